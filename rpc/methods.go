@@ -1,0 +1,30 @@
+package rpc
+
+// Protocol is the number of the protocol this package speaks. Within one
+// number, methods and fields are only ever added.
+const Protocol = 1
+
+// Method ties a method's name to its parameter and result types, for both
+// client and server.
+type Method[P, R any] struct {
+	name string
+}
+
+// Name returns the method's name on the wire.
+func (m Method[P, R]) Name() string { return m.name }
+
+// The daemon's methods. docs/protocol.md describes each.
+var (
+	Initialize   = Method[Empty, InitializeResult]{name: "initialize"}
+	Status       = Method[Empty, StatusResult]{name: "status"}
+	DaemonStop   = Method[Empty, StopResult]{name: "daemon/stop"}
+	IngestSync   = Method[Empty, StatusResult]{name: "ingest/sync"}
+	IndexRebuild = Method[Empty, StatusResult]{name: "index/rebuild"}
+	SessionList  = Method[SessionListParams, SessionListResult]{name: "session/list"}
+	MemorySearch = Method[SearchParams, SearchResult]{name: "memory/search"}
+	MemoryGet    = Method[GetParams, Memory]{name: "memory/get"}
+	HookEvent    = Method[Event, EventResult]{name: "hook/event"}
+)
+
+// Empty is the parameter or result of a method that has none.
+type Empty struct{}

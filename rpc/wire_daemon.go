@@ -1,0 +1,56 @@
+package rpc
+
+// InitializeResult describes the daemon.
+type InitializeResult struct {
+	Name         string       `json:"name"`
+	Version      string       `json:"version"`
+	Protocol     int          `json:"protocol"`
+	Capabilities Capabilities `json:"capabilities"`
+}
+
+// Capabilities lists what the daemon can do.
+type Capabilities struct {
+	Methods []string `json:"methods"`
+}
+
+// StopResult names the process that is about to exit.
+type StopResult struct {
+	PID int `json:"pid"`
+}
+
+// StatusResult is the daemon's account of itself.
+type StatusResult struct {
+	Version  string `json:"version"`
+	PID      int    `json:"pid"`
+	Home     string `json:"home"`
+	Sessions int    `json:"sessions"`
+	// Exchanges counts an exchange that forks share once.
+	Exchanges    int `json:"exchanges"`
+	Observations int `json:"observations"`
+	// SkippedLines counts malformed and oversized transcript lines.
+	SkippedLines int      `json:"skipped_lines"`
+	Import       Progress `json:"import"`
+	Sources      []Source `json:"sources"`
+	Warnings     []string `json:"warnings"`
+}
+
+// Progress reports the reading and indexing that is under way. The totals
+// start again from zero once the daemon has caught up.
+type Progress struct {
+	Active     bool  `json:"active"`
+	FilesDone  int   `json:"files_done"`
+	FilesTotal int   `json:"files_total"`
+	BytesDone  int64 `json:"bytes_done"`
+	BytesTotal int64 `json:"bytes_total"`
+	// Unindexed counts memories that are stored but not yet searchable.
+	Unindexed int `json:"unindexed"`
+}
+
+// Source is a folder in which the daemon looks for history.
+type Source struct {
+	// Agent is empty for a folder that may hold any format.
+	Agent  string `json:"agent"`
+	Path   string `json:"path"`
+	Exists bool   `json:"exists"`
+	Files  int    `json:"files"`
+}

@@ -1,0 +1,35 @@
+package rpc
+
+// The events that an Event can name. Every agent's dialect maps onto these.
+const (
+	EventSessionStart = "session_start"
+	EventPrompt       = "prompt"
+	EventStop         = "stop"
+	EventPreCompact   = "pre_compact"
+	EventSessionEnd   = "session_end"
+)
+
+// Event is a hook payload with its agent's dialect removed.
+type Event struct {
+	Name      string `json:"event"`
+	Agent     string `json:"agent"`
+	SessionID string `json:"session_id,omitempty"`
+	// TranscriptPath and Cwd are absolute.
+	TranscriptPath string `json:"transcript_path,omitempty"`
+	Cwd            string `json:"cwd,omitempty"`
+	// Source says why a session starts: "startup", "resume", "compact"...
+	Source string `json:"source,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	// Continued is the agent's word that this stop follows a blocked one.
+	Continued bool `json:"continued,omitempty"`
+	// Settings override config.toml for this call, by lower-case key.
+	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// EventResult is what the agent should be told. Both fields are usually empty.
+type EventResult struct {
+	// Context is framed history to add to the conversation.
+	Context string `json:"context,omitempty"`
+	// SaveRequest asks the agent for one more turn, in which it saves.
+	SaveRequest string `json:"save_request,omitempty"`
+}

@@ -1,0 +1,112 @@
+package transcript
+
+import "time"
+
+// Kind says what an Entry is.
+type Kind int
+
+// The kinds of entry. Later releases may add more; skip those you do not know.
+const (
+	// Prompt is a human message. It opens an exchange.
+	Prompt Kind = iota + 1
+	// Command opens an exchange without being a human message: a slash
+	// command that started a model turn.
+	Command
+	// Reply is text from the main agent.
+	Reply
+	// ToolCall and ToolResult are the halves of one use of a tool, and share
+	// a Key.
+	ToolCall
+	ToolResult
+	// Report is a sub-agent's latest text. It belongs to no exchange, and
+	// each replaces the one before it under the same Key.
+	Report
+	// Compaction marks the point where the agent's context was summarised.
+	Compaction
+	// Summary is the agent's reply to one of aforesaid's save requests. Its
+	// Exchange is the one in which the request was made.
+	Summary
+)
+
+// Entry is one step of a conversation. Its text is valid UTF-8, and free of
+// the client's wrappers and of anything aforesaid printed.
+type Entry struct {
+	Kind Kind
+	// Key names the entry within its session. Reading it again, from a moved
+	// or rewritten file too, gives the same Key.
+	Key string
+	// Exchange is the Key of the entry that opened the exchange. Replies that
+	// come before any prompt share one that no entry has.
+	Exchange string
+	// MessageID is the agent's own id for the message, where it has one.
+	MessageID string
+	// Origin is set on an opening entry whose id is unique across sessions.
+	// Every copy of that entry in a fork has the same Origin.
+	Origin string
+	// Copy is set where the format itself marks the entry as inherited.
+	Copy bool
+
+	// Time is zero where the format records none.
+	Time   time.Time
+	Dir    string
+	Branch string
+
+	// Text is what was said. For a ToolCall it is the shell command, or else
+	// a summary of the arguments; for a ToolResult, the output.
+	Text string
+	// Tool names the tool of a ToolCall.
+	Tool string
+	// Action says what a ToolCall does.
+	Action Action
+	// Files are the paths that a ToolCall's arguments name, as written.
+	Files []string
+	// Failed is set on the ToolResult of a call that failed.
+	Failed bool
+}
+
+// Action classifies a tool call across agents.
+type Action int
+
+// What a tool call can do.
+const (
+	ActionOther Action = iota
+	ActionRun
+	ActionRead
+	ActionEdit
+)
+
+// Cursor is a position in a transcript. The zero Cursor is the start.
+type Cursor struct {
+	// Offset is the number of the file's bytes consumed.
+	Offset int64
+	// State is opaque. It holds no conversation text, so it may be stored.
+	State []byte
+}
+
+// Batch is the result of one Read.
+type Batch struct {
+	// Agent is the agent whose format this is, or empty while unrecognised.
+	Agent string
+	// Session is the agent's id for the session. A sub-agent's file gives
+	// its parent's. It is set whenever Entries is not empty.
+	Session string
+	// SubAgent is set for a sub-agent's own file.
+	SubAgent bool
+	// Dir is the directory in which the session began.
+	Dir string
+	// Born is when the file was begun, as near as its records tell. A fork's
+	// is not earlier than its parent's.
+	Born    time.Time
+	Entries []Entry
+
+	// Next is where to go on. Store it together with Entries.
+	Next Cursor
+	// More is set when the file holds more that can be read now.
+	More bool
+	// Skipped counts the malformed and oversized lines from the file's start
+	// up to Next.
+	Skipped int
+	// Unrecognised is set while the file, up to Next, seems to hold a
+	// conversation in a shape that the readers do not know.
+	Unrecognised bool
+}
