@@ -1,0 +1,73 @@
+package watcher
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const separator = string(filepath.Separator)
+
+// Resolve returns the canonical form of path: absolute, clean and with symbolic
+// links followed. The part that does not exist yet is kept as written.
+func Resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	rest := ""
+	for links := 0; ; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return filepath.Join(path, rest)
+		}
+		// A dangling link already says where the file will appear.
+		if target, err := os.Readlink(path); err == nil && links < 32 {
+			links++
+			if resolved, err := filepath.EvalSymlinks(parent); err == nil {
+				parent = resolved
+			}
+			if path = filepath.Clean(target); !filepath.IsAbs(target) {
+				path = filepath.Join(parent, target)
+			}
+			continue
+		}
+		path, rest = parent, filepath.Join(filepath.Base(path), rest)
+	}
+}
+
+// within reports whether path is dir or lies below it. Both must be clean.
+func within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(dir, separator))
+}
+
+// withinAny reports whether path is, or lies below, one of dirs.
+func withinAny(dirs map[string]bool, path string) bool {
+	for !dirs[path] {
+		cut := strings.LastIndex(path, separator)
+		if cut < 0 {
+			return false
+		}
+		path = path[:cut]
+	}
+	return true
+}
+
+// reaches reports whether a walk from dir arrives at path.
+func reaches(dir, path string) bool {
+	return within(dir, path) && !slices.ContainsFunc(strings.Split(path[len(dir):], separator), skipped)
+}
+
+func skipped(name string) bool { return name == ".git" || name == "node_modules" }
+
+// missing tells a path that is not there from one that cannot be looked at.
+func missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

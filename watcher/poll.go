@@ -1,0 +1,141 @@
+package watcher
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// maxActive bounds the files, and the folders, that each quick poll looks at.
+const maxActive = 64
+
+// polled reports whether a file belongs in the quick poll while it is active.
+func (t *tree) polled(file record) bool {
+	return t.opts.PollActive || file.in != nil && !t.watches.has(file.in.real)
+}
+
+// pollActive checks the few things most likely to change without an event.
+func (t *tree) pollActive() {
+	for path := range t.activeFiles {
+		t.checkFile(path)
+	}
+	for _, real := range t.activeFolders {
+		if f := t.folders[real]; f != nil {
+			t.pollFolder(f)
+		}
+	}
+}
+
+// pollAll checks everything that has no watch. It checks the roots regardless,
+// since no event tells of a renamed ancestor, a repointed link or a new mount.
+func (t *tree) pollAll() {
+	for _, root := range t.roots {
+		t.follow(root, false)
+	}
+	for _, a := range t.anchors() {
+		if !t.armed(a) {
+			t.follow(a, false)
+		}
+	}
+	unwatched := false
+	for _, f := range t.folders {
+		if !t.watches.has(f.real) {
+			unwatched = true
+			t.pollFolder(f)
+		}
+	}
+	if unwatched {
+		for path, file := range t.files {
+			if file.in != nil && file.pass != t.pass && !t.watches.has(file.in.real) {
+				t.checkFile(path)
+			}
+		}
+	}
+	if t.hasActive.Load() || t.opts.WatchActiveOnly {
+		t.chooseActive()
+	}
+}
+
+func (t *tree) pollFolder(f *folder) {
+	info, err := os.Lstat(f.real)
+	if err == nil && stampOf(info) == f.stamp && (f.settled || f.unreadable) {
+		return
+	}
+	t.relist(f)
+}
+
+// chooseActive decides what the quick poll covers, newest first.
+func (t *tree) chooseActive() {
+	since := time.Now().Add(-t.opts.ActiveFor).UnixNano()
+	var folders []*folder
+	for _, f := range t.folders {
+		if f.active > since {
+			folders = append(folders, f)
+		}
+	}
+	slices.SortFunc(folders, func(a, b *folder) int { return cmp.Compare(b.active, a.active) })
+	if t.opts.WatchActiveOnly {
+		t.watchOnly(folders)
+	}
+	t.activeFolders = nil
+	for _, f := range folders {
+		if len(t.activeFolders) < maxActive && !t.watches.has(f.real) {
+			t.activeFolders = append(t.activeFolders, f.real)
+		}
+	}
+
+	unarmed := map[string]bool{}
+	for _, a := range t.anchors() {
+		unarmed[a.path()] = !t.armed(a)
+	}
+	var paths []string
+	for path, file := range t.files {
+		if file.modified > since && (t.polled(file) || unarmed[path]) {
+			paths = append(paths, path)
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(t.files[b].modified, t.files[a].modified) })
+	clear(t.activeFiles)
+	for _, path := range paths[:min(len(paths), maxActive)] {
+		t.activeFiles[path] = true
+	}
+	t.hasActive.Store(len(t.activeFiles)+len(t.activeFolders) > 0)
+}
+
+// watchOnly moves the watches to as many of folders as the budget allows, in order.
+func (t *tree) watchOnly(folders []*folder) {
+	chosen := map[string]bool{}
+	left := t.opts.WatchBudget
+	for _, f := range folders {
+		if cost := 1 + f.entries; cost <= left {
+			chosen[f.real] = true
+			left -= cost
+		}
+	}
+	t.watches.keep(func(real string) bool { return chosen[real] })
+	for _, f := range folders {
+		if !chosen[f.real] || t.watches.has(f.real) {
+			continue
+		}
+		if t.watches.add(f.real, f.stamp.id); t.watches.has(f.real) {
+			// Catch what changed between the last poll and the watch.
+			t.relist(f)
+			for path, file := range t.files {
+				if file.in == f {
+					t.checkFile(path)
+				}
+			}
+		}
+	}
+}
+
+// releaseWatches gives up the watches that no folder or anchor needs any more.
+func (t *tree) releaseWatches() {
+	ancestors := map[string]bool{}
+	for _, a := range t.anchors() {
+		ancestors[filepath.Dir(a.trigger)] = true
+	}
+	t.watches.keep(func(real string) bool { return t.folders[real] != nil || ancestors[real] })
+}

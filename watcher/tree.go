@@ -1,0 +1,349 @@
+package watcher
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// tree is what was last seen on disk. Each look is one pass: it marks what it
+// visits, and then drops what it should have met but did not.
+//
+// An entry has two names: its path, under which it is reported, and its real
+// path, under which it is watched. They differ only below a symbolic link.
+type tree struct {
+	opts    Options
+	watches *watches
+
+	files   map[string]record  // by path
+	folders map[string]*folder // by real path
+	roots   map[string]*anchor // by the name given
+	added   map[string]*anchor // by the name given
+	links   map[string]*anchor // by path
+
+	activeFiles   map[string]bool // paths for pollActive
+	activeFolders []string        // real paths for pollActive
+	hasActive     atomic.Bool     // whether pollActive has work; read without the turn
+
+	pass      uint32
+	cancelled <-chan struct{}
+	revisited map[string]bool // paths whose whole subtree this pass has seen
+	changes   map[string]File // found but not yet reported
+	reshaped  bool            // files, folders or anchors came or went
+	summary   Status
+}
+
+type identity struct{ device, inode uint64 }
+
+type stamp struct {
+	size, modified int64
+	id             identity
+}
+
+type record struct {
+	stamp
+	pass uint32
+	in   *folder // nil for a file that an anchor follows
+}
+
+type folder struct {
+	path, real string
+	stamp      stamp
+	settled    bool  // the stamp was old enough when listed for any change to alter it
+	active     int64 // newest modification of it or its files, in Unix nanoseconds
+	entries    int
+	unreadable bool
+	pass       uint32
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	return stamp{info.Size(), info.ModTime().UnixNano(), identify(info)}
+}
+
+func newTree(opts Options) *tree {
+	return &tree{
+		opts:        opts,
+		watches:     newWatches(opts.WatchBudget),
+		files:       map[string]record{},
+		folders:     map[string]*folder{},
+		roots:       map[string]*anchor{},
+		added:       map[string]*anchor{},
+		links:       map[string]*anchor{},
+		activeFiles: map[string]bool{},
+		changes:     map[string]File{},
+	}
+}
+
+func (t *tree) begin(cancelled <-chan struct{}) {
+	t.pass++
+	t.cancelled = cancelled
+	t.revisited = map[string]bool{}
+}
+
+// scan visits everything.
+func (t *tree) scan(roots []string) {
+	t.pass++ // whatever this look has already visited, the roots may have changed
+	t.reshaped = true
+	t.roots = map[string]*anchor{}
+	for _, given := range roots {
+		if given != "" {
+			t.roots[given] = &anchor{given: given, real: Resolve(given)}
+		}
+	}
+	for _, given := range roots {
+		if root := t.roots[given]; root != nil {
+			t.follow(root, true)
+		}
+	}
+	for _, file := range t.added {
+		t.follow(file, true)
+	}
+}
+
+// applyEvents visits the real paths that events named.
+func (t *tree) applyEvents(dirty map[string]fsnotify.Op) {
+	if len(dirty) == 0 {
+		return
+	}
+	for real, op := range dirty {
+		if f := t.folders[real]; f != nil {
+			// Some systems report a write to a folder for each change inside it.
+			if op == fsnotify.Write {
+				t.relist(f)
+				continue
+			}
+			t.revisit(f)
+		}
+		if parent := t.folders[filepath.Dir(real)]; parent != nil {
+			t.visit(parent, filepath.Base(real))
+		}
+	}
+	for _, a := range t.anchors() {
+		if dirty[a.trigger] != 0 || dirty[filepath.Dir(a.trigger)]&^fsnotify.Write != 0 {
+			t.follow(a, true)
+		}
+	}
+}
+
+// visit looks at one entry of a folder, and at everything below it.
+func (t *tree) visit(parent *folder, name string) {
+	if skipped(name) {
+		return
+	}
+	path := filepath.Join(parent.path, name)
+	if t.links[path] != nil {
+		t.revisited[path] = true
+	}
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		t.checkFile(path)
+	case info.IsDir():
+		t.checkFile(path)
+		t.walk(path, filepath.Join(parent.real, name), info)
+	case info.Mode().IsRegular():
+		if t.opts.Match(path) {
+			t.observe(path, info, parent)
+		}
+	case info.Mode()&linkModes != 0:
+		t.followLink(path, parent)
+	default:
+		t.checkFile(path)
+	}
+}
+
+// linkModes includes irregular files because Windows junctions appear as such.
+const linkModes = fs.ModeSymlink | fs.ModeIrregular
+
+// revisit looks again at a known folder and everything below it.
+func (t *tree) revisit(f *folder) {
+	t.revisited[f.path] = true
+	if info, err := os.Lstat(f.real); err == nil && info.IsDir() {
+		t.walk(f.path, f.real, info)
+	}
+}
+
+// walk visits a folder and everything below it, once in a pass and under one name.
+func (t *tree) walk(path, real string, info fs.FileInfo) {
+	select {
+	case <-t.cancelled:
+		return
+	default:
+	}
+	if path != real && t.rootsReach(real) {
+		return
+	}
+	f := t.folders[real]
+	if f != nil && f.path != path {
+		if path != real && t.underRoot(f.path) && Resolve(f.path) == real {
+			return // another link got here first
+		}
+		t.revisited[f.path] = true
+		f = nil
+	}
+	if f == nil {
+		f = &folder{path: path, real: real}
+		t.folders[real] = f
+		t.reshaped = true
+	} else if f.pass == t.pass {
+		return
+	}
+	f.pass = t.pass
+	// Watch before listing, or files created in between would be missed.
+	if !t.opts.WatchActiveOnly {
+		t.watches.add(real, identify(info))
+	} else if f.stamp.id != identify(info) {
+		t.watches.remove(real)
+	}
+	for _, entry := range t.list(f, info) {
+		if t.wanted(f, entry) {
+			t.visit(f, entry.Name())
+		}
+	}
+}
+
+// relist visits only the entries of a folder that are not known yet.
+func (t *tree) relist(f *folder) {
+	info, err := os.Lstat(f.real)
+	if err != nil || !info.IsDir() || identify(info) != f.stamp.id {
+		t.revisit(f)
+		return
+	}
+	for _, entry := range t.list(f, info) {
+		_, isFile := t.files[filepath.Join(f.path, entry.Name())]
+		if !isFile && t.folders[filepath.Join(f.real, entry.Name())] == nil && t.wanted(f, entry) {
+			t.visit(f, entry.Name())
+		}
+	}
+}
+
+// wanted saves a system call for each plain file that does not match.
+func (t *tree) wanted(f *folder, entry fs.DirEntry) bool {
+	return !entry.Type().IsRegular() || t.opts.Match(filepath.Join(f.path, entry.Name()))
+}
+
+// coarsestClock is the largest step in which file systems record times.
+const coarsestClock = 2 * time.Second
+
+func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
+	f.stamp = stampOf(info)
+	f.settled = time.Since(info.ModTime()).Abs() > coarsestClock
+	f.active = max(f.active, f.stamp.modified)
+	entries, err := os.ReadDir(f.real)
+	f.entries = len(entries)
+	if unreadable := err != nil && !missing(err); unreadable != f.unreadable {
+		f.unreadable, t.reshaped = unreadable, true
+	}
+	return entries
+}
+
+// observe notes a regular file, and queues a report if it differs from the last.
+func (t *tree) observe(path string, info fs.FileInfo, in *folder) {
+	old, known := t.files[path]
+	now := record{stampOf(info), t.pass, in}
+	t.files[path] = now
+	if known && old.stamp == now.stamp {
+		return
+	}
+	t.changes[path] = File{Path: path, Size: info.Size(), ModTime: info.ModTime()}
+	if in != nil {
+		in.active = max(in.active, now.modified)
+	}
+	if !known || t.polled(now) && !t.activeFiles[path] {
+		t.reshaped = true
+	}
+}
+
+// checkFile looks again at a known file. One that cannot be looked at is not gone.
+func (t *tree) checkFile(path string) {
+	old, known := t.files[path]
+	if !known {
+		return
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.Mode().IsRegular():
+		t.observe(path, info, old.in)
+	case err == nil || missing(err):
+		delete(t.files, path)
+		t.changes[path] = File{Path: path, Gone: true}
+		t.reshaped = true
+	}
+}
+
+// finish ends a pass and returns its changes.
+func (t *tree) finish(everything bool) []File {
+	if everything || len(t.revisited) > 0 {
+		t.dropUnseen(everything)
+	}
+	if t.reshaped {
+		t.releaseWatches()
+		t.chooseActive()
+		t.summarise()
+		t.reshaped = false
+	}
+	if len(t.changes) == 0 {
+		return nil
+	}
+	changes := slices.Collect(maps.Values(t.changes))
+	t.changes = map[string]File{}
+	return changes
+}
+
+func (t *tree) dropUnseen(everything bool) {
+	unseen := func(path string, pass uint32) bool {
+		return pass != t.pass && (everything || withinAny(t.revisited, path))
+	}
+	for real, f := range t.folders {
+		if unseen(f.path, f.pass) {
+			delete(t.folders, real)
+		}
+	}
+	for path, link := range t.links {
+		if unseen(path, link.pass) {
+			delete(t.links, path)
+		}
+	}
+	for path, file := range t.files {
+		switch {
+		case !unseen(path, file.pass):
+		case t.underRoot(path) || t.isAdded(path):
+			t.checkFile(path)
+		default:
+			delete(t.files, path)
+		}
+	}
+	t.reshaped = true
+}
+
+func (t *tree) summarise() {
+	t.summary = Status{Files: make(map[string]int, len(t.roots))}
+	for given, root := range t.roots {
+		count := 0
+		for path := range t.files {
+			if within(root.real, path) {
+				count++
+			}
+		}
+		t.summary.Files[given] = count
+	}
+	for _, f := range t.folders {
+		if f.unreadable {
+			t.summary.Unreadable = append(t.summary.Unreadable, f.path)
+		}
+	}
+	slices.Sort(t.summary.Unreadable)
+}
+
+func (t *tree) status() Status {
+	status := t.summary
+	status.Reason = t.watches.trouble()
+	status.Polling = status.Reason != ""
+	return status
+}
