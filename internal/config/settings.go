@@ -1,0 +1,106 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const envPrefix = "AFORESAID_"
+
+// Settings are the user's choices. docs/settings.md describes each.
+type Settings struct {
+	SaveInterval int
+	// SaveMode is "ask", "quiet" or "off".
+	SaveMode string
+	// SaveReason is empty for the built-in text.
+	SaveReason string
+	// IngestDirs are absolute. Copies of Settings share the slice: do not change it.
+	IngestDirs  []string
+	AutoRecall  bool
+	AutoRecallK int
+	// AutoRecallScope is "project" or "all".
+	AutoRecallScope string
+	AutoRecallBytes int
+	// Embedder is "none", "local" or "openai".
+	Embedder      string
+	EmbedderURL   string
+	EmbedderModel string
+}
+
+// keys has one row for each setting, bound to its field of s.
+func (s *Settings) keys() []key {
+	return []key{
+		number("save_interval", &s.SaveInterval, 15, 1, 1_000_000),
+		choice("save_mode", &s.SaveMode, "ask", "quiet", "off"),
+		text("save_reason", &s.SaveReason, 8000),
+		folders("ingest_dirs", &s.IngestDirs),
+		boolean("auto_recall", &s.AutoRecall, true),
+		number("auto_recall_k", &s.AutoRecallK, 3, 1, 100),
+		choice("auto_recall_scope", &s.AutoRecallScope, "project", "all"),
+		number("auto_recall_bytes", &s.AutoRecallBytes, 2000, 500, 9000),
+		choice("embedder", &s.Embedder, "none", "local", "openai"),
+		text("embedder_url", &s.EmbedderURL, 2000),
+		text("embedder_model", &s.EmbedderModel, 2000),
+	}
+}
+
+func (s *Settings) key(name string) (key, bool) {
+	for _, k := range s.keys() {
+		if k.name == name {
+			return k, true
+		}
+	}
+	return key{}, false
+}
+
+func keyNames() []string {
+	var names []string
+	for _, k := range new(Settings).keys() {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// Defaults returns the settings of someone who has chosen nothing.
+func Defaults() Settings {
+	var s Settings
+	for _, k := range s.keys() {
+		k.reset()
+	}
+	return s
+}
+
+// With returns s changed by overrides, which are spelled as in the environment
+// under lower-case keys. The error lists those that were ignored.
+func (s Settings) With(overrides map[string]string) (Settings, error) {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		err := errors.New("unknown setting; unset it")
+		if k, ok := s.key(name); ok {
+			err = k.set(k.fromText(overrides[name]))
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s%s: %w", envPrefix, strings.ToUpper(name), err))
+		}
+	}
+	return s, errors.Join(problems...)
+}
+
+// Overrides picks the settings out of an environment. An empty variable counts as unset.
+func Overrides(environ []string) map[string]string {
+	overrides := map[string]string{}
+	for _, entry := range environ {
+		rest, ours := strings.CutPrefix(entry, envPrefix)
+		if !ours {
+			continue
+		}
+		name, value, _ := strings.Cut(rest, "=")
+		if name = strings.ToLower(name); value != "" && slices.Contains(keyNames(), name) {
+			overrides[name] = value
+		}
+	}
+	return overrides
+}

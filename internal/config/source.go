@@ -1,0 +1,116 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"aforesaid/internal/config/tomlfile"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	// timestampGrain is the coarsest clock of a file system. Within it, a second
+	// edit can leave both size and time unchanged.
+	timestampGrain = 2 * time.Second
+)
+
+// Load reads config.toml, then the environment. The settings are usable even
+// with an error, which has one line for each mistake.
+func Load(home Home) (Settings, error) {
+	return NewSource(home).Current()
+}
+
+// Source follows config.toml as it is edited. It is safe for concurrent use.
+type Source struct {
+	path      string
+	overrides map[string]string
+
+	mu       sync.Mutex
+	settled  fs.FileInfo // the file as last read, once a further edit would show in it
+	raw      []byte      // the content last read, or nil
+	fromFile Settings    // from the last content that parsed
+	current  Settings
+	err      error
+}
+
+// NewSource returns a Source for home and this process's environment.
+func NewSource(home Home) *Source {
+	return &Source{path: home.Path("config.toml"), overrides: Overrides(os.Environ()), fromFile: Defaults()}
+}
+
+// Current is like Load, but keeps the last good values while the file does not
+// parse, and reads the file only when it may have changed.
+func (s *Source) Current() (Settings, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	info, err := os.Stat(s.path)
+	if err == nil && s.settled != nil && unchanged(s.settled, info) {
+		return s.current, s.err
+	}
+	s.settled = nil
+
+	raw := []byte{}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
+	case err != nil:
+	case !info.Mode().IsRegular() || info.Size() > maxFileBytes:
+		err = fmt.Errorf("%s is not a file of at most 1 MB; move it away", s.path)
+	default:
+		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > timestampGrain {
+			s.settled = info
+		}
+	}
+	if err != nil {
+		s.raw = nil
+		s.publish(fmt.Errorf("read the settings: %w", err))
+	} else if s.raw == nil || !bytes.Equal(raw, s.raw) {
+		s.raw = raw
+		s.publish(s.parse(raw))
+	}
+	return s.current, s.err
+}
+
+func unchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+func (s *Source) publish(fileErr error) {
+	settings, envErr := s.fromFile.With(s.overrides)
+	s.current, s.err = settings, errors.Join(fileErr, envErr)
+}
+
+func (s *Source) parse(raw []byte) error {
+	file, err := tomlfile.Parse(s.path, raw)
+	if err != nil {
+		return err
+	}
+	settings := Defaults()
+	var problems []error
+	for _, name := range file.Keys() {
+		k, known := settings.key(name)
+		table, isTable := file.Values[name].(map[string]any)
+		switch {
+		case known:
+			if err := k.set(file.Values[name]); err != nil {
+				problems = append(problems, file.Errorf(name, "%w", err))
+			}
+		case isTable:
+			problems = append(problems, file.Errorf(name, "settings have no sections; remove this one and write its keys at the top level (%q)",
+				strings.Join(slices.Sorted(maps.Keys(table)), ", ")))
+		default:
+			problems = append(problems, file.Unknown(name, keyNames()))
+		}
+	}
+	s.fromFile = settings
+	return errors.Join(problems...)
+}

@@ -1,0 +1,204 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+)
+
+// hangUpPoll is how often a client that has finished sending is checked for
+// having gone altogether.
+const hangUpPoll = 50 * time.Millisecond
+
+// A connection is the server's side of one client. It is both the stream that
+// jsonrpc2 reads, and the handler that it calls.
+type connection struct {
+	*framer
+	server *Server
+	// serving ends when the server stops.
+	serving  context.Context
+	handlers sync.WaitGroup
+	// readDone is closed when the last request has been read and answered.
+	readDone chan struct{}
+
+	flightMu sync.Mutex
+	inFlight map[*flight]struct{}
+}
+
+// A flight is a request being handled. Clients may reuse ids, so id is no key.
+type flight struct {
+	id     string // JSON text; empty for a notification
+	cancel context.CancelFunc
+}
+
+func serveConnection(ctx context.Context, s *Server, frames *framer) {
+	c := &connection{framer: frames, server: s, serving: ctx, readDone: make(chan struct{}), inFlight: map[*flight]struct{}{}}
+	defer context.AfterFunc(ctx, frames.stop)()
+	// jsonrpc2 hangs up when its context ends, which would drop the last replies.
+	jsonrpc2.NewConn(context.WithoutCancel(ctx), c, c, jsonrpc2.SetLogger(silence{}))
+	<-c.readDone
+	_ = c.Close()
+}
+
+// ReadObject returns the next valid request. jsonrpc2 hangs up on any error, so
+// invalid ones are answered here, and the end of input waits for the handlers.
+func (c *connection) ReadObject(message any) error {
+	for {
+		body, err := c.read()
+		switch {
+		case errors.Is(err, errTooLarge):
+			c.refuse(nil, newError(CodeInvalidRequest, "the request is larger than %d MB; send less", maxRequestBytes>>20))
+			continue
+		case errors.Is(err, errBadHeader):
+			c.refuse(nil, newError(CodeParseError, "%v", err))
+			fallthrough
+		case err != nil:
+			c.drain()
+			close(c.readDone)
+			return err
+		}
+		req, failure := parseRequest(body)
+		if failure == nil {
+			if err = json.Unmarshal(req.forLibrary(), message); err == nil {
+				return nil
+			}
+			failure = newError(CodeInvalidRequest, "%v", err)
+		}
+		c.refuse(req.id, failure)
+	}
+}
+
+func (c *connection) WriteObject(message any) error {
+	body, err := json.Marshal(message)
+	if err == nil {
+		body, err = restoreID(body)
+	}
+	if err == nil {
+		err = c.write(body)
+	}
+	if err != nil {
+		_ = c.Close()
+	}
+	return err
+}
+
+func (c *connection) Close() error { return c.conn.Close() }
+
+func (c *connection) refuse(id json.RawMessage, failure *Error) {
+	if c.writeError(id, failure) != nil {
+		_ = c.Close()
+	}
+}
+
+// drain waits for the handlers, and cancels them if nobody is left to answer.
+func (c *connection) drain() {
+	done := make(chan struct{})
+	go func() {
+		c.handlers.Wait()
+		close(done)
+	}()
+	for !c.peerGone() {
+		select {
+		case <-done:
+			return
+		case <-time.After(hangUpPoll):
+		}
+	}
+	// The sender of a notification never meant to wait for it.
+	c.cancelWhere(func(id string) bool { return id != "" })
+	<-done
+}
+
+// Handle runs on the read loop, so it only starts the work.
+func (c *connection) Handle(_ context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	if req.Method == cancelMethod {
+		c.cancelRequest(*req.Params)
+		c.reply(conn, req, json.RawMessage("null"), nil)
+		return
+	}
+	ctx, cancel := context.WithCancel(c.serving)
+	f := &flight{id: req.ID.Str, cancel: cancel}
+	if !c.admit(f) {
+		cancel()
+		c.reply(conn, req, nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again"))
+		return
+	}
+	c.handlers.Go(func() {
+		defer c.release(f)
+		result, err := c.server.dispatch(ctx, req.Method, *req.Params)
+		var coded *Error
+		switch {
+		case err == nil || ctx.Err() == nil || errors.As(err, &coded):
+		case c.serving.Err() != nil:
+			err = Errorf(CodeUnavailable, "the daemon is stopping; try again")
+		default:
+			err = Errorf(CodeCancelled, "the request was cancelled")
+		}
+		c.reply(conn, req, result, err)
+	})
+}
+
+func (c *connection) reply(conn *jsonrpc2.Conn, req *jsonrpc2.Request, result json.RawMessage, err error) {
+	if req.Notif {
+		return
+	}
+	response := &jsonrpc2.Response{ID: req.ID, Result: &result}
+	if err != nil {
+		coded := &Error{Code: CodeInternal}
+		errors.As(err, &coded)
+		response.Result, response.Error = nil, &jsonrpc2.Error{Code: int64(coded.Code), Message: err.Error()}
+	}
+	// A failed write closes the connection, which is all that can be done.
+	_ = conn.SendResponse(c.serving, response)
+}
+
+func (c *connection) admit(f *flight) bool {
+	c.flightMu.Lock()
+	defer c.flightMu.Unlock()
+	if len(c.inFlight) >= c.server.limits.requestsPerConnection {
+		return false
+	}
+	select {
+	case c.server.requests <- struct{}{}:
+		c.inFlight[f] = struct{}{}
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *connection) release(f *flight) {
+	f.cancel()
+	c.flightMu.Lock()
+	defer c.flightMu.Unlock()
+	delete(c.inFlight, f)
+	<-c.server.requests
+}
+
+func (c *connection) cancelRequest(params json.RawMessage) {
+	var target struct {
+		ID any `json:"id"`
+	}
+	if json.Unmarshal(params, &target) != nil {
+		return
+	}
+	// Ids are compared as values, since one string has many spellings.
+	c.cancelWhere(func(spelled string) bool {
+		var id any
+		return json.Unmarshal([]byte(spelled), &id) == nil && id == target.ID
+	})
+}
+
+func (c *connection) cancelWhere(matches func(id string) bool) {
+	c.flightMu.Lock()
+	defer c.flightMu.Unlock()
+	for f := range c.inFlight {
+		if matches(f.id) {
+			f.cancel()
+		}
+	}
+}

@@ -1,0 +1,8 @@
+//go:build !linux && !darwin
+
+package rpc
+
+import "net"
+
+// checkPeer relies on the socket's private folder.
+func checkPeer(net.Conn) error { return nil }
