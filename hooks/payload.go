@@ -1,0 +1,147 @@
+package hooks
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"aforesaid/internal/config"
+	"aforesaid/internal/disk"
+	"aforesaid/rpc"
+)
+
+const (
+	maxPayloadBytes = 64 << 20
+	maxPromptBytes  = 256 << 10
+)
+
+// A payload is decoded loosely: a field of the wrong type counts as absent.
+type payload map[string]any
+
+// readPayload returns as soon as the JSON is complete, since some agents leave
+// stdin open.
+func readPayload(stdin io.Reader) (payload, error) {
+	reader := bufio.NewReader(io.LimitReader(stdin, maxPayloadBytes))
+	var source io.Reader = reader
+	switch start, _ := reader.Peek(2); {
+	case bytes.Equal(start, []byte{0xef, 0xbb}):
+		_, _ = reader.Discard(len("\ufeff"))
+	case bytes.Contains(start, []byte{0xff}), bytes.Contains(start, []byte{0}):
+		// Windows PowerShell can pipe UTF-16.
+		raw, err := io.ReadAll(reader)
+		if err != nil {
+			return nil, err
+		}
+		source = strings.NewReader(disk.Text(raw))
+	}
+	var p payload
+	decoder := json.NewDecoder(source)
+	decoder.UseNumber()
+	err := decoder.Decode(&p)
+	return p, err
+}
+
+func (p payload) text(key string) string {
+	text, _ := p[key].(string)
+	return text
+}
+
+// flag takes any spelling of true, because a missed stop_hook_active risks a loop.
+func (p payload) flag(key string) bool {
+	switch value := p[key].(type) {
+	case bool:
+		return value
+	case string:
+		return strings.EqualFold(value, "true") || value == "1"
+	case json.Number:
+		return value != "0"
+	}
+	return false
+}
+
+func (p payload) event(name, agent string, env environment) rpc.Event {
+	event := rpc.Event{
+		Name:      name,
+		Agent:     agent,
+		SessionID: p.text("session_id"),
+		Cwd:       p.cwd(env),
+		Settings:  config.Overrides(env),
+	}
+	if path := p.text("transcript_path"); path != "" {
+		event.TranscriptPath = env.absolute(path)
+	}
+	switch name {
+	case rpc.EventSessionStart:
+		event.Source = p.text("source")
+	case rpc.EventPrompt:
+		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
+	case rpc.EventStop:
+		event.Continued = p.flag("stop_hook_active")
+	}
+	return event
+}
+
+func (p payload) cwd(env environment) string {
+	candidates := []any{p["cwd"]}
+	if roots, ok := p["workspace_roots"].([]any); ok {
+		candidates = append(candidates, roots...)
+	}
+	candidates = append(candidates, p["workspace_roots"],
+		env.get("CLAUDE_PROJECT_DIR"), env.get("GEMINI_PROJECT_DIR"), env.get("DEVIN_PROJECT_DIR"))
+	for _, candidate := range candidates {
+		if dir, _ := candidate.(string); dir != "" {
+			return env.absolute(dir)
+		}
+	}
+	if dir, err := os.Getwd(); err == nil {
+		return dir
+	}
+	// A deleted folder still names a project, and the shell remembers it.
+	return env.absolute(env.get("PWD"))
+}
+
+// cut shortens text to at most limit bytes, between characters.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+// An environment is a list of KEY=value, in which the last of a key wins.
+type environment []string
+
+func (e environment) get(key string) string {
+	for i := len(e) - 1; i >= 0; i-- {
+		if name, value, _ := strings.Cut(e[i], "="); name == key {
+			return value
+		}
+	}
+	return ""
+}
+
+// absolute expands a leading "~" by this environment, not the process's. It
+// returns "" for a path that cannot be resolved.
+func (e environment) absolute(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		variable := "HOME"
+		if os.PathSeparator == '\\' {
+			variable = "USERPROFILE"
+		}
+		user := e.get(variable)
+		if user == "" {
+			return ""
+		}
+		path = filepath.Join(user, rest)
+	}
+	path, _ = filepath.Abs(path)
+	return path
+}
