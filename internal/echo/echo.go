@@ -49,9 +49,17 @@ func Strip(text string) string {
 	return strings.TrimSpace(frame().ReplaceAllString(text, ""))
 }
 
-// IsSaveRequest reports whether text is one of our save requests.
+// Clients put a tag or a heading before a hook's reason. Under a heading, the
+// reasons of other hooks may come first.
+var saveRequest = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^\s*(?:<(?:hook_prompt|hook_context|system-reminder)[^>]*>\s*)*` +
+		`(?:Stop hook (?:feedback|additional context|blocking error).*?|\{"decision":"block","reason":")?` + regexp.QuoteMeta(SavePrefix))
+})
+
+// IsSaveRequest reports whether text starts with one of our save requests,
+// bare or in a client's wrapping.
 func IsSaveRequest(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), SavePrefix)
+	return strings.Contains(text, SavePrefix) && saveRequest().MatchString(text)
 }
 
 var ownCommand = sync.OnceValue(func() *regexp.Regexp {
@@ -63,4 +71,22 @@ var ownCommand = sync.OnceValue(func() *regexp.Regexp {
 func IsOwnTool(tool, command string) bool {
 	return strings.Contains(tool, "aforesaid") ||
 		strings.Contains(command, "aforesaid") && ownCommand().MatchString(command)
+}
+
+// SaveRequest is the text of a save request. It is a single line, so that text
+// typed after a copy of it can be told apart.
+func SaveRequest(reason string) string {
+	return SavePrefix + " " + strings.Join(strings.Fields(reason), " ")
+}
+
+var saveLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(?:Stop hook feedback:\s*)?(?:\{"decision":"block","reason":")?` + regexp.QuoteMeta(SavePrefix) + `.*\n?`)
+})
+
+// StripSaveRequests removes the lines of text that are save requests.
+func StripSaveRequests(text string) string {
+	if !strings.Contains(text, SavePrefix) {
+		return text
+	}
+	return strings.TrimSpace(saveLine().ReplaceAllString(text, ""))
 }

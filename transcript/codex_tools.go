@@ -1,0 +1,169 @@
+package transcript
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// codexTools pairs the items and events of one tool call, which share its id.
+type codexTools struct {
+	Called recent `json:",omitempty"`
+	// Ended are calls whose outcome an event gave. It says more than the item.
+	Ended recent `json:",omitempty"`
+	// Script is a call of the JavaScript tool through which newer models call
+	// the others. It is kept only if no event tells what the script did.
+	Script   span   `json:",omitzero"`
+	ScriptID string `json:",omitzero"`
+	Scripts  recent `json:",omitempty"`
+}
+
+// toolItem reads item if it is about a tool, and reports whether it is.
+func (p *codex) toolItem(c *conversation, kind string, item object) bool {
+	t := &p.Tools
+	callID, name := id(item.str("call_id")), item.str("name")
+	switch kind {
+	case "function_call":
+		args := item.object("arguments")
+		if args == nil {
+			args, _ = parseObject(strings.TrimSpace(item.str("arguments")))
+		}
+		if name == "wait" && args.has("cell_id") {
+			t.Scripts.add(callID)
+			break
+		}
+		if space := item.str("namespace"); strings.HasPrefix(space, "mcp__") {
+			name = strings.TrimSuffix(space, "__") + "__" + name
+		}
+		p.call(c, callID, describeCall(name, args))
+	case "custom_tool_call":
+		if name == "exec" {
+			p.modelTurn(c)
+			t.Script, t.ScriptID = c.at, callID
+			t.Scripts.add(callID)
+			break
+		}
+		p.call(c, callID, describeCall(name, object{{"input", item.get("input")}}))
+	case "local_shell_call":
+		p.call(c, callID, describeCall("shell", item.object("action")))
+	case "function_call_output", "custom_tool_call_output":
+		if t.Ended.has(callID) {
+			break
+		}
+		output, failed := codexOutput(item.get("output"))
+		if t.Scripts.has(callID) {
+			if callID != t.ScriptID || strings.HasPrefix(output, "Script running") {
+				break
+			}
+			script := c.reread(t.Script).object("payload").str("input")
+			p.call(c, callID, Entry{Tool: "exec", Text: script})
+			if strings.Contains(script, "aforesaid") {
+				output = ""
+			}
+		}
+		c.result(callID, output, failed)
+	default:
+		return false
+	}
+	return true
+}
+
+// toolEvent reads event if it is about a tool, and reports whether it is.
+func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
+	var (
+		e      Entry
+		output string
+		failed bool
+	)
+	switch kind {
+	case "exec_command_begin", "exec_command_end", "CommandExecution":
+		if event.str("source") == "user_shell" {
+			return true
+		}
+		e = describeCall("shell", event)
+		for _, part := range blocks(event.get("parsed_cmd")) {
+			if part.str("type") == "read" {
+				e.addFile(part.str("path"))
+			}
+		}
+		if output = event.str("aggregated_output"); output == "" {
+			output = event.str("stdout") + event.str("stderr")
+		}
+		failed = event.get("exit_code").Int() != 0
+	case "patch_apply_begin", "patch_apply_end", "FileChange":
+		e = Entry{Tool: "apply_patch", Action: ActionEdit}
+		for _, change := range event.object("changes") {
+			e.addFile(change.name)
+			e.addFile(asObject(change.value).str("move_path"))
+		}
+		e.Text = strings.Join(e.Files, " ")
+		output, failed = event.str("stdout")+event.str("stderr"), event.get("success").Type == gjson.False
+	case "mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall":
+		call, result := event, event.object("result")
+		if event.has("invocation") {
+			call = event.object("invocation")
+		}
+		failed = result.has("Err") || event.has("error")
+		output = result.str("Err") + event.object("error").str("message")
+		if result.has("Ok") {
+			result = result.object("Ok")
+		}
+		e = describeCall("mcp__"+call.str("server")+"__"+call.str("tool"), call.object("arguments"))
+		output, failed = output+contentText(result.get("content")), failed || result.flag("isError")
+	case "web_search_end", "WebSearch":
+		e = Entry{Tool: "web_search", Text: event.str("query")}
+	default:
+		return false
+	}
+
+	callID := id(event.str("call_id"))
+	if callID == "" {
+		callID = id(event.str("id"))
+	}
+	p.Tools.Script, p.Tools.ScriptID = span{}, ""
+	p.call(c, callID, e)
+	if !strings.HasSuffix(kind, "_begin") {
+		status := event.str("status")
+		c.result(callID, output, failed || status == "failed" || status == "declined")
+		// Some clients blank the output in the event and leave it to the item.
+		if output != "" || failed {
+			p.Tools.Ended.add(callID)
+		}
+	}
+	return true
+}
+
+func (p *codex) call(c *conversation, callID string, e Entry) {
+	if callID != "" && p.Tools.Called.has(callID) {
+		return
+	}
+	p.modelTurn(c)
+	p.Tools.Called.add(callID)
+	c.call(callID, e)
+}
+
+var exitLine = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) (-?\d+)`)
+
+// codexOutput unwraps what a tool returned to the model.
+func codexOutput(v gjson.Result) (output string, failed bool) {
+	if wrapped := asObject(v); wrapped.has("content") {
+		return contentText(wrapped.get("content")), wrapped.get("success").Type == gjson.False
+	}
+	output = contentText(v)
+	switch {
+	case strings.HasPrefix(output, `{"output"`):
+		if wrapped, ok := parseObject(output); ok {
+			return wrapped.str("output"), wrapped.object("metadata").get("exit_code").Int() != 0
+		}
+	case strings.HasPrefix(output, `[{"`) && containsAny(output, `"type":"image"`, `"type":"text"`) && validJSON(output):
+		return contentText(gjson.Parse(output)), false
+	case hasAnyPrefix(output, "Exit code:", "Chunk ID:", "Command:", "Wall time:", "Process exited"):
+		if header, body, ok := strings.Cut(output, "\nOutput:"); ok {
+			code := exitLine.FindStringSubmatch(header)
+			return strings.TrimPrefix(body, "\n"), code != nil && code[1] != "0"
+		}
+	}
+	return output, hasAnyPrefix(output, "aborted", "Script failed", "apply_patch verification failed", "failed ",
+		"exec_command failed", "write_stdin failed", "exec command rejected", "patch rejected", "execution error")
+}

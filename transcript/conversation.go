@@ -1,0 +1,255 @@
+package transcript
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"aforesaid/internal/echo"
+)
+
+// preamble is the Exchange of entries that come before any prompt.
+const preamble = "start"
+
+// thread is the saved state that every format needs.
+type thread struct {
+	Session  string    `json:",omitzero"`
+	SubAgent bool      `json:",omitzero"`
+	Born     time.Time `json:",omitzero"`
+	FirstDir string    `json:",omitzero"`
+	Dir      string    `json:",omitzero"`
+	Branch   string    `json:",omitzero"`
+
+	Current exchange `json:",omitzero"`
+	// Clock and Ties keep apart the keys of prompts that have no id.
+	Clock time.Time `json:",omitzero"`
+	Ties  int       `json:",omitzero"`
+	// OwnCalls are the latest calls whose output is our own stored text.
+	OwnCalls recent `json:",omitempty"`
+
+	// Spoken is set once the main agent has replied or called a tool.
+	Spoken bool `json:",omitzero"`
+	// Odd is set by a record of unknown shape that may be a prompt, and Drift
+	// by one that surely is.
+	Odd   bool `json:",omitzero"`
+	Drift bool `json:",omitzero"`
+}
+
+// exchange is the state of the exchange that new entries join.
+type exchange struct {
+	Key string `json:",omitzero"`
+	// Steps numbers the entries that have no id.
+	Steps int `json:",omitzero"`
+	// Saves counts our save requests. Saving is set while the last one is
+	// being dealt with, and Answered once the agent has begun on it.
+	Saves    int  `json:",omitzero"`
+	Saving   bool `json:",omitzero"`
+	Answered bool `json:",omitzero"`
+}
+
+func (t *thread) unrecognised() bool {
+	return !t.SubAgent && (t.Drift || t.Odd && t.Spoken && t.Current.Key == "")
+}
+
+// A conversation collects the entries of one chunk on behalf of a parser.
+type conversation struct {
+	*thread
+	path    string
+	reread  func(span) object
+	entries []Entry
+
+	// at, time and copied describe the record being parsed.
+	at     span
+	time   time.Time
+	copied bool
+}
+
+// stem is the file's name without its extension.
+func (c *conversation) stem() string {
+	name := filepath.Base(c.path)
+	return detach(strings.TrimSuffix(name, filepath.Ext(name)))
+}
+
+// maxPath bounds the directories and branches that are saved in a cursor.
+const maxPath = 4096
+
+func (c *conversation) setDir(dir string) {
+	if dir == "" || dir == c.Dir || len(dir) > maxPath {
+		return
+	}
+	c.Dir = detach(dir)
+	if c.FirstDir == "" {
+		c.FirstDir = c.Dir
+	}
+}
+
+func (c *conversation) setBranch(branch string) {
+	if branch != c.Branch && len(branch) <= maxPath {
+		c.Branch = detach(branch)
+	}
+}
+
+func (c *conversation) exchangeKey() string {
+	if c.Current.Key == "" {
+		return preamble
+	}
+	return c.Current.Key
+}
+
+// add fills in what e shares with its record and exchange, and emits it.
+func (c *conversation) add(e Entry) {
+	if c.Session == "" {
+		c.Session = c.stem()
+	}
+	if e.Kind != Report {
+		e.Exchange = c.exchangeKey()
+	}
+	if e.Time.IsZero() {
+		e.Time = c.time
+	}
+	e.Dir, e.Branch, e.Copy = c.Dir, c.Branch, e.Copy || c.copied
+	e.Text, e.Tool = detach(e.Text), detach(e.Tool)
+	for i, file := range e.Files {
+		e.Files[i] = detach(file)
+	}
+	c.entries = append(c.entries, e)
+}
+
+// open emits a Prompt or Command and begins its exchange.
+func (c *conversation) open(e Entry) {
+	c.Current = exchange{Key: e.Key}
+	c.add(e)
+}
+
+// promptKey names a prompt that has no lasting id. Its time sets it apart where
+// the clock has moved on, so that the key survives the loss of earlier lines;
+// otherwise a count does.
+func (c *conversation) promptKey(salt string, at time.Time, text string) string {
+	key := fmt.Sprintf("p:%016x", digest(salt, at.Format(time.RFC3339Nano), text))
+	if at.After(c.Clock) {
+		c.Clock = at
+		return key
+	}
+	c.Ties++
+	return key + "-" + strconv.Itoa(c.Ties)
+}
+
+// keyOr returns key, or if that is empty the next key within the exchange.
+func (c *conversation) keyOr(key string) string {
+	if key != "" {
+		return key
+	}
+	c.Current.Steps++
+	return c.exchangeKey() + "/" + strconv.Itoa(c.Current.Steps)
+}
+
+// reply emits the main agent's text: a Summary if a save was asked for.
+func (c *conversation) reply(key, messageID, text string) {
+	if text = strings.TrimSpace(echo.Strip(text)); text == "" {
+		return
+	}
+	c.Spoken, c.Current.Answered = true, true
+	if c.Current.Saving {
+		c.add(Entry{Kind: Summary, Key: fmt.Sprintf("summary:%s/%d", c.exchangeKey(), c.Current.Saves), MessageID: messageID, Text: text})
+		return
+	}
+	c.add(Entry{Kind: Reply, Key: c.keyOr(key), MessageID: messageID, Text: text})
+}
+
+func (c *conversation) report(agent, text string) {
+	if text = strings.TrimSpace(echo.Strip(text)); text != "" {
+		c.add(Entry{Kind: Report, Key: "report:" + agent, Text: text})
+	}
+}
+
+// beginSave notes our save request. Clients record one request several times.
+func (c *conversation) beginSave() {
+	if !c.Current.Saving || c.Current.Answered {
+		c.Current.Saves++
+		c.Current.Saving, c.Current.Answered = true, false
+	}
+}
+
+// endSave notes the end of a turn: whatever the agent says next is no summary.
+func (c *conversation) endSave() {
+	if c.Current.Answered {
+		c.Current.Saving = false
+	}
+}
+
+// call emits a ToolCall made by describeCall.
+func (c *conversation) call(callID string, e Entry) {
+	c.Spoken, c.Current.Answered = true, true
+	if callID != "" {
+		e.Key = "tool:" + callID
+		command := ""
+		if e.Action == ActionRun {
+			command = e.Text
+		}
+		if echo.IsOwnTool(e.Tool, command) {
+			c.OwnCalls.add(callID)
+		}
+	}
+	e.Kind, e.Key, e.Text = ToolCall, c.keyOr(e.Key), echo.Strip(e.Text)
+	c.add(e)
+}
+
+func (c *conversation) result(callID, output string, failed bool) {
+	if callID == "" {
+		return
+	}
+	if c.OwnCalls.has(callID) {
+		output = ""
+	}
+	c.add(Entry{Kind: ToolResult, Key: "tool:" + callID, Text: withoutEcho(output), Failed: failed})
+}
+
+// detach makes s valid UTF-8 that does not keep its line's buffer alive.
+func detach(s string) string {
+	return strings.Clone(strings.ToValidUTF8(s, "\uFFFD"))
+}
+
+// id readies an agent's identifier for use in keys and cursors.
+func id(s string) string {
+	if len(s) > 128 {
+		return fmt.Sprintf("%016x", digest(s))
+	}
+	return detach(s)
+}
+
+// digest is the same for a text before and after its bad bytes were replaced.
+func digest(parts ...string) uint64 {
+	sum := sha256.Sum256([]byte(strings.ToValidUTF8(strings.Join(parts, "\x00"), "\uFFFD")))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// recent holds the digests of the last few ids added to it.
+type recent []byte
+
+const recentLen, digestLen = 32, 8
+
+func (r *recent) add(id string) {
+	*r = lastN(binary.BigEndian.AppendUint64(*r, digest(id)), recentLen*digestLen)
+}
+
+func (r *recent) has(id string) bool {
+	if len(*r) == 0 {
+		return false
+	}
+	want := digest(id)
+	for sum := range slices.Chunk(*r, digestLen) {
+		if len(sum) == digestLen && binary.BigEndian.Uint64(sum) == want {
+			return true
+		}
+	}
+	return false
+}
+
+func lastN[T any](list []T, n int) []T {
+	return list[max(0, len(list)-n):]
+}

@@ -1,0 +1,93 @@
+package transcript
+
+import (
+	"encoding/json"
+	"hash/crc32"
+)
+
+// stateVersion is raised when a saved state no longer suits the parsers. Files
+// are then read again from the start.
+const stateVersion = 1
+
+// state is what Cursor.State holds.
+type state struct {
+	Version int   `json:"v"`
+	Offset  int64 `json:"offset"`
+
+	Identity uint64        `json:"file"`
+	Size     int64         `json:"size"`
+	Modified int64         `json:"modified"`
+	Head     fingerprint   `json:"head"`
+	Tail     []fingerprint `json:"tail,omitempty"`
+
+	Encoding encoding `json:"encoding,omitzero"`
+	// Discarding is set while Offset is inside an oversized line.
+	Discarding bool `json:"discarding,omitzero"`
+	Skipped    int  `json:"skipped,omitzero"`
+	// Unclaimed is set once there was a record that no format claims.
+	Unclaimed bool `json:"unclaimed,omitzero"`
+
+	Agent  string          `json:"agent,omitzero"`
+	Thread thread          `json:"thread"`
+	Parser json.RawMessage `json:"parser,omitempty"`
+}
+
+type fingerprint struct {
+	span
+	Sum uint32 `json:"s"`
+}
+
+const (
+	headLen   = 256
+	sampleLen = 128
+)
+
+// resume returns the state saved in from, or the starting state if that is
+// unreadable or the file is no longer the one it describes.
+func resume(src *source, from Cursor) state {
+	var s state
+	if json.Unmarshal(from.State, &s) != nil || s.Version != stateVersion || s.Offset != from.Offset || s.Offset <= 0 || !s.describes(src) {
+		return state{Version: stateVersion}
+	}
+	return s
+}
+
+func (s *state) describes(src *source) bool {
+	size := src.info.Size()
+	if s.Identity != src.identity() || size < s.Offset {
+		return false
+	}
+	// Written to without growing: the change may lie between the fingerprints.
+	if size == s.Size && s.Size == s.Offset && src.info.ModTime().UnixNano() != s.Modified {
+		return false
+	}
+	for _, f := range append([]fingerprint{s.Head}, s.Tail...) {
+		if crc32.ChecksumIEEE(src.read(f.span)) != f.Sum {
+			return false
+		}
+	}
+	return true
+}
+
+// advance moves past data, whose last line starts at index last. Fingerprints
+// come from the bytes that were parsed, not from the file as it may be by now.
+func (s *state) advance(data []byte, last int) {
+	if len(data) == 0 {
+		return
+	}
+	sample := func(from, n int) fingerprint {
+		part := data[from:min(from+n, len(data))]
+		return fingerprint{span{s.Offset + int64(from), int64(len(part))}, crc32.ChecksumIEEE(part)}
+	}
+	if s.Offset == 0 {
+		s.Head = sample(0, headLen)
+	}
+	switch {
+	case len(data)-last > 3*sampleLen:
+		// Records tend to end alike, so the start and middle are sampled too.
+		s.Tail = []fingerprint{sample(last, sampleLen), sample((last+len(data)-sampleLen)/2, sampleLen), sample(len(data)-sampleLen, sampleLen)}
+	case len(data) > len("\r\x00\n\x00"):
+		s.Tail = []fingerprint{sample(max(0, len(data)-3*sampleLen), 3*sampleLen)}
+	}
+	s.Offset += int64(len(data))
+}

@@ -1,0 +1,116 @@
+package transcript
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// An object is one level of a JSON object, split in a single pass. A field that
+// is absent or of another type reads as empty, so it costs only itself.
+type object []field
+
+type field struct {
+	name  string
+	value gjson.Result
+}
+
+func asObject(v gjson.Result) object {
+	if !v.IsObject() {
+		return nil
+	}
+	o := make(object, 0, 8)
+	v.ForEach(func(name, value gjson.Result) bool {
+		o = append(o, field{name.Str, value})
+		return true
+	})
+	return o
+}
+
+// parseObject reads text that should be exactly one JSON object.
+func parseObject(text string) (object, bool) {
+	if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") || !validJSON(text) {
+		return nil, false
+	}
+	return asObject(gjson.Parse(text)), true
+}
+
+func validJSON(text string) bool {
+	// gjson is the faster but recurses without limit; the standard library
+	// refuses to go deeper than this.
+	const maxDepth = 10000
+	if len(text) > maxDepth && strings.Count(text, "[")+strings.Count(text, "{") > maxDepth {
+		return json.Valid([]byte(text))
+	}
+	return gjson.Valid(text)
+}
+
+func (o object) get(name string) gjson.Result {
+	for i := range o {
+		if o[i].name == name {
+			return o[i].value
+		}
+	}
+	return gjson.Result{}
+}
+
+// has reports whether the field is present and not null.
+func (o object) has(name string) bool      { return o.get(name).Type != gjson.Null }
+func (o object) str(name string) string    { return o.get(name).Str }
+func (o object) flag(name string) bool     { return o.get(name).Bool() }
+func (o object) object(name string) object { return asObject(o.get(name)) }
+
+// time reads RFC 3339, with or without a zone, or Unix seconds or milliseconds.
+func (o object) time(name string) time.Time {
+	v := o.get(name)
+	switch {
+	case v.Type == gjson.String:
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime} {
+			if t, err := time.Parse(layout, v.Str); err == nil && t.Year() >= 1970 && t.Year() < 2200 {
+				return t.UTC()
+			}
+		}
+	case v.Num >= 1e11 && v.Num < 7e12:
+		return time.UnixMilli(int64(v.Num)).UTC()
+	case v.Num >= 1e8 && v.Num < 7e9:
+		return time.UnixMilli(int64(v.Num * 1000)).UTC()
+	}
+	return time.Time{}
+}
+
+// blocks reads content that is a string, one block or a list of either. A
+// string becomes a text block.
+func blocks(content gjson.Result) []object {
+	var list []object
+	for _, v := range content.Array() {
+		if v.Type == gjson.String {
+			list = append(list, object{{"text", v}})
+		} else if v.IsObject() {
+			list = append(list, asObject(v))
+		}
+	}
+	return list
+}
+
+// texts returns what the text blocks say, and whether any other block is an
+// image or a document.
+func texts(list []object) (said []string, media bool) {
+	for _, b := range list {
+		switch strings.ToLower(b.str("type")) {
+		case "", "text", "input_text", "output_text", "inputtext":
+			if text := b.str("text"); text != "" {
+				said = append(said, text)
+			}
+		case "image", "input_image", "local_image", "document":
+			media = true
+		}
+	}
+	return said, media
+}
+
+func contentText(content gjson.Result) string {
+	said, _ := texts(blocks(content))
+	return strings.Join(said, "\n")
+}

@@ -1,0 +1,157 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const chunkSize = 1 << 20
+
+type encoding int
+
+const (
+	utf8Text encoding = iota
+	utf16LE
+	utf16BE
+)
+
+// sniffLen is how many bytes tell a file's encoding.
+const sniffLen = 4
+
+func sniff(head []byte) encoding {
+	switch s := string(head); {
+	case hasAnyPrefix(s, "\xff\xfe", "{\x00\"\x00", "{\x00 \x00"):
+		return utf16LE
+	case hasAnyPrefix(s, "\xfe\xff", "\x00{\x00\"", "\x00{\x00 "):
+		return utf16BE
+	}
+	return utf8Text
+}
+
+func (e encoding) newline() []byte {
+	switch e {
+	case utf16LE:
+		return []byte{'\n', 0}
+	case utf16BE:
+		return []byte{0, '\n'}
+	}
+	return []byte{'\n'}
+}
+
+// whole rounds a length down to whole code units.
+func (e encoding) whole(n int64) int64 {
+	if e == utf8Text {
+		return n
+	}
+	return n &^ 1
+}
+
+// lineEnd returns the index just past data's first newline, or -1.
+func (e encoding) lineEnd(data []byte) int {
+	newline := e.newline()
+	for from := 0; ; from++ {
+		i := bytes.Index(data[from:], newline)
+		if i < 0 {
+			return -1
+		}
+		if from += i; from%len(newline) == 0 {
+			return from + len(newline)
+		}
+	}
+}
+
+// text decodes a line. The result may share raw's memory, which spares a copy
+// of every line: raw must not be written to again.
+func (e encoding) text(raw []byte) string {
+	if e != utf8Text {
+		order := unicode.LittleEndian
+		if e == utf16BE {
+			order = unicode.BigEndian
+		}
+		// The decoder replaces what it cannot read, and never fails.
+		raw, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(raw)
+	}
+	return strings.Trim(unsafe.String(unsafe.SliceData(raw), len(raw)), " \t\r\n\x00\ufeff")
+}
+
+// A span is a run of a file's bytes.
+type span struct {
+	At  int64 `json:"a"`
+	Len int64 `json:"n"`
+}
+
+// A source is an open transcript. Its first read error sticks, and later reads
+// give nothing.
+type source struct {
+	file *os.File
+	info fs.FileInfo
+	err  error
+}
+
+func openSource(path string) (*source, error) {
+	// Merely opening a device can have effects, so look first. The second look
+	// and the open flags cover a file that is swapped in between.
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		file, err := os.OpenFile(path, openFlags, 0)
+		if err != nil {
+			return nil, err
+		}
+		if info, err = file.Stat(); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		if info.Mode().IsRegular() {
+			return &source{file: file, info: info}, nil
+		}
+		defer file.Close()
+	}
+	return nil, fmt.Errorf("%s is not a regular file, so it cannot be a transcript", path)
+}
+
+// read returns the bytes of at, or fewer where the file ends.
+func (s *source) read(at span) []byte {
+	n := min(at.Len, s.info.Size()-at.At)
+	if at.At < 0 || n <= 0 {
+		return nil
+	}
+	return s.readInto(make([]byte, n), at.At)
+}
+
+func (s *source) readInto(buf []byte, at int64) []byte {
+	if s.err != nil {
+		return nil
+	}
+	n, err := s.file.ReadAt(buf, at)
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.err = err
+	}
+	return buf[:n]
+}
+
+// measure finds the length of the line at start without keeping it. It stops
+// at the end of the file, or once the line is over MaxLine.
+func (s *source) measure(enc encoding, start int64) (n int64, ended bool) {
+	buf := make([]byte, chunkSize)
+	for n <= MaxLine {
+		data := s.readInto(buf, start+n)
+		if end := enc.lineEnd(data); end >= 0 {
+			return n + int64(end), true
+		}
+		n += enc.whole(int64(len(data)))
+		if len(data) < len(buf) {
+			break
+		}
+	}
+	return n, false
+}

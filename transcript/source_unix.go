@@ -1,0 +1,19 @@
+//go:build unix
+
+package transcript
+
+import (
+	"os"
+	"syscall"
+)
+
+const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+// identity changes when another file takes this one's name. It leaves out the
+// device, whose number can change at a reboot.
+func (s *source) identity() uint64 {
+	if stat, ok := s.info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ino
+	}
+	return 0
+}

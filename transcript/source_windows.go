@@ -1,0 +1,17 @@
+package transcript
+
+import (
+	"os"
+	"syscall"
+)
+
+const openFlags = os.O_RDONLY
+
+// identity changes when another file takes this one's name.
+func (s *source) identity() uint64 {
+	var info syscall.ByHandleFileInformation
+	if syscall.GetFileInformationByHandle(syscall.Handle(s.file.Fd()), &info) != nil {
+		return 0
+	}
+	return uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow)
+}

@@ -1,0 +1,94 @@
+package transcript
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/echo"
+)
+
+// mediaOnly is the text of a prompt that is only an image or a document.
+const mediaOnly = "[attachment]"
+
+const uuidPattern = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
+
+var (
+	anyUUID   = regexp.MustCompile(uuidPattern)
+	wholeUUID = regexp.MustCompile(`^` + uuidPattern + `$`)
+	// emptiedEnvelope is what is left of a hook's output without its frame.
+	emptiedEnvelope = regexp.MustCompile(`^(?:\w+ hook (?:additional context|success):|\{"hookSpecificOutput":\{[^{}]*"additionalContext":""[^{}]*\}\})`)
+)
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(text, p) })
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(text, p) })
+}
+
+// soundsHuman reports whether an unknown type's name suggests a prompt.
+func soundsHuman(kind string) bool {
+	return containsAny(strings.ToLower(kind), "user", "human", "prompt")
+}
+
+// leadingTag returns the name of the tag with which text starts, if any.
+func leadingTag(text string) string {
+	if !strings.HasPrefix(text, "<") {
+		return ""
+	}
+	end := strings.IndexAny(text, "> \n")
+	if end < 0 {
+		return ""
+	}
+	return text[1:end]
+}
+
+// inside returns the content of text's first element called tag.
+func inside(text, tag string) string {
+	_, rest, _ := strings.Cut(text, "<"+tag+">")
+	content, _, _ := strings.Cut(rest, "</"+tag+">")
+	return strings.TrimSpace(content)
+}
+
+// trimElements removes the named elements from the start of text, and from its
+// last lines. One in the middle was pasted there by a person.
+func trimElements(text string, tags ...string) string {
+	for {
+		text = strings.TrimSpace(text)
+		before := len(text)
+		for _, tag := range tags {
+			closing := "</" + tag + ">"
+			if leadingTag(text) == tag {
+				if _, rest, closed := strings.Cut(text, closing); closed {
+					text = rest
+				}
+			} else if strings.HasSuffix(text, closing) {
+				if i := strings.LastIndex(text, "\n<"+tag+">"); i >= 0 {
+					text = text[:i]
+				}
+			}
+		}
+		if len(text) == before {
+			return text
+		}
+	}
+}
+
+// withoutEcho removes all that aforesaid printed from a prompt or an output.
+func withoutEcho(text string) string {
+	if !strings.Contains(text, "aforesaid") {
+		return text
+	}
+	if stripped := echo.Strip(text); len(stripped) < len(strings.TrimSpace(text)) {
+		text = strings.TrimSpace(emptiedEnvelope.ReplaceAllString(stripped, ""))
+	}
+	return echo.StripSaveRequests(text)
+}
+
+// typedText removes our echoes, and the elements that hooks' output is wrapped
+// in, from one block of a prompt.
+func typedText(text string, wrappers ...string) string {
+	return trimElements(withoutEcho(text), append(wrappers, "system-reminder", "hook_prompt", "hook_context")...)
+}

@@ -1,0 +1,96 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// actions classifies the agents' built-in tools by lower-case name.
+var actions = map[string]Action{
+	"bash": ActionRun, "powershell": ActionRun, "shell": ActionRun, "shell_command": ActionRun,
+	"exec_command": ActionRun, "local_shell": ActionRun, "container.exec": ActionRun,
+
+	"read": ActionRead, "notebookread": ActionRead, "read_file": ActionRead, "view_image": ActionRead,
+
+	"edit": ActionEdit, "multiedit": ActionEdit, "write": ActionEdit, "notebookedit": ActionEdit,
+	"apply_patch": ActionEdit,
+}
+
+var pathArguments = []string{"file_path", "filePath", "notebook_path", "path", "dir_path", "file_paths", "paths"}
+
+// describeCall makes the Entry for a call of tool with args.
+func describeCall(tool string, args object) Entry {
+	e := Entry{Tool: tool, Action: actions[strings.ToLower(tool)]}
+	for _, name := range pathArguments {
+		for _, path := range args.get(name).Array() {
+			e.addFile(path.Str)
+		}
+	}
+	switch e.Action {
+	case ActionRun:
+		if e.Text = shellCommand(args.get("command")); e.Text == "" {
+			e.Text = shellCommand(args.get("cmd"))
+		}
+		if strings.Contains(e.Text, "apply_patch") {
+			e.addPatchFiles(e.Text)
+			if len(e.Files) > 0 && strings.HasPrefix(e.Text, "apply_patch") {
+				e.Action, e.Text = ActionEdit, strings.Join(e.Files, " ")
+			}
+		}
+	case ActionRead, ActionEdit:
+		e.addPatchFiles(args.str("input"))
+		e.addPatchFiles(args.str("patch"))
+		e.Text = strings.Join(e.Files, " ")
+	default:
+		e.Text = summarise(args)
+	}
+	return e
+}
+
+func (e *Entry) addFile(path string) {
+	if path != "" && !slices.Contains(e.Files, path) {
+		e.Files = append(e.Files, path)
+	}
+}
+
+func (e *Entry) addPatchFiles(patch string) {
+	for line := range strings.Lines(patch) {
+		if hasAnyPrefix(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
+			_, path, _ := strings.Cut(line, ": ")
+			e.addFile(strings.TrimSpace(path))
+		}
+	}
+}
+
+// shellCommand reads a command line or an argument list. Of a list that only
+// hands a script to a shell, it returns the script.
+func shellCommand(v gjson.Result) string {
+	var words []string
+	for _, word := range v.Array() {
+		words = append(words, word.String())
+	}
+	if n := len(words); n >= 3 && strings.Contains(strings.ToLower(words[0]), "sh") &&
+		slices.Contains([]string{"-c", "-lc", "-Command"}, words[n-2]) {
+		return words[n-1]
+	}
+	return strings.Join(words, " ")
+}
+
+// summarise lists arguments one to a line. Each is whole or left out, since half
+// a credential would escape redaction.
+func summarise(args object) string {
+	var lines []string
+	for _, arg := range args {
+		if value := arg.value.String(); value != "" && !looksEncoded(value) {
+			lines = append(lines, arg.name+": "+value)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// looksEncoded reports whether value holds an inline image or a like blob.
+func looksEncoded(value string) bool {
+	return strings.Contains(value, ";base64,") || len(value) > 4096 && !strings.ContainsAny(value, " \n")
+}
