@@ -1,0 +1,99 @@
+package index
+
+import "encoding/binary"
+
+// record is a document's facts and the lengths of its parts, in terms.
+type record struct {
+	Facts
+	length [parts]uint16
+	next   uint32 // derived from Previous; not stored
+}
+
+const recordSize = 5*4 + 8 + parts*2
+
+func (r record) encode() []byte {
+	out := make([]byte, 0, recordSize)
+	for _, n := range [...]uint32{r.ID, r.Session, r.Previous, r.Project, r.Class} {
+		out = binary.LittleEndian.AppendUint32(out, n)
+	}
+	out = binary.LittleEndian.AppendUint64(out, uint64(r.Time))
+	for _, n := range r.length {
+		out = binary.LittleEndian.AppendUint16(out, n)
+	}
+	return out
+}
+
+func decodeRecord(in []byte) (r record) {
+	for _, n := range [...]*uint32{&r.ID, &r.Session, &r.Previous, &r.Project, &r.Class} {
+		*n, in = binary.LittleEndian.Uint32(in), in[4:]
+	}
+	r.Time, in = int64(binary.LittleEndian.Uint64(in)), in[8:]
+	for part := range r.length {
+		r.length[part] = binary.LittleEndian.Uint16(in[2*part:])
+	}
+	return r
+}
+
+// catalog holds every record, and the totals that BM25 needs. Bluge's own are
+// wrong after a merge.
+type catalog struct {
+	records []record // by ID; an absent one has ID zero
+	docs    int
+	// Totals of each part, over the documents that have it.
+	partTerms, partDocs [parts]int
+
+	sessionTerms []int32 // by session
+	sessions     int
+}
+
+func grown[T any](table []T, index uint32) []T {
+	if missing := int(index) + 1 - len(table); missing > 0 {
+		return append(table, make([]T, missing)...)
+	}
+	return table
+}
+
+func (c *catalog) put(r record) {
+	c.remove(r.ID)
+	c.records = grown(c.records, max(r.ID, r.Previous))
+	c.sessionTerms = grown(c.sessionTerms, r.Session)
+	r.next = c.records[r.ID].next
+	c.records[r.ID] = r
+	if r.Previous != 0 {
+		c.records[r.Previous].next = r.ID
+	}
+	c.count(r, 1)
+}
+
+func (c *catalog) remove(id uint32) {
+	if r := c.find(id); r != nil {
+		c.count(*r, -1)
+		*r = record{next: r.next}
+	}
+}
+
+func (c *catalog) count(r record, sign int) {
+	c.docs += sign
+	session := &c.sessionTerms[r.Session]
+	if *session == 0 {
+		c.sessions++
+	}
+	*session += int32(sign) // so that an empty document keeps its session counted
+	for part, length := range r.length {
+		if length > 0 {
+			c.partTerms[part] += sign * int(length)
+			c.partDocs[part] += sign
+			*session += int32(sign * int(length))
+		}
+	}
+	if *session == 0 {
+		c.sessions--
+	}
+}
+
+func (c *catalog) find(id uint32) *record {
+	if int(id) >= len(c.records) || c.records[id].ID == 0 {
+		return nil
+	}
+	return &c.records[id]
+}

@@ -1,0 +1,161 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	bluge "github.com/blugelabs/bluge/index"
+
+	"aforesaid/internal/disk"
+	"aforesaid/internal/words"
+)
+
+// layout changes with the terms, fields or packing; an index with another is
+// rebuilt.
+var layout = fmt.Sprintf("1.%d ", words.Version)
+
+// generation is one Bluge folder, and what is known of its documents.
+type generation struct {
+	number int
+	path   string
+	writer *bluge.Writer
+
+	mu      sync.RWMutex // guards the rest
+	mark    string
+	catalog catalog
+}
+
+func blugeConfig(path string) bluge.Config {
+	// Every posting carries a norm. Ours is the document's ID, so scoring
+	// needs no table of Bluge's document numbers, which change with merges.
+	config := bluge.DefaultConfig(path).WithNormCalc(func(_ string, id int) float32 {
+		return math.Float32frombits(uint32(id))
+	})
+	// Small batches would otherwise each rewrite a 2,000-document segment.
+	config.MergePlanOptions.FloorSegmentSize = 50
+	config.MergePlanOptions.MaxSegmentsPerTier = 5
+	// Bluge retries a failed write at once, which on a full disk is a spin.
+	config.AsyncError = func(error) { time.Sleep(time.Second) }
+	return config
+}
+
+func newGeneration(dir string, number int) (*generation, error) {
+	g := &generation{number: number, path: filepath.Join(dir, strconv.Itoa(number))}
+	if err := os.RemoveAll(g.path); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(disk.PrivateDir(dir), disk.PrivateDir(g.path)); err != nil {
+		return nil, err
+	}
+	var err error
+	if g.writer, err = bluge.OpenWriter(blugeConfig(g.path)); err != nil {
+		return nil, fmt.Errorf("create the search index: %w", err)
+	}
+	// From here on, a folder with no snapshot has lost it.
+	if err := g.apply(nil, nil, ""); err != nil {
+		return nil, errors.Join(err, g.close())
+	}
+	return g, nil
+}
+
+func reopenGeneration(dir string, number int) (*generation, error) {
+	g := &generation{number: number, path: filepath.Join(dir, strconv.Itoa(number))}
+	err := guarded(func() (err error) {
+		if err = tidy(g.path); err != nil {
+			return err
+		}
+		if g.writer, err = bluge.OpenWriter(blugeConfig(g.path)); err != nil {
+			return err
+		}
+		return g.load()
+	})
+	if err != nil {
+		if g.writer != nil {
+			err = errors.Join(err, g.close())
+		}
+		return nil, err
+	}
+	return g, nil
+}
+
+// load reads the mark and the catalog from the stored fields.
+func (g *generation) load() error {
+	snapshot, err := g.writer.Reader()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	all, err := snapshot.PostingsIterator(everyDoc, idField, false, false, false)
+	if err != nil {
+		return err
+	}
+	defer all.Close()
+	var records []record
+	for {
+		posting, err := all.Next()
+		if err != nil {
+			return err
+		}
+		if posting == nil {
+			break
+		}
+		err = snapshot.VisitStoredFields(posting.Number(), func(field string, value []byte) bool {
+			if field == markField {
+				g.mark = string(value)
+			} else if len(value) == recordSize {
+				records = append(records, decodeRecord(value))
+			}
+			return true
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if len(g.mark) < len(layout) || g.mark[:len(layout)] != layout {
+		g.mark = "outdated" // no owner's mark, so the owner rebuilds
+		return nil
+	}
+	g.mark = g.mark[len(layout):]
+	for _, r := range records {
+		g.catalog.put(r)
+	}
+	return nil
+}
+
+func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
+	batch := bluge.NewBatch()
+	analysed := make([]*document, len(docs))
+	counter := newCounter()
+	for i, doc := range docs {
+		if doc.ID == 0 || doc.ID > maxID {
+			return fmt.Errorf("document ID %d is outside 1 to %d", doc.ID, maxID)
+		}
+		analysed[i] = counter.analyse(doc)
+		batch.Update(idTerm(doc.ID), analysed[i])
+	}
+	for _, id := range deleted {
+		batch.Delete(idTerm(id))
+	}
+	batch.Update(idTerm(0), markDocument(layout+mark))
+	if err := g.writer.Batch(batch); err != nil {
+		return fmt.Errorf("write the search index: %w", err)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, doc := range analysed {
+		g.catalog.put(doc.record)
+	}
+	for _, id := range deleted {
+		g.catalog.remove(id)
+	}
+	g.mark = mark
+	return nil
+}
+
+func (g *generation) close() error { return guarded(g.writer.Close) }

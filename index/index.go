@@ -1,0 +1,153 @@
+// Package index ranks documents by BM25F over a Bluge index.
+//
+// The index is a cache. It holds no text to show, and Open replaces a damaged
+// one with an empty one, whose Mark tells the owner to fill it again.
+package index
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+
+	"aforesaid/internal/disk"
+)
+
+// ErrDamaged is matched by errors after which only Rebuild helps.
+var ErrDamaged = errors.New("the search index is damaged")
+
+var errClosed = errors.New("the search index is closed")
+
+// currentFile names the generation in use. A rebuild cannot rename a folder
+// into place, since Windows refuses while its files are open.
+const currentFile = "current"
+
+// Index is safe for any number of searches beside one goroutine that calls
+// Apply, Rebuild and Close.
+type Index struct {
+	dir    string
+	damage error
+
+	// Bluge hangs or panics when used after Close, so every use holds mu.
+	mu      sync.RWMutex
+	current *generation
+}
+
+// Open opens the index in dir, creating it if need be. The caller must be the
+// folder's only user.
+func Open(dir string) (*Index, error) {
+	if err := disk.PrivateDir(dir); err != nil {
+		return nil, err
+	}
+	ix := &Index{dir: dir}
+	number := 0
+	if name, err := os.ReadFile(filepath.Join(dir, currentFile)); err == nil {
+		if number, ix.damage = strconv.Atoi(strings.TrimSpace(string(name))); ix.damage == nil {
+			ix.current, ix.damage = reopenGeneration(dir, number)
+		}
+	}
+	if ix.current == nil {
+		fresh, err := newGeneration(dir, number+1)
+		if err != nil {
+			return nil, err
+		}
+		ix.current = fresh
+	}
+	if err := ix.keepOnly(ix.current); err != nil {
+		return nil, errors.Join(err, ix.current.close())
+	}
+	return ix, nil
+}
+
+// Damage returns the reason why Open discarded what it found, if it did.
+func (ix *Index) Damage() error { return ix.damage }
+
+// Mark returns the mark of the last Apply, or "" for a new index.
+func (ix *Index) Mark() (mark string) {
+	_ = ix.use(func(g *generation) error { // a closed index has no mark
+		g.mu.RLock()
+		defer g.mu.RUnlock()
+		mark = g.mark
+		return nil
+	})
+	return mark
+}
+
+// Apply adds or replaces docs, removes the deleted IDs and records mark, all
+// or nothing. An ID may appear only once in a call.
+func (ix *Index) Apply(docs []Doc, deleted []uint32, mark string) error {
+	return ix.use(func(g *generation) error { return g.apply(docs, deleted, mark) })
+}
+
+// Rebuild has fill write a new index, and then puts it in this one's place.
+// Searches go on meanwhile. Afterwards no file holds the old terms.
+func (ix *Index) Rebuild(fill func(fresh *Index) error) error {
+	if ix.current == nil {
+		return errClosed
+	}
+	fresh, err := newGeneration(ix.dir, ix.current.number+1)
+	if err != nil {
+		return err
+	}
+	if err := fill(&Index{dir: ix.dir, current: fresh}); err != nil {
+		return errors.Join(err, fresh.close(), os.RemoveAll(fresh.path))
+	}
+	_ = ix.swap(fresh) // the old one is about to be deleted, and may be damaged
+	return ix.keepOnly(fresh)
+}
+
+// Close waits for searches and releases the index.
+func (ix *Index) Close() error { return ix.swap(nil) }
+
+func (ix *Index) swap(next *generation) error {
+	ix.mu.Lock()
+	old := ix.current
+	ix.current = next
+	ix.mu.Unlock()
+	if old == nil {
+		return nil
+	}
+	return old.close()
+}
+
+func (ix *Index) use(work func(*generation) error) error {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	if ix.current == nil {
+		return errClosed
+	}
+	return guarded(func() error { return work(ix.current) })
+}
+
+// keepOnly makes g the generation that Open finds, and deletes all others.
+func (ix *Index) keepOnly(g *generation) error {
+	name, pointer := strconv.Itoa(g.number), filepath.Join(ix.dir, currentFile)
+	if old, _ := os.ReadFile(pointer); string(old) != name {
+		if err := disk.WriteFile(pointer, []byte(name), 0o600); err != nil {
+			return err
+		}
+	}
+	entries, err := os.ReadDir(ix.dir)
+	for _, entry := range entries {
+		if entry.Name() != name && entry.Name() != currentFile {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(ix.dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// guarded turns a panic, or a fault in a mapped file that has changed under
+// us, into ErrDamaged.
+func guarded(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	return work()
+}

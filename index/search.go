@@ -1,0 +1,146 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	bluge "github.com/blugelabs/bluge/index"
+
+	"aforesaid/internal/words"
+)
+
+// Term is an analysed word of a query.
+type Term struct {
+	Text   string
+	Weight float64
+}
+
+// Terms analyses text as documents are analysed. Each term comes once, with
+// weight 1.
+func Terms(text string) []Term {
+	var terms []Term
+	seen := map[string]bool{}
+	words.Each(text, func(token words.Token) {
+		if !seen[token.Term] {
+			seen[token.Term] = true
+			terms = append(terms, Term{token.Term, 1})
+		}
+	})
+	return terms
+}
+
+// Query asks for the documents that best match any of its terms.
+type Query struct {
+	Terms []Term
+	Limit int
+	// Weigh, if set, multiplies a document's score. Zero leaves it out.
+	Weigh func(Facts) float64
+	// Output also looks in Doc.Output.
+	Output bool
+	// Budget bounds the postings read, and so the time taken: terms are read
+	// rarest first until it is spent. Zero means 50,000.
+	Budget int
+}
+
+// Result holds hits, best first, and how common the query's terms are.
+type Result struct {
+	Hits []Hit
+	// Docs is the number of documents in the index.
+	Docs int
+	// Found is the number of documents that have each of Query.Terms.
+	Found []int
+}
+
+// Hit is a matching document.
+type Hit struct {
+	Facts
+	Score float64
+}
+
+// IDF is the weight of a term that found of docs documents have.
+func IDF(docs, found int) float64 {
+	return math.Log(1 + (float64(max(docs-found, 0))+0.5)/(float64(found)+0.5))
+}
+
+// Search runs q.
+func (ix *Index) Search(q Query) (result Result, err error) {
+	err = ix.use(func(g *generation) error {
+		snapshot, err := g.writer.Reader()
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		g.mu.RLock()
+		defer g.mu.RUnlock()
+		if result, err = search(snapshot, &g.catalog, q); err != nil {
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		return nil
+	})
+	return result, err
+}
+
+// list is the postings of one query term in one field.
+type list struct {
+	term   Term
+	field  string
+	length int
+}
+
+func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
+	result := Result{Docs: c.docs, Found: make([]int, len(q.Terms))}
+	fields := []string{textField}
+	if q.Output {
+		fields = append(fields, outputField)
+	}
+	var lists []list
+	for i, term := range q.Terms {
+		for _, field := range fields {
+			postings, err := snapshot.PostingsIterator([]byte(term.Text), field, false, false, false)
+			if err != nil {
+				return result, err
+			}
+			length := int(postings.Count())
+			if err := postings.Close(); err != nil {
+				return result, err
+			}
+			if field == textField {
+				result.Found[i] = length
+			}
+			if length > 0 && term.Weight > 0 {
+				lists = append(lists, list{term, field, length})
+			}
+		}
+	}
+	if q.Limit <= 0 {
+		return result, nil
+	}
+	// Cheapest first for what it can add, so that the light terms of a paste
+	// cannot spend the budget before the question is read.
+	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.price(), b.price()) })
+
+	s := newScorer(c, q.Weigh)
+	defer s.release()
+	budget := cmp.Or(q.Budget, 50_000)
+	for i, l := range lists {
+		if i > 0 && l.length > budget {
+			continue
+		}
+		budget -= l.length
+		if err := s.read(snapshot, l); err != nil {
+			return result, err
+		}
+	}
+	result.Hits = s.best(q.Limit)
+	return result, nil
+}
+
+func (l list) price() float64 {
+	weight := l.term.Weight
+	if l.field == outputField {
+		weight *= outputWeight
+	}
+	return float64(l.length) / (weight * weight)
+}

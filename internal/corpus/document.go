@@ -1,0 +1,45 @@
+// Package corpus keeps the index in step with the record.
+package corpus
+
+import (
+	"strings"
+
+	"aforesaid/index"
+	"aforesaid/internal/store"
+)
+
+// Document says what of a memory is searched, and with what weight.
+func Document(m store.Memory) index.Doc {
+	var prompt, reply, actions, output []string
+	for _, entry := range m.Entries {
+		switch entry.Role {
+		case store.RolePrompt:
+			prompt = append(prompt, entry.Text)
+		case store.RoleTool:
+			actions = append(actions, entry.Input)
+			for _, file := range entry.Files() {
+				if !strings.Contains(entry.Input, file) {
+					actions = append(actions, file)
+				}
+			}
+			// An error is what the exchange dealt with; other output only passed by.
+			if entry.Outcome == store.OutcomeFailed {
+				actions = append(actions, entry.Text)
+			} else {
+				output = append(output, entry.Text)
+			}
+		default:
+			reply = append(reply, entry.Text)
+		}
+	}
+	return index.Doc{
+		Facts: index.Facts{
+			ID: uint32(m.Num), Session: uint32(m.Session), Previous: uint32(m.Previous),
+			Project: uint32(m.Project), Time: m.Time.Unix(),
+		},
+		Prompt:  strings.Join(prompt, "\n"),
+		Reply:   strings.Join(reply, "\n"),
+		Actions: strings.Join(actions, "\n"),
+		Output:  strings.Join(output, "\n"),
+	}
+}

@@ -1,0 +1,229 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"aforesaid/index"
+	"aforesaid/internal/store"
+)
+
+// A batch's size bounds the memory that indexing takes.
+const (
+	batchDocs  = 1000
+	batchBytes = 2 << 20
+)
+
+// Follower is the index's only writer.
+type Follower struct {
+	db    *store.DB
+	index *index.Index
+	wake  chan struct{}
+
+	mu       sync.Mutex // guards the rest
+	at       store.Position
+	failure  error
+	damage   error
+	unsound  bool // the index must be rebuilt, whatever its mark says
+	progress chan struct{}
+}
+
+// NewFollower returns a follower that has not started.
+func NewFollower(db *store.DB, ix *index.Index) *Follower {
+	f := &Follower{db: db, index: ix, damage: ix.Damage(), wake: make(chan struct{}, 1), progress: make(chan struct{})}
+	// A mark that does not parse is no database's, which means a rebuild.
+	_, _ = fmt.Sscan(ix.Mark(), &f.at.Database, &f.at.Epoch, &f.at.Seq)
+	return f
+}
+
+func mark(at store.Position) string { return fmt.Sprint(at.Database, " ", at.Epoch, " ", at.Seq) }
+
+// Run follows the record until ctx ends.
+func (f *Follower) Run(ctx context.Context) {
+	backoff := time.Second
+	for {
+		err := f.catchUp(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		f.update(func() { f.failure = err })
+		changed, retry := f.db.Changed(), (<-chan time.Time)(nil)
+		if err != nil {
+			slog.Warn("indexing failed", "error", err)
+			changed, retry = nil, time.After(backoff)
+			backoff = min(2*backoff, time.Minute)
+		} else {
+			backoff = time.Second
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-f.wake:
+		case <-retry:
+		}
+	}
+}
+
+// Wait returns once all that is stored now is searchable.
+func (f *Follower) Wait(ctx context.Context) error {
+	goal, err := store.Read(ctx, f.db, store.View.Position)
+	if err != nil {
+		return err
+	}
+	f.update(func() { f.failure = nil }) // an old failure is worth another try
+	for asked := false; ; asked = true {
+		f.mu.Lock()
+		done := !f.unsound && f.at.Database == goal.Database && f.at.Epoch >= goal.Epoch && f.at.Seq >= goal.Seq
+		failure, progress := f.failure, f.progress
+		f.mu.Unlock()
+		if done || failure != nil {
+			return failure
+		}
+		if !asked {
+			f.nudge()
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Rebuild makes the index again from the record, and waits for it.
+func (f *Follower) Rebuild(ctx context.Context) error {
+	if err := f.db.Update(ctx, (*store.Tx).RaiseEpoch); err != nil {
+		return err
+	}
+	f.nudge()
+	err := f.Wait(ctx)
+	if err == nil {
+		f.update(func() { f.damage = nil })
+	}
+	return err
+}
+
+// Inspect starts a rebuild if err says that the index is damaged, and reports
+// whether it did.
+func (f *Follower) Inspect(err error) bool {
+	if !errors.Is(err, index.ErrDamaged) {
+		return false
+	}
+	f.update(func() { f.damage, f.unsound = err, true })
+	f.nudge()
+	return true
+}
+
+// State is how far behind the index is, and what has gone wrong with it.
+type State struct {
+	Behind          int
+	Failure, Damage error
+}
+
+// State reports on the index.
+func (f *Follower) State(v store.View) (State, error) {
+	now, err := v.Position()
+	if err != nil {
+		return State{}, err
+	}
+	f.mu.Lock()
+	state, seq := State{Failure: f.failure, Damage: f.damage}, f.at.Seq
+	if f.outdated(now) {
+		seq = 0
+	}
+	f.mu.Unlock()
+	state.Behind, err = v.CountChanges(seq)
+	return state, err
+}
+
+// outdated needs mu.
+func (f *Follower) outdated(now store.Position) bool {
+	return f.unsound || f.at.Database != now.Database || f.at.Epoch != now.Epoch || f.at.Seq > now.Seq
+}
+
+func (f *Follower) nudge() {
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (f *Follower) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+	close(f.progress)
+	f.progress = make(chan struct{})
+}
+
+func (f *Follower) catchUp(ctx context.Context) error {
+	for {
+		now, err := store.Read(ctx, f.db, store.View.Position)
+		if err != nil {
+			return err
+		}
+		f.mu.Lock()
+		at, outdated, unsound := f.at, f.outdated(now), f.unsound
+		f.mu.Unlock()
+		switch {
+		case outdated:
+			// Only an index of this database is worth searching meanwhile.
+			at, err = f.rebuild(ctx, now, at.Database == now.Database && !unsound)
+		case at.Seq < now.Seq:
+			at, err = f.applyBatch(ctx, f.index, at)
+		default:
+			return nil
+		}
+		if err != nil {
+			f.Inspect(err)
+			return err
+		}
+		f.update(func() { f.at, f.unsound = at, f.unsound && !outdated })
+	}
+}
+
+// rebuild replaces the index: with a full one if the old one can serve
+// meanwhile, and otherwise with an empty one to be filled in the open.
+func (f *Follower) rebuild(ctx context.Context, goal store.Position, fill bool) (store.Position, error) {
+	at := store.Position{Database: goal.Database, Epoch: goal.Epoch}
+	err := f.index.Rebuild(func(fresh *index.Index) error {
+		err := fresh.Apply(nil, nil, mark(at))
+		for fill && err == nil && at.Seq < goal.Seq {
+			at, err = f.applyBatch(ctx, fresh, at)
+		}
+		return err
+	})
+	return at, err
+}
+
+func (f *Follower) applyBatch(ctx context.Context, ix *index.Index, at store.Position) (store.Position, error) {
+	var docs []index.Doc
+	var deleted []uint32
+	err := f.db.View(ctx, func(v store.View) error {
+		changes, err := v.Changes(at.Seq, batchDocs)
+		for size := 0; err == nil && len(changes) > 0 && size < batchBytes; changes = changes[1:] {
+			var m store.Memory
+			at.Seq = changes[0].Seq
+			if m, err = v.Memory(changes[0].Memory, store.Whole); m.Num == 0 {
+				deleted = append(deleted, uint32(changes[0].Memory))
+				continue
+			}
+			doc := Document(m)
+			docs = append(docs, doc)
+			size += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions) + len(doc.Output)
+		}
+		return err
+	})
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		return at, err
+	}
+	return at, ix.Apply(docs, deleted, mark(at))
+}

@@ -1,0 +1,54 @@
+package store
+
+// Change says that a memory was added, altered or deleted.
+type Change struct {
+	Seq, Memory int64
+}
+
+// touch notes a changed memory for the commit.
+func (tx *Tx) touch(memory int64) {
+	if last := len(tx.touched) - 1; last < 0 || tx.touched[last] != memory {
+		tx.touched = append(tx.touched, memory)
+	}
+}
+
+func (tx *Tx) logChanges() error {
+	for _, memory := range tx.touched {
+		if _, err := tx.exec("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Changes lists the changes after seq, oldest first. A memory comes once.
+func (v View) Changes(after int64, limit int) ([]Change, error) {
+	return list(v.conn, func(c *Change) []any { return []any{&c.Seq, &c.Memory} },
+		"SELECT seq, memory FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
+}
+
+// CountChanges counts the changes after seq.
+func (v View) CountChanges(after int64) (int, error) {
+	return first(v.conn, column[int], "SELECT count(*) FROM changes WHERE seq > ?", after)
+}
+
+// Position is a point in the history of one database.
+type Position struct {
+	Database string
+	// Epoch rises when everything derived must be made again.
+	Epoch int64
+	Seq   int64
+}
+
+// Position returns the position of the latest change.
+func (v View) Position() (Position, error) {
+	return first(v.conn, func(p *Position) []any { return []any{&p.Database, &p.Epoch, &p.Seq} },
+		`SELECT (SELECT value FROM meta WHERE key = 'database'), (SELECT value FROM meta WHERE key = 'epoch'),
+			(SELECT coalesce(max(seq), 0) FROM changes)`)
+}
+
+// RaiseEpoch disowns the index, which is then rebuilt, after a crash too.
+func (tx *Tx) RaiseEpoch() error {
+	_, err := tx.exec("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
+	return err
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// conn is one connection and its prepared statements. Statements take no
+// context: each is short, and the driver starts a goroutine for every one
+// that can be cancelled.
+type conn struct {
+	raw      *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+func (c *conn) statement(query string) (*sql.Stmt, error) {
+	if stmt, ok := c.prepared[query]; ok {
+		return stmt, nil
+	}
+	stmt, err := c.raw.PrepareContext(context.Background(), query)
+	if err == nil {
+		c.prepared[query] = stmt
+	}
+	return stmt, err
+}
+
+// script runs statements that are not worth keeping prepared.
+func (c *conn) script(statements string, args ...any) error {
+	_, err := c.raw.ExecContext(context.Background(), statements, args...)
+	return err
+}
+
+func (c *conn) exec(query string, args ...any) (sql.Result, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Exec(args...)
+}
+
+// change runs a statement and reports whether it affected a row.
+func (c *conn) change(query string, args ...any) (bool, error) {
+	result, err := c.exec(query, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+func (c *conn) insert(query string, args ...any) (int64, error) {
+	result, err := c.exec(query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
+// list returns every row of a query. fields says where a row's columns go.
+func list[T any](c *conn, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	var row T
+	into := fields(&row)
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+// first returns a query's first row, or the zero value if it has none.
+func first[T any](c *conn, fields func(*T) []any, query string, args ...any) (row T, err error) {
+	rows, err := list(c, fields, query, args...)
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
+}
+
+// column is the fields of a row with one column.
+func column[T any](value *T) []any { return []any{value} }
+
+// millis scans Unix milliseconds into a time.
+type millis struct{ into *time.Time }
+
+func (m millis) Scan(value any) error {
+	n, ok := value.(int64)
+	if !ok {
+		return errors.New("a time is not an integer")
+	}
+	*m.into = time.UnixMilli(n).UTC()
+	return nil
+}
+
+func (c *conn) close() (err error) {
+	for _, stmt := range c.prepared {
+		err = errors.Join(err, stmt.Close())
+	}
+	return errors.Join(err, c.raw.Close())
+}

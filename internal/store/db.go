@@ -1,0 +1,166 @@
+// Package store is the record: all SQL, the migrations and the single writer.
+//
+// Agents delete their transcripts, so this is the only copy. It takes content
+// only as capture.Text, which nothing but the sanitiser can make.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+const readers = 4
+
+// DB is safe for concurrent use. Readers never wait for the writer.
+type DB struct {
+	pool    *sql.DB
+	writer  chan *conn
+	readers chan *conn
+	all     []*conn
+	changed chan struct{}
+}
+
+// Open opens or creates the database and brings its schema up to date.
+func Open(path string) (*DB, error) {
+	// SQLite would create it 0644, and gives its other files the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	pool, err := sql.Open("sqlite", dataSource(path))
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), changed: make(chan struct{}, 1)}
+	if err := db.connectAll(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+func dataSource(path string) string {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	return uri.String() + "?_pragma=busy_timeout(1000)"
+}
+
+func (db *DB) connectAll() error {
+	writer, err := db.connect("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -8000;" +
+		"PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216")
+	if err != nil {
+		return err
+	}
+	if err := migrate(writer); err != nil {
+		return err
+	}
+	db.writer <- writer
+	for range readers {
+		reader, err := db.connect("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1000")
+		if err != nil {
+			return err
+		}
+		db.readers <- reader
+	}
+	return nil
+}
+
+func (db *DB) connect(pragmas string) (*conn, error) {
+	raw, err := db.pool.Conn(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{raw: raw, prepared: map[string]*sql.Stmt{}}
+	db.all = append(db.all, c)
+	return c, c.script(pragmas)
+}
+
+// Close must come after every Update and View has returned.
+func (db *DB) Close() (err error) {
+	for _, c := range db.all {
+		err = errors.Join(err, c.close())
+	}
+	return errors.Join(err, db.pool.Close())
+}
+
+// Changed signals after commits that changed a memory. It has one receiver.
+func (db *DB) Changed() <-chan struct{} { return db.changed }
+
+// View is one consistent state of the record.
+type View struct{ *conn }
+
+// Tx is the one write transaction.
+type Tx struct {
+	View
+	touched []int64
+}
+
+// View runs read against one state of the record.
+func (db *DB) View(ctx context.Context, read func(View) error) error {
+	return transact(ctx, db.readers, "BEGIN", func(c *conn) error { return read(View{c}) })
+}
+
+// Update commits what write does, or nothing if it fails or ctx has ended.
+func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
+	tx := &Tx{}
+	err := transact(ctx, db.writer, "BEGIN IMMEDIATE", func(c *conn) error {
+		tx.conn = c
+		if err := write(tx); err != nil {
+			return err
+		}
+		if err := tx.logChanges(); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
+	if err == nil && len(tx.touched) > 0 {
+		select {
+		case db.changed <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}
+
+// Read returns what one read of the record gives.
+func Read[T any](ctx context.Context, db *DB, read func(View) (T, error)) (value T, err error) {
+	err = db.View(ctx, func(v View) error {
+		value, err = read(v)
+		return err
+	})
+	return value, err
+}
+
+func transact(ctx context.Context, conns chan *conn, begin string, work func(*conn) error) error {
+	var c *conn
+	select {
+	case c = <-conns:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	committed := false
+	defer func() { // also after a panic, or the connection would be lost
+		if !committed {
+			_, _ = c.exec("ROLLBACK") // SQLite may have rolled back already
+		}
+		conns <- c
+	}()
+	if _, err := c.exec(begin); err != nil {
+		return err
+	}
+	if err := work(c); err != nil {
+		return err
+	}
+	_, err := c.exec("COMMIT")
+	committed = err == nil
+	return err
+}

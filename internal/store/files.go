@@ -1,0 +1,51 @@
+package store
+
+// File is how far a transcript has been read.
+type File struct {
+	Path    string
+	Session int64
+	Offset  int64
+	State   []byte
+	// Size and ModTime are the file's when it was last read to its end.
+	Size         int64
+	ModTime      int64
+	Skipped      int
+	Unrecognised bool
+	Missing      bool
+}
+
+const fileColumns = "path, session, offset, state, size, mtime, skipped, unrecognised, missing"
+
+func (f *File) fields() []any {
+	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Skipped, &f.Unrecognised, &f.Missing}
+}
+
+// File returns the record of path, which is zero for a new file.
+func (v View) File(path string) (File, error) {
+	return first(v.conn, (*File).fields, "SELECT "+fileColumns+" FROM files WHERE path = ?", path)
+}
+
+// Stamp is a file's size and time when it was last read to its end.
+type Stamp struct {
+	Path          string
+	Size, ModTime int64
+}
+
+// Stamps lists the files that were there when last looked for.
+func (v View) Stamps() ([]Stamp, error) {
+	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime} },
+		"SELECT path, size, mtime FROM files WHERE NOT missing")
+}
+
+// TroubledFiles lists the files with skipped lines or an unknown shape.
+func (v View) TroubledFiles() ([]File, error) {
+	return list(v.conn, (*File).fields,
+		"SELECT "+fileColumns+" FROM files WHERE (skipped > 0 OR unrecognised) AND NOT missing ORDER BY mtime DESC")
+}
+
+// PutFile records f.
+func (tx *Tx) PutFile(f File) error {
+	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Skipped, f.Unrecognised, f.Missing)
+	return err
+}

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// The kinds of memory.
+const (
+	KindExchange = "exchange"
+	// KindObservation is work outside any exchange, such as a sub-agent's report.
+	KindObservation = "observation"
+)
+
+// Memory is the unit of search: a heading and its entries.
+type Memory struct {
+	Num       int64
+	ID        string
+	Kind      string
+	Session   int64
+	Project   int64
+	Previous  int64
+	Time      time.Time
+	MessageID string
+	Dir       string
+	Branch    string
+	Human     bool
+	// Origin is shared by a message and its copies in forks.
+	Origin     string
+	MarkedCopy bool
+	Duplicate  bool
+
+	// These are filled on reading only.
+	Agent, SessionID, ProjectName string
+	Entries                       []Entry
+}
+
+// Detail says how much of a memory to load.
+type Detail bool
+
+const (
+	// Whole loads everything.
+	Whole Detail = true
+	// WithoutOutput leaves out what successful tools returned, which is most of the bytes.
+	WithoutOutput Detail = false
+)
+
+// Memory loads a memory. One that does not exist has Num zero.
+func (v View) Memory(num int64, detail Detail) (Memory, error) {
+	m, err := first(v.conn, func(m *Memory) []any {
+		return []any{&m.Num, &m.ID, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch,
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Agent, &m.SessionID, &m.ProjectName}
+	}, `SELECT m.num, m.id, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch,
+			m.human, m.origin, m.marked_copy, m.duplicate, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
+		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
+	if m.Num == 0 || err != nil {
+		return m, err
+	}
+	m.Entries, err = v.entries(num, detail)
+	return m, err
+}
+
+// MemoryNum returns the number of the memory with that id, or zero.
+func (v View) MemoryNum(id string) (int64, error) {
+	return first(v.conn, column[int64], "SELECT num FROM memories WHERE id = ?", id)
+}
+
+// MemoriesStarting returns up to two memories whose id starts with prefix.
+func (v View) MemoriesStarting(prefix string) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)
+}
+
+// MemoriesContaining scans what was said for a literal, whatever its ASCII
+// case, and gives each memory that has it to found until that returns false.
+// It is for the few queries that the index has no terms for.
+func (v View) MemoriesContaining(ctx context.Context, literal string, found func(num int64) (bool, error)) error {
+	const stride = 5000
+	pattern := "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(literal) + "%"
+	last, err := first(v.conn, column[int64], "SELECT coalesce(max(num), 0) FROM entries")
+	for ; err == nil && last > 0; last, err = last-stride, ctx.Err() {
+		nums, err := list(v.conn, column[int64], `SELECT DISTINCT memory FROM entries NOT INDEXED
+			WHERE num <= ?1 AND num > ?2 AND iif(role = 'tool', input, text) LIKE ?3 ESCAPE '\' ORDER BY num DESC`, last, last-stride, pattern)
+		if err != nil {
+			return err
+		}
+		for _, num := range nums {
+			if more, err := found(num); !more || err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// LastExchange returns the number of the session's latest exchange, or zero.
+func (v View) LastExchange(session int64) (int64, error) {
+	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' ORDER BY num DESC LIMIT 1", session)
+}
+
+// AddMemory creates m, with no entries, in a session of the given age.
+func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
+	var err error
+	if m.Origin != "" {
+		if m.Duplicate, err = tx.yieldToOlder(m, age); err != nil {
+			return 0, err
+		}
+	}
+	num, err := tx.insert(`INSERT INTO memories (id, kind, session, project, previous, time, message_id, dir, branch, human, origin, marked_copy, duplicate)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.ID, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
+	tx.touch(num)
+	return num, err
+}
+
+// yieldToOlder settles which copy of m is the original, whatever order they
+// arrive in, and reports whether m is a duplicate.
+func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
+	type original struct {
+		num    int64
+		marked bool
+		age    Age
+	}
+	other, err := first(tx.conn, func(o *original) []any { return []any{&o.num, &o.marked, &o.age.Born, &o.age.FileTime, &o.age.FileSize} },
+		`SELECT m.num, m.marked_copy, s.born, s.first_mtime, s.first_size FROM memories m JOIN sessions s ON s.num = m.session
+		WHERE m.origin = ? AND m.origin <> '' AND NOT m.duplicate`, m.Origin)
+	if other.num == 0 || err != nil {
+		return false, err
+	}
+	older := age.Before(other.age)
+	if m.MarkedCopy != other.marked {
+		older = other.marked
+	}
+	if !older {
+		return true, nil
+	}
+	_, err = tx.exec("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
+	return false, err
+}

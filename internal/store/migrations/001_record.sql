@@ -1,0 +1,115 @@
+-- Times are Unix milliseconds. A "num" is this database's own; an "id" is
+-- derived from what it names, and so is the same on every machine.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value ANY NOT NULL) STRICT;
+INSERT INTO meta VALUES ('database', lower(hex(randomblob(8)))), ('epoch', 0);
+
+CREATE TABLE projects (
+    num  INTEGER PRIMARY KEY AUTOINCREMENT,
+    id   TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL UNIQUE,
+    root TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE sessions (
+    num     INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent   TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    dir     TEXT NOT NULL,
+    -- Which of two sessions is older: by their records, then by the time (in
+    -- nanoseconds) and size that their files had when first seen.
+    born        INTEGER NOT NULL,
+    first_mtime INTEGER NOT NULL,
+    first_size  INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    -- Kept by the triggers below, so that no hook has to count rows.
+    human_messages INTEGER NOT NULL DEFAULT 0,
+    own_messages   INTEGER NOT NULL DEFAULT 0,
+    exchanges      INTEGER NOT NULL DEFAULT 0,
+    duplicates     INTEGER NOT NULL DEFAULT 0,
+    observations   INTEGER NOT NULL DEFAULT 0,
+    -- own_messages at the last save.
+    saved_at INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (id, agent)
+) STRICT;
+CREATE INDEX sessions_by_project ON sessions (project, updated);
+
+CREATE TABLE files (
+    path         TEXT PRIMARY KEY,
+    session      INTEGER NOT NULL, -- zero until it has given an entry
+    offset       INTEGER NOT NULL,
+    state        BLOB,
+    size         INTEGER NOT NULL, -- -1 until read to its end
+    mtime        INTEGER NOT NULL, -- nanoseconds
+    skipped      INTEGER NOT NULL,
+    unrecognised INTEGER NOT NULL,
+    missing      INTEGER NOT NULL
+) STRICT;
+CREATE INDEX files_by_session ON files (session);
+CREATE INDEX files_with_trouble ON files (path) WHERE skipped > 0 OR unrecognised;
+
+CREATE TABLE memories (
+    num        INTEGER PRIMARY KEY AUTOINCREMENT,
+    id         TEXT NOT NULL UNIQUE,
+    kind       TEXT NOT NULL,
+    session    INTEGER NOT NULL,
+    project    INTEGER NOT NULL,
+    previous   INTEGER NOT NULL,
+    time       INTEGER NOT NULL,
+    message_id TEXT NOT NULL,
+    dir        TEXT NOT NULL,
+    branch     TEXT NOT NULL,
+    human      INTEGER NOT NULL,
+    -- Copies in forks share an origin. The format may mark one as a copy; all
+    -- but the oldest are duplicates. Either way it brings no save forward.
+    origin      TEXT NOT NULL,
+    marked_copy INTEGER NOT NULL,
+    duplicate   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX memories_by_session ON memories (session, kind);
+CREATE INDEX memories_by_origin ON memories (origin) WHERE origin <> '';
+
+CREATE TABLE entries (
+    num     INTEGER PRIMARY KEY,
+    memory  INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    key     TEXT NOT NULL,
+    role    TEXT NOT NULL,
+    tool    TEXT NOT NULL DEFAULT '',
+    action  TEXT NOT NULL DEFAULT '',
+    outcome TEXT NOT NULL DEFAULT '',
+    files   TEXT NOT NULL DEFAULT '', -- one a line
+    input   TEXT NOT NULL DEFAULT '',
+    text    TEXT NOT NULL DEFAULT '',
+    UNIQUE (session, key)
+) STRICT;
+CREATE INDEX entries_by_memory ON entries (memory);
+
+-- The latest change to each memory. The index follows this table, so reading
+-- it from the start is a rebuild.
+CREATE TABLE changes (
+    seq    INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory INTEGER NOT NULL UNIQUE
+) STRICT;
+
+CREATE TRIGGER exchange_added AFTER INSERT ON memories WHEN new.kind = 'exchange' BEGIN
+    UPDATE sessions SET
+        human_messages = human_messages + new.human,
+        own_messages = own_messages + (new.human AND NOT new.marked_copy AND NOT new.duplicate),
+        exchanges = exchanges + 1,
+        duplicates = duplicates + new.duplicate
+    WHERE num = new.session;
+END;
+
+CREATE TRIGGER exchange_recopied AFTER UPDATE OF duplicate ON memories WHEN new.kind = 'exchange' BEGIN
+    UPDATE sessions SET
+        own_messages = own_messages - (new.human AND NOT new.marked_copy) * (new.duplicate - old.duplicate),
+        duplicates = duplicates + new.duplicate - old.duplicate
+    WHERE num = new.session;
+END;
+
+CREATE TRIGGER observation_added AFTER INSERT ON entries WHEN new.role = 'tool' BEGIN
+    UPDATE sessions SET observations = observations + 1 WHERE num = new.session;
+END;

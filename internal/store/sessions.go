@@ -1,0 +1,109 @@
+package store
+
+import (
+	"cmp"
+	"time"
+)
+
+// Session is one conversation with an agent.
+type Session struct {
+	Num              int64
+	Agent, ID        string
+	Project          int64
+	Dir              string
+	Age              Age
+	Started, Updated time.Time
+	HumanMessages    int
+	// OwnMessages leaves out the copies that a fork began with.
+	OwnMessages int
+	Exchanges   int
+	// SavedAt is OwnMessages at the last save.
+	SavedAt int
+}
+
+// Age orders sessions that share messages. A fork keeps its parent's
+// timestamps, so the state of its file when first seen breaks ties.
+type Age struct {
+	Born, FileTime, FileSize int64
+}
+
+// Before reports whether a is the older.
+func (a Age) Before(b Age) bool {
+	return cmp.Or(cmp.Compare(a.Born, b.Born), cmp.Compare(a.FileTime, b.FileTime), cmp.Compare(a.FileSize, b.FileSize)) < 0
+}
+
+const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.first_mtime, s.first_size,
+	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at`
+
+func (s *Session) fields() []any {
+	return []any{&s.Num, &s.Agent, &s.ID, &s.Project, &s.Dir, &s.Age.Born, &s.Age.FileTime, &s.Age.FileSize,
+		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt}
+}
+
+// Session returns the agent's session with that id, or the zero Session.
+func (v View) Session(agent, id string) (Session, error) {
+	return first(v.conn, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE id = ? AND agent = ?", id, agent)
+}
+
+// HookSession finds the session that a hook speaks of. A hook wired with the
+// wrong agent's name, or an id that its transcript lacks, is known by its file.
+func (v View) HookSession(agent, id, path string) (Session, error) {
+	session, err := first(v.conn, (*Session).fields,
+		"SELECT "+sessionColumns+" FROM sessions s JOIN files f ON f.session = s.num WHERE f.path = ?", path)
+	if session.Num != 0 || err != nil {
+		return session, err
+	}
+	return v.Session(agent, id)
+}
+
+// ListedSession is a session with what a list of them shows.
+type ListedSession struct {
+	Session
+	ProjectName   string
+	Title         string
+	SourceMissing bool
+}
+
+// Sessions lists a project's sessions, or all for project zero, newest first.
+// A limit of zero means none.
+func (v View) Sessions(project int64, limit int) ([]ListedSession, error) {
+	return list(v.conn, func(s *ListedSession) []any {
+		return append(s.fields(), &s.ProjectName, &s.Title, &s.SourceMissing)
+	}, `SELECT `+sessionColumns+`, p.name,
+		coalesce((SELECT substr(e.text, 1, 200) FROM memories m JOIN entries e ON e.memory = m.num
+			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.num LIMIT 1), ''),
+		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
+		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) ORDER BY updated DESC, id LIMIT ?2) s
+		JOIN projects p ON p.num = s.project ORDER BY s.updated DESC, s.id`, project, cmp.Or(limit, -1))
+}
+
+// AddSession creates s and returns its number.
+func (tx *Tx) AddSession(s Session) (int64, error) {
+	return tx.insert(`INSERT INTO sessions (agent, id, project, dir, born, first_mtime, first_size, started, updated)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.Agent, s.ID, s.Project, s.Dir, s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli())
+}
+
+// UpdateSession records the session's age and times.
+func (tx *Tx) UpdateSession(s Session) error {
+	_, err := tx.exec("UPDATE sessions SET born = ?, first_mtime = ?, first_size = ?, started = ?, updated = ? WHERE num = ?",
+		s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli(), s.Num)
+	return err
+}
+
+// ClaimSave moves the session's save mark up to its count if the count is
+// interval ahead. Of any number of callers, one is told true.
+func (tx *Tx) ClaimSave(session int64, interval int) (bool, error) {
+	return tx.change("UPDATE sessions SET saved_at = own_messages WHERE num = ? AND own_messages - saved_at >= ?", session, interval)
+}
+
+// Totals counts what is stored. Exchanges that forks share count once.
+type Totals struct {
+	Sessions, Exchanges, Observations int
+}
+
+// Totals counts what is stored.
+func (v View) Totals() (Totals, error) {
+	return first(v.conn, func(t *Totals) []any { return []any{&t.Sessions, &t.Exchanges, &t.Observations} },
+		"SELECT count(*), coalesce(sum(exchanges - duplicates), 0), coalesce(sum(observations), 0) FROM sessions")
+}
