@@ -129,7 +129,7 @@ func (e *endpoint) repair() error {
 func (e *endpoint) close() error {
 	defer e.unlock()
 	_ = e.listener.Close()
-	if replaced(e.path, e.socketInfo, os.Lstat) {
+	if replaced(lockPath(e.home), e.lockInfo, os.Stat) || replaced(e.path, e.socketInfo, os.Lstat) {
 		return nil
 	}
 	return os.Remove(e.path)

@@ -1,0 +1,102 @@
+package disk
+
+import (
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"unicode/utf16"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantMode(t *testing.T, path string, want fs.FileMode) {
+	t.Helper()
+	info, err := os.Stat(path)
+	must(t, err)
+	if runtime.GOOS != "windows" && info.Mode().Perm() != want {
+		t.Errorf("%s has mode %o, want %o", path, info.Mode().Perm(), want)
+	}
+}
+
+func TestWriteFileKeepsLinksAndLeavesNoLitter(t *testing.T) {
+	dir := t.TempDir()
+	target, link, folder := filepath.Join(dir, "target"), filepath.Join(dir, "link"), filepath.Join(dir, "folder")
+	must(t, WriteFile(target, []byte("old"), 0o644))
+	must(t, os.Symlink(target, link))
+	must(t, WriteFile(link, []byte("new"), 0o600))
+	if got, _ := os.ReadFile(target); string(got) != "new" {
+		t.Errorf("the link's target holds %q", got)
+	}
+	wantMode(t, target, 0o600)
+	must(t, os.Mkdir(folder, 0o700))
+	if WriteFile(folder, nil, 0o600) == nil {
+		t.Error("replaced a folder")
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 3 {
+		t.Errorf("left %v", entries)
+	}
+}
+
+func TestPrivateDirTightensAllButSharedFolders(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "a", "b")
+	must(t, PrivateDir(dir))
+	must(t, os.Chmod(dir, 0o755))
+	must(t, PrivateDir(dir))
+	wantMode(t, dir, 0o700)
+	must(t, os.Chmod(dir, 0o777|fs.ModeSticky))
+	if PrivateDir(dir) == nil && runtime.GOOS != "windows" {
+		t.Error("took over a shared folder")
+	}
+	wantMode(t, dir, 0o777)
+}
+
+func TestLockExcludes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	if Held(path) {
+		t.Error("a missing file is held")
+	}
+	unlock, err := Lock(path)
+	must(t, err)
+	if _, err := Lock(path); !errors.Is(err, ErrLocked) || !Held(path) {
+		t.Errorf("second lock: %v, held: %v", err, Held(path))
+	}
+	unlock()
+	wantMode(t, path, 0o600)
+	if Held(path) {
+		t.Error("held after unlock")
+	}
+}
+
+func TestText(t *testing.T) {
+	const want = "a = \"café “x” €\"\nb\n"
+	wide := func(order binary.AppendByteOrder, text string) (raw []byte) {
+		for _, unit := range utf16.Encode([]rune(text)) {
+			raw = order.AppendUint16(raw, unit)
+		}
+		return raw
+	}
+	for name, raw := range map[string][]byte{
+		"plain":        []byte(want),
+		"mark":         []byte("\ufeff" + want),
+		"line ends":    []byte("a = \"café “x” €\"\r\nb\r"),
+		"windows-1252": []byte("a = \"caf\xe9 \x93x\x94 \x80\"\nb\n"),
+		"mixed":        []byte("a = \"café \x93x\x94 €\"\nb\n"),
+		"LE":           wide(binary.LittleEndian, want),
+		"BE":           wide(binary.BigEndian, want),
+		"LE, mark":     wide(binary.LittleEndian, "\ufeff"+want),
+		"BE, mark":     wide(binary.BigEndian, "\ufeff"+want),
+	} {
+		if got := Text(raw); got != want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
