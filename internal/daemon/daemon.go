@@ -1,0 +1,129 @@
+// Package daemon wires the parts together, maps RPC methods onto them and owns
+// the goroutines.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"aforesaid/index"
+	"aforesaid/internal/config"
+	"aforesaid/internal/corpus"
+	"aforesaid/internal/disk"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/internal/version"
+	"aforesaid/rpc"
+)
+
+type daemon struct {
+	home     config.Home
+	settings *config.Source
+	server   *rpc.Server
+	stop     context.CancelFunc
+
+	db       *store.DB
+	memory   *memory.Memory
+	reader   *recall.Reader
+	follower *corpus.Follower
+	sources  *sources
+	importer *importer
+}
+
+// Run serves home until ctx ends or a client asks it to stop. It returns
+// rpc.ErrRunning if another daemon has that home.
+func Run(ctx context.Context, home config.Home) (err error) {
+	if err := disk.PrivateDir(string(home)); err != nil {
+		return err
+	}
+	// The lock comes before anything else is opened, and is released last.
+	server, err := rpc.Listen(string(home))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Close()) }()
+	closeLog, err := openLog(home)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	slog.Info("starting", "version", version.String(), "pid", os.Getpid())
+	defer func() { slog.Info("stopped", "error", err) }()
+
+	db, err := store.Open(home.Path("memory.db"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	ix, err := index.Open(home.Path("index"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, ix.Close()) }()
+
+	d := &daemon{
+		home: home, settings: config.NewSource(home), server: server,
+		db: db, memory: memory.New(db), reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
+	}
+	d.importer = newImporter(d.memory)
+	if d.sources, err = newSources(ctx, db, d.importer); err != nil {
+		return err
+	}
+	return d.serve(ctx)
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	ctx, d.stop = context.WithCancel(ctx)
+	defer d.stop()
+	d.register()
+	d.applySettings()
+
+	group, ctx := errgroup.WithContext(ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	for _, work := range []func(context.Context){d.importer.run, d.follower.Run, d.followSettings} {
+		workers.Go(func() { work(ctx) })
+	}
+	group.Go(func() error { return d.sources.watcher.Run(ctx) })
+	group.Go(func() error { return d.server.Serve(ctx) })
+	return group.Wait()
+}
+
+// followSettings notices new folders to watch. All other settings are read
+// when they are used.
+func (d *daemon) followSettings(ctx context.Context) {
+	tick := time.NewTicker(2 * time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			d.applySettings()
+		}
+	}
+}
+
+func (d *daemon) applySettings() {
+	settings, _ := d.settings.Current() // status reports the error
+	d.sources.configure(settings)
+}
+
+// catchUp returns once all that is on disk now is stored and searchable.
+func (d *daemon) catchUp(ctx context.Context) error {
+	d.applySettings()
+	if err := d.sources.watcher.Scan(ctx); err != nil {
+		return err
+	}
+	if err := d.importer.wait(ctx); err != nil {
+		return err
+	}
+	return d.follower.Wait(ctx)
+}

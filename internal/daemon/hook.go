@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"aforesaid/internal/config"
+	"aforesaid/internal/echo"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+	"aforesaid/watcher"
+)
+
+const defaultSaveReason = "Reply with a brief summary of this session for later recall: what was done, " +
+	"decisions and their reasons, and what is still open. Use no tools, then stop."
+
+func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventResult, err error) {
+	// A mistake in the settings leaves the others in force, and shows in status.
+	settings, _ := d.settings.Current()
+	settings, _ = settings.With(event.Settings)
+	if event.TranscriptPath = config.ExpandHome(event.TranscriptPath); filepath.IsAbs(event.TranscriptPath) {
+		event.TranscriptPath = watcher.Resolve(event.TranscriptPath)
+		d.sources.watcher.AddFile(event.TranscriptPath)
+	} else {
+		event.TranscriptPath = ""
+	}
+
+	switch event.Name {
+	case rpc.EventPrompt:
+		result.Context, err = d.recallFor(ctx, event, settings)
+		d.follower.Inspect(err)
+	case rpc.EventStop:
+		result.SaveRequest, err = d.decideSave(ctx, event, settings)
+	case rpc.EventPreCompact, rpc.EventSessionEnd:
+		err = d.syncTranscript(ctx, event)
+	}
+	return result, err
+}
+
+func (d *daemon) syncTranscript(ctx context.Context, event rpc.Event) error {
+	if event.TranscriptPath == "" {
+		return nil
+	}
+	return d.memory.Sync(ctx, event.TranscriptPath)
+}
+
+func (d *daemon) sessionOf(ctx context.Context, event rpc.Event) (store.Session, error) {
+	return store.Read(ctx, d.db, func(v store.View) (store.Session, error) {
+		return v.HookSession(event.Agent, event.SessionID, event.TranscriptPath)
+	})
+}
+
+func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings) (string, error) {
+	if !settings.AutoRecall || settings.AutoRecallK == 0 {
+		return "", nil
+	}
+	session, err := d.sessionOf(ctx, event)
+	if err != nil {
+		return "", err
+	}
+	return d.reader.Context(ctx, recall.Prompt{
+		Text: event.Prompt, Session: session, Dir: event.Cwd, ProjectOnly: settings.AutoRecallScope == "project",
+		Limit: settings.AutoRecallK, Bytes: settings.AutoRecallBytes,
+	})
+}
+
+// decideSave never waits for the final reply to reach the file: the decision
+// needs only the human messages, and the watcher collects the rest.
+func (d *daemon) decideSave(ctx context.Context, event rpc.Event, settings config.Settings) (request string, err error) {
+	if err := d.syncTranscript(ctx, event); err != nil || event.Continued || settings.SaveMode == "off" {
+		return "", err
+	}
+	session, err := d.sessionOf(ctx, event)
+	if err != nil {
+		return "", err
+	}
+	due, err := d.memory.ClaimSave(ctx, session, settings.SaveInterval)
+	if !due || settings.SaveMode != "ask" {
+		return "", err
+	}
+	reason := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(settings.SaveReason), echo.SavePrefix))
+	return echo.SavePrefix + " " + cmp.Or(reason, defaultSaveReason), nil
+}

@@ -1,0 +1,220 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"aforesaid/internal/memory"
+	"aforesaid/rpc"
+	"aforesaid/watcher"
+)
+
+// filesPerStep is how many files one step is offered.
+const filesPerStep = 128
+
+// importer reads changed files, newest first, so that a live session never
+// waits behind old history.
+type importer struct {
+	memory *memory.Memory
+	wake   chan struct{}
+
+	mu      sync.Mutex // guards the rest
+	pending map[string]*job
+	order   []*job // pending, oldest first while sorted
+	sorted  bool
+	tickets int64
+	failed  map[string]*failure
+	// stalled is why nothing can be stored at present.
+	stalled  error
+	progress rpc.Progress
+	stepped  chan struct{}
+}
+
+type job struct {
+	file watcher.File
+	// first and last are the tickets of the earliest and latest unserved report.
+	first, last int64
+	counted     int64 // bytes already in the progress
+}
+
+// failure is a file that could not be read, and when to try it again.
+type failure struct {
+	file  watcher.File
+	err   error
+	delay time.Duration
+	next  time.Time
+}
+
+func newImporter(m *memory.Memory) *importer {
+	return &importer{
+		memory: m, wake: make(chan struct{}, 1), stepped: make(chan struct{}),
+		pending: map[string]*job{}, failed: map[string]*failure{},
+	}
+}
+
+func (im *importer) add(files []watcher.File) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	for _, file := range files {
+		im.enqueue(file)
+	}
+	if im.stalled == nil { // or each append would be a retry
+		im.nudge()
+	}
+}
+
+func (im *importer) nudge() {
+	select {
+	case im.wake <- struct{}{}:
+	default:
+	}
+}
+
+// enqueue needs mu.
+func (im *importer) enqueue(file watcher.File) {
+	if len(im.pending) == 0 {
+		im.progress = rpc.Progress{}
+	}
+	im.tickets++
+	j := im.pending[file.Path]
+	if j == nil {
+		j = &job{first: im.tickets}
+		im.pending[file.Path] = j
+		im.order = append(im.order, j)
+		im.progress.FilesTotal++
+	}
+	im.progress.BytesTotal += file.Size - j.file.Size
+	j.file, j.last, im.sorted = file, im.tickets, false
+}
+
+func (im *importer) run(ctx context.Context) {
+	backoff := time.Second
+	for ctx.Err() == nil {
+		paths, ticket, retry := im.next()
+		if len(paths) > 0 {
+			outcomes, err := im.memory.Step(ctx, paths)
+			if im.finish(outcomes, ticket, err); err == nil {
+				backoff = time.Second
+				continue
+			}
+			if ctx.Err() == nil {
+				slog.Warn("storing failed", "error", err)
+			}
+			retry, backoff = backoff, min(2*backoff, 30*time.Second)
+		}
+		select {
+		case <-ctx.Done():
+		case <-im.wake:
+		case <-time.After(retry):
+		}
+	}
+}
+
+// next returns the files to read now, or else how long nothing will be due.
+func (im *importer) next() (paths []string, ticket int64, idle time.Duration) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	idle = time.Hour
+	for path, f := range im.failed {
+		if wait := time.Until(f.next); wait > 0 {
+			idle = min(idle, wait)
+		} else if im.pending[path] == nil {
+			im.enqueue(f.file)
+		}
+	}
+	if !im.sorted {
+		slices.SortFunc(im.order, func(a, b *job) int {
+			return cmp.Or(a.file.ModTime.Compare(b.file.ModTime), cmp.Compare(b.file.Path, a.file.Path))
+		})
+		im.sorted = true
+	}
+	for _, j := range slices.Backward(im.order[max(0, len(im.order)-filesPerStep):]) {
+		paths = append(paths, j.file.Path)
+	}
+	return paths, im.tickets, idle
+}
+
+// finish records a step that began when ticket was the latest.
+func (im *importer) finish(outcomes []memory.Outcome, ticket int64, err error) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	im.stalled = err
+	for _, outcome := range outcomes {
+		j := im.pending[outcome.Path]
+		done := j.file.Size
+		if outcome.More {
+			done = min(outcome.Offset, done)
+		}
+		im.progress.BytesDone += done - j.counted
+		j.counted = done
+		im.noteFailure(j.file, outcome.Err)
+		switch {
+		case outcome.More:
+		case j.last > ticket: // it changed again while being read
+			j.first = ticket + 1
+		default:
+			delete(im.pending, outcome.Path)
+			im.progress.FilesDone++
+		}
+	}
+	im.order = slices.DeleteFunc(im.order, func(j *job) bool { return im.pending[j.file.Path] != j })
+	close(im.stepped)
+	im.stepped = make(chan struct{})
+}
+
+// noteFailure needs mu.
+func (im *importer) noteFailure(file watcher.File, err error) {
+	if err == nil {
+		delete(im.failed, file.Path)
+		return
+	}
+	delay := time.Second
+	if earlier := im.failed[file.Path]; earlier != nil {
+		delay = min(4*earlier.delay, time.Hour)
+	} else {
+		slog.Warn("cannot read a file", "path", file.Path, "error", err)
+	}
+	im.failed[file.Path] = &failure{file: file, err: err, delay: delay, next: time.Now().Add(delay)}
+}
+
+// wait returns once every file reported so far has been read or has failed
+// again. Files that go on changing cannot hold it up.
+func (im *importer) wait(ctx context.Context) error {
+	im.mu.Lock()
+	for _, f := range im.failed {
+		im.enqueue(f.file)
+	}
+	ticket := im.tickets
+	im.stalled = nil
+	im.nudge()
+	for {
+		waiting := slices.ContainsFunc(im.order, func(j *job) bool { return j.first <= ticket })
+		stalled, stepped := im.stalled, im.stepped
+		im.mu.Unlock()
+		if !waiting || stalled != nil {
+			return stalled
+		}
+		select {
+		case <-stepped:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		im.mu.Lock()
+	}
+}
+
+// state reports progress, the files that cannot be read, and why nothing can
+// be stored, if that is so.
+func (im *importer) state() (progress rpc.Progress, failed []*failure, stalled error) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	progress = im.progress
+	progress.Active = len(im.pending) > 0
+	failed = slices.SortedFunc(maps.Values(im.failed), func(a, b *failure) int { return cmp.Compare(a.file.Path, b.file.Path) })
+	return progress, failed, im.stalled
+}

@@ -1,0 +1,21 @@
+package daemon
+
+import (
+	"log/slog"
+
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"aforesaid/internal/config"
+	"aforesaid/internal/disk"
+)
+
+// openLog sends slog, and with it the libraries' log output, to a rotating
+// file. Nothing logs conversation text: only paths, counts and errors.
+func openLog(home config.Home) (closeLog func(), err error) {
+	if err := disk.PrivateDir(home.Path("logs")); err != nil {
+		return nil, err
+	}
+	file := &lumberjack.Logger{Filename: home.Path("logs", "daemon.log"), MaxSize: 2, MaxBackups: 2}
+	slog.SetDefault(slog.New(slog.NewTextHandler(file, nil)))
+	return func() { _ = file.Close() }, nil // there is nowhere left to report it
+}

@@ -1,0 +1,112 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/version"
+	"aforesaid/rpc"
+)
+
+const (
+	defaultHits = 10
+	maxHits     = 1000
+)
+
+func (d *daemon) register() {
+	rpc.Initialize.Handle(d.server, d.initialize)
+	rpc.Status.Handle(d.server, d.status)
+	rpc.DaemonStop.Handle(d.server, d.shutDown)
+	rpc.IngestSync.Handle(d.server, d.sync)
+	rpc.IndexRebuild.Handle(d.server, d.rebuild)
+	rpc.SessionList.Handle(d.server, d.listSessions)
+	rpc.MemorySearch.Handle(d.server, d.search)
+	rpc.MemoryGet.Handle(d.server, d.get)
+	rpc.HookEvent.Handle(d.server, d.hook)
+}
+
+func invalid(format string, args ...any) error {
+	return rpc.Errorf(rpc.CodeInvalidParams, format, args...)
+}
+
+func (d *daemon) initialize(context.Context, rpc.Empty) (rpc.InitializeResult, error) {
+	return rpc.InitializeResult{
+		Name: "aforesaid", Version: version.String(), Protocol: rpc.Protocol,
+		Capabilities: rpc.Capabilities{Methods: d.server.Methods()},
+	}, nil
+}
+
+func (d *daemon) shutDown(context.Context, rpc.Empty) (rpc.StopResult, error) {
+	d.stop()
+	return rpc.StopResult{PID: os.Getpid()}, nil
+}
+
+func (d *daemon) sync(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, error) {
+	if err := d.catchUp(ctx); err != nil {
+		return rpc.StatusResult{}, err
+	}
+	return d.status(ctx, rpc.Empty{})
+}
+
+func (d *daemon) rebuild(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, error) {
+	if err := d.follower.Rebuild(ctx); err != nil {
+		return rpc.StatusResult{}, err
+	}
+	return d.sync(ctx, rpc.Empty{})
+}
+
+func (d *daemon) listSessions(ctx context.Context, p rpc.SessionListParams) (rpc.SessionListResult, error) {
+	result := rpc.SessionListResult{Sessions: []rpc.Session{}}
+	if p.Limit < 0 {
+		return result, invalid("limit is %d; give a positive number, or none for all", p.Limit)
+	}
+	sessions, err := d.reader.Sessions(ctx, p.Cwd, p.Limit)
+	for _, session := range sessions {
+		result.Sessions = append(result.Sessions, wireSession(session))
+	}
+	return result, err
+}
+
+func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResult, error) {
+	result := rpc.SearchResult{Mode: "lexical", Hits: []rpc.Hit{}}
+	switch {
+	case strings.TrimSpace(p.Query) == "":
+		return result, invalid("query is empty; give the words to search for")
+	case p.K < 0 || p.K > maxHits:
+		return result, invalid("k is %d; give a number from 1 to %d", p.K, maxHits)
+	case p.Scope != "" && p.Scope != "all" && p.Scope != "project":
+		return result, invalid(`scope is %q; give "all" or "project"`, plain.Cut(p.Scope, 40))
+	case p.Scope == "project" && p.Cwd == "":
+		return result, invalid(`scope "project" needs cwd, a directory of that project`)
+	}
+	query := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Dir: p.Cwd, ProjectOnly: p.Scope == "project"}
+	hits, err := d.reader.Search(ctx, query)
+	if d.follower.Inspect(err) {
+		if err = d.follower.Wait(ctx); err == nil {
+			hits, err = d.reader.Search(ctx, query)
+		}
+	}
+	for _, hit := range hits {
+		result.Hits = append(result.Hits, wireHit(hit))
+	}
+	return result, err
+}
+
+func (d *daemon) get(ctx context.Context, p rpc.GetParams) (rpc.Memory, error) {
+	if p.ID == "" {
+		return rpc.Memory{}, invalid("id is empty; give the id of a search hit or citation")
+	}
+	m, err := d.reader.Get(ctx, p.ID)
+	switch {
+	case errors.Is(err, recall.ErrNotFound):
+		return rpc.Memory{}, rpc.Errorf(rpc.CodeNotFound, "no memory has the id %q; `aforesaid search` shows ids", plain.Cut(p.ID, 40))
+	case errors.Is(err, recall.ErrAmbiguous):
+		return rpc.Memory{}, invalid("several ids start with %q; give more of it", p.ID)
+	}
+	return wireMemory(m), err
+}

@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/version"
+	"aforesaid/rpc"
+	"aforesaid/transcript"
+)
+
+// warnings keeps each kind of trouble to a few lines.
+type warnings []string
+
+func (w *warnings) add(format string, args ...any) { *w = append(*w, fmt.Sprintf(format, args...)) }
+
+func (w *warnings) addSome(lines []string) {
+	const most = 5
+	*w = append(*w, lines[:min(len(lines), most)]...)
+	if len(lines) > most {
+		w.add("the same goes for %d more", len(lines)-most)
+	}
+}
+
+func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, error) {
+	// In the order that work flows, so that none slips between two readings.
+	scanned := d.sources.scanned.Load()
+	progress, failed, stalled := d.importer.state()
+	watching := d.sources.watcher.Status()
+	result := rpc.StatusResult{
+		Version: version.String(), PID: os.Getpid(), Home: string(d.home),
+		Import: progress, Sources: d.sources.describe(watching.Files),
+	}
+
+	warn := warnings{}
+	if _, err := d.settings.Current(); err != nil {
+		warn.addSome(strings.Split(err.Error(), "\n"))
+	}
+	if stalled != nil {
+		warn.add("nothing can be stored (%v); check the free space and permissions of %s, and it will catch up by itself", stalled, d.home)
+	}
+	if watching.Polling {
+		warn.add("polling for changes: %s", watching.Reason)
+	}
+	var unreadable warnings
+	for _, dir := range watching.Unreadable {
+		unreadable.add("cannot list %s; check its permissions", dir)
+	}
+	for _, f := range failed {
+		unreadable.add("cannot read %s (%v); `aforesaid sync` tries again", f.file.Path, f.err)
+	}
+	warn.addSome(unreadable)
+
+	err := d.db.View(ctx, func(v store.View) error {
+		totals, err := v.Totals()
+		if err != nil {
+			return err
+		}
+		result.Sessions, result.Exchanges, result.Observations = totals.Sessions, totals.Exchanges, totals.Observations
+		if result.SkippedLines, err = warnOfFiles(v, &warn); err != nil {
+			return err
+		}
+		indexing, err := d.follower.State(v)
+		result.Import.Unindexed = indexing.Behind
+		if indexing.Failure != nil {
+			warn.add("new memories are not searchable yet (%v); nothing is lost, and it will try again", indexing.Failure)
+		}
+		if indexing.Damage != nil {
+			warn.add("the search index was damaged (%v) and is rebuilt from the database; nothing is lost", indexing.Damage)
+		}
+		return err
+	})
+	result.Import.Active = progress.Active || !scanned || result.Import.Unindexed > 0
+	result.Warnings = warn
+	return result, err
+}
+
+func warnOfFiles(v store.View, warn *warnings) (skippedLines int, err error) {
+	files, err := v.TroubledFiles()
+	var skipped, unknown warnings
+	for _, file := range files {
+		if skippedLines += file.Skipped; file.Skipped > 0 {
+			skipped.add("%s: skipped %d malformed or oversized (over %d MB) line(s); the rest was read", file.Path, file.Skipped, transcript.MaxLine>>20)
+		}
+		if file.Unrecognised {
+			unknown.add("%s: unrecognised transcript format, so messages may be missing; a newer aforesaid may read it", file.Path)
+		}
+	}
+	warn.addSome(skipped)
+	warn.addSome(unknown)
+	return skippedLines, err
+}

@@ -1,0 +1,45 @@
+package daemon
+
+import (
+	"slices"
+	"strings"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+)
+
+func wireSession(s store.ListedSession) rpc.Session {
+	return rpc.Session{
+		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
+		Started: s.Started, Updated: s.Updated, Title: plain.Cut(plain.Line(s.Title), 120), SourceMissing: s.SourceMissing,
+	}
+}
+
+func wireHit(h recall.Hit) rpc.Hit {
+	hit := rpc.Hit{
+		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
+		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text,
+	}
+	for _, span := range h.Snippet.Highlights {
+		hit.Highlights = append(hit.Highlights, rpc.Span(span))
+	}
+	return hit
+}
+
+func wireMemory(m store.Memory) rpc.Memory {
+	out := rpc.Memory{Hit: wireHit(recall.Opening(m)), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
+	var texts []string
+	for _, entry := range m.Entries {
+		out.Parts = append(out.Parts, rpc.Part{Role: entry.Role, Text: entry.Text, Tool: entry.Tool, Input: entry.Input, Outcome: entry.Outcome})
+		texts = append(texts, strings.TrimRight(recall.Shown(entry), "\n"))
+		for _, file := range entry.Files() {
+			if !slices.Contains(out.Files, file) {
+				out.Files = append(out.Files, file)
+			}
+		}
+	}
+	out.Text = strings.Join(texts, "\n\n")
+	return out
+}

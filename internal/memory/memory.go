@@ -1,0 +1,47 @@
+// Package memory makes every change to the record. All content passes the
+// capture policy here, on its way to the store.
+package memory
+
+import (
+	"context"
+
+	"aforesaid/internal/capture"
+	"aforesaid/internal/store"
+)
+
+// Memory is safe for concurrent use.
+type Memory struct {
+	db     *store.DB
+	policy *capture.Policy
+	// gate admits one bounded step at a time, in order of arrival. A cursor
+	// therefore cannot move between being read and being written.
+	gate chan struct{}
+}
+
+// New returns the writer of db.
+func New(db *store.DB) *Memory {
+	return &Memory{db: db, policy: &capture.Policy{}, gate: make(chan struct{}, 1)}
+}
+
+func (m *Memory) enter(ctx context.Context) (leave func(), err error) {
+	select {
+	case m.gate <- struct{}{}:
+		return func() { <-m.gate }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// ClaimSave reports whether a save is due in the session, and if so records
+// that it was asked for: however often it is called, a message has one answer
+// of true.
+func (m *Memory) ClaimSave(ctx context.Context, session store.Session, interval int) (due bool, err error) {
+	if session.OwnMessages-session.SavedAt < interval {
+		return false, nil
+	}
+	err = m.db.Update(ctx, func(tx *store.Tx) error {
+		due, err = tx.ClaimSave(session.Num, interval)
+		return err
+	})
+	return due && err == nil, err
+}

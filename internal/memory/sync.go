@@ -1,0 +1,140 @@
+package memory
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"aforesaid/internal/store"
+	"aforesaid/transcript"
+)
+
+// A step is bounded so that a hook never waits long behind an import, and
+// spans files so that small ones do not each cost a sync of the disk.
+const (
+	stepBytes   = 1 << 20
+	stepEntries = 1000
+)
+
+// Outcome is what one step did with a file.
+type Outcome struct {
+	Path string
+	// Offset is how much of the file is now stored.
+	Offset int64
+	// More is set when the file needs another step.
+	More bool
+	// Err is why the file could not be read.
+	Err error
+}
+
+// chunk is a piece of a file that has been read but not yet stored.
+type chunk struct {
+	before, after store.File
+	info          fs.FileInfo
+	batch         transcript.Batch
+}
+
+// Step stores a bounded amount of what is new in paths, taking them in order,
+// and returns an outcome for each that it reached. Rows and cursors commit
+// together. An error means that nothing was stored.
+func (m *Memory) Step(ctx context.Context, paths []string) ([]Outcome, error) {
+	leave, err := m.enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+
+	var outcomes []Outcome
+	var chunks []chunk
+	var read int64
+	var entries int
+	for _, path := range paths {
+		file, err := store.Read(ctx, m.db, func(v store.View) (store.File, error) { return v.File(path) })
+		if err != nil {
+			return nil, err
+		}
+		c, err := readChunk(path, file)
+		outcomes = append(outcomes, Outcome{Path: path, Offset: c.after.Offset, More: c.batch.More, Err: err})
+		if err != nil || !c.changed() {
+			continue
+		}
+		chunks = append(chunks, c)
+		read += max(c.after.Offset-c.before.Offset, 0)
+		if entries += len(c.batch.Entries); c.batch.More || read >= stepBytes || entries >= stepEntries {
+			break
+		}
+	}
+	if len(chunks) == 0 {
+		return outcomes, nil
+	}
+	// Work that is done is kept, even if the hook that asked for it has gone.
+	err = m.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		for _, c := range chunks {
+			if err := m.storeChunk(tx, c); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("write the database: %w", err)
+	}
+	return outcomes, nil
+}
+
+// Sync stores all that path holds now.
+func (m *Memory) Sync(ctx context.Context, path string) error {
+	for {
+		outcomes, err := m.Step(ctx, []string{path})
+		if err != nil {
+			return err
+		}
+		if !outcomes[0].More {
+			return outcomes[0].Err
+		}
+	}
+}
+
+func readChunk(path string, file store.File) (c chunk, err error) {
+	defer func() { // one file must not take the daemon down, again at every start
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the reader failed: %v", cause)
+		}
+	}()
+	c = chunk{before: file, after: file}
+	// Stat comes first: if the file grows meanwhile, it looks changed later.
+	if c.info, err = os.Stat(path); err == nil {
+		c.batch, err = transcript.Read(path, transcript.Cursor{Offset: file.Offset, State: file.State})
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		c.after.Missing = file.Path != ""
+		return c, nil
+	}
+	c.after = store.File{
+		Path: path, Session: file.Session, Offset: c.batch.Next.Offset, State: c.batch.Next.State,
+		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised,
+	}
+	if err == nil && !c.batch.More {
+		c.after.Size, c.after.ModTime = c.info.Size(), c.info.ModTime().UnixNano()
+	}
+	return c, err
+}
+
+func (c chunk) changed() bool {
+	a, b := c.before, c.after
+	return a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
+}
+
+func (m *Memory) storeChunk(tx *store.Tx, c chunk) error {
+	if len(c.batch.Entries) > 0 {
+		w := &sessionWriter{tx: tx, policy: m.policy}
+		if err := w.write(c.batch, c.info); err != nil {
+			return err
+		}
+		c.after.Session = w.session.Num
+	}
+	return tx.PutFile(c.after)
+}

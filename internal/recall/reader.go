@@ -1,0 +1,75 @@
+// Package recall makes every read of memory. The index proposes; the record
+// says whether a memory still exists, and supplies its text.
+package recall
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"aforesaid/index"
+	"aforesaid/internal/project"
+	"aforesaid/internal/store"
+)
+
+// Reader takes no lock that a writer holds.
+type Reader struct {
+	db    *store.DB
+	index *index.Index
+}
+
+// New returns a reader of db and its index.
+func New(db *store.DB, ix *index.Index) *Reader {
+	return &Reader{db: db, index: ix}
+}
+
+// Errors of Get.
+var (
+	ErrNotFound  = errors.New("no memory has that id")
+	ErrAmbiguous = errors.New("several memories start with that id")
+)
+
+// Get loads a whole memory by its id, or by the start of it.
+func (r *Reader) Get(ctx context.Context, id string) (store.Memory, error) {
+	const shortest = 4
+	id = strings.ToLower(strings.Trim(id, "[] \t"))
+	return store.Read(ctx, r.db, func(v store.View) (store.Memory, error) {
+		nums, err := v.MemoriesStarting(id)
+		switch {
+		case err != nil:
+			return store.Memory{}, err
+		case len(nums) == 0 || len(id) < shortest:
+			return store.Memory{}, ErrNotFound
+		case len(nums) > 1:
+			return store.Memory{}, ErrAmbiguous
+		}
+		return v.Memory(nums[0], store.Whole)
+	})
+}
+
+// Sessions lists the sessions of dir's project, or all if dir is empty.
+func (r *Reader) Sessions(ctx context.Context, dir string, limit int) ([]store.ListedSession, error) {
+	return store.Read(ctx, r.db, func(v store.View) ([]store.ListedSession, error) {
+		if dir == "" {
+			return v.Sessions(0, limit)
+		}
+		num, err := projectOf(v, dir, store.Session{})
+		if num == 0 || err != nil {
+			return nil, err
+		}
+		return v.Sessions(num, limit)
+	})
+}
+
+// projectOf returns the project of dir, or zero if it has no history.
+func projectOf(v store.View, dir string, session store.Session) (int64, error) {
+	if dir == "" {
+		return session.Project, nil
+	}
+	root, repository := project.Root(dir)
+	if !repository && project.Within(session.Dir, dir) {
+		return session.Project, nil
+	}
+	found, err := v.ProjectAt(root)
+	return found.Num, err
+}

@@ -1,0 +1,110 @@
+package recall
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"aforesaid/internal/store"
+)
+
+const snippetWidth = 320
+
+// Snippet is one line of a memory, with the query's words marked.
+type Snippet struct {
+	Text       string
+	Highlights []Span
+}
+
+// Shown is an entry as a person would read it.
+func Shown(entry store.Entry) string {
+	switch {
+	case entry.Role != store.RoleTool:
+		return entry.Text
+	case entry.Action == store.ActionRun:
+		return "$ " + entry.Input + "\n" + entry.Text
+	}
+	return entry.Tool + " " + cmp.Or(entry.Input, strings.Join(entry.Files(), " ")) + "\n" + entry.Text
+}
+
+// snippet shows what was asked, and then the step that best matches the query
+// or else the conclusion.
+func snippet(m store.Memory, weights map[string]float64) Snippet {
+	var asked, answer string
+	var askedCore, answerCore Span
+	var askedWeight, answerWeight float64
+	for _, entry := range m.Entries {
+		text := Shown(entry)
+		core, weight := densest(matches(text, weights), weights, snippetWidth*2/3)
+		switch entry.Role {
+		case store.RolePrompt:
+			asked, askedCore, askedWeight = text, core, weight
+		case store.RoleTool:
+			// Tools repeat the prompt's words, so they must add to them.
+			if weight > askedWeight && weight/2 > answerWeight {
+				answer, answerCore, answerWeight = text, core, weight/2
+			}
+		default:
+			if weight >= answerWeight {
+				answer, answerCore, answerWeight = text, core, weight
+			}
+		}
+	}
+	askedWidth := snippetWidth - min(len(answer), snippetWidth/2)
+	if askedWeight == 0 {
+		askedWidth = snippetWidth / 4
+	}
+	text := passage(asked, askedCore, askedWidth)
+	if rest := passage(answer, answerCore, snippetWidth-min(len(text), askedWidth)); text == "" {
+		text = rest
+	} else if rest != "" {
+		text += " → " + rest
+	}
+	out := Snippet{Text: text}
+	for _, token := range matches(text, weights) {
+		out.mark(Span{token.Start, token.End})
+	}
+	return out
+}
+
+// mark adds a highlight, joining it with those that it overlaps.
+func (s *Snippet) mark(span Span) {
+	for last := len(s.Highlights) - 1; last >= 0 && s.Highlights[last].End >= span.Start; last-- {
+		span = Span{min(span.Start, s.Highlights[last].Start), max(span.End, s.Highlights[last].End)}
+		s.Highlights = s.Highlights[:last]
+	}
+	s.Highlights = append(s.Highlights, span)
+}
+
+// literalFinder matches literal in any case, and not inside a longer word.
+func literalFinder(literal string) *regexp.Regexp {
+	pattern := regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))
+	if isWordByte(literal[0]) {
+		pattern = `\b` + pattern
+	}
+	if isWordByte(literal[len(literal)-1]) {
+		pattern += `\b`
+	}
+	return regexp.MustCompile("(?i)" + pattern)
+}
+
+func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
+
+func literalSnippet(m store.Memory, find *regexp.Regexp) (Snippet, bool) {
+	for _, entry := range m.Entries {
+		text := Shown(entry)
+		if at := find.FindStringIndex(text); at != nil {
+			out := Snippet{Text: passage(text, Span{at[0], at[1]}, snippetWidth)}
+			for _, at := range find.FindAllStringIndex(out.Text, -1) {
+				out.mark(Span{at[0], at[1]})
+			}
+			return out, true
+		}
+	}
+	return Snippet{}, false
+}
+
+// Opening presents a memory that no query found.
+func Opening(m store.Memory) Hit {
+	return Hit{Memory: m, Snippet: snippet(m, nil)}
+}
