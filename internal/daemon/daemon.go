@@ -101,6 +101,7 @@ func (d *daemon) serve(ctx context.Context) error {
 func (d *daemon) followSettings(ctx context.Context) {
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()
+	_ = d.sources.scan(ctx) // it fails only when ctx ends
 	for {
 		select {
 		case <-ctx.Done():
@@ -119,7 +120,7 @@ func (d *daemon) applySettings() {
 // catchUp returns once all that is on disk now is stored and searchable.
 func (d *daemon) catchUp(ctx context.Context) error {
 	d.applySettings()
-	if err := d.sources.watcher.Scan(ctx); err != nil {
+	if err := d.sources.scan(ctx); err != nil {
 		return err
 	}
 	if err := d.importer.wait(ctx); err != nil {

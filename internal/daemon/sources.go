@@ -18,12 +18,12 @@ import (
 type sources struct {
 	watcher  *watcher.Watcher
 	importer *importer
-	// stamps are the files as the last run left them. The first report uses them up.
-	stamps  []store.Stamp
-	scanned atomic.Bool
+	scanned  atomic.Bool
 
-	mu    sync.Mutex // guards roots
+	mu    sync.Mutex // guards the rest
 	roots []transcript.Root
+	// stamps are the files as the last run left them. The first report uses them up.
+	stamps []store.Stamp
 }
 
 func newSources(ctx context.Context, db *store.DB, importer *importer) (*sources, error) {
@@ -54,7 +54,18 @@ func (s *sources) configure(settings config.Settings) {
 	s.watcher.SetRoots(dirs)
 }
 
+// scan returns once the importer knows of every change.
+func (s *sources) scan(ctx context.Context) error {
+	err := s.watcher.Scan(ctx)
+	if err == nil && !s.scanned.Load() {
+		s.changed(nil) // the watcher reports nothing when it finds nothing
+	}
+	return err
+}
+
 func (s *sources) changed(files []watcher.File) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !s.scanned.Load() {
 		files = s.sinceLastRun(files)
 		defer s.scanned.Store(true)
