@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"aforesaid/rpc"
+)
+
+// redrawEvery is also how long work must last before it shows a bar at all.
+const redrawEvery = 150 * time.Millisecond
+
+// awaitImport waits for an import that is under way, unless told not to, and
+// returns the status that an answer will be based on.
+func (a *app) awaitImport(ctx context.Context, client *rpc.Client) (rpc.StatusResult, error) {
+	status, err := call(ctx, client, rpc.Status, rpc.Empty{})
+	if err != nil || !status.Import.Active {
+		return status, err
+	}
+	if a.noWait {
+		a.note("%s", a.err.paint(dim, "Still importing, so this may be incomplete."))
+		return status, nil
+	}
+	return a.callWithProgress(ctx, client, rpc.IngestSync)
+}
+
+// callWithProgress makes a call of any length, with a bar on a terminal.
+func (a *app) callWithProgress(ctx context.Context, client *rpc.Client, method rpc.Method[rpc.Empty, rpc.StatusResult]) (rpc.StatusResult, error) {
+	if a.err.width > 0 {
+		drawing, stop := context.WithCancel(ctx)
+		erased := make(chan struct{})
+		go func() {
+			defer close(erased)
+			a.drawProgress(drawing, client)
+		}()
+		defer func() {
+			stop()
+			<-erased
+		}()
+	}
+	return method.Call(ctx, client, rpc.Empty{})
+}
+
+func (a *app) drawProgress(ctx context.Context, client *rpc.Client) {
+	defer a.err.redraw("")
+	ticker := time.NewTicker(redrawEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		// The call being waited for reports any failure.
+		if status, err := call(ctx, client, rpc.Status, rpc.Empty{}); err == nil {
+			a.err.redraw(progressLine(status.Import, a.err.width-1))
+		}
+	}
+}
+
+// progressLine describes p in at most width columns.
+func progressLine(p rpc.Progress, width int) string {
+	if p.BytesDone >= p.BytesTotal {
+		return clip(describeProgress(p)+"…", width)
+	}
+	const label, minBar, maxBar = "Importing ", 8, 24
+	share := float64(p.BytesDone) / float64(p.BytesTotal)
+	figures := fmt.Sprintf("%3d%%  %s", int(share*100), amounts(p))
+	bar := min(maxBar, width-columns(label+figures)-1)
+	if bar < minBar {
+		return clip(label+figures, width)
+	}
+	filled := int(share * float64(bar))
+	return label + strings.Repeat("█", filled) + strings.Repeat("░", bar-filled) + " " + figures
+}
+
+func describeProgress(p rpc.Progress) string {
+	switch {
+	case p.BytesDone < p.BytesTotal:
+		return "Importing " + amounts(p)
+	case p.Unindexed > 0:
+		return "Indexing " + count(p.Unindexed, "memory")
+	case p.FilesTotal > 0:
+		return "Indexing"
+	}
+	return "Catching up"
+}
+
+func amounts(p rpc.Progress) string {
+	return fmt.Sprintf("%s of %s, %s of %s", size(p.BytesDone), size(p.BytesTotal), number(p.FilesDone), count(p.FilesTotal, "file"))
+}
