@@ -285,7 +285,7 @@ func (p *codex) userEvent(c *conversation, f form, event object) {
 }
 
 func (p *codex) userItem(c *conversation, item object, bare bool) {
-	said, media := texts(blocks(item.get("content")))
+	said, media := itemTexts(item)
 	for _, text := range said {
 		if bare && leadingTag(strings.TrimSpace(text)) == "environment_context" {
 			c.setDir(inside(text, "cwd"))
@@ -326,7 +326,7 @@ func (p *codex) modelTurn(c *conversation) {
 	unprompted := !p.Events || p.Idle || p.Strange
 	if p.Orphan.Len > 0 && unprompted {
 		rec := c.reread(p.Orphan)
-		e := Entry{Kind: Prompt, Time: rec.time("timestamp"), Text: codexTyped(texts(blocks(rec.object("payload").get("content"))))}
+		e := Entry{Kind: Prompt, Time: rec.time("timestamp"), Text: codexTyped(itemTexts(rec.object("payload")))}
 		if p.Events && !p.Strange {
 			// This client does announce what is typed, so it sent this itself.
 			e.Kind = Command

@@ -12,6 +12,7 @@ var (
 		"environment_context", "user_instructions", "user_shell_command", "user_action", "turn_aborted",
 		"subagent_notification", "skill", "recommended_plugins", "goal_context", "codex_internal_context",
 	}
+	// codexNotes begin user items that the client wrote. They get no event.
 	codexNotes = []string{
 		"# AGENTS.md instructions", "Warning: apply_patch was requested via", "Warning: The maximum number of unified exec",
 		"Another language model started to solve this problem",
@@ -23,12 +24,18 @@ var (
 	requestHeading = regexp.MustCompile(`(?m)^## My request(?: for Codex)?:`)
 )
 
+// itemTexts returns a user item's text blocks, less the client's notes.
+func itemTexts(item object) (said []string, media bool) {
+	said, media = texts(blocks(item.get("content")))
+	return slices.DeleteFunc(said, func(text string) bool { return hasAnyPrefix(strings.TrimSpace(text), codexNotes...) }), media
+}
+
 // codexTyped returns what a person typed in a message's text blocks.
 func codexTyped(said []string, media bool) string {
 	var kept []string
 	for _, text := range said {
 		text = typedText(text)
-		if slices.Contains(codexTags, leadingTag(text)) || hasAnyPrefix(text, codexNotes...) || media && imageLabel.MatchString(text) {
+		if slices.Contains(codexTags, leadingTag(text)) || media && imageLabel.MatchString(text) {
 			continue
 		}
 		if hasAnyPrefix(text, "# ", "<") {

@@ -1,0 +1,169 @@
+package transcript
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestRoots(t *testing.T) {
+	env := map[string]string{"CODEX_HOME": "~/cx"}
+	roots := Roots("h", func(name string) string { return env[name] })
+	for _, want := range []Root{{"claude", "h/.claude/projects"}, {"codex", "h/cx/sessions"}, {"codex", "h/cx/archived_sessions"}} {
+		equal(t, want.Dir, slices.Contains(roots, Root{want.Agent, filepath.FromSlash(want.Dir)}), true)
+	}
+	env["CLAUDE_CONFIG_DIR"] = "cl"
+	equal(t, "first root", Roots("h", func(name string) string { return env[name] })[0], Root{"claude", filepath.Join("cl", "projects")})
+	for path, want := range map[string]bool{"a/b.jsonl": true, "a/b.meta.json": false, "a/._b.jsonl": false, "a/subagents/w/journal.jsonl": false} {
+		equal(t, path, Candidate(path), want)
+	}
+}
+
+func TestNotAFile(t *testing.T) {
+	if _, err := Read(filepath.Join(t.TempDir(), "gone"), Cursor{}); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+	if _, err := Read(t.TempDir(), Cursor{}); err == nil {
+		t.Error("a directory was read")
+	}
+}
+
+func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {
+	return must(unicode.UTF16(order, bom).NewEncoder().String(text))
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	// In UTF-16, the bytes of ਊĀਊ hold a newline out of alignment.
+	clean := jsonl(user("<command-name>/ਊĀਊ</command-name>"), assistant("💴"), user("b"))
+	want := readAll(t, tempFile(t, clean)).list
+	equal(t, "rows", len(want), 3)
+	for name, content := range map[string]string{
+		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"blank lines":  "\n" + strings.ReplaceAll(clean, "\n", "\n \n"),
+		"no newline":   strings.TrimSpace(clean),
+		"NUL padding":  strings.ReplaceAll(clean, "\n", "\x00\x00\x00"),
+		"UTF-16LE":     utf16(unicode.LittleEndian, unicode.UseBOM, clean),
+		"UTF-16BE":     utf16(unicode.BigEndian, unicode.UseBOM, clean),
+		"UTF-16 bare":  utf16(unicode.LittleEndian, unicode.IgnoreBOM, strings.TrimSpace(clean)),
+	} {
+		whole, path, stepped := readAll(t, tempFile(t, content)), tempFile(t, ""), new(rows)
+		for i := range len(content) {
+			stepped.sync(t, put(t, path, content[i:i+1], os.O_APPEND))
+		}
+		equal(t, name, whole.list, want)
+		equal(t, name+", byte by byte", stepped.list, want)
+		equal(t, name+", skipped", whole.last.Skipped+stepped.last.Skipped, 0)
+	}
+	equal(t, "invalid UTF-8", readAll(t, tempFile(t, strings.Replace(user("a?b"), "?", "\xff", 1))).texts(Prompt), []string{"a\uFFFDb"})
+}
+
+func numbered(word string, from, to int) string {
+	var b strings.Builder
+	for n := from; n < to; n++ {
+		b.WriteString(jsonl(user(fmt.Sprint(word, n), fmt.Sprintf(`"uuid":"%s%d"`, word, n)), assistant("ok")))
+	}
+	return b.String()
+}
+
+func TestAppendAndRewrite(t *testing.T) {
+	path := tempFile(t, numbered("a", 0, 5))
+	got := readAll(t, path).sync(t, put(t, path, numbered("a", 5, 10), os.O_APPEND)).sync(t, path)
+	equal(t, "entries emitted", got.emitted, 20)
+
+	expect := func(what string, prompts int) {
+		t.Helper()
+		equal(t, what, len(got.sync(t, path).texts(Prompt)), prompts)
+	}
+	put(t, path, numbered("b", 0, 2), os.O_TRUNC)
+	expect("shorter", 12)
+	put(t, path, numbered("c", 0, 30), os.O_TRUNC)
+	expect("longer", 42)
+	put(t, path, strings.ReplaceAll(numbered("c", 0, 30), "c15", "d15"), os.O_TRUNC)
+	if err := os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	expect("same length", 43)
+	if err := os.Rename(put(t, path+".new", strings.ReplaceAll(numbered("c", 0, 31), "c15", "e15"), 0), path); err != nil {
+		t.Fatal(err)
+	}
+	expect("replaced", 45)
+	got.last.Next.State = []byte("damaged")
+	expect("damaged cursor", 45)
+}
+
+func TestBadLinesCostOnlyThemselves(t *testing.T) {
+	long := strings.Repeat("word ", chunkSize/2) + "end"
+	path := tempFile(t, jsonl(user("before"), `{"type":"user","mess`, `{"a":`+strings.Repeat("[", 8<<20)+"}", user(long))+`{"pad":"`)
+	got, megabyte := readAll(t, path), strings.Repeat("x", 1<<20)
+	for range 70 {
+		put(t, path, megabyte, os.O_APPEND)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got.sync(t, path)
+	got.sync(t, put(t, path, megabyte+jsonl(`"}`, user("after")), os.O_APPEND))
+	runtime.ReadMemStats(&after)
+	if n := after.TotalAlloc - before.TotalAlloc; n > MaxLine/2 {
+		t.Errorf("skipping allocated %d bytes", n)
+	}
+	for _, r := range []*rows{got, readAll(t, path)} {
+		equal(t, "prompts", slices.Equal(r.texts(Prompt), []string{"before", long, "after"}), true)
+		equal(t, "skipped", r.last.Skipped, 3)
+	}
+}
+
+// checkCuts writes content in pieces, reading after each, and expects what one
+// reading of the whole gives.
+func checkCuts(t *testing.T, path, content string, cuts []int) {
+	t.Helper()
+	got, done := readAll(t, put(t, path, "", os.O_TRUNC)), 0
+	for _, cut := range append(cuts, len(content)) {
+		got.sync(t, put(t, path, content[done:cut], os.O_APPEND))
+		done = cut
+	}
+	want := readAll(t, path)
+	equal(t, path+" outline", got.outline(), want.outline())
+	equal(t, path+" rows", got.list, want.list)
+	equal(t, path+" entries emitted", got.emitted, want.emitted)
+	got.last.Entries, want.last.Entries, got.last.Next.State, want.last.Next.State = nil, nil, nil, nil
+	equal(t, path+" batch", got.last, want.last)
+}
+
+func TestCutAtAnyByte(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, path := range fixtures(t) {
+		content := string(must(os.ReadFile(path)))
+		var cuts []int
+		for i := range len(content) {
+			if random.IntN(500) == 0 || content[i] == '\n' && random.IntN(2) == 0 {
+				cuts = append(cuts, i)
+			}
+		}
+		checkCuts(t, filepath.Join(t.TempDir(), filepath.Base(path)), content, cuts)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(jsonl(user("a", `"version":"2.0.1"`), enqueue("b"), remove, toolUse("1", "Bash", `{"command":"ls"}`), userBlocks(resultBlock("1", "x")), assistant("r", side)), 90)
+	f.Add(jsonl(header, userItem("a"), userEvent("a"), functionCall("1", "shell", `{"command":["ls"]}`), functionOutput("1", "x"), agentItem("r")), 120)
+	f.Add(utf16(unicode.BigEndian, unicode.UseBOM, jsonl(user("a"))), 7)
+	path := filepath.Join(f.TempDir(), "fuzz.jsonl")
+	f.Fuzz(func(t *testing.T, content string, cut int) {
+		cut = min(max(cut, 0), len(content))
+		got := readAll(t, put(t, path, content[:cut], os.O_TRUNC)).sync(t, put(t, path, content[cut:], os.O_APPEND))
+		// A record that is read before its newline may be spoilt by what follows.
+		if want := readAll(t, path); want.last.Skipped == 0 && got.last.Skipped == 0 && got.last.Next.Offset == want.last.Next.Offset {
+			equal(t, "rows", got.list, want.list)
+		}
+	})
+}
