@@ -33,7 +33,8 @@ type Options struct {
 	// default is half the user's limit, so that other programs can still watch.
 	WatchBudget int
 	// WatchActiveOnly watches only active folders and charges WatchBudget for each
-	// entry in them. Always on where a watch costs a descriptor per file (macOS, BSD).
+	// entry in them; files untouched for a week are checked on every twelfth sweep.
+	// Always on where a watch costs a descriptor per file (macOS, BSD).
 	WatchActiveOnly bool
 	// PollActive polls active files even when they are watched. Always on for
 	// Windows, which may report no write while the writer keeps the file open.

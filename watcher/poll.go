@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,14 +48,30 @@ func (t *tree) pollAll() {
 		}
 	}
 	if unwatched {
-		for path, file := range t.files {
-			if file.in != nil && file.pass != t.pass && !t.watches.has(file.in.real) {
-				t.checkFile(path)
-			}
-		}
+		t.pollFiles()
 	}
 	if t.hasActive.Load() || t.opts.WatchActiveOnly {
 		t.chooseActive()
+	}
+}
+
+// Where most files never have a watch, checking them all on every sweep would
+// cost about 1% of a core for good, so dormant files are checked less often.
+const (
+	dormantAfter = 7 * 24 * time.Hour
+	dormantEvery = 12 // sweeps
+)
+
+func (t *tree) pollFiles() {
+	t.sweeps++
+	since := int64(math.MinInt64)
+	if t.opts.WatchActiveOnly && t.sweeps%dormantEvery != 0 {
+		since = time.Now().Add(-dormantAfter).UnixNano()
+	}
+	for path, file := range t.files {
+		if file.modified >= since && file.in != nil && file.pass != t.pass && !t.watches.has(file.in.real) {
+			t.checkFile(path)
+		}
 	}
 }
 

@@ -29,7 +29,8 @@ type tree struct {
 
 	activeFiles   map[string]bool // paths for pollActive
 	activeFolders []string        // real paths for pollActive
-	hasActive     atomic.Bool     // whether pollActive has work; read without the turn
+	sweeps        int
+	hasActive     atomic.Bool // whether pollActive has work; read without the turn
 
 	pass      uint32
 	cancelled <-chan struct{}
@@ -196,10 +197,8 @@ func (t *tree) walk(path, real string, info fs.FileInfo) {
 	}
 	f.pass = t.pass
 	// Watch before listing, or files created in between would be missed.
-	if !t.opts.WatchActiveOnly {
+	if !t.opts.WatchActiveOnly || t.watches.has(real) {
 		t.watches.add(real, identify(info))
-	} else if f.stamp.id != identify(info) {
-		t.watches.remove(real)
 	}
 	for _, entry := range t.list(f, info) {
 		if t.wanted(f, entry) {
@@ -216,8 +215,13 @@ func (t *tree) relist(f *folder) {
 		return
 	}
 	for _, entry := range t.list(f, info) {
-		_, isFile := t.files[filepath.Join(f.path, entry.Name())]
-		if !isFile && t.folders[filepath.Join(f.real, entry.Name())] == nil && t.wanted(f, entry) {
+		var known bool
+		if entry.IsDir() {
+			_, known = t.folders[filepath.Join(f.real, entry.Name())]
+		} else if entry.Type().IsRegular() {
+			_, known = t.files[filepath.Join(f.path, entry.Name())]
+		}
+		if !known && t.wanted(f, entry) {
 			t.visit(f, entry.Name())
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -237,7 +238,7 @@ func (w *Watcher) markDirty(event fsnotify.Event) {
 		w.pending.dirty = map[string]fsnotify.Op{}
 	}
 	if len(w.pending.dirty) < maxDirty {
-		w.pending.dirty[event.Name] |= event.Op
+		w.pending.dirty[filepath.Clean(event.Name)] |= event.Op
 	} else {
 		w.pending.everything = true
 	}

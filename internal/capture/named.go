@@ -19,7 +19,7 @@ const maxName = 64
 func findNamed(s string, at int) span {
 	nameEnd := skip(s, at, maxName, isBase64URL)
 	start, separator := afterName(s, nameEnd)
-	if separator == "" && !isBlank(byteAt(s, nameEnd)) {
+	if separator == "" && (nameEnd == len(s) || !isBlank(s[nameEnd]) && !endsLine(s, nameEnd) && !isQuote(s[nameEnd])) {
 		return span{}
 	}
 	nameStart := skipBack(s, at, maxName, isBase64URL)
@@ -28,6 +28,11 @@ func findNamed(s string, at int) span {
 	}
 	name := s[nameStart:nameEnd]
 	flag := strings.HasPrefix(name, "--")
+	if paired := pairedValue(s, nameStart, nameEnd); paired > 0 {
+		start, separator = paired, ":"
+	} else if separator == "" && isBlank(s[nameEnd]) && strings.HasSuffix(s[:nameStart], "ENV ") {
+		separator = ":" // a Dockerfile
+	}
 	if separator == "" && !flag {
 		return findSpoken(s, nameStart, nameEnd)
 	}
@@ -50,21 +55,32 @@ func findNamed(s string, at int) span {
 		stops = ";"
 	}
 	v := valueAt(s, start, stops)
-	if v.end == v.start {
+	tight := separator == "=" && start == nameEnd+1
+	environment := tight && !v.quoted && count(name, isLower) == 0
+	if environment && level == passwordName && byteAt(s, v.end) >= 0x80 {
+		v.end = skip(s, v.end, lookahead, func(c byte) bool { return isBare(c) || c >= 0x80 })
+		v.end = len(head(s, v.end))
+	}
+	if v.end == v.start || separator == ">" && !strings.HasPrefix(s[v.end:], "</") {
 		return span{}
 	}
-	tight := separator == "=" && start == nameEnd+1
 	switch {
 	case v.quoted:
+	case environment:
+		// Only a call or a lookup is code here: a password may well hold a dot or a bracket.
+		text := s[v.start:v.end]
+		v.literal = true
+		v.plain = !strings.HasSuffix(text, "(") && !strings.HasSuffix(text, "[") && len(text) < lookahead-3 &&
+			!anyOf(text, strings.HasPrefix, "os.", "process.", "settings.", "config.", "env.", "self.", "this.")
 	case separator == ">", flag && separator == "=", tight && stops != "":
 		v.literal = true
-	case count(name, isLower) == 0 && (tight || separator == ":"):
+	case count(name, isLower) == 0 && separator == ":":
 		v.literal = !v.listed
 	case level == passwordName && (tight || separator == ":"):
 		// A line of YAML or of a properties file.
-		indent := skipBack(s, nameStart, maxName, func(c byte) bool { return isBlank(c) || isDotted(c) && tight })
+		indent := skipBack(s, nameStart, maxName, func(c byte) bool { return isBlank(c) || isDigit(c) || isDotted(c) && tight })
 		text := s[v.start:v.end]
-		v.literal = !v.listed && endsLine(s, v.end) && (indent == 0 || s[indent-1] == '\n') &&
+		v.literal = !v.listed && endsLine(s, v.end) && (indent == 0 || s[indent-1] == '\n' || strings.HasSuffix(s[:indent], "→")) &&
 			len(text) >= 8 && all(text, func(c byte) bool { return isLower(c) || c == '-' })
 	}
 	if separator == "" && (s[v.start] == '-' || !v.quoted && all(s[v.start:v.end], isLower) && v.end-v.start < 10) {
@@ -77,6 +93,20 @@ func findNamed(s string, at int) span {
 		return span{}
 	}
 	return v.whole(s, stops)
+}
+
+// pairedValue returns where V starts in {name: N, value: V}, given N, or 0.
+func pairedValue(s string, nameStart, nameEnd int) int {
+	filler := func(c byte) bool { return c > 0 && c <= ' ' || isQuote(c) || c == ',' }
+	label := skip(s, nameEnd, maxName, filler)
+	if !hasPrefixFold(s[label:], "value") {
+		return 0
+	}
+	start, separator := afterName(s, label+len("value"))
+	if separator == "" || byteAt(s, skipBack(s, nameStart, 4, filler)-1) != separator[0] {
+		return 0
+	}
+	return start
 }
 
 func endsLine(s string, i int) bool { return i == len(s) || s[i] == '\n' || s[i] == '\r' }

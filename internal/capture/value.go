@@ -7,6 +7,7 @@ type value struct {
 	span
 	quoted  bool
 	literal bool // the syntax around it rules out a variable's name
+	plain   bool // bare, yet known not to be an expression
 	listed  bool // a comma, semicolon or bracket follows, as in code
 }
 
@@ -51,8 +52,11 @@ func (v value) whole(s, stops string) span {
 
 func (v value) isSecret(s, name string, level secrecy) bool {
 	text := s[v.start:v.end]
-	if len(text) < 4 || !v.quoted && isCode(text) || isPlaceholder(text) || isLocation(text) || strings.EqualFold(text, name) {
+	if len(text) < 4 || !v.quoted && !v.plain && isCode(text) || isPlaceholder(text) || isLocation(text) || strings.EqualFold(text, name) {
 		return false
+	}
+	if !v.quoted && strings.HasPrefix(text, dashes) {
+		return false // the start of a key block, which has its own rule
 	}
 	shouted := count(name, isLower) == 0
 	if strings.ContainsAny(text, " \t") {

@@ -157,8 +157,7 @@ func findShortPasswordFlag(s string, at int) span {
 		return span{}
 	}
 	start := skip(s, at+len(" -p"), 1, isBlank)
-	command := commandBefore(s, at)
-	command = command[strings.LastIndexAny(command, ";&|")+1:]
+	command := s[skipBack(s, at, lookahead/2, func(c byte) bool { return c != '\n' && c != ';' && c != '&' && c != '|' }):at]
 	attached := start == at+len(" -p")
 	if attached && anyOf(command, strings.Contains, "mysql ", "mysqldump ", "mysqladmin ", "mariadb ") ||
 		strings.HasSuffix(command, "sshpass") || !attached && strings.Contains(command, "docker login") {

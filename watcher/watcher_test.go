@@ -1,0 +1,297 @@
+package watcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// inEveryMode runs test under each way of learning of changes.
+func inEveryMode(t *testing.T, test func(h *harness)) {
+	const quick = 20 * time.Millisecond
+	modes := map[string]Options{
+		"polling":     {WatchBudget: -1, SweepInterval: quick},
+		"few watches": {WatchBudget: 2, SweepInterval: quick},
+		"active only": {WatchActiveOnly: true, SweepInterval: quick},
+	}
+	if runtime.GOOS == "linux" {
+		modes["events"] = eventsOnly
+	}
+	for name, opts := range modes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newHarness(t, opts, "home/root"))
+		})
+	}
+}
+
+func TestScanReportsEachChangeOnce(t *testing.T) {
+	h := newHarness(t, Options{}, "root", "root/a", "single.txt", "absent")
+	for _, name := range []string{"root/1.jsonl", "root/a/2.jsonl", "single.txt", "root/x.txt", "root/.git/x.jsonl", "root/a/node_modules/x.jsonl", "x.jsonl"} {
+		h.append(name)
+	}
+	h.age("root/1.jsonl")
+	h.AddFile(h.path("root/a/2.jsonl"))
+	if got := h.scan(); len(got) != 3 {
+		t.Fatalf("first scan: %v", got)
+	}
+	for root, want := range map[string]int{"root": 2, "root/a": 1, "single.txt": 1, "absent": 0} {
+		if got, ok := h.Status().Files[h.path(root)]; !ok || got != want {
+			t.Errorf("%s has %d files, want %d", root, got, want)
+		}
+	}
+	if got := h.scan(); got != nil {
+		t.Fatalf("nothing changed: %v", got)
+	}
+
+	h.append("twin")
+	info, err := os.Stat(h.path("root/1.jsonl"))
+	h.must(err)
+	h.must(os.Chtimes(h.path("twin"), info.ModTime(), info.ModTime()))
+	h.must(os.Rename(h.path("twin"), h.path("root/1.jsonl")))
+	if got := h.scan(); runtime.GOOS != "windows" && (len(got) != 1 || got[0].Gone) {
+		t.Fatalf("replaced by a file of the same size and time: %v", got)
+	}
+
+	h.setRoots("root/a")
+	if got := h.scan(); got != nil {
+		t.Fatalf("files of a dropped root are not gone: %v", got)
+	}
+}
+
+func TestCancelledScanLosesNothing(t *testing.T) {
+	h := newHarness(t, Options{}, "root")
+	h.append("root/1.jsonl")
+	h.append("root/a/2.jsonl")
+	ctx, cancel := context.WithCancel(context.Background())
+	h.tree.opts.Match = func(string) bool { cancel(); return true }
+	if err := h.Scan(ctx); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	if got := h.scan(); len(got) != 2 {
+		t.Fatalf("got %v", got)
+	}
+}
+
+func TestFoldersAppearMoveAndReturn(t *testing.T) {
+	inEveryMode(t, func(h *harness) {
+		h.run()
+		h.follows("home/root/a/b/1.jsonl")
+		h.must(os.Rename(h.path("home/root/a"), h.path("home/root/c")))
+		h.sees("home/root/a/b/1.jsonl")
+		h.follows("home/root/c/b/1.jsonl")
+		for _, folder := range []string{"home/root/c", "home/root", "home"} {
+			h.must(os.RemoveAll(h.path(folder)))
+			h.follows("home/root/c/b/2.jsonl")
+			h.sees("home/root/c/b/1.jsonl")
+		}
+		h.must(os.RemoveAll(h.path("home")))
+		h.sees("home/root/c/b/2.jsonl")
+		h.setRoots("other")
+		h.follows("other/3.jsonl")
+	})
+}
+
+func TestRandomChangesConverge(t *testing.T) {
+	inEveryMode(t, func(h *harness) {
+		h.run()
+		random := rand.New(rand.NewPCG(1, 2))
+		folder := func() string { return fmt.Sprintf("home/root/%d/%d", random.IntN(3), random.IntN(3)) }
+		for range 8 {
+			for range 40 {
+				from, to := folder(), folder()
+				if random.IntN(2) == 0 {
+					from, to = from[:len(from)-2], to[:len(to)-2]
+				}
+				switch random.IntN(5) {
+				case 0:
+					h.must(os.RemoveAll(h.path(from)))
+				case 1:
+					_ = os.Rename(h.path(from), h.path(to)) // often impossible, which is fine
+				default:
+					h.append(folder() + "/f.jsonl")
+				}
+				time.Sleep(time.Duration(random.IntN(1000)) * time.Microsecond)
+			}
+			for i := range 9 {
+				h.sees(fmt.Sprintf("home/root/%d/%d/f.jsonl", i/3, i%3))
+			}
+		}
+	})
+}
+
+func TestFilesInBrandNewFolders(t *testing.T) {
+	inEveryMode(t, func(h *harness) {
+		h.run()
+		for i := range 200 {
+			h.append(fmt.Sprintf("home/root/%d/sub/f.jsonl", i))
+		}
+		h.until("all files", func() bool { return h.Status().Files[h.path("home/root")] == 200 })
+	})
+}
+
+func TestAddFile(t *testing.T) {
+	inEveryMode(t, func(h *harness) {
+		h.run()
+		for _, name := range []string{"elsewhere/deep/log.txt", "home/root/unmatched.txt"} {
+			h.AddFile(h.path(name))
+			h.follows(name)
+			h.must(os.Remove(h.path(name)))
+			h.sees(name)
+			h.follows(name)
+		}
+	})
+}
+
+func TestSymbolicLinks(t *testing.T) {
+	inEveryMode(t, func(h *harness) {
+		h.append("out/folder/1.jsonl")
+		h.append("home/root/own/2.jsonl")
+		h.link("out/folder", "home/root/linked")
+		h.link("out/folder", "home/root/linked-again")
+		h.link("out/later.txt", "home/root/file.jsonl")
+		h.link("home/root/own", "home/root/alias")
+		h.link("home/root", "out/folder/back")
+		h.link(".", "home/root/up")
+		h.link("home/root/loop", "home/root/loop")
+		h.run()
+		h.follows("home/root/linked/1.jsonl")
+		h.follows("home/root/linked/new/3.jsonl")
+		h.follows("home/root/file.jsonl")
+		h.follows("home/root/own/2.jsonl")
+		h.scan()
+		if got := h.Status().Files[h.path("home/root")]; got != 4 {
+			h.t.Errorf("%d files, want 4", got)
+		}
+		h.must(os.Remove(h.path("home/root/linked-again")))
+		h.must(os.Remove(h.path("home/root/linked")))
+		h.sees("home/root/linked/1.jsonl")
+		h.must(os.Remove(h.path("home/root/file.jsonl")))
+		h.sees("home/root/file.jsonl")
+	})
+}
+
+func TestLinkedRootAndRenamedAncestor(t *testing.T) {
+	h := newHarness(t, Options{SweepInterval: 20 * time.Millisecond}, "link/root")
+	h.link("a/b/c", "link")
+	if got := Resolve(h.path("link/root/1.jsonl")); got != h.path("a/b/c/root/1.jsonl") {
+		t.Errorf("Resolve = %s", got)
+	}
+	h.run()
+	h.follows("a/b/c/root/1.jsonl")
+	h.must(os.Rename(h.path("a"), h.path("z")))
+	h.sees("a/b/c/root/1.jsonl")
+	h.follows("a/b/c/root/2.jsonl")
+}
+
+func TestUnreadableFolderIsNotGone(t *testing.T) {
+	if os.Geteuid() <= 0 {
+		t.Skip("needs a user whom permissions bind")
+	}
+	h := newHarness(t, Options{}, "root")
+	h.append("root/a/b/1.jsonl")
+	h.scan()
+	h.must(os.Chmod(h.path("root/a"), 0))
+	got, status := h.scan(), h.Status()
+	h.must(os.Chmod(h.path("root/a"), 0o700))
+	if got != nil || len(status.Unreadable) != 1 {
+		t.Fatalf("got %v, %+v", got, status)
+	}
+	if got := h.scan(); got != nil {
+		t.Fatalf("readable again: %v", got)
+	}
+}
+
+// deafen makes watches succeed but deliver nothing.
+func (h *harness) deafen() {
+	h.tree.watches.register = func(*fsnotify.Watcher, string) error { return nil }
+}
+
+func TestErrorCausesRescan(t *testing.T) {
+	h := newHarness(t, eventsOnly, "root")
+	h.deafen()
+	h.run()
+	h.append("root/1.jsonl")
+	h.tree.watches.source.Errors <- fsnotify.ErrEventOverflow
+	h.sees("root/1.jsonl")
+}
+
+func TestTimersCoverSilentWatches(t *testing.T) {
+	for name, opts := range map[string]Options{
+		"rescan":      {RescanInterval: 20 * time.Millisecond, SweepInterval: time.Hour},
+		"poll active": {PollActive: true, PollInterval: 20 * time.Millisecond, SweepInterval: time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t, opts, "root")
+			h.deafen()
+			h.append("root/1.jsonl")
+			h.run()
+			h.follows("root/1.jsonl")
+		})
+	}
+}
+
+func TestActiveOnlyKeepsToItsBudget(t *testing.T) {
+	h := newHarness(t, Options{WatchActiveOnly: true, WatchBudget: 3, SweepInterval: 20 * time.Millisecond}, "root")
+	h.append("root/old/1.jsonl")
+	h.append("root/new/2.jsonl")
+	h.age("root", "root/old", "root/old/1.jsonl", "root/new")
+	h.run()
+	watchesOnly := func(name string) {
+		h.until("one watch, on "+name, func() bool {
+			list := h.tree.watches.source.WatchList()
+			return len(list) == 1 && list[0] == h.path(name)
+		})
+	}
+	watchesOnly("root/new")
+	h.follows("root/old/1.jsonl")
+	watchesOnly("root/old")
+	if status := h.Status(); status.Polling {
+		t.Errorf("polling by design is no trouble: %+v", status)
+	}
+}
+
+func TestThousandsOfFoldersWithoutWatches(t *testing.T) {
+	disk := newHarness(t, Options{})
+	for i := range 3000 {
+		disk.append(fmt.Sprintf("%d/f.jsonl", i))
+		disk.age(fmt.Sprint(i), fmt.Sprintf("%d/f.jsonl", i))
+	}
+	for advice, fail := range map[string]func(*watches){
+		"ulimit": func(w *watches) {
+			w.create = func() (*fsnotify.Watcher, error) { return nil, syscall.EMFILE }
+		},
+		"max_user_watches": func(w *watches) {
+			w.register = func(*fsnotify.Watcher, string) error { return syscall.ENOSPC }
+		},
+	} {
+		for _, sweep := range []time.Duration{time.Hour, 100 * time.Millisecond} {
+			t.Run(fmt.Sprint(advice, " ", sweep), func(t *testing.T) {
+				h := newHarness(t, Options{PollInterval: 20 * time.Millisecond, SweepInterval: sweep})
+				h.dir = disk.dir
+				h.setRoots(".")
+				fail(h.tree.watches)
+				h.append("7/f.jsonl")
+				h.run()
+				if s := h.Status(); !s.Polling || !strings.Contains(s.Reason, advice) || s.Files[h.dir] < 3000 {
+					t.Errorf("status: %+v", s)
+				}
+				h.follows("7/f.jsonl")
+				h.follows("7/new.jsonl")
+				if sweep < time.Hour {
+					h.follows("2999/f.jsonl")
+					h.follows("1500/sub/new.jsonl")
+				}
+			})
+		}
+	}
+}
