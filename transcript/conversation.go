@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"aforesaid/internal/echo"
 )
@@ -211,7 +212,10 @@ func (c *conversation) result(callID, output string, failed bool) {
 
 // detach makes s valid UTF-8 that does not keep its line's buffer alive.
 func detach(s string) string {
-	return strings.Clone(strings.ToValidUTF8(s, "\uFFFD"))
+	if utf8.ValidString(s) {
+		return strings.Clone(s)
+	}
+	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
 // id readies an agent's identifier for use in keys and cursors.
