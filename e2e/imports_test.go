@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"aforesaid/internal/testenv"
+)
+
+// layers lists the packages from the bottom up. Each may import only from the
+// layers below its own.
+var layers = []string{
+	"internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
+	"transcript watcher index service internal/capture internal/project internal/config/tomlfile",
+	"rpc internal/store internal/config",
+	"internal/corpus",
+	"internal/memory internal/recall",
+	"hooks internal/daemon",
+	"internal/cli",
+	"cmd/aforesaid cmd/aforesaid-hook",
+}
+
+// owners names the only packages that may import a path or anything under it.
+var owners = map[string]string{
+	"modernc.org/sqlite":              "internal/store",
+	"github.com/blugelabs":            "index",
+	"github.com/fsnotify":             "watcher",
+	"github.com/sourcegraph/jsonrpc2": "rpc",
+	"github.com/kardianos/service":    "service",
+	"github.com/spf13/cobra":          "internal/cli",
+	// Everything else reaches what is stored through the socket.
+	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/memory": "internal/daemon",
+	"aforesaid/internal/recall": "internal/daemon",
+}
+
+// The sources are parsed, not built, so that every system's files are seen.
+func TestImportsRunOneWay(t *testing.T) {
+	t.Parallel()
+	level := map[string]int{}
+	for i, layer := range layers {
+		for name := range strings.FieldsSeq(layer) {
+			level[name] = i + 1
+		}
+	}
+	root, files := testenv.Checkout(), 0
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		name := filepath.ToSlash(path[len(root)+1:])
+		if entry.IsDir() && (name[0] == '.' || name == "bench" || name == "internal/testenv" || entry.Name() == "testdata" || entry.Name() == "node_modules") {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		files++
+		importer := filepath.ToSlash(filepath.Dir(name))
+		if level[importer] == 0 {
+			t.Errorf("%s: give the package a layer in this test", name)
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, `"`)
+			if ours, ok := strings.CutPrefix(imported, "aforesaid/"); ok && (level[ours] == 0 || level[ours] >= level[importer]) {
+				t.Errorf("%s imports %s, which is not in a lower layer", name, ours)
+			}
+			for prefix, allowed := range owners {
+				if strings.HasPrefix(imported+"/", prefix+"/") && !strings.Contains(" "+allowed+" ", " "+importer+" ") {
+					t.Errorf("%s imports %s, which is only for %s", name, imported, allowed)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || files == 0 {
+		t.Fatalf("read %d files: %v", files, err)
+	}
+}
