@@ -44,7 +44,7 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 			t.Scripts.add(callID)
 			break
 		}
-		p.call(c, callID, describeCall(name, object{{"input", item.get("input")}}))
+		p.call(c, callID, describeCall(name, object{{"input", item.raw("input")}}))
 	case "local_shell_call":
 		p.call(c, callID, describeCall("shell", item.object("action")))
 	case "function_call_output", "custom_tool_call_output":
@@ -95,7 +95,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 		e = Entry{Tool: "apply_patch", Action: ActionEdit}
 		for _, change := range event.object("changes") {
 			e.addFile(change.name)
-			e.addFile(asObject(change.value).str("move_path"))
+			e.addFile(asObject(gjson.Parse(change.raw)).str("move_path"))
 		}
 		e.Text = strings.Join(e.Files, " ")
 		output, failed = event.str("stdout")+event.str("stderr"), event.get("success").Type == gjson.False

@@ -12,21 +12,69 @@ import (
 // is absent or of another type reads as empty, so it costs only itself.
 type object []field
 
-type field struct {
-	name  string
-	value gjson.Result
-}
+// A field's value is decoded only when asked for: most bytes never are.
+type field struct{ name, raw string }
 
 func asObject(v gjson.Result) object {
 	if !v.IsObject() {
 		return nil
 	}
-	o := make(object, 0, 8)
-	v.ForEach(func(name, value gjson.Result) bool {
-		o = append(o, field{name.Str, value})
-		return true
-	})
+	o := make(object, 0, 12)
+	for name, rest := nextValue(v.Raw[1:]); name != ""; name, rest = nextValue(rest) {
+		var raw string
+		raw, rest = nextValue(rest)
+		o = append(o, field{gjson.Parse(name).Str, raw})
+	}
 	return o
+}
+
+// nextValue cuts the next name or value from the inside of a valid object or
+// array, and gives "" at its end. Unlike gjson's iterator, it leaps over
+// strings, which are most of a transcript.
+func nextValue(text string) (value, rest string) {
+	depth, start := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			if i = closingQuote(text, i+1); depth == 0 {
+				return text[start : i+1], text[i+1:]
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth == 0 {
+				return text[start:i], text[i:]
+			}
+			if depth--; depth == 0 {
+				return text[start : i+1], text[i+1:]
+			}
+		case ',', ':', ' ', '\t', '\r', '\n':
+			if i == start {
+				start++
+			} else if depth == 0 {
+				return text[start:i], text[i:]
+			}
+		}
+	}
+	return "", ""
+}
+
+// closingQuote returns the index of the first unescaped quote at or after from.
+func closingQuote(text string, from int) int {
+	for {
+		n := strings.IndexByte(text[from:], '"')
+		if n < 0 {
+			return len(text) - 1
+		}
+		backslashes := 0
+		for backslashes < n && text[from+n-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return from + n
+		}
+		from += n + 1
+	}
 }
 
 // parseObject reads text that should be exactly one JSON object.
@@ -47,17 +95,19 @@ func validJSON(text string) bool {
 	return gjson.Valid(text)
 }
 
-func (o object) get(name string) gjson.Result {
+func (o object) raw(name string) string {
 	for i := range o {
 		if o[i].name == name {
-			return o[i].value
+			return o[i].raw
 		}
 	}
-	return gjson.Result{}
+	return ""
 }
 
+func (o object) get(name string) gjson.Result { return gjson.Parse(o.raw(name)) }
+
 // has reports whether the field is present and not null.
-func (o object) has(name string) bool      { return o.get(name).Type != gjson.Null }
+func (o object) has(name string) bool      { return o.raw(name) != "" && o.raw(name) != "null" }
 func (o object) str(name string) string    { return o.get(name).Str }
 func (o object) flag(name string) bool     { return o.get(name).Bool() }
 func (o object) object(name string) object { return asObject(o.get(name)) }
@@ -84,11 +134,16 @@ func (o object) time(name string) time.Time {
 // string becomes a text block.
 func blocks(content gjson.Result) []object {
 	var list []object
-	for _, v := range content.Array() {
-		if v.Type == gjson.String {
-			list = append(list, object{{"text", v}})
-		} else if v.IsObject() {
-			list = append(list, asObject(v))
+	rest := content.Raw
+	if content.IsArray() {
+		rest = content.Raw[1:]
+	}
+	for raw, rest := nextValue(rest); raw != ""; raw, rest = nextValue(rest) {
+		switch raw[0] {
+		case '"':
+			list = append(list, object{{"text", raw}})
+		case '{':
+			list = append(list, asObject(gjson.Parse(raw)))
 		}
 	}
 	return list
@@ -111,6 +166,9 @@ func texts(list []object) (said []string, media bool) {
 }
 
 func contentText(content gjson.Result) string {
+	if content.Type == gjson.String {
+		return content.Str
+	}
 	said, _ := texts(blocks(content))
 	return strings.Join(said, "\n")
 }

@@ -83,7 +83,7 @@ func shellCommand(v gjson.Result) string {
 func summarise(args object) string {
 	var lines []string
 	for _, arg := range args {
-		if value := arg.value.String(); value != "" && !looksEncoded(value) {
+		if value := gjson.Parse(arg.raw).String(); value != "" && !looksEncoded(value) {
 			lines = append(lines, arg.name+": "+value)
 		}
 	}
