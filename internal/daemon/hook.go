@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"strings"
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/echo"
@@ -81,6 +80,5 @@ func (d *daemon) decideSave(ctx context.Context, event rpc.Event, settings confi
 	if !due || settings.SaveMode != "ask" {
 		return "", err
 	}
-	reason := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(settings.SaveReason), echo.SavePrefix))
-	return echo.SavePrefix + " " + cmp.Or(reason, defaultSaveReason), nil
+	return echo.SaveRequest(cmp.Or(settings.SaveReason, defaultSaveReason)), nil
 }

@@ -68,6 +68,8 @@ func (w *sessionWriter) openSession(batch transcript.Batch, file fs.FileInfo, st
 	if w.session.Num != 0 {
 		if w.session.Age.Born == unknown {
 			w.session.Age = age
+		} else if !batch.SubAgent { // a fork's birth shows only after its copies
+			w.session.Age.Born = max(w.session.Age.Born, age.Born)
 		}
 		return nil
 	}
