@@ -67,7 +67,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `aforesaid keeps and searches what you and your coding agents have said.
 
 A background daemon reads the agents' transcripts as they are written.
-Commands start it when it is not running. Nothing leaves this machine.`,
+Commands start it when it is not running.`,
 		Example: `  aforesaid search why we chose postgres
   aforesaid sessions --scope project
   aforesaid status`,

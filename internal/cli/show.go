@@ -18,8 +18,8 @@ func (a *app) showCommand() *cobra.Command {
 		Long: `Print one memory in full: the prompt, the replies and the tool activity.
 
 The ID is the one that a search result or a citation shows.`,
-		Example: `  aforesaid show 4f2a9c1e7b
-  aforesaid show --json 4f2a9c1e7b | jq -r .text`,
+		Example: `  aforesaid show f13ftaw89p14
+  aforesaid show --json f13ftaw89p14 | jq -r .text`,
 		SuggestFor: []string{"get", "cat"},
 		Args:       cobra.MatchAll(needText("the ID of a memory"), cobra.ExactArgs(1)),
 		RunE:       a.clientAction(a.show),
@@ -80,7 +80,7 @@ func (a *app) printParts(memory rpc.Memory) {
 	}
 	for _, part := range parts {
 		fmt.Fprintln(a.out)
-		body := normal
+		indent, body := "  ", normal
 		switch part.Role {
 		case "prompt":
 			fmt.Fprintln(a.out, a.out.paint(bold, "You"))
@@ -93,8 +93,8 @@ func (a *app) printParts(memory rpc.Memory) {
 			}
 			fmt.Fprintln(a.out, heading)
 			a.out.block("  ", normal, part.Input)
-			body = dim
+			indent, body = "  │ ", dim
 		}
-		a.out.block("  ", body, strings.TrimRight(part.Text, " \t\r\n"))
+		a.out.block(indent, body, strings.TrimRight(part.Text, " \t\r\n"))
 	}
 }

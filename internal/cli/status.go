@@ -82,7 +82,10 @@ func (a *app) printSources(sources []rpc.Source) {
 		}
 		rows = append(rows, []cell{{}, {text: cmp.Or(plain.Line(source.Agent), "any")}, found, {text: place(source.Path)}})
 	}
-	a.out.table(rows)
+	// A clipped path would not say where we looked.
+	unclipped := *a.out
+	unclipped.width = 0
+	unclipped.table(rows)
 }
 
 func isEmpty(status rpc.StatusResult) bool {

@@ -66,7 +66,7 @@ func (s *screen) block(indent string, st style, raw string) {
 // that grep finds any phrase in it.
 func (s *screen) wrap(indent string, line []glyph) {
 	if len(line) == 0 {
-		fmt.Fprintln(s)
+		fmt.Fprintln(s, strings.TrimRight(indent, " "))
 	}
 	room := min(s.width, maxMeasure) - columns(indent)
 	for len(line) > 0 {
