@@ -15,11 +15,13 @@ import (
 // layers below its own.
 var layers = []string{
 	"internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
-	"transcript watcher index service internal/capture internal/project internal/config/tomlfile",
+	"transcript watcher index service internal/capture internal/project internal/config/tomlfile internal/spool internal/jsonedit",
 	"rpc internal/store internal/config",
-	"internal/corpus",
+	"internal/corpus internal/wiring internal/delivery",
 	"internal/memory internal/recall",
 	"hooks internal/daemon",
+	"internal/setup",
+	"internal/doctor",
 	"internal/cli",
 	"cmd/aforesaid cmd/aforesaid-hook",
 }

@@ -7,7 +7,6 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/echo"
-	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -49,20 +48,6 @@ func (d *daemon) syncTranscript(ctx context.Context, event rpc.Event) error {
 func (d *daemon) sessionOf(ctx context.Context, event rpc.Event) (store.Session, error) {
 	return store.Read(ctx, d.db, func(v store.View) (store.Session, error) {
 		return v.HookSession(event.Agent, event.SessionID, event.TranscriptPath)
-	})
-}
-
-func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings) (string, error) {
-	if !settings.AutoRecall || settings.AutoRecallK == 0 {
-		return "", nil
-	}
-	session, err := d.sessionOf(ctx, event)
-	if err != nil {
-		return "", err
-	}
-	return d.reader.Context(ctx, recall.Prompt{
-		Text: event.Prompt, Session: session, Dir: event.Cwd, ProjectOnly: settings.AutoRecallScope == "project",
-		Limit: settings.AutoRecallK, Bytes: settings.AutoRecallBytes,
 	})
 }
 

@@ -71,7 +71,7 @@ func (v View) Sessions(project int64, limit int) ([]ListedSession, error) {
 		return append(s.fields(), &s.ProjectName, &s.Title, &s.SourceMissing)
 	}, `SELECT `+sessionColumns+`, p.name,
 		coalesce((SELECT substr(e.text, 1, 200) FROM memories m JOIN entries e ON e.memory = m.num
-			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.num LIMIT 1), ''),
+			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.time, m.num LIMIT 1), ''),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
 		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) ORDER BY updated DESC, id LIMIT ?2) s
 		JOIN projects p ON p.num = s.project ORDER BY s.updated DESC, s.id`, project, cmp.Or(limit, -1))
