@@ -180,8 +180,8 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 	if err := decodeParams(params, &head); err != nil {
 		return nil, err
 	}
-	// Stopping is the cure for a mismatch, so it works across protocols.
-	if head.Protocol != Protocol && method != DaemonStop.name {
+	// One call diagnoses a mismatch and the other cures it, so both work across protocols.
+	if head.Protocol != Protocol && method != Initialize.name && method != DaemonStop.name {
 		return nil, Errorf(CodeProtocol, "the client speaks protocol %d and the daemon protocol %d; "+
 			"restart the daemon: run `aforesaid service stop`, and the next command starts it again", head.Protocol, Protocol)
 	}

@@ -20,10 +20,14 @@ type StopResult struct {
 
 // StatusResult is the daemon's account of itself.
 type StatusResult struct {
-	Version  string `json:"version"`
-	PID      int    `json:"pid"`
-	Home     string `json:"home"`
-	Sessions int    `json:"sessions"`
+	Version string `json:"version"`
+	PID     int    `json:"pid"`
+	Home    string `json:"home"`
+	// Executable is the daemon's program, and Build identifies that file as it
+	// was when the daemon started.
+	Executable string `json:"executable"`
+	Build      string `json:"build"`
+	Sessions   int    `json:"sessions"`
 	// Exchanges counts an exchange that forks share once.
 	Exchanges    int `json:"exchanges"`
 	Observations int `json:"observations"`

@@ -28,6 +28,7 @@ type daemon struct {
 	settings *config.Source
 	server   *rpc.Server
 	stop     context.CancelFunc
+	program  program
 
 	db       *store.DB
 	memory   *memory.Memory
@@ -40,6 +41,7 @@ type daemon struct {
 // Run serves home until ctx ends or a client asks it to stop. It returns
 // rpc.ErrRunning if another daemon has that home.
 func Run(ctx context.Context, home config.Home) (err error) {
+	program := thisProgram()
 	if err := disk.PrivateDir(string(home)); err != nil {
 		return err
 	}
@@ -69,7 +71,7 @@ func Run(ctx context.Context, home config.Home) (err error) {
 	defer func() { err = errors.Join(err, ix.Close()) }()
 
 	d := &daemon{
-		home: home, settings: config.NewSource(home), server: server,
+		home: home, settings: config.NewSource(home), server: server, program: program,
 		db: db, memory: memory.New(db), reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
 	}
 	d.importer = newImporter(d.memory)

@@ -6,11 +6,20 @@ import (
 	"os"
 	"strings"
 
+	"aforesaid/internal/launch"
 	"aforesaid/internal/store"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
 )
+
+// A program is identified at start, because an upgrade replaces its file.
+type program struct{ path, build string }
+
+func thisProgram() program {
+	path, _ := os.Executable() // status then leaves both empty
+	return program{path, launch.Build(path)}
+}
 
 // warnings keeps each kind of trouble to a few lines.
 type warnings []string
@@ -32,6 +41,7 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	watching := d.sources.watcher.Status()
 	result := rpc.StatusResult{
 		Version: version.String(), PID: os.Getpid(), Home: string(d.home),
+		Executable: d.program.path, Build: d.program.build,
 		Import: progress, Sources: d.sources.describe(watching.Files),
 	}
 

@@ -1,0 +1,84 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"aforesaid/internal/disk"
+)
+
+// demandInterval is the least time between starts, so that a daemon that cannot
+// run does not cost a process on every hook.
+const demandInterval = 10 * time.Second
+
+func demandFile(home string) string { return filepath.Join(home, "on-demand") }
+
+func demandStamp(home string) string { return filepath.Join(home, "run", "demanded") }
+
+// EnableOnDemand lets hooks start exe as the daemon of home.
+func EnableOnDemand(home, exe string) error {
+	if !filepath.IsAbs(exe) {
+		return fmt.Errorf("start on demand: %q is not an absolute path", exe)
+	}
+	if OnDemand(home) == exe {
+		return nil
+	}
+	if err := disk.PrivateDir(home); err != nil {
+		return err
+	}
+	return disk.WriteFile(demandFile(home), []byte(exe+"\n"), 0o600)
+}
+
+// DisableOnDemand undoes EnableOnDemand, if there is anything to undo.
+func DisableOnDemand(home string) error {
+	if err := os.Remove(demandFile(home)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// OnDemand returns the program that hooks may start, or "".
+func OnDemand(home string) string {
+	content, _ := os.ReadFile(demandFile(home))
+	if exe := strings.TrimRight(string(content), "\r\n"); filepath.IsAbs(exe) {
+		return exe
+	}
+	return ""
+}
+
+// Demand starts the daemon if EnableOnDemand allows it and no other start is
+// still unanswered. It does not wait.
+func Demand(home string) error {
+	exe := OnDemand(home)
+	if exe == "" {
+		return nil
+	}
+	stamp := demandStamp(home)
+	if err := disk.PrivateDir(filepath.Dir(stamp)); err != nil {
+		return err
+	}
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() >= demandInterval {
+		_ = os.Remove(stamp) // a rival may have been first
+	}
+	file, err := os.OpenFile(stamp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_ = file.Close() // nothing was written
+	_, err = Start(exe, home)
+	return err
+}
+
+// Settled is for a daemon that has proved able to run: should it end, the next
+// hook may replace it at once.
+func Settled(home string) {
+	_ = os.Remove(demandStamp(home)) // at worst it expires
+}
