@@ -1,0 +1,124 @@
+package service
+
+import (
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	kardianos "github.com/kardianos/service"
+)
+
+type launchd struct{}
+
+// The agent is not marked as Background, which would throttle the answers that
+// prompts wait for.
+const agentFile = `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+	<key>Label</key>
+	<string>%s</string>
+	<key>ProgramArguments</key>
+	<array>
+%s	</array>
+	<key>RunAtLoad</key>
+	<true/>
+	<key>KeepAlive</key>
+	<dict>
+		<key>SuccessfulExit</key>
+		<false/>
+	</dict>
+	<key>ThrottleInterval</key>
+	<integer>2</integer>
+	<key>ExitTimeOut</key>
+	<integer>30</integer>
+</dict>
+</plist>
+`
+
+var agentProgram = regexp.MustCompile(`<key>ProgramArguments</key>\s*<array>\s*<string>([^<]*)</string>`)
+
+func (launchd) name() string { return "launchd" }
+
+func (launchd) path(u unit) string {
+	return filepath.Join(u.userHome, "Library", "LaunchAgents", u.name+".plist")
+}
+
+func (launchd) render(u unit) (string, error) {
+	var words strings.Builder
+	for _, word := range append([]string{u.Executable}, u.arguments()...) {
+		fmt.Fprintf(&words, "\t\t<string>%s</string>\n", escapeXML(word))
+	}
+	return fmt.Sprintf(agentFile, u.name, words.String()), nil
+}
+
+func (launchd) executable(text string) string {
+	match := agentProgram.FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return html.UnescapeString(match[1])
+}
+
+// available guards every use of the library, which finds LaunchAgents through
+// the user database whatever HOME says.
+func (launchd) available(u unit) bool {
+	if !isAccountHome(u.userHome) {
+		return false
+	}
+	_, err := run(queryLimit, "launchctl", "print", loginDomain())
+	return err == nil
+}
+
+func loginDomain() string { return fmt.Sprintf("gui/%d", os.Getuid()) }
+
+func (launchd) target(u unit) string { return loginDomain() + "/" + u.name }
+
+func (l launchd) loaded(u unit) bool {
+	_, err := run(queryLimit, "launchctl", "print", l.target(u))
+	return err == nil
+}
+
+func (launchd) running(u unit) (running bool, err error) {
+	err = through(u, "", func(s kardianos.Service) error {
+		status, err := s.Status()
+		running = status == kardianos.StatusRunning
+		return err
+	})
+	return running, err
+}
+
+func (l launchd) register(u unit, text string) error {
+	if exists(l.path(u)) {
+		return rewrite(l.path(u), []byte(text))
+	}
+	return through(u, text, kardianos.Service.Install)
+}
+
+func (l launchd) unregister(u unit, live bool) error {
+	if live && exists(l.path(u)) {
+		if err := l.stop(u); err != nil {
+			return err
+		}
+	}
+	return remove(l.path(u), u.userHome)
+}
+
+func (l launchd) start(u unit) error {
+	if !l.loaded(u) {
+		return through(u, "", kardianos.Service.Start)
+	}
+	_, err := run(changeLimit, "launchctl", "kickstart", l.target(u))
+	return err
+}
+
+// stop unloads the agent, so the next start reads its definition again.
+func (l launchd) stop(u unit) error {
+	if !l.loaded(u) {
+		return nil
+	}
+	return through(u, "", kardianos.Service.Stop)
+}
