@@ -46,9 +46,14 @@ func readPayload(stdin io.Reader) (payload, error) {
 	return p, err
 }
 
-func (p payload) text(key string) string {
-	text, _ := p[key].(string)
-	return text
+// text returns the first of the fields that has any.
+func (p payload) text(keys ...string) string {
+	for _, key := range keys {
+		if text, _ := p[key].(string); text != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // flag takes any spelling of true, because a missed stop_hook_active risks a loop.
@@ -68,20 +73,23 @@ func (p payload) event(name, agent string, env environment) rpc.Event {
 	event := rpc.Event{
 		Name:      name,
 		Agent:     agent,
-		SessionID: p.text("session_id"),
+		SessionID: p.text("session_id", "conversation_id", "sessionId"),
+		Passive:   p.text("agent_id") != "",
 		Cwd:       p.cwd(env),
 		Settings:  config.Overrides(env),
 	}
-	if path := p.text("transcript_path"); path != "" {
+	if path := p.text("transcript_path", "transcriptPath"); path != "" {
 		event.TranscriptPath = env.absolute(path)
 	}
 	switch name {
 	case rpc.EventSessionStart:
-		event.Source = p.text("source")
+		if event.Source = p.text("source"); event.Source == "new" {
+			event.Source = "startup"
+		}
 	case rpc.EventPrompt:
 		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
 	case rpc.EventStop:
-		event.Continued = p.flag("stop_hook_active")
+		event.Continued = p.flag("stop_hook_active") || p.flag("stopHookActive")
 	}
 	return event
 }

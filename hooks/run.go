@@ -11,9 +11,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"slices"
+	"math/rand/v2"
 	"time"
 
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
 )
@@ -21,13 +22,13 @@ import (
 const (
 	// Both count from the start, and leave the process time to load and exit
 	// within the 250 ms that agents are promised.
-	answerTimeout = 210 * time.Millisecond
-	totalTimeout  = 225 * time.Millisecond
+	answerTimeout = 205 * time.Millisecond
+	totalTimeout  = 230 * time.Millisecond
 )
 
 // Options are the surroundings of one hook call.
 type Options struct {
-	// Args are the flags, without the program's name: --agent, --home, --version.
+	// Args are the flags, without the program's name: --agent, --event, --home, --version.
 	Args []string
 	// Stdin holds one payload. It need not end.
 	Stdin io.Reader
@@ -42,21 +43,30 @@ type Options struct {
 // to Stdout that blocks is left behind.
 func Run(ctx context.Context, opts Options) error {
 	start := time.Now()
-	output, err := within(ctx, answerTimeout, func(ctx context.Context) ([]byte, error) {
-		return answer(ctx, opts)
-	})
-	if err != nil || len(output) == 0 {
+	c, err := within(ctx, start.Add(answerTimeout), func(context.Context) (call, error) { return readCall(opts) })
+	if err != nil {
 		return err
 	}
-	_, err = within(ctx, totalTimeout-time.Since(start), func(context.Context) (int, error) {
-		return opts.Stdout.Write(output)
+	c.event.ID, c.event.Time, c.event.Deadline = fmt.Sprintf("%016x", rand.Uint64()), start, start.Add(answerTimeout)
+	output, cause := within(ctx, c.event.Deadline, c.answer)
+	if cause == nil && len(output) == 0 {
+		return nil
+	}
+	_, err = within(ctx, start.Add(totalTimeout), func(context.Context) (int, error) {
+		if cause == nil {
+			return opts.Stdout.Write(output)
+		}
+		if c.probe != "" {
+			return 0, nil
+		}
+		return 0, delivery.Defer(c.home, c.event, cause)
 	})
-	return err
+	return errors.Join(cause, err)
 }
 
 // within returns when fn does, when it panics, or when the time is up.
-func within[T any](ctx context.Context, limit time.Duration, fn func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+func within[T any](ctx context.Context, deadline time.Time, fn func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	var value, zero T
 	done := make(chan error, 1)
@@ -78,59 +88,80 @@ func within[T any](ctx context.Context, limit time.Duration, fn func(context.Con
 	}
 }
 
-func answer(ctx context.Context, opts Options) ([]byte, error) {
+// A call is one run of a hook.
+type call struct {
+	showVersion bool
+	home        string
+	// mistake is what is wrong with the payload or the agent's name.
+	mistake error
+	dialect dialect
+	// hookEvent is the agent's name for event.
+	hookEvent string
+	event     rpc.Event
+	wanted    bool
+	probe     string
+}
+
+// readCall fails only if it cannot tell which home the call is for.
+func readCall(opts Options) (c call, err error) {
 	flags := flag.NewFlagSet("aforesaid-hook", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	agent := flags.String("agent", "claude", "")
+	eventFlag := flags.String("event", "", "")
 	homeFlag := flags.String("home", "", "")
-	showVersion := flags.Bool("version", false, "")
-	flagErr := flags.Parse(opts.Args)
-	if flagErr == nil && *showVersion {
-		return []byte("aforesaid-hook " + version.String() + "\n"), nil
+	flags.BoolVar(&c.showVersion, "version", false, "")
+	if err = flags.Parse(opts.Args); err == nil && c.showVersion {
+		return c, nil
 	}
 	// Reading comes before any refusal, so that the agent's write does not fail.
-	input, err := readPayload(opts.Stdin)
-	if err = cmp.Or(flagErr, err); err != nil {
-		return nil, err
+	input, inputErr := readPayload(opts.Stdin)
+	if err != nil {
+		return c, err
 	}
 	if flags.NArg() > 0 {
-		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+		return c, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	row := slices.IndexFunc(dialects, func(d dialect) bool { return d.agent == *agent })
-	if row < 0 {
-		return nil, fmt.Errorf("unknown agent %q", *agent)
+	env := environment(opts.Environ)
+	if c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), "~/.aforesaid")); c.home == "" {
+		return c, errors.New("cannot find the home folder: set AFORESAID_HOME")
 	}
-	d, hookEvent := dialects[row], input.text("hook_event_name")
-	name, handled := d.events[hookEvent]
-	if !handled {
+	c.probe = input.text(delivery.ProbeKey)
+	if inputErr != nil {
+		// The decoder's own words quote the input, and this gets written down.
+		c.mistake = errors.New("the hook's input was not a JSON object")
+	} else if c.dialect, c.mistake = dialectOf(*agent, input); c.mistake == nil {
+		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
+		c.event, c.wanted = c.dialect.event(c.hookEvent, input, env)
+	}
+	return c, nil
+}
+
+// answer returns what to print.
+func (c call) answer(ctx context.Context) ([]byte, error) {
+	switch {
+	case c.showVersion:
+		return []byte("aforesaid-hook " + version.String() + "\n"), nil
+	case c.mistake != nil:
+		return nil, c.mistake
+	case c.probe != "":
+		return encode(delivery.Probe(ctx, c.home, c.dialect.agent, c.probe))
+	case !c.wanted:
 		return nil, nil
 	}
-
-	env := environment(opts.Environ)
-	event := input.event(name, d.agent, env)
-	result, err := ask(ctx, env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), "~/.aforesaid")), event)
+	result, err := delivery.Send(ctx, c.home, c.event)
 	if err != nil {
 		return nil, err
 	}
-	reply := d.reply(hookEvent, event, result)
+	return encode(c.dialect.reply(c.hookEvent, c.event, result))
+}
+
+func encode(reply any) ([]byte, error) {
 	if reply == nil {
 		return nil, nil
 	}
 	var output bytes.Buffer
 	encoder := json.NewEncoder(&output)
 	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(reply)
+	err := encoder.Encode(reply)
 	return output.Bytes(), err
-}
-
-func ask(ctx context.Context, home string, event rpc.Event) (rpc.EventResult, error) {
-	if home == "" {
-		return rpc.EventResult{}, errors.New("cannot find the home folder: set AFORESAID_HOME")
-	}
-	client, err := rpc.Dial(ctx, home)
-	if err != nil {
-		return rpc.EventResult{}, err
-	}
-	defer client.Close()
-	return rpc.HookEvent.Call(ctx, client, event)
 }

@@ -87,7 +87,7 @@ func TestRunSurvivesItsStreams(t *testing.T) {
 }
 
 func TestWithinLeavesBlockedWorkBehind(t *testing.T) {
-	_, err := within(t.Context(), time.Millisecond, func(context.Context) (int, error) {
+	_, err := within(t.Context(), time.Now().Add(time.Millisecond), func(context.Context) (int, error) {
 		<-t.Context().Done()
 		return 0, nil
 	})

@@ -1,5 +1,7 @@
 package rpc
 
+import "time"
+
 // InitializeResult describes the daemon.
 type InitializeResult struct {
 	Name         string       `json:"name"`
@@ -36,6 +38,30 @@ type StatusResult struct {
 	Import       Progress `json:"import"`
 	Sources      []Source `json:"sources"`
 	Warnings     []string `json:"warnings"`
+	Delivery     Delivery `json:"delivery"`
+	// Drifted lists the transcripts that grow with each prompt but yield no
+	// message. Warnings has them too.
+	Drifted []string `json:"drifted,omitempty"`
+}
+
+// Delivery counts what became of hook events: the delivered ones since the
+// daemon started, and the rest since the home was made.
+type Delivery struct {
+	Delivered    Tally `json:"delivered"`
+	Saturated    Tally `json:"saturated"`
+	Unreachable  Tally `json:"unreachable"`
+	Failed       Tally `json:"failed"`
+	Unauthorized Tally `json:"unauthorized"`
+	// Dropped counts the events that the spool gave up, and Spooled those that wait in it.
+	Dropped Tally `json:"dropped"`
+	Spooled int   `json:"spooled"`
+}
+
+// Tally is how often something has happened, and when and why it last did.
+type Tally struct {
+	Count  int       `json:"count"`
+	Last   time.Time `json:"last,omitzero"`
+	Reason string    `json:"reason,omitempty"`
 }
 
 // Progress reports the reading and indexing that is under way. The totals

@@ -1,5 +1,7 @@
 package rpc
 
+import "time"
+
 // The events that an Event can name. Every agent's dialect maps onto these.
 const (
 	EventSessionStart = "session_start"
@@ -7,13 +9,20 @@ const (
 	EventStop         = "stop"
 	EventPreCompact   = "pre_compact"
 	EventSessionEnd   = "session_end"
+	// EventProbe only tests the path. The daemon does nothing with it.
+	EventProbe = "probe"
 )
 
 // Event is a hook payload with its agent's dialect removed.
 type Event struct {
-	Name      string `json:"event"`
-	Agent     string `json:"agent"`
-	SessionID string `json:"session_id,omitempty"`
+	// ID and Time are given by the sender, and stay the same if the event is replayed.
+	ID   string    `json:"id,omitempty"`
+	Time time.Time `json:"time,omitzero"`
+	// Deadline is when the sender stops listening. No save is used up after it.
+	Deadline  time.Time `json:"deadline,omitzero"`
+	Name      string    `json:"event"`
+	Agent     string    `json:"agent"`
+	SessionID string    `json:"session_id,omitempty"`
 	// TranscriptPath and Cwd are absolute.
 	TranscriptPath string `json:"transcript_path,omitempty"`
 	Cwd            string `json:"cwd,omitempty"`
@@ -22,6 +31,8 @@ type Event struct {
 	Prompt string `json:"prompt,omitempty"`
 	// Continued is the agent's word that this stop follows a blocked one.
 	Continued bool `json:"continued,omitempty"`
+	// Passive marks an event that must get no answer, such as a sub-agent's.
+	Passive bool `json:"passive,omitempty"`
 	// Settings override config.toml for this call, by lower-case key.
 	Settings map[string]string `json:"settings,omitempty"`
 }

@@ -1,6 +1,6 @@
 // Command aforesaid-hook is what coding agents run for their hooks:
 //
-//	aforesaid-hook [--agent NAME] [--home DIR] < payload.json
+//	aforesaid-hook [--agent NAME] [--event NAME] [--home DIR] < payload.json
 //
 // It always exits 0 and never writes to stderr. Agents take exit status 2, which
 // Go uses for panics and bad flags, as an order to drop the user's prompt.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,7 @@ import (
 	"aforesaid/internal/config"
 	"aforesaid/internal/corpus"
 	"aforesaid/internal/disk"
+	"aforesaid/internal/launch"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
@@ -36,6 +38,10 @@ type daemon struct {
 	follower *corpus.Follower
 	sources  *sources
 	importer *importer
+	drainer  *drainer
+	drift    drift
+	// delivered counts the hook events that were handled.
+	delivered atomic.Int64
 }
 
 // Run serves home until ctx ends or a client asks it to stop. It returns
@@ -75,7 +81,8 @@ func Run(ctx context.Context, home config.Home) (err error) {
 		db: db, memory: memory.New(db), reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
 	}
 	d.importer = newImporter(d.memory)
-	if d.sources, err = newSources(ctx, db, d.importer); err != nil {
+	d.drainer = newDrainer(string(home), d.storeSpooled)
+	if d.sources, err = newSources(ctx, home, db, d.importer); err != nil {
 		return err
 	}
 	return d.serve(ctx)
@@ -85,12 +92,13 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	d.register()
+	launch.Settled(string(d.home))
 	d.applySettings()
 
 	group, ctx := errgroup.WithContext(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	for _, work := range []func(context.Context){d.importer.run, d.follower.Run, d.followSettings} {
+	for _, work := range []func(context.Context){d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run} {
 		workers.Go(func() { work(ctx) })
 	}
 	group.Go(func() error { return d.sources.watcher.Run(ctx) })
@@ -122,6 +130,9 @@ func (d *daemon) applySettings() {
 // catchUp returns once all that is on disk now is stored and searchable.
 func (d *daemon) catchUp(ctx context.Context) error {
 	d.applySettings()
+	if !d.drainer.drain(ctx) {
+		d.drainer.nudge()
+	}
 	if err := d.sources.scan(ctx); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/store"
 	"aforesaid/internal/version"
@@ -45,12 +46,18 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 		Import: progress, Sources: d.sources.describe(watching.Files),
 	}
 
+	result.Delivery = delivery.Counts(string(d.home))
+	result.Delivery.Delivered.Count = int(d.delivered.Load())
+
 	warn := warnings{}
 	if _, err := d.settings.Current(); err != nil {
 		warn.addSome(strings.Split(err.Error(), "\n"))
 	}
 	if stalled != nil {
 		warn.add("nothing can be stored (%v); check the free space and permissions of %s, and it will catch up by itself", stalled, d.home)
+	}
+	if stuck := d.drainer.stuck.Load(); stuck != nil && stalled == nil {
+		warn.add("spooled hook events cannot be stored yet (%v); `aforesaid sync` tries again", *stuck)
 	}
 	if watching.Polling {
 		warn.add("polling for changes: %s", watching.Reason)
@@ -70,7 +77,7 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 			return err
 		}
 		result.Sessions, result.Exchanges, result.Observations = totals.Sessions, totals.Exchanges, totals.Observations
-		if result.SkippedLines, err = warnOfFiles(v, &warn); err != nil {
+		if err = d.warnOfFiles(v, &result, &warn); err != nil {
 			return err
 		}
 		indexing, err := d.follower.State(v)
@@ -88,18 +95,26 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	return result, err
 }
 
-func warnOfFiles(v store.View, warn *warnings) (skippedLines int, err error) {
+func (d *daemon) warnOfFiles(v store.View, result *rpc.StatusResult, warn *warnings) error {
 	files, err := v.TroubledFiles()
+	if err != nil {
+		return err
+	}
 	var skipped, unknown warnings
 	for _, file := range files {
-		if skippedLines += file.Skipped; file.Skipped > 0 {
+		if result.SkippedLines += file.Skipped; file.Skipped > 0 {
 			skipped.add("%s: skipped %d malformed or oversized (over %d MB) line(s); the rest was read", file.Path, file.Skipped, transcript.MaxLine>>20)
 		}
 		if file.Unrecognised {
 			unknown.add("%s: unrecognised transcript format, so messages may be missing; a newer aforesaid may read it", file.Path)
 		}
 	}
+	drifted, err := d.drift.drifted(v)
+	for _, path := range drifted {
+		unknown.add("%s: the format has drifted: prompts are submitted and the file grows, but no message is recognised; a newer aforesaid may read it", path)
+	}
+	result.Drifted = drifted
 	warn.addSome(skipped)
 	warn.addSome(unknown)
-	return skippedLines, err
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -102,6 +103,9 @@ func openLog(path string) (*os.File, int64, error) {
 	return log, size, err
 }
 
+// folderVariables move an agent's files, and may be relative.
+var folderVariables = []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "QWEN_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"}
+
 // environment adapts the caller's variables to a process that outlives the
 // command and runs in another directory.
 func environment(caller []string) []string {
@@ -113,7 +117,7 @@ func environment(caller []string) []string {
 			// Each hook call brings its own. Inherited, they would override
 			// config.toml for every agent until the daemon stops.
 			continue
-		case name == "CLAUDE_CONFIG_DIR", name == "CODEX_HOME":
+		case slices.Contains(folderVariables, name):
 			if abs, err := filepath.Abs(value); err == nil && value != "" && value[0] != '~' {
 				pair = name + "=" + abs
 			}

@@ -1,0 +1,118 @@
+// Package delivery takes a hook's event to the daemon, at once or by way of
+// the spool, and keeps count of what went wrong.
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"aforesaid/internal/capture"
+	"aforesaid/internal/launch"
+	"aforesaid/internal/spool"
+	"aforesaid/rpc"
+)
+
+// The ways in which an event can fail to be delivered. The first two pass.
+const (
+	saturated    = "saturated"
+	unreachable  = "unreachable"
+	failed       = "failed"
+	unauthorized = "unauthorized"
+)
+
+const maxNoteBytes = 400
+
+// Spool returns the spool of home.
+func Spool(home string) spool.Dir { return spool.Dir(filepath.Join(home, "spool")) }
+
+// Send delivers event, and touches no file. After an error, call Defer.
+func Send(ctx context.Context, home string, event rpc.Event) (rpc.EventResult, error) {
+	client, err := rpc.Dial(ctx, home)
+	if err != nil {
+		return rpc.EventResult{}, err
+	}
+	defer client.Close()
+	return rpc.HookEvent.Call(ctx, client, event)
+}
+
+func outcome(err error) string {
+	var refusal *rpc.Error
+	switch {
+	case errors.Is(err, rpc.ErrUnauthorized):
+		return unauthorized
+	case errors.Is(err, rpc.ErrNotRunning):
+		return unreachable
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return saturated
+	case errors.As(err, &refusal):
+		switch refusal.Code {
+		case rpc.CodeBusy, rpc.CodeCancelled:
+			return saturated
+		case rpc.CodeProtocol, rpc.CodeMethodNotFound, rpc.CodeUnavailable:
+			return unreachable
+		}
+	}
+	return failed
+}
+
+// Defer deals with an event that cause kept from the daemon. It counts the
+// outcome, spools what a later attempt can use, and starts the daemon where
+// that is the hooks' job. It writes only in an existing home of this user's.
+func Defer(home string, event rpc.Event, cause error) (err error) {
+	if !ours(home) {
+		return nil
+	}
+	how := outcome(cause)
+	if fact, ok := factOf(event); ok && (how == saturated || how == unreachable) {
+		var data []byte
+		if data, err = json.Marshal(fact); err == nil {
+			err = Spool(home).Put(fact.ID, fact.Time, data)
+		}
+	}
+	Spool(home).Count(how, new(capture.Policy).Text(cause.Error()).Head(maxNoteBytes).String())
+	// A daemon that is merely busy, or of another version, is never replaced.
+	if errors.Is(cause, rpc.ErrNotRunning) {
+		err = errors.Join(err, launch.Demand(home))
+	}
+	return err
+}
+
+// factOf is the only way into the spool. It keeps what stays true once nobody
+// waits for an answer, and returns false if that is nothing. Fields are copied
+// one by one, so that a new one stays off the disk until it is given a rule.
+func factOf(event rpc.Event) (rpc.Event, bool) {
+	policy := new(capture.Policy)
+	label := func(text string) string { return policy.Text(text).Head(maxNoteBytes).String() }
+	const maxPathBytes = 32 << 10
+	return rpc.Event{
+		ID: event.ID, Time: event.Time, Name: event.Name, Agent: event.Agent, Passive: true,
+		SessionID: label(event.SessionID), Source: label(event.Source),
+		// A redacted path would name another file.
+		TranscriptPath: event.TranscriptPath, Cwd: event.Cwd,
+	}, event.TranscriptPath != "" && len(event.TranscriptPath)+len(event.Cwd) <= maxPathBytes
+}
+
+// Drain passes the spooled events to store, which must be able to take one twice.
+func Drain(home string, store func(rpc.Event) error) error {
+	return Spool(home).Drain(func(data []byte) error {
+		var event rpc.Event
+		if json.Unmarshal(data, &event) != nil {
+			return fmt.Errorf("%w: its file was damaged", spool.ErrUnusable)
+		}
+		return store(event)
+	})
+}
+
+// Counts returns what the hooks have recorded in home, which is everything but
+// the delivered events.
+func Counts(home string) rpc.Delivery {
+	dir := Spool(home)
+	tally := func(name string) rpc.Tally { return rpc.Tally(dir.Tally(name)) }
+	return rpc.Delivery{
+		Saturated: tally(saturated), Unreachable: tally(unreachable), Failed: tally(failed),
+		Unauthorized: tally(unauthorized), Dropped: tally(spool.Dropped), Spooled: dir.Depth(),
+	}
+}

@@ -1,0 +1,30 @@
+package delivery
+
+import (
+	"context"
+
+	"aforesaid/rpc"
+)
+
+// ProbeKey is the payload field that turns a hook call into a probe.
+const ProbeKey = "aforesaid_probe"
+
+// An Echo is what a hook prints for a probe.
+type Echo struct {
+	// Token is the probe's own, so that no other output can pass for an echo.
+	Token string `json:"aforesaid_probe"`
+	Agent string `json:"agent"`
+	Home  string `json:"home"`
+	// Error is why the probe did not come back from the daemon.
+	Error string `json:"error,omitempty"`
+}
+
+// Probe goes the way of an event, but is never stored, spooled or counted, and
+// starts no daemon.
+func Probe(ctx context.Context, home, agent, token string) Echo {
+	echo := Echo{Token: token, Agent: agent, Home: home}
+	if _, err := Send(ctx, home, rpc.Event{Name: rpc.EventProbe, Agent: agent}); err != nil {
+		echo.Error = outcome(err) + ": " + err.Error()
+	}
+	return echo
+}
