@@ -14,6 +14,7 @@ import (
 	"aforesaid/internal/launch"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
+	"aforesaid/service"
 )
 
 const (
@@ -47,12 +48,13 @@ func (a *app) withClient(ctx context.Context, args []string, run clientFunc) err
 	return a.explain(ctx, client, run(ctx, client, args))
 }
 
-// connect dials the daemon, and starts it if need be. Commands that race may
-// each start one: the home's lock picks the winner, and all of them dial that.
+// connect dials the daemon, and starts it if need be: through the service
+// manager if possible. Commands that race may each start one: the home's lock
+// picks the winner, and all of them dial that.
 func (a *app) connect(ctx context.Context) (*rpc.Client, error) {
 	home := a.home.Path()
 	var started *launch.Process
-	starts := 0
+	starts, triedService := 0, false
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(pollEvery) {
 		client, err := a.greet(ctx)
 		if !errors.Is(err, rpc.ErrNotRunning) {
@@ -60,6 +62,16 @@ func (a *app) connect(ctx context.Context) (*rpc.Client, error) {
 		}
 		if started != nil && !started.Exited() || rpc.Running(home) {
 			continue
+		}
+		if !triedService {
+			triedService = true
+			_ = a.resumeOnDemand() // the command itself can do without
+			// Should the service fail, a start of our own works or says why not.
+			if service.Start(a.unit()) == nil {
+				a.awaitService(ctx)
+				deadline = time.Now().Add(patience)
+				continue
+			}
 		}
 		if starts == maxStarts {
 			return nil, fmt.Errorf("the daemon could not start: %s", strings.TrimPrefix(started.Reason(), errorPrefix+" "))
@@ -123,6 +135,10 @@ func (a *app) explain(ctx context.Context, client *rpc.Client, err error) error 
 }
 
 func (a *app) restartAdvice() string {
+	// A service would come back on the program that it names.
+	if state, _ := service.Status(a.unit()); managed(state) {
+		return "Run '" + a.commandLine("install") + "' to restart the service on this version."
+	}
 	return "Run '" + a.commandLine("service stop") + "'; the next command starts this version."
 }
 

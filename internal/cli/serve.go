@@ -6,18 +6,25 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/daemon"
+	"aforesaid/internal/disk"
+	"aforesaid/internal/launch"
 	"aforesaid/internal/plain"
 	"aforesaid/rpc"
+	"aforesaid/service"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	return &cobra.Command{
+	var underManager, supervise bool
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon in the foreground",
 		Long: `Run the daemon in the foreground, until it is interrupted or stopped.
@@ -27,16 +34,31 @@ and for debugging. Only one daemon runs for each home.`,
 		Example: `  aforesaid serve
   aforesaid serve --home ./scratch`,
 		Args: noArguments,
-		RunE: a.action(a.serve),
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			// A second signal ends the process at once.
+			context.AfterFunc(ctx, stop)
+			switch {
+			case supervise:
+				exe, err := os.Executable()
+				if err != nil {
+					return err
+				}
+				return service.Supervise(ctx, service.Spec{Executable: exe, Home: a.home.Path()})
+			case underManager:
+				return a.serveManaged(ctx)
+			}
+			return a.serve(ctx)
+		}),
 	}
+	cmd.Flags().BoolVar(&underManager, "managed", false, "for service managers: log failures, and exit 0 if a daemon is already running")
+	cmd.Flags().BoolVar(&supervise, "supervise", false, "run the daemon as a child process, and restart it after a crash")
+	cmd.MarkFlagsMutuallyExclusive("managed", "supervise")
+	return cmd
 }
 
-func (a *app) serve(ctx context.Context, _ []string) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
-
+func (a *app) serve(ctx context.Context) error {
 	if _, err := config.Load(a.home); err != nil {
 		a.note("%s %s\nThe valid settings still apply.", a.err.paint(yellow, "warning:"), plain.Text(err.Error()))
 	}
@@ -48,4 +70,68 @@ func (a *app) serve(ctx context.Context, _ []string) error {
 		return fmt.Errorf("a daemon is already running for %s; '%s' stops it", a.home.Path(), a.commandLine("service stop"))
 	}
 	return err
+}
+
+// serveManaged fails only where a restart could help. Its failures go to the
+// same file as a detached daemon's, since not every manager keeps them.
+func (a *app) serveManaged(ctx context.Context) error {
+	log, err := a.openErrorLog()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := debug.SetCrashOutput(log, debug.CrashOptions{}); err != nil {
+		return err
+	}
+	if exe, err := os.Executable(); err == nil && disk.PrivateDir(a.home.Path("run")) == nil {
+		// Without it, commands take this daemon for a stranger and say so.
+		_ = disk.WriteFile(a.serviceStamp(), []byte(processStamp(os.Getpid(), exe)), 0o600)
+	}
+	err = daemon.Run(ctx, a.home)
+	if errors.Is(err, rpc.ErrRunning) {
+		a.note("Another daemon already serves %s.", place(a.home.Path()))
+		return nil
+	}
+	if err != nil {
+		fmt.Fprintln(log, errorPrefix, err)
+	}
+	return err
+}
+
+// openErrorLog empties a log that repeated failures have filled.
+func (a *app) openErrorLog() (*os.File, error) {
+	const maxSize = 1 << 20
+	path := launch.Log(a.home.Path())
+	if err := errors.Join(disk.PrivateDir(a.home.Path()), disk.PrivateDir(filepath.Dir(path))); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
+		_ = os.Truncate(path, 0) // a long log is no reason not to start
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}
+
+// serviceStamp is the file in which the service's daemon says who it is.
+func (a *app) serviceStamp() string { return a.home.Path("run", "service") }
+
+// processStamp tells builds apart even where their path and version are equal.
+func processStamp(pid int, exe string) string {
+	stamp := fmt.Sprintf("%d\n", pid)
+	resolved, _ := filepath.EvalSymlinks(exe)
+	if info, err := os.Stat(resolved); err == nil {
+		stamp += fmt.Sprintf("%s\n%d %d\n", resolved, info.Size(), info.ModTime().UnixNano())
+	}
+	return stamp
+}
+
+// isService reports whether a service manager started that daemon.
+func (a *app) isService(pid int) bool {
+	stamp, _ := os.ReadFile(a.serviceStamp())
+	return strings.HasPrefix(string(stamp), fmt.Sprintf("%d\n", pid))
+}
+
+// runs reports whether that daemon is the service's, on the file now at exe.
+func (a *app) runs(pid int, exe string) bool {
+	stamp, _ := os.ReadFile(a.serviceStamp())
+	return string(stamp) == processStamp(pid, exe)
 }
