@@ -1,0 +1,124 @@
+package jsonedit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	maxFileSize = 64 << 20
+	maxLinks    = 40
+)
+
+// File is a settings file, in any format, as it was when read.
+type File struct {
+	Path string
+	// Target is where Path's links lead, even if nothing is there.
+	Target string
+	Data   []byte
+	info   fs.FileInfo // nil if there is no file
+}
+
+// Read reads a file that need not exist.
+func Read(path string) (*File, error) {
+	target, err := resolve(path, maxLinks)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f := &File{Path: path, Target: target}
+	switch f.info, err = os.Stat(target); {
+	case errors.Is(err, fs.ErrNotExist):
+		return f, nil
+	case err != nil:
+		return nil, err
+	case !f.info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case f.info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s: too large for a settings file", path)
+	}
+	f.Data, err = os.ReadFile(target)
+	return f, err
+}
+
+// resolve is filepath.EvalSymlinks for a path whose end may be missing.
+func resolve(path string, links int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return resolved, err
+	}
+	dir, err := resolve(filepath.Dir(path), links)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	next, _ := os.Readlink(path)
+	switch {
+	case next == "":
+		return path, nil
+	case links == 0:
+		return "", errors.New("too many links")
+	case !filepath.IsAbs(next):
+		next = filepath.Join(dir, next)
+	}
+	return resolve(next, links-1)
+}
+
+// Exists reports whether there was a file.
+func (f *File) Exists() bool { return f.info != nil }
+
+// Writable fails for a read-only file. A rename would get round that, and so
+// would root, but its owner meant it.
+func (f *File) Writable() error {
+	if !f.Exists() {
+		return nil
+	}
+	if f.info.Mode().Perm()&0o200 != 0 {
+		if file, err := os.OpenFile(f.Target, os.O_WRONLY, 0); err == nil {
+			return file.Close()
+		}
+	}
+	return fmt.Errorf("%s: the file is read-only", f.Path)
+}
+
+// Write replaces the content atomically, and keeps mode, owner and links. It
+// fails if the file has changed since Read. The folder must exist.
+func (f *File) Write(data []byte) error {
+	if err := f.Writable(); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(f.Target), ".aforesaid-*.tmp")
+	if err != nil {
+		return fmt.Errorf("%s: cannot write in its folder: %w", f.Path, errors.Unwrap(err))
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	if _, err = temp.Write(data); err == nil && f.Exists() {
+		err = errors.Join(copyOwner(temp, f.info), temp.Chmod(f.info.Mode()))
+	}
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	if err := f.unchanged(); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), f.Target)
+}
+
+// Remove deletes the file, but not a link to it, unless it has changed since Read.
+func (f *File) Remove() error {
+	if err := f.unchanged(); err != nil {
+		return err
+	}
+	return os.Remove(f.Target)
+}
+
+func (f *File) unchanged() error {
+	now, err := Read(f.Path)
+	if err == nil && (now.Target != f.Target || now.Exists() != f.Exists() || !bytes.Equal(now.Data, f.Data)) {
+		err = fmt.Errorf("%s: another program changed the file just now", f.Path)
+	}
+	return err
+}
