@@ -15,6 +15,11 @@ func claudeDirs(userHome string, getenv func(string) string) []string {
 	return agentDirs(userHome, getenv("CLAUDE_CONFIG_DIR"), ".claude", "projects")
 }
 
+// Workflows keep a journal among their sub-agents' files.
+func claudeStray(path string) bool {
+	return strings.HasSuffix(path, "/journal.jsonl") && strings.Contains(path, "/subagents/")
+}
+
 // claudeBookkeeping lists types of record that hold no conversation.
 var claudeBookkeeping = []string{
 	"summary", "file-history-snapshot", "progress", "last-prompt", "permission-mode", "mode", "ai-title", "custom-title",
@@ -35,7 +40,7 @@ func claudeClaims(rec object) bool {
 	case "attachment":
 		return rec.has("attachment")
 	case "system":
-		return rec.has("isSidechain") || rec.str("subtype") == "compact_boundary"
+		return rec.has("isSidechain") && !rec.has("systemPayload") || rec.str("subtype") == "compact_boundary"
 	default:
 		return isClaudeBookkeeping(kind) && (rec.has("sessionId") || rec.has("leafUuid") || rec.has("snapshot") || rec.has("summary"))
 	}

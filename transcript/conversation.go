@@ -70,9 +70,9 @@ type conversation struct {
 	copied bool
 }
 
-// stem is the file's name without its extension.
+// stem is the file's name without its extensions.
 func (c *conversation) stem() string {
-	name := filepath.Base(c.path)
+	name := withoutArchiveExt(filepath.Base(c.path))
 	return detach(strings.TrimSuffix(name, filepath.Ext(name)))
 }
 
@@ -125,6 +125,14 @@ func (c *conversation) add(e Entry) {
 func (c *conversation) open(e Entry) {
 	c.Current = exchange{Key: e.Key}
 	c.add(e)
+}
+
+// openMessage is open for a prompt that is known by its MessageID, if it has one.
+func (c *conversation) openMessage(e Entry) {
+	if e.Key = e.MessageID; e.Key == "" {
+		e.Key = c.promptKey("", c.time, e.Text)
+	}
+	c.open(e)
 }
 
 // promptKey names a prompt that has no lasting id. Its time sets it apart where

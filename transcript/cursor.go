@@ -9,10 +9,24 @@ import (
 // are then read again from the start.
 const stateVersion = 1
 
+// readersVersion is raised when the readers learn a new format or shape. Files
+// that were left unrecognised are then read again from the start.
+const readersVersion = 1
+
+// Outdated reports whether an earlier release made c, and this one may get more
+// from the file. Read then starts over, so call it even if the file is unchanged.
+func (c Cursor) Outdated() bool {
+	s, ok := decodeState(c)
+	return len(c.State) > 0 && (!ok || s.outdated())
+}
+
 // state is what Cursor.State holds.
 type state struct {
 	Version int   `json:"v"`
+	Readers int   `json:"readers"`
 	Offset  int64 `json:"offset"`
+	// Unpacked is the length of an archive's text.
+	Unpacked int64 `json:"unpacked,omitzero"`
 
 	Identity uint64        `json:"file"`
 	Size     int64         `json:"size"`
@@ -44,12 +58,34 @@ const (
 
 // resume returns the state saved in from, or the starting state if that is
 // unreadable or the file is no longer the one it describes.
-func resume(src *source, from Cursor) state {
-	var s state
-	if json.Unmarshal(from.State, &s) != nil || s.Version != stateVersion || s.Offset != from.Offset || s.Offset <= 0 || !s.describes(src) {
-		return state{Version: stateVersion}
+func resume(src *source, path string, from Cursor) (state, error) {
+	s, ok := decodeState(from)
+	if !ok || s.outdated() || s.Offset != from.Offset || s.Offset <= 0 {
+		s = state{}
 	}
-	return s
+	if isArchive(src.read(span{0, sniffLen})) {
+		err := src.unpack(path, &s)
+		return s, err
+	}
+	if s.Unpacked > 0 || !s.describes(src) {
+		return state{}, nil
+	}
+	return s, nil
+}
+
+func decodeState(c Cursor) (s state, ok bool) {
+	err := json.Unmarshal(c.State, &s)
+	return s, err == nil
+}
+
+func (s *state) unrecognised() bool {
+	return s.Agent == "" && s.Unclaimed || s.Thread.unrecognised()
+}
+
+// outdated counts a file with only bad lines as unrecognised too: it may be in
+// a container that has since been learnt.
+func (s *state) outdated() bool {
+	return s.Version != stateVersion || s.Readers < readersVersion && (s.unrecognised() || s.Agent == "" && s.Skipped > 0)
 }
 
 func (s *state) describes(src *source) bool {

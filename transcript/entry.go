@@ -77,7 +77,8 @@ const (
 
 // Cursor is a position in a transcript. The zero Cursor is the start.
 type Cursor struct {
-	// Offset is the number of the file's bytes consumed.
+	// Offset is the number of the file's bytes consumed. Those of a compressed
+	// file are counted after decompression.
 	Offset int64
 	// State is opaque. It holds no conversation text, so it may be stored.
 	State []byte

@@ -1,4 +1,4 @@
-// Package transcript reads coding agents' JSONL transcripts, a bounded chunk at
+// Package transcript reads coding agents' transcripts, a bounded chunk at
 // a time, and turns them into entries grouped by exchange.
 package transcript
 
@@ -12,6 +12,9 @@ type format struct {
 	agent string
 	// dirs lists the folders in which the agent keeps them.
 	dirs func(userHome string, getenv func(string) string) []string
+	// stray, if set, reports whether a path, written with slashes, is among the
+	// other files that the agent keeps in those folders.
+	stray func(path string) bool
 	// claims reports whether only this agent writes such a record. The first
 	// record to be claimed settles a file's format.
 	claims func(rec object) bool
@@ -26,8 +29,13 @@ type parser interface {
 }
 
 var formats = []format{
-	{"claude", claudeDirs, claudeClaims, func() parser { return new(claude) }},
-	{"codex", codexDirs, codexClaims, func() parser { return new(codex) }},
+	{"claude", claudeDirs, claudeStray, claudeClaims, func() parser { return new(claude) }},
+	{"codex", codexDirs, nil, codexClaims, func() parser { return new(codex) }},
+	{"gemini", geminiDirs, geminiStray, geminiClaims, func() parser { return new(gemini) }},
+	{"qwen", qwenDirs, qwenStray, qwenClaims, func() parser { return new(qwen) }},
+	{"copilot", copilotDirs, copilotStray, copilotClaims, func() parser { return new(copilot) }},
+	{"cursor", cursorDirs, cursorStray, cursorClaims, func() parser { return new(cursorAgent) }},
+	{"pi", piDirs, nil, piClaims, func() parser { return new(pi) }},
 }
 
 // Root is a folder under which an agent keeps transcripts, at any depth.
@@ -65,13 +73,20 @@ func agentDirs(userHome, override, name string, subs ...string) []string {
 	return dirs
 }
 
-// Candidate reports, from its name alone, whether path could be a transcript.
+// Candidate reports, from the path alone, whether a file could be a transcript.
 func Candidate(path string) bool {
-	name := filepath.Base(path)
-	// Claude Code's workflows keep a journal among their sub-agents' files.
-	if name == "journal.jsonl" && strings.Contains(filepath.ToSlash(path), "/subagents/") {
+	name := withoutArchiveExt(filepath.Base(path))
+	// Hidden files are editors' locks and macOS's resource forks.
+	if strings.HasPrefix(name, ".") || !strings.EqualFold(filepath.Ext(name), ".jsonl") && !geminiDocument.MatchString(name) {
 		return false
 	}
-	// Hidden files are editors' locks and macOS's resource forks.
-	return !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".jsonl")
+	path = filepath.ToSlash(path)
+	for _, f := range formats {
+		if f.stray != nil && f.stray(path) {
+			return false
+		}
+	}
+	return true
 }
+
+func withoutArchiveExt(name string) string { return strings.TrimSuffix(name, ".zst") }

@@ -4,16 +4,22 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"time"
 )
 
 // MaxLine is the length in bytes of the longest line that is read. Longer ones
 // are skipped and counted.
 const MaxLine = 64 << 20
 
+// abandoned is the age at which a file that lacks its end counts as a bad line.
+const abandoned = time.Minute
+
 // Read parses the next chunk of the transcript at path: about a megabyte, or
-// one long line. The format is told from the content. If the file was cut
-// short, rewritten or replaced since from was made, Read starts over.
+// one long line or JSON document. The format, and Zstandard compression, are told
+// from the content. If the file was cut short,
+// rewritten or replaced since from was made, Read starts over.
 //
 // A missing file gives an error that matches fs.ErrNotExist. Anything but a
 // regular file is refused.
@@ -24,14 +30,24 @@ func Read(path string, from Cursor) (Batch, error) {
 	}
 	defer src.file.Close()
 
-	r := reader{src: src, state: resume(src, from)}
+	saved, err := resume(src, path, from)
+	if err != nil {
+		return Batch{}, err
+	}
+	r := reader{src: src, state: saved}
 	if !r.restoreParser() {
-		r = reader{src: src, state: state{Version: stateVersion}}
+		r = reader{src: src}
 	}
 	r.conv = conversation{thread: &r.Thread, path: path, reread: r.reread}
 	more := r.readChunk()
 	if src.err != nil {
 		return Batch{}, src.err
+	}
+	if more && src.archive != nil {
+		parked.put(src.archive)
+	}
+	if src.unfinished && time.Since(src.info.ModTime()) > abandoned {
+		r.Skipped++
 	}
 	next, err := r.cursor()
 	if err != nil {
@@ -47,7 +63,7 @@ func Read(path string, from Cursor) (Batch, error) {
 		Next:         next,
 		More:         more,
 		Skipped:      r.Skipped,
-		Unrecognised: r.Agent == "" && r.Unclaimed || r.Thread.unrecognised(),
+		Unrecognised: r.unrecognised(),
 	}, nil
 }
 
@@ -71,6 +87,10 @@ func (r *reader) restoreParser() bool {
 
 func (r *reader) cursor() (Cursor, error) {
 	r.Identity, r.Size, r.Modified = r.src.identity(), r.src.info.Size(), r.src.info.ModTime().UnixNano()
+	r.Version, r.Readers = stateVersion, readersVersion
+	if r.src.archive != nil {
+		r.Unpacked = r.src.size
+	}
 	var err error
 	if r.parser != nil {
 		if r.Parser, err = json.Marshal(r.parser); err != nil {
@@ -89,9 +109,12 @@ func (r *reader) readChunk() (more bool) {
 			return false
 		}
 		r.Encoding = sniff(data[:sniffLen])
+		if r.readDocument(data) {
+			return false
+		}
 	}
 	start := r.Offset
-	atEnd := len(data) < chunkSize || start+chunkSize == r.src.info.Size()
+	atEnd := len(data) < chunkSize || start+chunkSize == r.src.size
 	data = data[:r.Encoding.whole(int64(len(data)))]
 
 	switch end := r.Encoding.lineEnd(data); {
@@ -109,6 +132,31 @@ func (r *reader) readChunk() (more bool) {
 	return !atEnd && r.Offset > start
 }
 
+// readDocument reads a file that is one JSON object over many lines, and reports
+// whether it is one. Such a file is rewritten whole, and waits until it is.
+func (r *reader) readDocument(head []byte) bool {
+	end := r.Encoding.lineEnd(head)
+	if end < 0 || r.Encoding.text(head[:end]) != "{" {
+		return false
+	}
+	if r.src.size <= MaxLine {
+		data := r.src.read(span{0, r.src.size})
+		if rec, ok := parseObject(r.Encoding.text(data)); ok {
+			r.conv.at = span{0, int64(len(data))}
+			r.parse(rec)
+			r.advance(data, 0)
+			return true
+		}
+	}
+	if !strings.EqualFold(filepath.Ext(withoutArchiveExt(r.conv.path)), ".json") {
+		return false
+	}
+	if r.src.unfinished = r.src.size <= MaxLine; !r.src.unfinished {
+		r.Skipped++
+	}
+	return true
+}
+
 // readLongLine reads the line that begins with head and runs past one chunk.
 func (r *reader) readLongLine(head []byte) (more bool) {
 	start := r.Offset
@@ -124,10 +172,10 @@ func (r *reader) readLongLine(head []byte) (more bool) {
 		r.Offset = start + n - sampleLen
 		r.advance(r.src.read(span{r.Offset, sampleLen}), 0)
 		r.Discarding = !ended
-		return r.Offset < r.src.info.Size()
+		return r.Offset < r.src.size
 	}
 	r.readLines(r.src.read(span{start, n}), !ended)
-	return ended && r.Offset > start && r.Offset < r.src.info.Size()
+	return ended && r.Offset > start && r.Offset < r.src.size
 }
 
 // readLines consumes data's whole lines. If data reaches the end of the file,

@@ -83,10 +83,6 @@ func TestReferenceTranscripts(t *testing.T) {
 func checkLabelled(t *testing.T, path string, want labelled) {
 	got := readAll(t, path)
 	agent, _, _ := strings.Cut(want.Agent+want.Client, "-")
-	if !slices.ContainsFunc(formats, func(f format) bool { return f.agent == agent }) {
-		equal(t, "agent of a format with no reader", got.last.Agent, "")
-		return
-	}
 	equal(t, "agent", got.last.Agent, agent)
 	equal(t, "unrecognised", got.last.Unrecognised, false)
 	equal(t, "skipped", got.last.Skipped, 0)

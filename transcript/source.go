@@ -94,6 +94,12 @@ type source struct {
 	file *os.File
 	info fs.FileInfo
 	err  error
+	// text gives the size bytes that are parsed: the file's, or an archive's.
+	text    io.ReaderAt
+	size    int64
+	archive *archive
+	// unfinished is set for an archive or a document that lacks its end.
+	unfinished bool
 }
 
 func openSource(path string) (*source, error) {
@@ -112,7 +118,7 @@ func openSource(path string) (*source, error) {
 			return nil, errors.Join(err, file.Close())
 		}
 		if info.Mode().IsRegular() {
-			return &source{file: file, info: info}, nil
+			return &source{file: file, info: info, text: file, size: info.Size()}, nil
 		}
 		defer file.Close()
 	}
@@ -121,7 +127,7 @@ func openSource(path string) (*source, error) {
 
 // read returns the bytes of at, or fewer where the file ends.
 func (s *source) read(at span) []byte {
-	n := min(at.Len, s.info.Size()-at.At)
+	n := min(at.Len, s.size-at.At)
 	if at.At < 0 || n <= 0 {
 		return nil
 	}
@@ -129,10 +135,10 @@ func (s *source) read(at span) []byte {
 }
 
 func (s *source) readInto(buf []byte, at int64) []byte {
-	if s.err != nil {
+	if s.err != nil || at >= s.size {
 		return nil
 	}
-	n, err := s.file.ReadAt(buf, at)
+	n, err := s.text.ReadAt(buf[:min(int64(len(buf)), s.size-at)], at)
 	if err != nil && !errors.Is(err, io.EOF) {
 		s.err = err
 	}

@@ -92,3 +92,27 @@ func withoutEcho(text string) string {
 func typedText(text string, wrappers ...string) string {
 	return trimElements(withoutEcho(text), append(wrappers, "system-reminder", "hook_prompt", "hook_context")...)
 }
+
+// typedPrompt joins what a person typed in the blocks of one message. It is
+// empty if there is neither that nor an attachment.
+func typedPrompt(said []string, media bool, wrappers ...string) string {
+	var kept []string
+	for _, text := range said {
+		if text = typedText(text, wrappers...); text != "" {
+			kept = append(kept, text)
+		}
+	}
+	if len(kept) == 0 && media {
+		return mediaOnly
+	}
+	return strings.Join(kept, "\n\n")
+}
+
+// cutEnding removes a short ending from text. The pattern must end in "$".
+func cutEnding(text string, ending *regexp.Regexp) (rest string, found bool) {
+	from := max(0, len(text)-256)
+	if at := ending.FindStringIndex(text[from:]); at != nil {
+		return text[:from+at[0]], true
+	}
+	return text, false
+}

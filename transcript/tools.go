@@ -10,15 +10,18 @@ import (
 // actions classifies the agents' built-in tools by lower-case name.
 var actions = map[string]Action{
 	"bash": ActionRun, "powershell": ActionRun, "shell": ActionRun, "shell_command": ActionRun,
-	"exec_command": ActionRun, "local_shell": ActionRun, "container.exec": ActionRun,
+	"exec_command": ActionRun, "local_shell": ActionRun, "run_shell_command": ActionRun, "run_terminal_cmd": ActionRun,
+	"container.exec": ActionRun,
 
 	"read": ActionRead, "notebookread": ActionRead, "read_file": ActionRead, "view_image": ActionRead,
+	"view": ActionRead, "readfile": ActionRead, "read_many_files": ActionRead,
 
 	"edit": ActionEdit, "multiedit": ActionEdit, "write": ActionEdit, "notebookedit": ActionEdit,
-	"apply_patch": ActionEdit,
+	"apply_patch": ActionEdit, "applypatch": ActionEdit, "replace": ActionEdit, "write_file": ActionEdit, "create": ActionEdit,
+	"strreplace": ActionEdit, "str_replace": ActionEdit, "search_replace": ActionEdit, "edit_file": ActionEdit, "delete": ActionEdit,
 }
 
-var pathArguments = []string{"file_path", "filePath", "notebook_path", "path", "dir_path", "file_paths", "paths"}
+var pathArguments = []string{"file_path", "filePath", "notebook_path", "path", "dir_path", "file_paths", "paths", "absolute_path", "target_file"}
 
 // describeCall makes the Entry for a call of tool with args.
 func describeCall(tool string, args object) Entry {
@@ -47,6 +50,19 @@ func describeCall(tool string, args object) Entry {
 		e.Text = summarise(args)
 	}
 	return e
+}
+
+// arguments reads a call's arguments: an object, one written as a string, or
+// free text such as a patch.
+func arguments(call object, name string) object {
+	v := call.get(name)
+	if v.Type != gjson.String {
+		return asObject(v)
+	}
+	if args, ok := parseObject(v.Str); ok {
+		return args
+	}
+	return object{{"input", v.Raw}}
 }
 
 func (e *Entry) addFile(path string) {

@@ -1,0 +1,141 @@
+package transcript
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"aforesaid/internal/echo"
+)
+
+func copilotDirs(userHome string, getenv func(string) string) []string {
+	return agentDirs(userHome, getenv("COPILOT_HOME"), ".copilot", "session-state")
+}
+
+var copilotFolder = regexp.MustCompile(`/session-state/` + uuidPattern + `/(.+)`)
+
+// A session's folder also holds whatever files the agent made for itself.
+func copilotStray(path string) bool {
+	match := copilotFolder.FindStringSubmatch(path)
+	return match != nil && match[1] != "events.jsonl"
+}
+
+func copilotClaims(rec object) bool {
+	switch rec.str("type") {
+	case "session.start", "session.resume", "user.message", "assistant.message":
+		return rec.has("data")
+	}
+	return false
+}
+
+// copilot parses Copilot CLI's event logs.
+type copilot struct {
+	// Seen holds recent messages, and calls, which two events announce.
+	Seen recent `json:",omitempty"`
+}
+
+// repeats reports whether key was seen lately, and notes it.
+func (p *copilot) repeats(key string) bool {
+	if key == "" {
+		return false
+	}
+	seen := p.Seen.has(key)
+	if !seen {
+		p.Seen.add(key)
+	}
+	return seen
+}
+
+func (p *copilot) parse(c *conversation, rec object) {
+	kind, key, data := rec.str("type"), id(rec.str("id")), rec.object("data")
+	c.time = rec.time("timestamp")
+	if c.Session == "" {
+		if c.Session, c.Born = id(data.str("sessionId")), c.time; c.Session == "" && c.stem() == "events" {
+			c.Session = id(filepath.Base(filepath.Dir(c.path)))
+		}
+	}
+	if agent := cmp.Or(rec.str("agentId"), data.str("parentToolCallId")); agent != "" {
+		if kind == "assistant.message" {
+			c.report(id(agent), contentText(data.get("content")))
+		}
+		return
+	}
+
+	switch kind {
+	case "session.start", "session.resume":
+		copilotContext(c, data.object("context"))
+	case "session.context_changed":
+		copilotContext(c, data)
+	case "user.message":
+		if !p.repeats(key) {
+			copilotPrompt(c, key, data)
+		}
+	case "assistant.message":
+		if p.repeats(key) {
+			return
+		}
+		c.reply(key, cmp.Or(id(data.str("messageId")), key), contentText(data.get("content")))
+		for _, request := range blocks(data.get("toolRequests")) {
+			p.call(c, request.str("name"), request)
+		}
+	case "tool.execution_start":
+		p.call(c, data.str("toolName"), data)
+	case "tool.execution_complete":
+		copilotResult(c, data)
+	case "session.compaction_complete":
+		if data.get("success").Type != gjson.False {
+			c.add(Entry{Kind: Compaction, Key: c.keyOr(key)})
+		}
+	case "system.notification":
+		c.endSave()
+	default:
+		c.Odd = c.Odd || soundsHuman(kind) && !strings.HasPrefix(kind, "tool.")
+	}
+}
+
+func copilotContext(c *conversation, context object) {
+	if context.has("cwd") {
+		c.setDir(context.str("cwd"))
+		c.setBranch(context.str("branch"))
+	}
+}
+
+func copilotPrompt(c *conversation, key string, data object) {
+	said, media := texts(blocks(data.get("content")))
+	if echo.IsSaveRequest(strings.Join(said, "\n")) {
+		c.beginSave()
+		return
+	}
+	// Skills, schedules and other agents all name themselves as the source.
+	if source := data.str("source"); source != "" && source != "user" || data.flag("isAutopilotContinuation") {
+		c.endSave()
+		return
+	}
+	text := typedPrompt(said, media || len(blocks(data.get("attachments"))) > 0, "system_reminder", "system_notification", "skill-context")
+	if text != "" {
+		c.openMessage(Entry{Kind: Prompt, MessageID: key, Origin: key, Text: text})
+	}
+	c.Odd = c.Odd || !data.has("content")
+}
+
+func (p *copilot) call(c *conversation, tool string, request object) {
+	if callID := id(request.str("toolCallId")); !p.repeats(callID) {
+		c.call(callID, describeCall(tool, arguments(request, "arguments")))
+	}
+}
+
+var (
+	copilotExit    = regexp.MustCompile(`\n?<[^<>\n]*with exit code -?\d+>\s*$`)
+	copilotBadExit = regexp.MustCompile(`with exit code -?[1-9]\d*>\s*$`)
+)
+
+func copilotResult(c *conversation, data object) {
+	output := cmp.Or(contentText(data.object("result").get("content")), data.object("error").str("message"), data.str("error"))
+	_, failed := cutEnding(output, copilotBadExit)
+	output, _ = cutEnding(output, copilotExit)
+	failed = failed || data.get("success").Type == gjson.False || data.object("shellExecution").get("exitCode").Int() != 0
+	c.result(id(data.str("toolCallId")), output, failed)
+}

@@ -1,0 +1,81 @@
+package transcript
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Gemini CLI and Qwen Code both keep messages as the Gemini API's parts.
+
+// partTexts returns what the parts say aloud, and whether any is a file.
+func partTexts(parts []object) (said []string, media bool) {
+	for _, part := range parts {
+		if text := part.str("text"); text != "" && !part.flag("thought") {
+			said = append(said, text)
+		}
+		media = media || part.has("inlineData") || part.has("fileData")
+	}
+	return said, media
+}
+
+// withoutReferences drops the files that the client appends for an @path.
+func withoutReferences(said []string) []string {
+	for i, text := range said {
+		if i > 0 && strings.HasPrefix(strings.TrimSpace(text), "--- Content from referenced files ---") {
+			return said[:i]
+		}
+	}
+	return said
+}
+
+// shellNote begins the record of a command that the person ran with "!".
+const shellNote = "I ran the following shell command:\n```"
+
+// partCalls emits the calls among parts.
+func partCalls(c *conversation, parts []object) {
+	for _, part := range parts {
+		if call := part.object("functionCall"); call != nil {
+			c.call(id(call.str("id")), describeCall(call.str("name"), call.object("args")))
+		}
+	}
+}
+
+// partResults emits the results among parts, and reports whether there were any.
+func partResults(c *conversation, parts []object, callID string, failed bool) (found bool) {
+	for _, part := range parts {
+		if response := part.object("functionResponse"); response != nil {
+			found = true
+			output, bad := responseText(response)
+			key := id(response.str("id"))
+			if key == "" {
+				key = callID
+			}
+			c.result(key, output, failed || bad)
+		}
+	}
+	return found
+}
+
+var (
+	processGroup = regexp.MustCompile(`\n?Process Group PGID: \S+$`)
+	badExitCode  = regexp.MustCompile(`\nExit Code: -?[1-9]\d*(?:\n(?:Signal|Background PIDs): .*)*$`)
+)
+
+func responseText(functionResponse object) (output string, failed bool) {
+	response := functionResponse.object("response")
+	if failed = response.has("error"); failed {
+		output = response.get("error").String()
+	} else if output = response.get("output").String(); output == "" {
+		output = contentText(response.get("content"))
+	}
+	if inner, ok := strings.CutPrefix(output, "<untrusted_context>"); ok {
+		output = strings.TrimSpace(strings.TrimSuffix(inner, "</untrusted_context>"))
+	}
+	if actions[functionResponse.str("name")] == ActionRun {
+		// A command that fails is still a call that succeeded.
+		output, _ = cutEnding(output, processGroup)
+		_, exited := cutEnding(output, badExitCode)
+		output, failed = strings.TrimPrefix(output, "Output: "), failed || exited
+	}
+	return output, failed
+}

@@ -1,0 +1,108 @@
+package transcript
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/echo"
+)
+
+func piDirs(userHome string, getenv func(string) string) []string {
+	if dir := getenv("PI_CODING_AGENT_SESSION_DIR"); dir != "" {
+		return agentDirs(userHome, dir, "", ".")
+	}
+	return agentDirs(userHome, getenv("PI_CODING_AGENT_DIR"), ".pi/agent", "sessions")
+}
+
+func piClaims(rec object) bool {
+	switch rec.str("type") {
+	case "session":
+		return rec.has("id") && rec.has("cwd")
+	case "message":
+		return rec.has("timestamp") && rec.object("message").has("role")
+	}
+	return false
+}
+
+// pi parses pi's sessions. Opening an old one rewrites it with new record ids,
+// so no key depends on them.
+type pi struct {
+	// Forked is set if the file begins with copies, which keep their times.
+	Forked bool   `json:",omitzero"`
+	Seen   recent `json:",omitempty"`
+}
+
+func (p *pi) parse(c *conversation, rec object) {
+	kind, key := rec.str("type"), id(rec.str("id"))
+	c.time = rec.time("timestamp")
+	if c.Session == "" {
+		if kind == "session" {
+			c.Session, c.Born = key, c.time
+			p.Forked = rec.has("parentSession") || rec.has("branchedFrom")
+			c.setDir(rec.str("cwd"))
+		} else {
+			c.Session = anyUUID.FindString(c.stem())
+		}
+	}
+	c.copied = p.Forked && !c.time.IsZero() && c.time.Before(c.Born)
+	if key != "" {
+		if p.Seen.has(key) {
+			return
+		}
+		p.Seen.add(key)
+	}
+
+	switch kind {
+	case "message":
+		piMessage(c, key, rec.object("message"))
+	case "compaction":
+		c.add(Entry{Kind: Compaction, Key: c.keyOr("")})
+	case "custom_message":
+		if echo.IsSaveRequest(contentText(rec.get("content"))) {
+			c.beginSave()
+		}
+	default:
+		c.Odd = c.Odd || soundsHuman(kind)
+	}
+}
+
+var piSkill = regexp.MustCompile(`(?s)^<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>(.*)$`)
+
+func piMessage(c *conversation, key string, message object) {
+	content := blocks(message.get("content"))
+	said, media := texts(content)
+	switch role := message.str("role"); role {
+	case "user":
+		if slices.ContainsFunc(said, echo.IsSaveRequest) {
+			c.beginSave()
+			return
+		}
+		c.Odd = c.Odd || len(said) == 0 && !media
+		e := Entry{Kind: Prompt, MessageID: key, Text: typedPrompt(said, media)}
+		if e.Text == "" {
+			return
+		}
+		if skill := piSkill.FindStringSubmatch(e.Text); skill != nil {
+			e.Kind, e.Text = Command, strings.TrimSpace("/skill:"+skill[1]+" "+strings.TrimSpace(skill[2]))
+		}
+		// Record ids are too short to be unique across sessions.
+		if !c.time.IsZero() {
+			e.Origin = fmt.Sprintf("pi:%016x", digest(c.time.String(), e.Text))
+		}
+		e.Key = c.promptKey("", c.time, e.Text)
+		c.open(e)
+	case "assistant":
+		c.reply("", key, strings.Join(said, "\n\n"))
+		for _, b := range content {
+			if b.str("type") == "toolCall" {
+				c.call(id(b.str("id")), describeCall(b.str("name"), arguments(b, "arguments")))
+			}
+		}
+	case "toolResult":
+		c.result(id(message.str("toolCallId")), strings.Join(said, "\n"), message.flag("isError"))
+	default:
+		c.Odd = c.Odd || role == "" || soundsHuman(role)
+	}
+}

@@ -1,0 +1,114 @@
+package transcript
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/echo"
+)
+
+func qwenDirs(userHome string, getenv func(string) string) []string {
+	return agentDirs(userHome, cmp.Or(getenv("QWEN_RUNTIME_DIR"), getenv("QWEN_HOME")), ".qwen", "projects")
+}
+
+func qwenStray(path string) bool {
+	return strings.HasSuffix(path, ".ledger.jsonl") && strings.Contains(path, "/chats/") || outside(path, "/.qwen/projects/", "chats", "subagents")
+}
+
+func qwenClaims(rec object) bool {
+	return rec.has("type") && (rec.object("message").has("parts") || rec.has("systemPayload"))
+}
+
+// qwen parses Qwen Code's chats: Claude Code's envelope around Gemini's parts.
+type qwen struct {
+	// Command is a slash command whose expansion is the next user record.
+	Command span   `json:",omitzero"`
+	Seen    recent `json:",omitempty"`
+	// Settled is set once Born is final: at the first record that is no copy.
+	Settled bool `json:",omitzero"`
+}
+
+func (p *qwen) parse(c *conversation, rec object) {
+	kind, uuid := rec.str("type"), id(rec.str("uuid"))
+	c.time, c.copied = rec.time("timestamp"), rec.has("forkedFrom")
+	if c.Session == "" {
+		c.Session = id(rec.str("sessionId"))
+		c.SubAgent = rec.flag("isSidechain") || strings.HasPrefix(c.stem(), "agent-") && strings.Contains(filepath.ToSlash(c.path), "/subagents/")
+	}
+	if !p.Settled && !c.time.IsZero() {
+		c.Born, p.Settled = c.time, !c.copied
+	}
+	c.setDir(rec.str("cwd"))
+	if rec.has("gitBranch") {
+		c.setBranch(rec.str("gitBranch"))
+	}
+	parts := blocks(rec.object("message").get("parts"))
+	said, media := partTexts(parts)
+	if c.SubAgent || rec.flag("isSidechain") {
+		if kind == "assistant" {
+			c.report(cmp.Or(id(rec.str("agentId")), c.stem()), strings.Join(said, ""))
+		}
+		return
+	}
+	if uuid != "" && kind != "system" {
+		if p.Seen.has(uuid) {
+			return
+		}
+		p.Seen.add(uuid)
+	}
+
+	switch kind {
+	case "user":
+		if !partResults(c, parts, "", false) {
+			p.user(c, rec, said, media)
+		}
+	case "assistant":
+		p.Command = span{}
+		c.reply(uuid, uuid, strings.Join(said, ""))
+		partCalls(c, parts)
+	case "tool_result":
+		outcome := rec.object("toolCallResult")
+		partResults(c, parts, id(outcome.str("callId")), outcome.str("status") == "error")
+	case "system":
+		switch payload := rec.object("systemPayload"); rec.str("subtype") {
+		case "chat_compression":
+			c.add(Entry{Kind: Compaction, Key: c.keyOr(uuid)})
+		case "slash_command":
+			if payload.flag("sentToModel") {
+				p.Command = c.at
+			}
+		}
+	default:
+		c.Odd = c.Odd || soundsHuman(kind)
+	}
+}
+
+func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
+	command := p.Command
+	p.Command = span{}
+	if slices.ContainsFunc(said, echo.IsSaveRequest) {
+		c.beginSave()
+		return
+	}
+	subtype, provenance := rec.str("subtype"), rec.str("provenance")
+	if subtype != "" && subtype != "mid_turn_user_message" || provenance != "" && provenance != "real_user" {
+		c.endSave()
+		return
+	}
+	c.Odd = c.Odd || len(said) == 0 && !media
+	kind, text := Prompt, typedPrompt(withoutReferences(said), media, "qwen:user-prompt-submit-context")
+	typed := typedText(rec.object("systemPayload").str("displayText"))
+	if command.Len > 0 {
+		typed = typedText(c.reread(command).object("systemPayload").str("rawCommand"))
+	}
+	if command.Len > 0 || slashWord.MatchString(typed) && !strings.Contains(text, typed) {
+		kind = Command
+	}
+	if text = cmp.Or(typed, strings.TrimSpace(strings.TrimPrefix(text, "[User message received during tool execution]:"))); text == "" || strings.HasPrefix(text, shellNote) {
+		return
+	}
+	uuid := id(rec.str("uuid"))
+	c.openMessage(Entry{Kind: kind, MessageID: uuid, Origin: cmp.Or(id(rec.object("forkedFrom").str("messageUuid")), uuid), Text: text})
+}
