@@ -19,6 +19,7 @@ var (
 	Status       = Method[Empty, StatusResult]{name: "status"}
 	DaemonStop   = Method[Empty, StopResult]{name: "daemon/stop"}
 	IngestSync   = Method[Empty, StatusResult]{name: "ingest/sync"}
+	IngestPath   = Method[IngestParams, IngestResult]{name: "ingest/path"}
 	IndexRebuild = Method[Empty, StatusResult]{name: "index/rebuild"}
 	SessionList  = Method[SessionListParams, SessionListResult]{name: "session/list"}
 	MemorySearch = Method[SearchParams, SearchResult]{name: "memory/search"}

@@ -57,6 +57,8 @@ type Hit struct {
 	Time      time.Time `json:"time"`
 	Score     float64   `json:"score"`
 	Snippet   string    `json:"snippet"`
+	// Path is the file that a document came from.
+	Path string `json:"path,omitempty"`
 	// Highlights are the matching words of Snippet, in order.
 	Highlights []Span `json:"highlights,omitempty"`
 }
@@ -86,7 +88,7 @@ type Memory struct {
 
 // Part is one step of a memory.
 type Part struct {
-	// Role is "prompt", "reply" or "tool". Clients show any other as text.
+	// Role is "prompt", "reply", "tool" or "text". Clients show any other as text.
 	Role string `json:"role"`
 	// Text is what was said, or what a tool returned.
 	Text string `json:"text"`

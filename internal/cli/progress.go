@@ -28,19 +28,25 @@ func (a *app) awaitImport(ctx context.Context, client *rpc.Client) (rpc.StatusRe
 
 // callWithProgress makes a call of any length, with a bar on a terminal.
 func (a *app) callWithProgress(ctx context.Context, client *rpc.Client, method rpc.Method[rpc.Empty, rpc.StatusResult]) (rpc.StatusResult, error) {
-	if a.err.width > 0 {
-		drawing, stop := context.WithCancel(ctx)
-		erased := make(chan struct{})
-		go func() {
-			defer close(erased)
-			a.drawProgress(drawing, client)
-		}()
-		defer func() {
-			stop()
-			<-erased
-		}()
-	}
+	defer a.showProgress(ctx, client)()
 	return method.Call(ctx, client, rpc.Empty{})
+}
+
+// showProgress draws the bar, on a terminal, until stop has erased it.
+func (a *app) showProgress(ctx context.Context, client *rpc.Client) (stop func()) {
+	if a.err.width == 0 {
+		return func() {}
+	}
+	drawing, cancel := context.WithCancel(ctx)
+	erased := make(chan struct{})
+	go func() {
+		defer close(erased)
+		a.drawProgress(drawing, client)
+	}()
+	return func() {
+		cancel()
+		<-erased
+	}
 }
 
 func (a *app) drawProgress(ctx context.Context, client *rpc.Client) {

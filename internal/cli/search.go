@@ -85,7 +85,7 @@ func (a *app) printHits(hits []rpc.Hit) {
 
 // printHeading prints the line that identifies a memory.
 func (a *app) printHeading(hit rpc.Hit) {
-	facts := []string{plain.Line(hit.Agent), place(hit.Project), age(hit.Time, time.Now())}
+	facts := []string{plain.Line(hit.Agent), place(hit.Project), place(hit.Path), age(hit.Time, time.Now())}
 	if hit.Kind != "exchange" {
 		facts = slices.Insert(facts, 0, plain.Line(hit.Kind))
 	}

@@ -13,7 +13,7 @@ func Document(m store.Memory) index.Doc {
 	var prompt, reply, actions, output []string
 	for _, entry := range m.Entries {
 		switch entry.Role {
-		case store.RolePrompt:
+		case store.RolePrompt, store.RoleText:
 			prompt = append(prompt, entry.Text)
 		case store.RoleTool:
 			actions = append(actions, entry.Input)

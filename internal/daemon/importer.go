@@ -35,8 +35,14 @@ type importer struct {
 	stepped  chan struct{}
 }
 
+// item is a reported file, and whether the user offered it as a document.
+type item struct {
+	watcher.File
+	offered bool
+}
+
 type job struct {
-	file watcher.File
+	file item
 	// first and last are the tickets of the earliest and latest unserved report.
 	first, last int64
 	counted     int64 // bytes already in the progress
@@ -44,7 +50,7 @@ type job struct {
 
 // failure is a file that could not be read, and when to try it again.
 type failure struct {
-	file  watcher.File
+	file  item
 	err   error
 	delay time.Duration
 	next  time.Time
@@ -57,11 +63,11 @@ func newImporter(m *memory.Memory) *importer {
 	}
 }
 
-func (im *importer) add(files []watcher.File) {
+func (im *importer) add(files []watcher.File, offered func(path string) bool) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	for _, file := range files {
-		im.enqueue(file)
+		im.enqueue(item{file, offered(file.Path)})
 	}
 	if im.stalled == nil { // or each append would be a retry
 		im.nudge()
@@ -76,7 +82,7 @@ func (im *importer) nudge() {
 }
 
 // enqueue needs mu.
-func (im *importer) enqueue(file watcher.File) {
+func (im *importer) enqueue(file item) {
 	if len(im.pending) == 0 {
 		im.progress = rpc.Progress{}
 	}
@@ -95,9 +101,9 @@ func (im *importer) enqueue(file watcher.File) {
 func (im *importer) run(ctx context.Context) {
 	backoff := time.Second
 	for ctx.Err() == nil {
-		paths, ticket, retry := im.next()
-		if len(paths) > 0 {
-			outcomes, err := im.memory.Step(ctx, paths)
+		sources, ticket, retry := im.next()
+		if len(sources) > 0 {
+			outcomes, err := im.memory.Step(ctx, sources)
 			if im.finish(outcomes, ticket, err); err == nil {
 				backoff = time.Second
 				continue
@@ -116,7 +122,7 @@ func (im *importer) run(ctx context.Context) {
 }
 
 // next returns the files to read now, or else how long nothing will be due.
-func (im *importer) next() (paths []string, ticket int64, idle time.Duration) {
+func (im *importer) next() (sources []memory.Source, ticket int64, idle time.Duration) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	idle = time.Hour
@@ -134,9 +140,9 @@ func (im *importer) next() (paths []string, ticket int64, idle time.Duration) {
 		im.sorted = true
 	}
 	for _, j := range slices.Backward(im.order[max(0, len(im.order)-filesPerStep):]) {
-		paths = append(paths, j.file.Path)
+		sources = append(sources, memory.Source{Path: j.file.Path, Offered: j.file.offered})
 	}
-	return paths, im.tickets, idle
+	return sources, im.tickets, idle
 }
 
 // finish records a step that began when ticket was the latest.
@@ -168,7 +174,7 @@ func (im *importer) finish(outcomes []memory.Outcome, ticket int64, err error) {
 }
 
 // noteFailure needs mu.
-func (im *importer) noteFailure(file watcher.File, err error) {
+func (im *importer) noteFailure(file item, err error) {
 	if err == nil {
 		delete(im.failed, file.Path)
 		return
@@ -206,6 +212,17 @@ func (im *importer) wait(ctx context.Context) error {
 		}
 		im.mu.Lock()
 	}
+}
+
+// abandon stops retrying a file, and returns why it failed, if it did.
+func (im *importer) abandon(path string) (err error) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	if f := im.failed[path]; f != nil {
+		err = f.err
+	}
+	delete(im.failed, path)
+	return err
 }
 
 // state reports progress, the files that cannot be read, and why nothing can

@@ -23,6 +23,7 @@ func (d *daemon) register() {
 	rpc.Status.Handle(d.server, d.status)
 	rpc.DaemonStop.Handle(d.server, d.shutDown)
 	rpc.IngestSync.Handle(d.server, d.sync)
+	rpc.IngestPath.Handle(d.server, d.ingest)
 	rpc.IndexRebuild.Handle(d.server, d.rebuild)
 	rpc.SessionList.Handle(d.server, d.listSessions)
 	rpc.MemorySearch.Handle(d.server, d.search)

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
@@ -16,9 +18,12 @@ import (
 
 // sources knows where history is kept, and tells the importer what changed.
 type sources struct {
+	home     config.Home
 	watcher  *watcher.Watcher
 	importer *importer
 	scanned  atomic.Bool
+	// offered are the resolved ingest_dirs.
+	offered atomic.Pointer[[]string]
 
 	mu    sync.Mutex // guards the rest
 	roots []transcript.Root
@@ -26,21 +31,40 @@ type sources struct {
 	stamps []store.Stamp
 }
 
-func newSources(ctx context.Context, db *store.DB, importer *importer) (*sources, error) {
+func newSources(ctx context.Context, home config.Home, db *store.DB, importer *importer) (*sources, error) {
 	stamps, err := store.Read(ctx, db, store.View.Stamps)
-	s := &sources{importer: importer, stamps: stamps}
-	s.watcher = watcher.New(watcher.Options{Match: transcript.Candidate, Changed: s.changed})
+	s := &sources{home: home, importer: importer, stamps: stamps}
+	s.offered.Store(new([]string))
+	s.watcher = watcher.New(watcher.Options{Changed: s.changed, Match: func(path string) bool {
+		return transcript.Candidate(path) || s.isOffered(path) && offerable(home, path)
+	}})
 	return s, err
 }
 
+// offerable reports whether a file in a folder of the user's choosing is worth
+// reading. Our own files never are: they would feed memory on itself.
+func offerable(home config.Home, path string) bool {
+	return (transcript.Candidate(path) || memory.HasDocumentName(path)) && !project.Within(watcher.Resolve(string(home)), path)
+}
+
+func (s *sources) isOffered(path string) bool {
+	return slices.ContainsFunc(*s.offered.Load(), func(dir string) bool { return project.Within(dir, path) })
+}
+
 func (s *sources) configure(settings config.Settings) {
-	var roots []transcript.Root
-	if home, err := os.UserHomeDir(); err == nil {
-		roots = transcript.Roots(home, os.Getenv)
+	user, _ := os.UserHomeDir() // without one, only the agents' own variables count
+	roots := transcript.Roots(user, os.Getenv)
+	for _, saved := range config.SavedRoots(s.home) {
+		if root := transcript.Root(saved); !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
 	}
+	var offered []string
 	for _, dir := range settings.IngestDirs {
 		roots = append(roots, transcript.Root{Dir: dir})
+		offered = append(offered, watcher.Resolve(dir))
 	}
+	s.offered.Store(&offered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if slices.Equal(roots, s.roots) {
@@ -70,10 +94,22 @@ func (s *sources) changed(files []watcher.File) {
 		files = s.sinceLastRun(files)
 		defer s.scanned.Store(true)
 	}
+	// A link in an offered folder offers its target.
+	offered := map[string]bool{}
+	for _, file := range files {
+		if s.isOffered(file.Path) {
+			offered[watcher.Resolve(file.Path)] = true
+		}
+	}
+	s.importer.add(resolved(files), func(path string) bool { return offered[path] })
+}
+
+// resolved gives each file the name under which its cursor is kept.
+func resolved(files []watcher.File) []watcher.File {
 	for i := range files {
 		files[i].Path = watcher.Resolve(files[i].Path)
 	}
-	s.importer.add(files)
+	return files
 }
 
 // sinceLastRun drops the files that have not changed since they were read, and
@@ -90,7 +126,10 @@ func (s *sources) sinceLastRun(files []watcher.File) []watcher.File {
 		return known && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
 	}
 	files = slices.DeleteFunc(files, unchanged)
-	for path := range stamps {
+	for path, stamp := range stamps {
+		if stamp.Document { // read once, on request
+			continue
+		}
 		info, err := os.Stat(path)
 		if err != nil {
 			files = append(files, watcher.File{Path: path, Gone: true})

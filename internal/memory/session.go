@@ -87,14 +87,18 @@ func (w *sessionWriter) projectOf(dir string) (int64, error) {
 	if w.session.Project != 0 && (dir == "" || dir == w.session.Dir) {
 		return w.session.Project, nil
 	}
-	root, repository := project.Root(dir)
 	// An agent that changes to a subfolder is still in its project.
-	if w.session.Project != 0 && !repository && project.Within(w.session.Dir, dir) {
+	if _, repository := project.Root(dir); w.session.Project != 0 && !repository && project.Within(w.session.Dir, dir) {
 		return w.session.Project, nil
 	}
-	found, err := w.tx.ProjectAt(root)
+	return ensureProject(w.tx, dir)
+}
+
+func ensureProject(tx *store.Tx, dir string) (int64, error) {
+	root, _ := project.Root(dir)
+	found, err := tx.ProjectAt(root)
 	if found.Num == 0 && err == nil {
-		found, err = w.tx.AddProject(root, project.Names(root))
+		found, err = tx.AddProject(root, project.Names(root))
 	}
 	return found.Num, err
 }

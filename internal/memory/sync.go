@@ -19,6 +19,14 @@ const (
 	stepEntries = 1000
 )
 
+// Source is a file to read.
+type Source struct {
+	Path string
+	// Offered is set where the user chose the file, which may then be a
+	// document. Any other is only ever read as a transcript.
+	Offered bool
+}
+
 // Outcome is what one step did with a file.
 type Outcome struct {
 	Path string
@@ -35,12 +43,13 @@ type chunk struct {
 	before, after store.File
 	info          fs.FileInfo
 	batch         transcript.Batch
+	document      string
 }
 
-// Step stores a bounded amount of what is new in paths, taking them in order,
+// Step stores a bounded amount of what is new in sources, taking them in order,
 // and returns an outcome for each that it reached. Rows and cursors commit
 // together. An error means that nothing was stored.
-func (m *Memory) Step(ctx context.Context, paths []string) ([]Outcome, error) {
+func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) {
 	leave, err := m.enter(ctx)
 	if err != nil {
 		return nil, err
@@ -51,18 +60,19 @@ func (m *Memory) Step(ctx context.Context, paths []string) ([]Outcome, error) {
 	var chunks []chunk
 	var read int64
 	var entries int
-	for _, path := range paths {
+	for _, source := range sources {
+		path := source.Path
 		file, err := store.Read(ctx, m.db, func(v store.View) (store.File, error) { return v.File(path) })
 		if err != nil {
 			return nil, err
 		}
-		c, err := readChunk(path, file)
+		c, err := readChunk(source, file)
 		outcomes = append(outcomes, Outcome{Path: path, Offset: c.after.Offset, More: c.batch.More, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
 		chunks = append(chunks, c)
-		read += max(c.after.Offset-c.before.Offset, 0)
+		read += max(c.after.Offset-c.before.Offset, int64(len(c.document)))
 		if entries += len(c.batch.Entries); c.batch.More || read >= stepBytes || entries >= stepEntries {
 			break
 		}
@@ -88,7 +98,7 @@ func (m *Memory) Step(ctx context.Context, paths []string) ([]Outcome, error) {
 // Sync stores all that path holds now.
 func (m *Memory) Sync(ctx context.Context, path string) error {
 	for {
-		outcomes, err := m.Step(ctx, []string{path})
+		outcomes, err := m.Step(ctx, []Source{{Path: path}})
 		if err != nil {
 			return err
 		}
@@ -98,7 +108,7 @@ func (m *Memory) Sync(ctx context.Context, path string) error {
 	}
 }
 
-func readChunk(path string, file store.File) (c chunk, err error) {
+func readChunk(source Source, file store.File) (c chunk, err error) {
 	defer func() { // one file must not take the daemon down, again at every start
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the reader failed: %v", cause)
@@ -106,7 +116,11 @@ func readChunk(path string, file store.File) (c chunk, err error) {
 	}()
 	c = chunk{before: file, after: file}
 	// Stat comes first: if the file grows meanwhile, it looks changed later.
-	if c.info, err = os.Stat(path); err == nil {
+	path, isDocument := source.Path, false
+	if c.info, err = os.Stat(path); err == nil && source.Offered {
+		c.document, isDocument, err = readDocument(path, c.info)
+	}
+	if err == nil && !isDocument {
 		c.batch, err = transcript.Read(path, transcript.Cursor{Offset: file.Offset, State: file.State})
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -115,7 +129,7 @@ func readChunk(path string, file store.File) (c chunk, err error) {
 	}
 	c.after = store.File{
 		Path: path, Session: file.Session, Offset: c.batch.Next.Offset, State: c.batch.Next.State,
-		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised,
+		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument,
 	}
 	if err == nil && !c.batch.More {
 		c.after.Size, c.after.ModTime = c.info.Size(), c.info.ModTime().UnixNano()
@@ -125,10 +139,15 @@ func readChunk(path string, file store.File) (c chunk, err error) {
 
 func (c chunk) changed() bool {
 	a, b := c.before, c.after
-	return a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
+	return b.Document && !b.Missing || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
 }
 
 func (m *Memory) storeChunk(tx *store.Tx, c chunk) error {
+	if c.after.Document && !c.after.Missing {
+		if err := m.storeDocument(tx, c.after.Path, c.document, c.info); err != nil {
+			return err
+		}
+	}
 	if len(c.batch.Entries) > 0 {
 		w := &sessionWriter{tx: tx, policy: m.policy}
 		if err := w.write(c.batch, c.info); err != nil {

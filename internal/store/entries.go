@@ -11,6 +11,8 @@ const (
 	RolePrompt = "prompt"
 	RoleReply  = "reply"
 	RoleTool   = "tool"
+	// RoleText is writing that is no part of a conversation.
+	RoleText = "text"
 )
 
 // What a tool did, where that is known.

@@ -12,12 +12,13 @@ type File struct {
 	Skipped      int
 	Unrecognised bool
 	Missing      bool
+	Document     bool
 }
 
-const fileColumns = "path, session, offset, state, size, mtime, skipped, unrecognised, missing"
+const fileColumns = "path, session, offset, state, size, mtime, skipped, unrecognised, missing, document"
 
 func (f *File) fields() []any {
-	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Skipped, &f.Unrecognised, &f.Missing}
+	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document}
 }
 
 // File returns the record of path, which is zero for a new file.
@@ -29,12 +30,13 @@ func (v View) File(path string) (File, error) {
 type Stamp struct {
 	Path          string
 	Size, ModTime int64
+	Document      bool
 }
 
 // Stamps lists the files that were there when last looked for.
 func (v View) Stamps() ([]Stamp, error) {
-	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime} },
-		"SELECT path, size, mtime FROM files WHERE NOT missing")
+	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime, &s.Document} },
+		"SELECT path, size, mtime, document FROM files WHERE NOT missing")
 }
 
 // TroubledFiles lists the files with skipped lines or an unknown shape.
@@ -45,7 +47,7 @@ func (v View) TroubledFiles() ([]File, error) {
 
 // PutFile records f.
 func (tx *Tx) PutFile(f File) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Skipped, f.Unrecognised, f.Missing)
+	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Skipped, f.Unrecognised, f.Missing, f.Document)
 	return err
 }

@@ -11,6 +11,8 @@ const (
 	KindExchange = "exchange"
 	// KindObservation is work outside any exchange, such as a sub-agent's report.
 	KindObservation = "observation"
+	// KindDocument is a section of a Markdown or text file.
+	KindDocument = "document"
 )
 
 // Memory is the unit of search: a heading and its entries.
@@ -25,6 +27,7 @@ type Memory struct {
 	MessageID string
 	Dir       string
 	Branch    string
+	Path      string
 	Human     bool
 	// Origin is shared by a message and its copies in forks.
 	Origin     string
@@ -49,9 +52,9 @@ const (
 // Memory loads a memory. One that does not exist has Num zero.
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	m, err := first(v.conn, func(m *Memory) []any {
-		return []any{&m.Num, &m.ID, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch,
+		return []any{&m.Num, &m.ID, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
 			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Agent, &m.SessionID, &m.ProjectName}
-	}, `SELECT m.num, m.id, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch,
+	}, `SELECT m.num, m.id, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
 			m.human, m.origin, m.marked_copy, m.duplicate, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
 	if m.Num == 0 || err != nil {
@@ -106,11 +109,43 @@ func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 			return 0, err
 		}
 	}
-	num, err := tx.insert(`INSERT INTO memories (id, kind, session, project, previous, time, message_id, dir, branch, human, origin, marked_copy, duplicate)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.ID, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
+	num, err := tx.insert(`INSERT INTO memories (id, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.ID, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
 	tx.touch(num)
 	return num, err
+}
+
+// PutMemory creates a memory that has no session, or updates its time and place.
+func (tx *Tx) PutMemory(m Memory) (int64, error) {
+	num, err := tx.MemoryNum(m.ID)
+	if err != nil {
+		return 0, err
+	}
+	if num == 0 {
+		return tx.AddMemory(m, Age{})
+	}
+	changed, err := tx.change("UPDATE memories SET time = ?2, project = ?3, path = ?4 WHERE num = ?1 AND (time, project, path) <> (?2, ?3, ?4)",
+		num, m.Time.UnixMilli(), m.Project, m.Path)
+	if changed {
+		tx.touch(num)
+	}
+	return num, err
+}
+
+// MemoriesFrom lists the memories made from the file at path.
+func (v View) MemoriesFrom(path string) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE path = ? AND path <> ''", path)
+}
+
+// DeleteMemory deletes a memory and its entries.
+func (tx *Tx) DeleteMemory(num int64) error {
+	if _, err := tx.exec("DELETE FROM entries WHERE memory = ?", num); err != nil {
+		return err
+	}
+	tx.touch(num)
+	_, err := tx.exec("DELETE FROM memories WHERE num = ?", num)
+	return err
 }
 
 // yieldToOlder settles which copy of m is the original, whatever order they
@@ -121,7 +156,9 @@ func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
 		marked bool
 		age    Age
 	}
-	other, err := first(tx.conn, func(o *original) []any { return []any{&o.num, &o.marked, &o.age.Born, &o.age.FileTime, &o.age.FileSize} },
+	other, err := first(tx.conn, func(o *original) []any {
+		return []any{&o.num, &o.marked, &o.age.Born, &o.age.FileTime, &o.age.FileSize}
+	},
 		`SELECT m.num, m.marked_copy, s.born, s.first_mtime, s.first_size FROM memories m JOIN sessions s ON s.num = m.session
 		WHERE m.origin = ? AND m.origin <> '' AND NOT m.duplicate`, m.Origin)
 	if other.num == 0 || err != nil {

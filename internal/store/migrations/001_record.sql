@@ -45,7 +45,8 @@ CREATE TABLE files (
     mtime        INTEGER NOT NULL, -- nanoseconds
     skipped      INTEGER NOT NULL,
     unrecognised INTEGER NOT NULL,
-    missing      INTEGER NOT NULL
+    missing      INTEGER NOT NULL,
+    document     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX files_by_session ON files (session);
 CREATE INDEX files_with_trouble ON files (path) WHERE skipped > 0 OR unrecognised;
@@ -61,6 +62,7 @@ CREATE TABLE memories (
     message_id TEXT NOT NULL,
     dir        TEXT NOT NULL,
     branch     TEXT NOT NULL,
+    path       TEXT NOT NULL, -- the file, for a memory with no session
     human      INTEGER NOT NULL,
     -- Copies in forks share an origin. The format may mark one as a copy; all
     -- but the oldest are duplicates. Either way it brings no save forward.
@@ -69,6 +71,7 @@ CREATE TABLE memories (
     duplicate   INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX memories_by_session ON memories (session, kind);
+CREATE INDEX memories_by_path ON memories (path) WHERE path <> '';
 CREATE INDEX memories_by_origin ON memories (origin) WHERE origin <> '';
 
 CREATE TABLE entries (

@@ -1,0 +1,115 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"aforesaid/internal/disk"
+	"aforesaid/internal/store"
+)
+
+const (
+	maxDocument = 16 << 20
+	// A document is stored in sections about the size of an exchange, so that
+	// a hit is a passage and not a book.
+	sectionBytes = 4000
+)
+
+// HasDocumentName reports whether path is named like Markdown or text.
+func HasDocumentName(path string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".mdx", ".txt", ".text", ".rst"}, strings.ToLower(filepath.Ext(path))) &&
+		!strings.HasPrefix(filepath.Base(path), ".")
+}
+
+var startsLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
+
+// readDocument returns the file's text, or false if it should be read as a transcript.
+func readDocument(path string, info fs.FileInfo) (text string, is bool, err error) {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" || !info.Mode().IsRegular() {
+		return "", false, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", false, err
+	}
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, 512))
+	if err != nil || startsLikeJSON.MatchString(disk.Text(raw)) {
+		return "", false, err
+	}
+	if info.Size() > maxDocument {
+		return "", true, fmt.Errorf("it is over the %d MB limit for a document; split it", maxDocument>>20)
+	}
+	rest, err := io.ReadAll(io.LimitReader(file, maxDocument))
+	text = disk.Text(append(raw, rest...))
+	if err == nil && strings.Contains(strings.TrimRight(text, "\x00"), "\x00") {
+		err = errors.New("it is neither text nor a transcript")
+	}
+	return text, true, err
+}
+
+// storeDocument replaces the sections of the document at path.
+func (m *Memory) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo) error {
+	old, err := tx.MemoriesFrom(path)
+	if err != nil {
+		return err
+	}
+	section := store.Memory{Kind: store.KindDocument, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
+	if section.Project, err = ensureProject(tx, section.Dir); err != nil {
+		return err
+	}
+	// Redaction comes first, since a cut could leave half a key unrecognised.
+	for i, body := range sections(m.policy.Text(text).String()) {
+		section.ID = store.ID(store.KindDocument, path, strconv.Itoa(i))
+		num, err := tx.PutMemory(section)
+		if err != nil {
+			return err
+		}
+		if err := tx.PutText(store.Slot{Memory: num, Key: section.ID}, store.RoleText, m.policy.Text(body)); err != nil {
+			return err
+		}
+		old = slices.DeleteFunc(old, func(n int64) bool { return n == num })
+	}
+	for _, num := range old {
+		if err := tx.DeleteMemory(num); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sections cuts text at the strongest break in the later part of each stretch.
+func sections(text string) (parts []string) {
+	for text = strings.TrimSpace(text); text != ""; {
+		end := len(text)
+		if end > sectionBytes {
+			end = lastBreak(text)
+		}
+		parts = append(parts, strings.TrimSpace(text[:end]))
+		text = strings.TrimSpace(text[end:])
+	}
+	return parts
+}
+
+func lastBreak(text string) int {
+	const earliest = sectionBytes / 4
+	for _, mark := range []string{"\n# ", "\n## ", "\n### ", "\n\n", "\n", ". ", " "} {
+		if at := strings.LastIndex(text[earliest:sectionBytes], mark); at >= 0 {
+			return earliest + at + 1
+		}
+	}
+	end := sectionBytes
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
+}
