@@ -11,6 +11,7 @@ import (
 
 	"aforesaid/internal/launch"
 	"aforesaid/internal/plain"
+	"aforesaid/internal/setup"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -50,18 +51,33 @@ login starts it again, and it reads whatever it missed.`, a.serviceStop)
 }
 
 func (a *app) serviceInstall(ctx context.Context, _ []string) error {
-	exe, err := os.Executable()
+	programs, err := setup.Locate()
 	if err != nil {
 		return err
 	}
-	state, err := a.registerService(ctx, exe)
+	unlock, err := setup.Lock(ctx, a.home)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	written, err := programs.Place(ctx, a.home)
+	for _, path := range written {
+		fmt.Fprintf(a.out, "Installed %s.\n", place(path))
+	}
+	if err != nil {
+		return err
+	}
+	if err := a.recordServiceChoice(true); err != nil {
+		return err
+	}
+	state, err := a.registerService(ctx, programs.CLI)
 	if err == nil {
 		fmt.Fprintf(a.out, "The daemon runs under %s, and starts at login.\nIts definition is %s.\n", state.Manager, place(state.Definition))
 	}
 	if !errors.Is(err, service.ErrNoManager) {
 		return err
 	}
-	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(a.home.Path(), exe)); err != nil {
+	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(a.home.Path(), programs.CLI)); err != nil {
 		return err
 	}
 	fmt.Fprintln(a.out, "There is no service manager here, so hooks and commands start the daemon on demand.")
@@ -74,7 +90,7 @@ func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
 	if err := launch.DisableOnDemand(a.home.Path()); err != nil {
 		return err
 	}
-	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit())); err != nil {
+	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit()), a.recordServiceChoice(false)); err != nil {
 		return err
 	}
 	switch {
@@ -86,6 +102,16 @@ func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
 		fmt.Fprintln(a.out, "No service was installed.")
 	}
 	return nil
+}
+
+// recordServiceChoice keeps a missing service from being taken for a fault.
+func (a *app) recordServiceChoice(wanted bool) error {
+	record, found := setup.Installed(a.home)
+	if !found {
+		return nil
+	}
+	record.NoService = !wanted
+	return record.Save(a.home)
 }
 
 func (a *app) serviceStart(ctx context.Context, _ []string) error {

@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"aforesaid/internal/testenv/world"
+	"aforesaid/rpc"
+)
+
+// serviceSays runs a service command that must succeed and print want.
+func (u *user) serviceSays(verb, want string) {
+	u.t.Helper()
+	if result := u.Run("service", verb); result.Code != 0 || !strings.Contains(result.Stdout, want) {
+		u.t.Fatalf("service %s does not say %q: %s", verb, want, result)
+	}
+}
+
+// servingPID is 0 if no daemon answers.
+func (u *user) servingPID() int {
+	status, _ := world.Call(u.World, rpc.Status, rpc.Empty{})
+	return status.PID
+}
+
+func TestServiceCommandsWithNoManager(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.serviceSays("status", "stopped")
+	u.serviceSays("uninstall", "No service was installed")
+	if entries, _ := os.ReadDir(u.UserHome); len(entries) > 0 {
+		t.Errorf("looking left %v behind", entries)
+	}
+	u.serviceSays("start", "Started")
+	first := u.servingPID()
+	u.serviceSays("start", "already running")
+	u.serviceSays("restart", "Started")
+	var report object
+	u.must(json.Unmarshal([]byte(u.Run("service", "status", "--json").Stdout), &report))
+	if pid := u.servingPID(); pid == 0 || pid == first || report["pid"] != float64(pid) || report["manager"] != "" || report["installed"] != false {
+		t.Errorf("pid %d, then %d; status: %v", first, pid, report)
+	}
+	if result := u.Run("serve", "--managed"); result.Code != 0 {
+		t.Errorf("a manager would keep restarting a second daemon: %s", result)
+	}
+}
+
+func TestServiceStopHoldsAgainstHooks(t *testing.T) {
+	u := newUser(t)
+	wantHooksStartNothing := func() {
+		t.Helper()
+		u.ask("Is anyone there?")
+		time.Sleep(time.Second)
+		if rpc.Running(u.Home) {
+			t.Fatal("a hook started the daemon")
+		}
+	}
+	u.serviceSays("install", "no service manager")
+	u.serviceSays("stop", "Stopped")
+	wantHooksStartNothing()
+
+	u.serviceSays("start", "Started")
+	u.must(u.Kill())
+	u.eventually("a hook starts the daemon", func() bool {
+		u.ask("Is anyone there?")
+		return u.servingPID() != 0
+	})
+
+	u.serviceSays("uninstall", "Hooks no longer start it")
+	wantHooksStartNothing()
+	if left, _ := filepath.Glob(filepath.Join(u.Home, "on-demand*")); len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func TestSupervisorRestartsOnlyAfterACrash(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	supervisor := u.Spawn("serve", "--supervise")
+	defer func() { _ = supervisor.Signal(os.Kill) }()
+	u.eventually("the daemon answers", func() bool { return u.servingPID() != 0 })
+	u.must(u.Kill())
+	u.eventually("the daemon is back", func() bool { return u.servingPID() != 0 })
+	u.serviceSays("stop", "Stopped")
+	u.eventually("the supervisor ends", supervisor.Exited)
+	if result := supervisor.Wait(); result.Code != 0 || rpc.Running(u.Home) {
+		t.Errorf("the supervisor: %s", result)
+	}
+}
