@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -21,7 +23,7 @@ func (u *user) read(path string) []byte {
 }
 
 // homeFor returns where an agent would keep a transcript that is filed under
-// name, or nothing if the agent is neither Claude Code nor Codex.
+// name.
 func (u *user) homeFor(name string) string {
 	switch name = filepath.ToSlash(name); {
 	case strings.HasPrefix(name, "codex"):
@@ -29,7 +31,19 @@ func (u *user) homeFor(name string) string {
 	case strings.HasPrefix(name, "claude"):
 		own := regexp.MustCompile(`([^/]+/subagents/)?[^/]+$`).FindString(name)
 		return filepath.Join(u.UserHome, ".claude", "projects", "-project", own)
+	case strings.HasPrefix(name, "gemini"):
+		own := regexp.MustCompile(`([0-9a-f-]{36}/)?[^/]+$`).FindString(name)
+		return filepath.Join(u.UserHome, ".gemini", "tmp", "project", "chats", own)
+	case strings.HasPrefix(name, "qwen"):
+		return filepath.Join(u.UserHome, ".qwen", "projects", "-project", "chats", filepath.Base(name))
+	case strings.HasPrefix(name, "copilot"):
+		return filepath.Join(u.UserHome, ".copilot", "session-state", filepath.Base(filepath.Dir(name)), filepath.Base(name))
+	case strings.HasPrefix(name, "cursor"):
+		return filepath.Join(u.UserHome, ".cursor", "projects", "project", "agent-transcripts", filepath.Base(name))
+	case strings.HasPrefix(name, "pi"):
+		return filepath.Join(u.UserHome, ".pi", "agent", "sessions", "--project--", filepath.Base(name))
 	}
+	u.t.Fatalf("no agent keeps %s", name)
 	return ""
 }
 
@@ -46,17 +60,18 @@ func TestPublicTranscriptsAreCountedAndFound(t *testing.T) {
 	}
 	u.must(json.Unmarshal(u.read(filepath.Join(root, "manifest.json")), &files))
 	for _, f := range files {
-		if path := u.homeFor(f.File); path != "" {
-			u.must(world.WriteFile(path, u.read(filepath.Join(root, f.File))))
-		}
+		u.must(world.WriteFile(u.homeFor(f.File), u.read(filepath.Join(root, f.File))))
 	}
 	u.must(u.Start())
 	if status := u.sync(); len(status.Warnings) > 0 || status.Sessions == 0 {
 		t.Errorf("status: %+v", status)
 	}
 	for _, f := range files {
-		if u.homeFor(f.File) == "" || f.Humans == nil {
+		if f.Humans == nil {
 			continue
+		}
+		if f.Session == "" { // Cursor's sessions are named by their files
+			f.Session = strings.TrimSuffix(filepath.Base(f.File), ".jsonl")
 		}
 		if got := u.session(f.Session).HumanMessages; got != *f.Humans {
 			t.Errorf("%s: %d human messages, want %d", f.File, got, *f.Humans)
@@ -88,7 +103,7 @@ func TestRecordedTranscriptsAreCounted(t *testing.T) {
 		t.Fatal("no transcripts are listed")
 	}
 	for _, f := range expected.Transcripts {
-		if u.homeFor(f.File) == "" || f.Humans == nil {
+		if f.Humans == nil {
 			continue
 		}
 		t.Run(f.File, func(t *testing.T) {
@@ -103,5 +118,34 @@ func TestRecordedTranscriptsAreCounted(t *testing.T) {
 				t.Errorf("%d human messages, want %d; %+v", got, *f.Humans, status)
 			}
 		})
+	}
+}
+
+func TestCompressingAStoredSessionAddsNothing(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	paths, err := filepath.Glob("../transcript/testdata/codex/0.177.3/sessions/*/*/*/*.jsonl")
+	u.must(err)
+	for _, path := range paths {
+		u.must(world.WriteFile(u.homeFor("codex/"+filepath.Base(path)), u.read(path)))
+	}
+	u.must(u.Start())
+	want := u.sync()
+
+	fresh := newUser(t)
+	encoder, err := zstd.NewWriter(nil)
+	u.must(err)
+	for _, path := range paths {
+		name, packed := "codex/"+filepath.Base(path), encoder.EncodeAll(u.read(path), nil)
+		u.must(world.WriteFile(u.homeFor(name)+".zst", packed))
+		u.must(os.Remove(u.homeFor(name)))
+		u.must(world.WriteFile(fresh.homeFor(name)+".zst", packed))
+	}
+	u.must(fresh.Start())
+	for name, who := range map[string]*user{"compressed later": u, "only ever compressed": fresh} {
+		got := who.sync()
+		if got.Exchanges == 0 || got.Sessions != want.Sessions || got.Exchanges != want.Exchanges || got.Observations != want.Observations || len(got.Warnings) > 0 {
+			t.Errorf("%s: %+v, want %+v", name, got, want)
+		}
 	}
 }

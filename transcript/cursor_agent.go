@@ -22,8 +22,7 @@ func cursorClaims(rec object) bool {
 	if rec.has("type") {
 		return rec.str("type") == "turn_ended"
 	}
-	role := rec.str("role")
-	return (role == "user" || role == "assistant") && rec.object("message").has("content")
+	return rec.has("role") && rec.object("message").has("content")
 }
 
 // cursorAgent parses Cursor's agent transcripts. They have no ids, so a prompt is
@@ -60,6 +59,7 @@ func (*cursorAgent) parse(c *conversation, rec object) {
 		c.endSave()
 	default:
 		c.Odd = c.Odd || soundsHuman(role+rec.str("type"))
+		c.Drift = c.Drift || len(said) > 0 && role != "system"
 	}
 }
 

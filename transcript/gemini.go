@@ -197,7 +197,7 @@ func (p *gemini) message(c *conversation, rec object, alone bool) {
 		}
 	case "info", "warning", "error":
 	default:
-		c.Odd = c.Odd || soundsHuman(kind)
+		c.Drift = c.Drift || soundsHuman(kind) || rec.has("model") && rec.has("content")
 	}
 }
 

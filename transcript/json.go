@@ -112,12 +112,14 @@ func (o object) str(name string) string    { return o.get(name).Str }
 func (o object) flag(name string) bool     { return o.get(name).Bool() }
 func (o object) object(name string) object { return asObject(o.get(name)) }
 
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700"}
+
 // time reads RFC 3339, with or without a zone, or Unix seconds or milliseconds.
 func (o object) time(name string) time.Time {
 	v := o.get(name)
 	switch {
 	case v.Type == gjson.String:
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime} {
+		for _, layout := range timeLayouts {
 			if t, err := time.Parse(layout, v.Str); err == nil && t.Year() >= 1970 && t.Year() < 2200 {
 				return t.UTC()
 			}

@@ -65,6 +65,7 @@ func (p *pi) parse(c *conversation, rec object) {
 		}
 	default:
 		c.Odd = c.Odd || soundsHuman(kind)
+		c.Drift = c.Drift || rec.object("message").has("role")
 	}
 }
 

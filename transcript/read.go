@@ -207,6 +207,8 @@ func (r *reader) completeLength(line []byte, atEnd bool) int {
 		record = line[bytes.LastIndexByte(line, 0)+1:]
 	}
 	if _, ok := parseObject(r.Encoding.text(record)); !ok {
+		// Records that only a CR parts would otherwise wait for ever, unreported.
+		r.Unclaimed = r.Unclaimed || bytes.Contains(record, []byte("}\r{"))
 		return 0
 	}
 	return len(line)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,63 @@ func TestRoots(t *testing.T) {
 	for path, want := range map[string]bool{"a/b.jsonl": true, "a/b.meta.json": false, "a/._b.jsonl": false, "a/subagents/w/journal.jsonl": false} {
 		equal(t, path, Candidate(path), want)
 	}
+}
+
+func TestEachAgentsFolder(t *testing.T) {
+	for variable, want := range map[string][3]string{
+		"GEMINI_CLI_HOME":             {"gemini", "h/.gemini/tmp", "x/.gemini/tmp"},
+		"QWEN_HOME":                   {"qwen", "h/.qwen/projects", "x/projects"},
+		"QWEN_RUNTIME_DIR":            {"qwen", "h/.qwen/projects", "x/projects"},
+		"COPILOT_HOME":                {"copilot", "h/.copilot/session-state", "x/session-state"},
+		"CURSOR_DATA_DIR":             {"cursor", "h/.cursor/projects", "x/projects"},
+		"PI_CODING_AGENT_DIR":         {"pi", "h/.pi/agent/sessions", "x/sessions"},
+		"PI_CODING_AGENT_SESSION_DIR": {"pi", "h/.pi/agent/sessions", "x"},
+	} {
+		for i, env := range []map[string]string{nil, {variable: "x"}} {
+			roots := Roots("h", func(name string) string { return env[name] })
+			equal(t, variable+" "+want[i+1], slices.Contains(roots, Root{want[0], filepath.FromSlash(want[i+1])}), true)
+		}
+	}
+}
+
+func TestCandidatesLeaveOutOtherFiles(t *testing.T) {
+	const session = "/c/session-state/a0a2fa52-ec6c-4f52-bca2-ec56fdab3728/"
+	for path, want := range map[string]bool{
+		"/x/rollout.jsonl.zst": true, "/x/rollout.jsonl.zst.tmp": false, "/x/backup.tar.zst": false,
+		"/.gemini/tmp/p/chats/session-2025-10-01T09-00-1a2b3c4d.json": true, "/.gemini/tmp/p/chats/id/sub.jsonl": true,
+		"/.gemini/tmp/p/logs.json": false, "/.gemini/tmp/p/logs/session-1.jsonl": false, "/x/session-settings.json": false,
+		"/.qwen/projects/p/chats/a.jsonl": true, "/.qwen/projects/p/chats/a.ledger.jsonl": false, "/.qwen/projects/p/workflows/w/journal.jsonl": false,
+		session + "events.jsonl": true, session + "files/data.jsonl": false,
+		"/.cursor/projects/p/agent-transcripts/a/a.jsonl": true, "/.cursor/projects/p/agent-tools/a.jsonl": false,
+	} {
+		equal(t, path, Candidate(filepath.FromSlash(path)), want)
+	}
+}
+
+func TestUnrecognisedFilesAreReadAgainByBetterReaders(t *testing.T) {
+	path := tempFile(t, jsonl(piHeader, piSays("user", 1, "hello")))
+	current := readAll(t, path).last.Next
+	earlier := func(change func(*state)) Cursor {
+		s, _ := decodeState(current)
+		s.Readers--
+		change(&s)
+		return Cursor{Offset: current.Offset, State: must(json.Marshal(s))}
+	}
+	for name, c := range map[string]struct {
+		from     Cursor
+		outdated bool
+	}{
+		"current":    {current, false},
+		"understood": {earlier(func(*state) {}), false},
+		"unclaimed":  {earlier(func(s *state) { s.Agent, s.Unclaimed = "", true }), true},
+		"bad lines":  {earlier(func(s *state) { s.Agent, s.Skipped = "", 2 }), true},
+		"drifted":    {earlier(func(s *state) { s.Thread.Drift = true }), true},
+	} {
+		b := must(Read(path, c.from))
+		equal(t, name, []bool{c.from.Outdated(), len(b.Entries) == 1, b.Next.Outdated()}, []bool{c.outdated, c.outdated, false})
+	}
+	unknown := readAll(t, tempFile(t, jsonl(`{"text":"hello"}`))).last
+	equal(t, "still unknown", []bool{unknown.Unrecognised, unknown.Next.Outdated(), Cursor{}.Outdated()}, []bool{true, false, false})
 }
 
 func TestNotAFile(t *testing.T) {
@@ -156,14 +214,36 @@ func TestCutAtAnyByte(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(jsonl(user("a", `"version":"2.0.1"`), enqueue("b"), remove, toolUse("1", "Bash", `{"command":"ls"}`), userBlocks(resultBlock("1", "x")), assistant("r", side)), 90)
 	f.Add(jsonl(header, userItem("a"), userEvent("a"), functionCall("1", "shell", `{"command":["ls"]}`), functionOutput("1", "x"), agentItem("r")), 120)
+	for _, shapes := range [][]shape{geminiShapes, qwenShapes, copilotShapes, cursorShapes, piShapes} {
+		for _, s := range shapes {
+			f.Add(jsonl(s.lines...), 100)
+		}
+	}
+	f.Add(geminiOldDocument("hello"), 40)
+	f.Add(compress(jsonl(header, userEvent("a"))), 20)
 	f.Add(utf16(unicode.BigEndian, unicode.UseBOM, jsonl(user("a"))), 7)
 	path := filepath.Join(f.TempDir(), "fuzz.jsonl")
 	f.Fuzz(func(t *testing.T, content string, cut int) {
 		cut = min(max(cut, 0), len(content))
+		for _, part := range []string{content[:cut], content} {
+			if _, err := Read(put(t, path, part, os.O_TRUNC), Cursor{}); err != nil && isArchive([]byte(part[:sniffLen])) {
+				return // a damaged archive is refused
+			}
+		}
 		got := readAll(t, put(t, path, content[:cut], os.O_TRUNC)).sync(t, put(t, path, content[cut:], os.O_APPEND))
 		// A record that is read before its newline may be spoilt by what follows.
 		if want := readAll(t, path); want.last.Skipped == 0 && got.last.Skipped == 0 && got.last.Next.Offset == want.last.Next.Offset {
 			equal(t, "rows", got.list, want.list)
 		}
 	})
+}
+
+func TestTimesAsPeopleSpellThem(t *testing.T) {
+	for _, text := range []string{"2026-01-01 01:00:00.000Z", "2026-01-01T02:00:00.000+0100"} {
+		equal(t, text, object{{"at", quote(text)}}.time("at"), time.Date(2026, 1, 1, 1, 0, 0, 0, time.UTC))
+	}
+}
+
+func TestLinesEndedByCRAloneAreReported(t *testing.T) {
+	equal(t, "unrecognised", readAll(t, tempFile(t, user("a")+"\r"+assistant("b")+"\r")).last.Unrecognised, true)
 }

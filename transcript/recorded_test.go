@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -20,13 +21,16 @@ func TestFixtures(t *testing.T) {
 		"42765b75": {6, 0, 0}, "3afb8339": {3, 0, 0}, "6b2da2a4": {5, 0, 0}, "982c4781": {4, 0, 1}, "72ae05f1": {1, 0, 0},
 		"a5530e22": {9, 1, 1}, "04-08-23": {21, 1, 1}, "04-10-09": {3, 0, 0}, "04-13-07": {1, 0, 0}, "04-15-07": {2, 0, 0},
 		"04-15-19": {1, 0, 0}, "04-21-42": {4, 0, 1}, "0.118.0": {8, 0, 1}, "migrated": {9, 0, 1},
+		"session-2026-12-25T04-17": {18, 1, 1}, "qwen-code": {4, 0, 0}, "copilot-cli": {4, 0, 1}, "0.73.1": {4, 0, 0},
 	} {
 		got := readAll(t, fixture(t, name))
 		equal(t, name, [3]int{len(got.texts(Prompt)), len(got.texts(Command)), len(got.texts(Summary))}, want)
 		equal(t, name+" directory", got.last.Dir, "/home/dev/ledger")
-		equal(t, name+" branch", got.list[0].Branch, "main")
+		if agent := got.last.Agent; agent != "gemini" && agent != "pi" {
+			equal(t, name+" branch", got.list[0].Branch, "main")
+		}
 	}
-	for name, parent := range map[string]string{"agent-": "8aac1972", "04-09-38": "01a2ab62", "04-10-04": "01a2ab62"} {
+	for name, parent := range map[string]string{"agent-": "8aac1972", "04-09-38": "01a2ab62", "04-10-04": "01a2ab62", "252f7f76": "e36d65b3"} {
 		got := readAll(t, fixture(t, name))
 		equal(t, name, []any{got.last.SubAgent, got.last.Session[:8], len(got.list), len(got.texts(Report))}, []any{true, parent, 1, 1})
 	}
@@ -43,9 +47,11 @@ func TestToolKeysMatchHooks(t *testing.T) {
 	for _, path := range must(filepath.Glob("testdata/*/*/hook-payloads/*")) {
 		for line := range strings.Lines(string(must(os.ReadFile(path)))) {
 			payload := gjson.Get(line, "payload")
-			if payload.Get("hook_event_name").Str == "PostToolUse" && !payload.Get("agent_id").Exists() {
+			// Qwen Code's tool_use_id is in no transcript, and Copilot CLI gives no id.
+			callID := cmp.Or(payload.Get("tool_call_id").Str, payload.Get("tool_use_id").Str)
+			if payload.Get("hook_event_name").Str == "PostToolUse" && !strings.Contains(path, "copilot") && !payload.Get("agent_id").Exists() {
 				checked++
-				equal(t, payload.Raw, keys["tool:"+payload.Get("tool_use_id").Str], true)
+				equal(t, payload.Raw, keys["tool:"+callID], true)
 			}
 		}
 	}
