@@ -116,6 +116,9 @@ func Title(name string) string { return cmp.Or(find(name).title, name) }
 // Advice says what the user must still do before an agent runs new hooks, if anything.
 func Advice(name string) string { return find(name).advice }
 
+// HasHooks is false for an agent whose transcripts are all that we use.
+func HasHooks(name string) bool { return find(name).userFile != "" }
+
 // Present reports whether an agent's folder exists or its program is on PATH.
 func Present(name string) bool {
 	a := find(name)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/jsonedit"
 )
 
 // Report is the state of one hooks file.
@@ -71,4 +72,16 @@ func (a agent) describe(r record, entries []entry) (hooks []Hook, missing []stri
 		missing = slices.DeleteFunc(missing, func(event string) bool { return event == e.event })
 	}
 	return hooks, missing
+}
+
+// AwaitsTrust reports whether the file, as it was read, had hooks that the user
+// has yet to approve.
+func (c *Change) AwaitsTrust() bool {
+	doc, err := jsonedit.Parse(c.File, c.Before)
+	if err != nil {
+		return false
+	}
+	a := find(c.Agent)
+	hooks, _ := a.describe(c.record, a.entries(doc))
+	return slices.ContainsFunc(hooks, func(h Hook) bool { return h.Untrusted })
 }
