@@ -67,9 +67,6 @@ func (a *app) serviceInstall(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.recordServiceChoice(true); err != nil {
-		return err
-	}
 	state, err := a.registerService(ctx, programs.CLI)
 	if err == nil {
 		fmt.Fprintf(a.out, "The daemon runs under %s, and starts at login.\nIts definition is %s.\n", state.Manager, place(state.Definition))
@@ -90,7 +87,7 @@ func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
 	if err := launch.DisableOnDemand(a.home.Path()); err != nil {
 		return err
 	}
-	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit()), a.recordServiceChoice(false)); err != nil {
+	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit())); err != nil {
 		return err
 	}
 	switch {
@@ -102,16 +99,6 @@ func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
 		fmt.Fprintln(a.out, "No service was installed.")
 	}
 	return nil
-}
-
-// recordServiceChoice keeps a missing service from being taken for a fault.
-func (a *app) recordServiceChoice(wanted bool) error {
-	record, found := setup.Installed(a.home)
-	if !found {
-		return nil
-	}
-	record.NoService = !wanted
-	return record.Save(a.home)
 }
 
 func (a *app) serviceStart(ctx context.Context, _ []string) error {
