@@ -1,0 +1,74 @@
+package clients
+
+import "fmt"
+
+// An agent is how to run one client with no person and no account.
+type agent struct {
+	name string
+	// setUp returns the client's variables, and its files under the user's home.
+	setUp func(modelURL, project string) (env []string, files map[string]string)
+	// start and resume are the arguments before the prompt.
+	start, resume []string
+	// shell has the agent run a command.
+	shell func(command string) reply
+}
+
+const apiKey = "not-a-real-key"
+
+var agents = []agent{claude, codex, gemini}
+
+var claude = agent{
+	name: "claude",
+	setUp: func(modelURL, _ string) ([]string, map[string]string) {
+		env := []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + apiKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+		return env, map[string]string{
+			".claude/settings.json": encode(object{"permissions": object{"defaultMode": "acceptEdits", "allow": []string{"Bash"}}}),
+		}
+	},
+	start:  []string{"--print"},
+	resume: []string{"--continue", "--print"},
+	shell:  func(command string) reply { return reply{tool: "Bash", input: object{"command": command}} },
+}
+
+const codexConfig = `model = "scripted"
+model_provider = "scripted"
+approval_policy = "never"
+sandbox_mode = "danger-full-access"
+
+[analytics]
+enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = %q
+wire_api = "responses"
+`
+
+var codex = agent{
+	name: "codex",
+	setUp: func(modelURL, _ string) ([]string, map[string]string) {
+		return nil, map[string]string{".codex/config.toml": fmt.Sprintf(codexConfig, modelURL)}
+	},
+	// A person trusts the hooks in a dialog, which a headless run never shows.
+	start:  []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"},
+	resume: []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "resume", "--last"},
+	shell:  func(command string) reply { return reply{tool: "exec_command", input: object{"cmd": command}} },
+}
+
+var gemini = agent{
+	name: "gemini",
+	setUp: func(modelURL, project string) ([]string, map[string]string) {
+		return []string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + apiKey}, map[string]string{
+			".gemini/settings.json": encode(object{
+				"security": object{"auth": object{"selectedType": "gemini-api-key"}},
+				"privacy":  object{"usageStatisticsEnabled": false},
+				// With none named, it first asks the model which one to use.
+				"model": object{"name": "gemini-2.5-pro"},
+			}),
+			".gemini/trustedFolders.json": encode(object{project: "TRUST_FOLDER"}),
+		}
+	},
+	start:  []string{"--yolo", "--prompt"},
+	resume: []string{"--yolo", "--resume", "latest", "--prompt"},
+	shell:  func(command string) reply { return reply{tool: "run_shell_command", input: object{"command": command}} },
+}

@@ -1,0 +1,61 @@
+package clients
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"aforesaid/internal/echo"
+)
+
+// With a save due after every prompt, anything that mistakes the request or
+// its answer for a prompt would loop.
+func TestTheSaveRequestComesOnceAndTheTurnEnds(t *testing.T) {
+	for _, a := range agents {
+		t.Run(a.name, func(t *testing.T) {
+			u := newUser(t)
+			const reason = "Summarise the session for the logbook."
+			u.must(u.Configure(fmt.Sprintf("save_interval = 1\nsave_reason = %q\n", reason)))
+			s := u.open(a)
+
+			s.save(say("Nothing new to keep."))
+			// After a tool call, Gemini CLI forgets that the turn was blocked.
+			last := s.save(a.shell("echo saved-$((6 * 7))"), say("Saved."))
+			if last.count("saved-42") == 0 {
+				t.Errorf("the tool did not run: %q", last.with("saved-"))
+			}
+			u.checkRecord("Apply migration")
+			if last.count(reason) == 0 {
+				t.Errorf("the request was %q", last.with(echo.SavePrefix))
+			}
+			if paths := u.dataContaining(reason); !slices.Equal(paths, []string{filepath.Join(u.Home, "config.toml")}) {
+				t.Errorf("the request's text is in %q", paths)
+			}
+		})
+	}
+}
+
+// save sends a prompt, answers the save request that follows its reply, and
+// returns the turn's last request.
+func (s *session) save(answer ...reply) request {
+	t := s.user.t
+	t.Helper()
+	var requests []request
+	s.user.retry("the save request", func() bool {
+		prompt := fmt.Sprintf("Apply migration %d.", s.prompts+1)
+		requests = s.send(prompt, append([]reply{say("Applied.")}, answer...)...)
+		return len(requests) > 1
+	})
+	if len(requests) != 1+len(answer) {
+		t.Fatalf("the turn took %d requests, want %d", len(requests), 1+len(answer))
+	}
+	// Each request repeats the conversation, and an agent may quote one block twice.
+	for i := 1; i < len(requests); i++ {
+		asked := requests[i].count(echo.SavePrefix) > requests[i-1].count(echo.SavePrefix)
+		if asked != (i == 1) {
+			t.Errorf("request %d brings a save request: %t; only request 2 should", i+1, asked)
+		}
+	}
+	return requests[len(requests)-1]
+}
