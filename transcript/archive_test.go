@@ -71,3 +71,23 @@ func TestBadArchivesAreReported(t *testing.T) {
 	}
 	equal(t, "skipped in an abandoned archive", readAll(t, path).last.Skipped, 1)
 }
+
+func TestAnArchiveOfSeveralBlocksWaitsAtEveryByte(t *testing.T) {
+	var packed strings.Builder
+	w := must(zstd.NewWriter(&packed))
+	for n := range 3 {
+		must(w.Write([]byte(numbered("a", n, n+1))))
+		if err := w.Flush(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	path, got := tempFile(t, ""), new(rows)
+	for i := range packed.Len() {
+		equal(t, fmt.Sprint("entries after ", i, " bytes"), got.emitted, 0)
+		got.sync(t, put(t, path, packed.String()[i:i+1], os.O_APPEND))
+	}
+	equal(t, "prompts", got.texts(Prompt), []string{"a0", "a1", "a2"})
+}

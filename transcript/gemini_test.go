@@ -96,6 +96,8 @@ func TestGeminiDocument(t *testing.T) {
 	}
 	equal(t, "prompts", got.texts(Prompt), []string{"hello", "again"})
 	equal(t, "batch", []string{got.last.Agent, got.last.Session, got.last.Dir}, []string{"gemini", "s", "/w/app"})
+	damaged := readAll(t, put(t, path, strings.Replace(second, "\n  ]", ",\n  ]", 1), os.O_TRUNC))
+	equal(t, "skipped in a whole but malformed document", damaged.last.Skipped, 1)
 }
 
 func TestGeminiDirectoryFromItsContext(t *testing.T) {

@@ -139,9 +139,12 @@ func (r *reader) readDocument(head []byte) bool {
 	if end < 0 || r.Encoding.text(head[:end]) != "{" {
 		return false
 	}
+	unfinished := false
 	if r.src.size <= MaxLine {
 		data := r.src.read(span{0, r.src.size})
-		if rec, ok := parseObject(r.Encoding.text(data)); ok {
+		text := r.Encoding.text(data)
+		unfinished = !strings.HasSuffix(text, "\n}")
+		if rec, ok := parseObject(text); ok {
 			r.conv.at = span{0, int64(len(data))}
 			r.parse(rec)
 			r.advance(data, 0)
@@ -151,7 +154,7 @@ func (r *reader) readDocument(head []byte) bool {
 	if !strings.EqualFold(filepath.Ext(withoutArchiveExt(r.conv.path)), ".json") {
 		return false
 	}
-	if r.src.unfinished = r.src.size <= MaxLine; !r.src.unfinished {
+	if r.src.unfinished = unfinished; !unfinished {
 		r.Skipped++
 	}
 	return true
