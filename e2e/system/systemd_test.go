@@ -56,7 +56,7 @@ func TestInstallCrashLoginStopUninstall(t *testing.T) {
 	}
 	pid = s.managedPID()
 
-	s.run("uninstall", "--purge")
+	s.run("uninstall", "--purge", "--yes")
 	s.wantGone(pid)
 	if state := s.property("LoadState"); state != "not-found" {
 		t.Errorf("the unit is still %s", state)
@@ -124,6 +124,37 @@ func TestInstallRestartsOnANewBinary(t *testing.T) {
 	}
 }
 
+func TestTheServiceFollowsARepointedLink(t *testing.T) {
+	s := newSession(t, "jo")
+	v1, v2, links := filepath.Dir(s.CLI), filepath.Join(s.UserHome, "v2"), filepath.Join(s.UserHome, ".local", "bin")
+	s.must(os.CopyFS(v2, os.DirFS(v1)))
+	point := func(dir string) {
+		s.must(os.RemoveAll(links))
+		s.must(os.MkdirAll(links, 0o700))
+		for _, name := range []string{"aforesaid", "aforesaid-hook"} {
+			s.must(os.Symlink(filepath.Join(dir, name), filepath.Join(links, name)))
+		}
+	}
+	point(v1)
+	s.CLI = filepath.Join(links, "aforesaid")
+	s.run("service", "install")
+	pid := s.managedPID()
+	point(v2)
+	s.must(os.RemoveAll(v1))
+	s.must(syscall.Kill(pid, syscall.SIGKILL))
+	pid = s.awaitOtherThan(pid)
+
+	// With the link gone there is nothing to retry, and commands do without.
+	s.must(os.RemoveAll(links))
+	s.must(syscall.Kill(pid, syscall.SIGKILL))
+	s.eventually("the manager gives up", func() bool { return s.property("ActiveState") == "failed" })
+	s.CLI = filepath.Join(v2, "aforesaid")
+	if out := s.run("service", "status"); !strings.Contains(out, "is missing; run 'aforesaid install'") {
+		t.Errorf("status printed %q", out)
+	}
+	s.run("status")
+}
+
 func TestAFailingServiceSaysWhy(t *testing.T) {
 	s := newSession(t, "jo")
 	s.must(os.MkdirAll(filepath.Join(s.Home, "memory.db"), 0o700))
@@ -158,6 +189,9 @@ func TestUninstallWithTheManagerDown(t *testing.T) {
 	s.logOut()
 	if r := s.report(); r.Manager != "" || !r.Installed || r.Running {
 		t.Errorf("status: %+v", r)
+	}
+	if result := s.Run("service", "install"); result.Code != 1 || !s.report().Installed {
+		t.Errorf("installing out of the manager's reach: %s", result)
 	}
 	s.run("service", "uninstall")
 	s.wantGone(pid)

@@ -55,7 +55,7 @@ func (a *app) serviceInstall(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := setup.Lock(ctx, a.home)
+	unlock, err := a.lockSetup(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,11 +74,15 @@ func (a *app) serviceInstall(ctx context.Context, _ []string) error {
 	if !errors.Is(err, service.ErrNoManager) {
 		return err
 	}
-	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(a.home.Path(), programs.CLI)); err != nil {
+	if state.Installed {
+		return fmt.Errorf("%s exists, but this shell reaches no service manager; run this in a login session, or run '%s' first to do without one",
+			state.Definition, a.commandLine("service uninstall"))
+	}
+	if err := a.runOnDemand(ctx, programs.CLI); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.out, "There is no service manager here, so hooks and commands start the daemon on demand.")
-	return a.serviceStart(ctx, nil)
+	fmt.Fprintln(a.out, "The daemon is running. There is no service manager here, so hooks and commands start it on demand.")
+	return nil
 }
 
 func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
