@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the bottom up. Each may import only from the
 // layers below its own.
 var layers = []string{
-	"internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
+	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
 	"transcript watcher index service internal/capture internal/project internal/config/tomlfile internal/spool internal/jsonedit",
 	"rpc internal/store internal/config",
 	"internal/corpus internal/wiring internal/delivery",

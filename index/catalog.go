@@ -6,10 +6,12 @@ import "encoding/binary"
 type record struct {
 	Facts
 	length [parts]uint16
-	next   uint32 // derived from Previous; not stored
+	// asks is set when the document ends on a question.
+	asks bool
+	next uint32 // derived from Previous; not stored
 }
 
-const recordSize = 5*4 + 8 + parts*2
+const recordSize = 5*4 + 8 + parts*2 + 1
 
 func (r record) encode() []byte {
 	out := make([]byte, 0, recordSize)
@@ -20,7 +22,10 @@ func (r record) encode() []byte {
 	for _, n := range r.length {
 		out = binary.LittleEndian.AppendUint16(out, n)
 	}
-	return out
+	if r.asks {
+		return append(out, 1)
+	}
+	return append(out, 0)
 }
 
 func decodeRecord(in []byte) (r record) {
@@ -31,6 +36,7 @@ func decodeRecord(in []byte) (r record) {
 	for part := range r.length {
 		r.length[part] = binary.LittleEndian.Uint16(in[2*part:])
 	}
+	r.asks = in[2*parts] == 1
 	return r
 }
 
@@ -89,6 +95,11 @@ func (c *catalog) count(r record, sign int) {
 	if *session == 0 {
 		c.sessions--
 	}
+}
+
+// terms is the total of sessionTerms.
+func (c *catalog) terms() int {
+	return c.docs + c.partTerms[promptPart] + c.partTerms[replyPart] + c.partTerms[actionsPart]
 }
 
 func (c *catalog) find(id uint32) *record {

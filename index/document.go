@@ -1,8 +1,10 @@
 package index
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
+	"strings"
 	"unsafe"
 
 	segment "github.com/blugelabs/bluge_segment_api"
@@ -23,7 +25,8 @@ type Doc struct {
 // Facts is what a search knows of a document besides its terms. Tables are
 // indexed by ID and Session, so both should count up from 1.
 type Facts struct {
-	ID      uint32
+	ID uint32
+	// Session is zero for a document that stands alone.
 	Session uint32
 	// Previous is the ID of the document before it in its session, or zero.
 	Previous uint32
@@ -129,7 +132,8 @@ type counter struct {
 func newCounter() *counter { return &counter{position: map[string]int{}} }
 
 func (c *counter) analyse(doc Doc) *document {
-	r := record{Facts: doc.Facts}
+	last := cmp.Or(doc.Reply, doc.Prompt)
+	r := record{Facts: doc.Facts, asks: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
 	for part, text := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
 		r.length[part] = uint16(min(c.add(text, part), math.MaxUint16))
 	}

@@ -7,33 +7,49 @@ import (
 	"sync"
 
 	bluge "github.com/blugelabs/bluge/index"
+
+	"aforesaid/internal/tuning"
 )
 
-const (
-	saturation   = 1.2  // BM25's k1
-	lengthEffect = 0.75 // BM25's b
-	// outputWeight scales a match in Doc.Output.
-	outputWeight = 0.2
+var (
+	saturation   = float32(tuning.Weight("k1", 1.2))
+	lengthEffect = float32(tuning.Weight("b", 0.75))
+	partWeight   = [parts]float32{
+		promptPart:  1,
+		replyPart:   float32(tuning.Weight("reply", 0.25)),
+		actionsPart: float32(tuning.Weight("actions", 0.4)),
+	}
 )
 
-var partWeight = [parts]float32{promptPart: 1, replyPart: 0.25, actionsPart: 0.25}
+// outputWeight scales a match in Doc.Output.
+const outputWeight = 0.2
 
-// scorer adds up one query. Its tables are reused, and are all zero between
-// queries.
+// scorer holds one query's postings. Its tables are reused, and are all zero
+// between uses.
 type scorer struct {
 	catalog *catalog
 	weigh   func(Facts) float64
 	// perTerm is lengthEffect over the part's average length.
 	perTerm [parts]float32
 
-	cells   []cell // by ID
-	touched []uint32
+	postings []posting
+	cells    []cell // by ID
+	admitted []uint32
+	scored   []uint32
+	sessions []int32 // by session: its place in a context, counting from 1
+}
+
+type posting struct {
+	id, session uint32
+	frequency   float32
 }
 
 type cell struct {
 	score float32
 	// factor is Query.Weigh's answer: zero until asked, negative for "leave out".
 	factor float32
+	// frequency is one term's, in the document and its neighbours.
+	frequency float32
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
@@ -42,60 +58,63 @@ func newScorer(c *catalog, weigh func(Facts) float64) *scorer {
 	s := scorers.Get().(*scorer)
 	s.catalog, s.weigh = c, weigh
 	s.cells = grown(s.cells, uint32(len(c.records)))
+	s.sessions = grown(s.sessions, uint32(len(c.sessionTerms)))
 	for part := range s.perTerm {
 		s.perTerm[part] = lengthEffect * float32(c.partDocs[part]) / float32(max(c.partTerms[part], 1))
 	}
 	return s
 }
 
+// release is not for a scorer that a panic has left halfway.
 func (s *scorer) release() {
-	for _, id := range s.touched {
+	for _, id := range s.admitted {
 		s.cells[id] = cell{}
 	}
-	s.touched, s.catalog, s.weigh = s.touched[:0], nil, nil
+	s.admitted, s.postings, s.catalog, s.weigh = s.admitted[:0], s.postings[:0], nil, nil
 	scorers.Put(s)
 }
 
-// admit returns the cell of a document that the query may return, or nil.
-func (s *scorer) admit(r *record) *cell {
+// admit reports whether the query may return the document.
+func (s *scorer) admit(r *record) bool {
 	c := &s.cells[r.ID]
 	if c.factor == 0 {
-		s.touched = append(s.touched, r.ID)
+		s.admitted = append(s.admitted, r.ID)
 		c.factor = 1
 		if s.weigh != nil {
 			c.factor = cmp.Or(float32(s.weigh(r.Facts)), -1)
 		}
 	}
-	if c.factor < 0 {
-		return nil
-	}
-	return c
+	return c.factor > 0
 }
 
-func (s *scorer) read(snapshot *bluge.Snapshot, l list) error {
+// read loads those of the list's postings that the query may return.
+func (s *scorer) read(snapshot *bluge.Snapshot, l *list) error {
 	postings, err := snapshot.PostingsIterator([]byte(l.term.Text), l.field, true, true, false)
 	if err != nil {
 		return err
 	}
 	defer postings.Close()
-	weight := float32(l.term.Weight * IDF(s.catalog.docs, l.length))
+	l.weight = float32(l.term.Weight * IDF(s.catalog.docs, l.length))
 	output := l.field == outputField
-	for {
-		posting, err := postings.Next()
-		if posting == nil || err != nil {
+	if output {
+		l.weight *= outputWeight
+	}
+	for l.from = len(s.postings); ; {
+		next, err := postings.Next()
+		if next == nil || err != nil {
+			l.to = len(s.postings)
 			return err
 		}
-		r := s.catalog.find(math.Float32bits(float32(posting.Norm())))
-		if r == nil {
+		r := s.catalog.find(math.Float32bits(float32(next.Norm())))
+		if r == nil || !s.admit(r) {
 			continue
 		}
-		c := s.admit(r)
-		switch {
-		case c == nil:
-		case output:
-			c.score += outputWeight * weight * saturate(float32(posting.Frequency()))
-		default:
-			c.score += weight * saturate(s.frequency(r, posting.Frequency()))
+		frequency := float32(next.Frequency())
+		if !output {
+			frequency = s.frequency(r, next.Frequency())
+		}
+		if frequency > 0 {
+			s.postings = append(s.postings, posting{r.ID, r.Session, frequency})
 		}
 	}
 }
@@ -112,6 +131,27 @@ func (s *scorer) frequency(r *record, counts int) (sum float32) {
 
 func saturate(frequency float32) float32 { return frequency / (frequency + saturation) }
 
+// rank scores lists that have been read: first each document alone, and then
+// the sessions of the best in context.
+func (s *scorer) rank(lists []list, limit int) []Hit {
+	for _, l := range lists {
+		for _, p := range s.postings[l.from:l.to] {
+			c := &s.cells[p.id]
+			if c.score == 0 {
+				s.scored = append(s.scored, p.id)
+			}
+			c.score += l.weight * saturate(p.frequency)
+		}
+	}
+	s.addContext(lists, s.best(max(limit, contextLeaders)))
+	hits := s.best(limit)
+	for _, id := range s.scored {
+		s.cells[id].score = 0
+	}
+	s.scored = s.scored[:0]
+	return hits
+}
+
 // best returns the highest scores; of equal ones, the newer.
 func (s *scorer) best(limit int) []Hit {
 	var hits []Hit
@@ -125,8 +165,8 @@ func (s *scorer) best(limit int) []Hit {
 			floor = hits[limit-1].Score
 		}
 	}
-	for _, id := range s.touched {
-		if c := s.cells[id]; c.score > 0 && float64(c.score*c.factor) >= floor {
+	for _, id := range s.scored {
+		if c := s.cells[id]; float64(c.score*c.factor) >= floor {
 			hits = append(hits, Hit{s.catalog.records[id].Facts, float64(c.score * c.factor)})
 			if len(hits) >= 3*limit {
 				trim()

@@ -42,11 +42,16 @@ type Query struct {
 	// Budget bounds the postings read, and so the time taken: terms are read
 	// rarest first until it is spent. Zero means 50,000.
 	Budget int
+	// Subsets asks for further rankings, each on only some of Terms, given
+	// by position. They cost no further reading.
+	Subsets [][]int
 }
 
 // Result holds hits, best first, and how common the query's terms are.
 type Result struct {
 	Hits []Hit
+	// Subsets has the hits for each of Query.Subsets.
+	Subsets [][]Hit
 	// Docs is the number of documents in the index.
 	Docs int
 	// Found is the number of documents that have each of Query.Terms.
@@ -84,9 +89,13 @@ func (ix *Index) Search(q Query) (result Result, err error) {
 
 // list is the postings of one query term in one field.
 type list struct {
-	term   Term
-	field  string
-	length int
+	term     Term
+	position int // in the query
+	field    string
+	length   int
+	// Set on reading: the term's weight, and its range of scorer.postings.
+	weight   float32
+	from, to int
 }
 
 func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
@@ -110,7 +119,7 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 				result.Found[i] = length
 			}
 			if length > 0 && term.Weight > 0 {
-				lists = append(lists, list{term, field, length})
+				lists = append(lists, list{term: term, position: i, field: field, length: length})
 			}
 		}
 	}
@@ -122,18 +131,22 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.price(), b.price()) })
 
 	s := newScorer(c, q.Weigh)
-	defer s.release()
 	budget := cmp.Or(q.Budget, 50_000)
-	for i, l := range lists {
-		if i > 0 && l.length > budget {
+	for i := range lists {
+		if i > 0 && lists[i].length > budget {
 			continue
 		}
-		budget -= l.length
-		if err := s.read(snapshot, l); err != nil {
+		budget -= lists[i].length
+		if err := s.read(snapshot, &lists[i]); err != nil {
 			return result, err
 		}
 	}
-	result.Hits = s.best(q.Limit)
+	result.Hits = s.rank(lists, q.Limit)
+	for _, subset := range q.Subsets {
+		some := slices.DeleteFunc(slices.Clone(lists), func(l list) bool { return !slices.Contains(subset, l.position) })
+		result.Subsets = append(result.Subsets, s.rank(some, q.Limit))
+	}
+	s.release()
 	return result, nil
 }
 

@@ -2,11 +2,23 @@
 package corpus
 
 import (
+	"hash/crc32"
 	"strings"
 
 	"aforesaid/index"
 	"aforesaid/internal/store"
 )
+
+// The halves of a class.
+const (
+	KindBits  = 0x0000ffff
+	AgentBits = 0xffff0000
+)
+
+// Class packs a memory's kind and agent for filtering in the index.
+func Class(kind, agent string) uint32 {
+	return crc32.ChecksumIEEE([]byte(kind))&KindBits | crc32.ChecksumIEEE([]byte(agent))&AgentBits
+}
 
 // Document says what of a memory is searched, and with what weight.
 func Document(m store.Memory) index.Doc {
@@ -35,7 +47,7 @@ func Document(m store.Memory) index.Doc {
 	return index.Doc{
 		Facts: index.Facts{
 			ID: uint32(m.Num), Session: uint32(m.Session), Previous: uint32(m.Previous),
-			Project: uint32(m.Project), Time: m.Time.Unix(),
+			Project: uint32(m.Project), Class: Class(m.Kind, m.Agent), Time: m.Time.Unix(),
 		},
 		Prompt:  strings.Join(prompt, "\n"),
 		Reply:   strings.Join(reply, "\n"),

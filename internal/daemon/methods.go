@@ -85,7 +85,7 @@ func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResu
 	case p.Scope == "project" && p.Cwd == "":
 		return result, invalid(`scope "project" needs cwd, a directory of that project`)
 	}
-	query := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Dir: p.Cwd, ProjectOnly: p.Scope == "project"}
+	query := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{Dir: p.Cwd, ProjectOnly: p.Scope == "project"}}
 	hits, err := d.reader.Search(ctx, query)
 	if d.follower.Inspect(err) {
 		if err = d.follower.Wait(ctx); err == nil {

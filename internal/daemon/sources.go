@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/memory"
@@ -15,6 +16,9 @@ import (
 	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
+
+// mayReturnFor is how long after its last change a missing file is still looked for.
+const mayReturnFor = 7 * 24 * time.Hour
 
 // sources knows where history is kept, and tells the importer what changed.
 type sources struct {
@@ -123,7 +127,7 @@ func (s *sources) sinceLastRun(files []watcher.File) []watcher.File {
 	unchanged := func(file watcher.File) bool {
 		stamp, known := stamps[file.Path]
 		delete(stamps, file.Path)
-		return known && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
+		return known && !stamp.Missing && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
 	}
 	files = slices.DeleteFunc(files, unchanged)
 	for path, stamp := range stamps {
@@ -131,13 +135,15 @@ func (s *sources) sinceLastRun(files []watcher.File) []watcher.File {
 			continue
 		}
 		info, err := os.Stat(path)
-		if err != nil {
-			files = append(files, watcher.File{Path: path, Gone: true})
-			continue
+		if err == nil || time.Since(time.Unix(0, stamp.ModTime)) < mayReturnFor {
+			s.watcher.AddFile(path)
 		}
-		s.watcher.AddFile(path)
-		if file := (watcher.File{Path: path, Size: info.Size(), ModTime: info.ModTime()}); !unchanged(file) {
-			files = append(files, file)
+		if err != nil && !stamp.Missing {
+			files = append(files, watcher.File{Path: path, Gone: true})
+		} else if err == nil {
+			if file := (watcher.File{Path: path, Size: info.Size(), ModTime: info.ModTime()}); !unchanged(file) {
+				files = append(files, file)
+			}
 		}
 	}
 	return files

@@ -2,12 +2,12 @@ package memory
 
 import (
 	"cmp"
-	"io/fs"
 	"math"
 	"strings"
 	"time"
 
 	"aforesaid/internal/capture"
+	"aforesaid/internal/disk"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
@@ -33,10 +33,11 @@ type sessionWriter struct {
 	open    int64
 }
 
-func (w *sessionWriter) write(batch transcript.Batch, file fs.FileInfo) error {
+func (w *sessionWriter) write(c chunk) error {
+	batch := c.batch
 	// Entries without a time of their own take the one before.
-	now := cmp.Or(batch.Born, file.ModTime())
-	if err := w.openSession(batch, file, cmp.Or(batch.Entries[0].Time, now)); err != nil {
+	now := cmp.Or(batch.Born, c.info.ModTime())
+	if err := w.openSession(c, cmp.Or(batch.Entries[0].Time, now)); err != nil {
 		return err
 	}
 	for _, entry := range batch.Entries {
@@ -55,7 +56,8 @@ func (w *sessionWriter) write(batch transcript.Batch, file fs.FileInfo) error {
 	return w.tx.UpdateSession(w.session)
 }
 
-func (w *sessionWriter) openSession(batch transcript.Batch, file fs.FileInfo, start time.Time) (err error) {
+func (w *sessionWriter) openSession(c chunk, start time.Time) (err error) {
+	batch := c.batch
 	if w.session, err = w.tx.Session(batch.Agent, batch.Session); err != nil {
 		return err
 	}
@@ -63,7 +65,7 @@ func (w *sessionWriter) openSession(batch transcript.Batch, file fs.FileInfo, st
 	const unknown = math.MaxInt64
 	age := store.Age{Born: unknown}
 	if !batch.SubAgent {
-		age = store.Age{Born: cmp.Or(batch.Born, start).UnixMilli(), FileTime: file.ModTime().UnixNano(), FileSize: file.Size()}
+		age = store.Age{Born: cmp.Or(batch.Born, start).UnixMilli(), FileTime: disk.Born(c.after.Path, c.info).UnixNano(), FileSize: c.info.Size()}
 	}
 	if w.session.Num != 0 {
 		if w.session.Age.Born == unknown {
@@ -113,6 +115,8 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	case transcript.Report:
 		entry.Exchange = entry.Key
 		return w.putText(entry, store.KindObservation, store.RoleReply)
+	case transcript.Compaction:
+		return w.tx.PutCompaction(w.session, entry.Key)
 	case transcript.ToolCall:
 		slot, err := w.slot(entry, store.KindExchange)
 		if err != nil {

@@ -150,7 +150,7 @@ func (m *Memory) storeChunk(tx *store.Tx, c chunk) error {
 	}
 	if len(c.batch.Entries) > 0 {
 		w := &sessionWriter{tx: tx, policy: m.policy}
-		if err := w.write(c.batch, c.info); err != nil {
+		if err := w.write(c); err != nil {
 			return err
 		}
 		c.after.Session = w.session.Num

@@ -24,7 +24,8 @@ type Prompt struct {
 
 // Context returns framed quotations for the prompt, or "" if nothing is relevant.
 func (r *Reader) Context(ctx context.Context, p Prompt) (string, error) {
-	terms := queryTerms(echo.Strip(p.Text))
+	q := parseQuery(echo.Strip(p.Text))
+	terms := q.terms
 	if len(terms) < 2 || echo.IsSaveRequest(p.Text) {
 		return "", nil
 	}
@@ -34,17 +35,17 @@ func (r *Reader) Context(ctx context.Context, p Prompt) (string, error) {
 			return "", err
 		}
 		weigh := projectWeight(own, p.ProjectOnly)
-		result, err := r.index.Search(index.Query{Terms: terms, Limit: 3 * p.Limit, Weigh: func(doc index.Facts) float64 {
+		rk, err := r.propose(v, q, index.Query{Limit: 3 * p.Limit, Weigh: func(doc index.Facts) float64 {
 			if int64(doc.Session) == p.Session.Num {
 				return 0
 			}
 			return weigh(doc)
-		}})
+		}}, store.WithoutOutput)
 		if err != nil {
 			return "", err
 		}
-		hits, err := load(v, result.Hits, store.WithoutOutput)
-		weights := termWeights(terms, result)
+		hits, err := rk.refine(ctx, rk.result.Hits, q.parts[0].terms)
+		weights := rk.weights()
 		var lines []string
 		room := p.Bytes - len(echo.Frame(""))
 		for _, hit := range hits {

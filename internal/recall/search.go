@@ -1,33 +1,32 @@
 package recall
 
 import (
-	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"aforesaid/index"
 	"aforesaid/internal/store"
+	"aforesaid/internal/tuning"
 	"aforesaid/internal/words"
 )
 
 const (
-	// ownProjectBoost favours the current project when all are searched.
-	ownProjectBoost = 1.3
 	// A person waits for a search, so it may read far more than a hook.
 	searchBudget = 400_000
-	// maxTerms bounds the look-ups that a huge paste can cause.
-	maxTerms = 400
+	// maxExamined bounds the memories that are loaded to look for a phrase.
+	maxExamined = 4000
 )
+
+var searchPool = int(tuning.Weight("pool", 30))
 
 // Search is an explicit query.
 type Search struct {
 	Text  string
 	Limit int
-	// Dir names the current project.
-	Dir         string
-	ProjectOnly bool
+	Filter
 }
 
 // Hit is a memory that a query found.
@@ -37,102 +36,80 @@ type Hit struct {
 	Snippet Snippet
 }
 
-// Search returns the best matches, best first.
+// Search returns the best matches, best first. With no text, it returns the
+// latest memories that pass the filter.
 func (r *Reader) Search(ctx context.Context, s Search) ([]Hit, error) {
 	return store.Read(ctx, r.db, func(v store.View) ([]Hit, error) {
-		own, err := projectOf(v, s.Dir, store.Session{})
-		if err != nil || s.ProjectOnly && own == 0 {
-			return nil, err
-		}
-		weigh := projectWeight(own, s.ProjectOnly)
-		terms := queryTerms(s.Text)
-		if needsScan(terms) {
-			return scan(ctx, v, strings.TrimSpace(s.Text), s.Limit, weigh)
-		}
-		// Copies collapse afterwards, so ask for more until there are enough.
-		for limit := 2*s.Limit + 10; ; limit *= 4 {
-			result, err := r.index.Search(index.Query{Terms: terms, Limit: limit, Weigh: weigh, Output: true, Budget: searchBudget})
-			if err != nil {
-				return nil, err
-			}
-			hits, err := load(v, result.Hits, store.Whole)
-			if err != nil || ctx.Err() != nil {
-				return nil, cmp.Or(err, ctx.Err())
-			}
-			if len(hits) >= s.Limit || len(result.Hits) < limit {
-				hits = hits[:min(len(hits), s.Limit)]
-				weights := termWeights(terms, result)
-				for i := range hits {
-					hits[i].Snippet = snippet(hits[i].Memory, weights)
-				}
-				return hits, nil
-			}
-		}
-	})
-}
-
-func projectWeight(own int64, only bool) func(index.Facts) float64 {
-	return func(doc index.Facts) float64 {
-		switch {
-		case int64(doc.Project) == own:
-			return ownProjectBoost
-		case only:
-			return 0
-		}
-		return 1
-	}
-}
-
-// queryTerms keeps both ends of a huge paste, where the question usually is.
-func queryTerms(text string) []index.Term {
-	const end = 32 << 10
-	if len(text) > 2*end {
-		text = text[:end] + "\n" + text[len(text)-end:]
-	}
-	terms := index.Terms(text)
-	if len(terms) > maxTerms {
-		terms = slices.Delete(terms, maxTerms/2, len(terms)-maxTerms/2)
-	}
-	return terms
-}
-
-func termWeights(terms []index.Term, result index.Result) map[string]float64 {
-	weights := make(map[string]float64, len(terms))
-	for i, term := range terms {
-		weights[term.Text] = term.Weight * index.IDF(result.Docs, result.Found[i])
-	}
-	return weights
-}
-
-// load fetches the memories that still exist, each once.
-func load(v store.View, found []index.Hit, detail store.Detail) ([]Hit, error) {
-	var hits []Hit
-	for _, hit := range found {
-		m, err := v.Memory(int64(hit.ID), detail)
+		weigh, err := s.weigher(v)
 		if err != nil {
 			return nil, err
 		}
-		if m.Num != 0 {
-			hits = collapse(hits, Hit{Memory: m, Score: hit.Score})
+		text := strings.TrimSpace(s.Text)
+		q, phrases := parseQuery(text), quotedPhrases(text)
+		switch {
+		case text == "":
+			return latest(v, s, weigh)
+		case !needsScan(q.terms):
+			return r.ranked(ctx, v, q, phrases, s.Limit, weigh)
+		case len(phrases) == 1:
+			text = phrases[0]
 		}
-	}
-	return hits, nil
+		return scan(ctx, v, text, s.Limit, weigh)
+	})
 }
 
-// collapse adds hit unless it is a copy of one there already. The original
-// stands for its copies, unless the fork went on where the original stopped.
-func collapse(hits []Hit, hit Hit) []Hit {
-	at := slices.IndexFunc(hits, func(other Hit) bool {
-		return hit.Origin != "" && other.Origin == hit.Origin ||
-			(hit.MarkedCopy || other.MarkedCopy) && slices.Equal(hit.Entries, other.Entries)
-	})
-	if at < 0 {
-		return append(hits, hit)
+func (r *Reader) ranked(ctx context.Context, v store.View, q *query, phrases []string, limit int, weigh func(index.Facts) float64) ([]Hit, error) {
+	var required []*regexp.Regexp
+	for _, phrase := range phrases {
+		required = append(required, literalFinder(phrase))
 	}
-	if !hit.Duplicate && !hit.MarkedCopy && len(hit.Entries) >= len(hits[at].Entries) {
-		hits[at].Memory = hit.Memory
+	// Copies and phrases thin out the hits, so ask for more until there are enough.
+	for pool := max(searchPool, 2*limit); ; pool *= 4 {
+		rk, err := r.propose(v, q, index.Query{Limit: pool, Weigh: weigh, Output: true, Budget: searchBudget}, store.Whole)
+		if err != nil {
+			return nil, err
+		}
+		found, err := rk.refine(ctx, rk.result.Hits, q.parts[0].terms)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.DeleteFunc(found, func(c candidate) bool { return !hasAll(c.Memory, required) })
+		if len(found) < limit && len(rk.result.Hits) == pool && pool < maxExamined {
+			continue
+		}
+		var hits []Hit
+		weights := rk.weights()
+		for _, c := range rk.revisionsFirst(found, limit) {
+			hits = append(hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
+		}
+		return hits, nil
 	}
-	return hits
+}
+
+var quoted = lazyPattern(`"([^"]+)"|“([^”]+)”`)
+
+// quotedPhrases returns what a short query insists on. In a sentence or a
+// paste, quotation marks are only punctuation.
+func quotedPhrases(text string) (phrases []string) {
+	const longest, mostOtherWords = 300, 4
+	if len(text) > longest || strings.Contains(text, "\n") || len(strings.Fields(quoted().ReplaceAllString(text, " "))) > mostOtherWords {
+		return nil
+	}
+	for _, m := range quoted().FindAllStringSubmatch(text, -1) {
+		if phrase := strings.TrimSpace(m[1] + m[2]); phrase != "" {
+			phrases = append(phrases, phrase)
+		}
+	}
+	return phrases
+}
+
+func hasAll(m store.Memory, required []*regexp.Regexp) bool {
+	for _, phrase := range required {
+		if !slices.ContainsFunc(m.Entries, func(entry store.Entry) bool { return phrase.MatchString(Shown(entry)) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // needsScan reports a query that the index cannot answer: nothing but stop
@@ -148,11 +125,11 @@ func needsScan(terms []index.Term) bool {
 // scan finds a literal in the record itself, latest stored first.
 func scan(ctx context.Context, v store.View, literal string, limit int, weigh func(index.Facts) float64) ([]Hit, error) {
 	const longest = 200
-	if literal == "" || len(literal) > longest {
+	if len(literal) > longest {
 		return nil, nil
 	}
 	find := literalFinder(literal)
-	var hits []Hit
+	var found []candidate
 	seen := map[int64]bool{}
 	err := v.MemoriesContaining(ctx, literal, func(num int64) (bool, error) {
 		if seen[num] {
@@ -160,13 +137,28 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 		}
 		seen[num] = true
 		m, err := v.Memory(num, store.WithoutOutput)
-		if err != nil || weigh(index.Facts{Project: uint32(m.Project)}) == 0 {
-			return true, err
+		if err == nil && weigh(facts(m.Listed())) > 0 && hasAll(m, []*regexp.Regexp{find}) {
+			found = collapse(found, candidate{match: &match{Memory: m}})
 		}
-		if snippet, ok := literalSnippet(m, find); ok {
-			hits = collapse(hits, Hit{Memory: m, Score: 1, Snippet: snippet})
-		}
-		return len(hits) < limit, nil
+		return len(found) < limit, err
 	})
+	var hits []Hit
+	for _, c := range found {
+		hits = append(hits, Hit{c.Memory, 1, literalSnippet(c.Memory, find)})
+	}
+	return hits, err
+}
+
+func latest(v store.View, s Search, weigh func(index.Facts) float64) ([]Hit, error) {
+	listed, err := v.Latest(s.period())
+	var hits []Hit
+	for i := 0; err == nil && i < len(listed) && len(hits) < s.Limit; i++ {
+		if weigh(facts(listed[i])) > 0 {
+			var m store.Memory
+			if m, err = v.Memory(listed[i].Num, store.WithoutOutput); !m.Duplicate {
+				hits = append(hits, Opening(m))
+			}
+		}
+	}
 	return hits, err
 }

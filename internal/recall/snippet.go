@@ -78,7 +78,7 @@ func (s *Snippet) mark(span Span) {
 
 // literalFinder matches literal in any case, and not inside a longer word.
 func literalFinder(literal string) *regexp.Regexp {
-	pattern := regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))
+	pattern := strings.Join(strings.Fields(regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))), `\s+`)
 	if isWordByte(literal[0]) {
 		pattern = `\b` + pattern
 	}
@@ -90,7 +90,7 @@ func literalFinder(literal string) *regexp.Regexp {
 
 func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
 
-func literalSnippet(m store.Memory, find *regexp.Regexp) (Snippet, bool) {
+func literalSnippet(m store.Memory, find *regexp.Regexp) Snippet {
 	for _, entry := range m.Entries {
 		text := Shown(entry)
 		if at := find.FindStringIndex(text); at != nil {
@@ -98,10 +98,10 @@ func literalSnippet(m store.Memory, find *regexp.Regexp) (Snippet, bool) {
 			for _, at := range find.FindAllStringIndex(out.Text, -1) {
 				out.mark(Span{at[0], at[1]})
 			}
-			return out, true
+			return out
 		}
 	}
-	return Snippet{}, false
+	return Snippet{}
 }
 
 // Opening presents a memory that no query found.

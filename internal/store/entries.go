@@ -1,6 +1,7 @@
 package store
 
 import (
+	"path"
 	"strings"
 
 	"aforesaid/internal/capture"
@@ -74,6 +75,12 @@ type Call struct {
 
 // PutCall stores a tool call, keeping any result that it already has.
 func (tx *Tx) PutCall(at Slot, call Call) error {
+	for _, file := range (Entry{files: call.Files.String()}).Files() {
+		file = slashed(file)
+		if _, err := tx.exec("INSERT OR IGNORE INTO touched VALUES (?, ?, ?)", path.Base(file), at.Memory, file); err != nil {
+			return err
+		}
+	}
 	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, role, tool, action, files, input) VALUES (?, ?, ?, 'tool', ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET tool = excluded.tool, action = excluded.action, files = excluded.files, input = excluded.input
 		WHERE (tool, action, files, input) <> (excluded.tool, excluded.action, excluded.files, excluded.input)`,
@@ -110,4 +117,25 @@ func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room
 		tx.touch(call.memory)
 	}
 	return err
+}
+
+func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
+
+// MemoriesTouching lists the memories whose tools named file: an absolute
+// path, or the end of one.
+func (v View) MemoriesTouching(file string) (map[int64]bool, error) {
+	type touch struct {
+		memory    int64
+		dir, path string
+	}
+	file = slashed(file)
+	touches, err := list(v.conn, func(t *touch) []any { return []any{&t.memory, &t.dir, &t.path} },
+		"SELECT t.memory, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", path.Base(file))
+	nums := map[int64]bool{}
+	for _, t := range touches {
+		if t.path == file || strings.HasSuffix(t.path, "/"+file) || strings.HasSuffix("/"+path.Join(slashed(t.dir), t.path), "/"+file) {
+			nums[t.memory] = true
+		}
+	}
+	return nums, err
 }

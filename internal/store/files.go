@@ -28,15 +28,15 @@ func (v View) File(path string) (File, error) {
 
 // Stamp is a file's size and time when it was last read to its end.
 type Stamp struct {
-	Path          string
-	Size, ModTime int64
-	Document      bool
+	Path              string
+	Size, ModTime     int64
+	Document, Missing bool
 }
 
-// Stamps lists the files that were there when last looked for.
+// Stamps lists every file that has been read.
 func (v View) Stamps() ([]Stamp, error) {
-	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime, &s.Document} },
-		"SELECT path, size, mtime, document FROM files WHERE NOT missing")
+	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime, &s.Document, &s.Missing} },
+		"SELECT path, size, mtime, document, missing FROM files")
 }
 
 // TroubledFiles lists the files with skipped lines or an unknown shape.

@@ -159,7 +159,7 @@ func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
 	other, err := first(tx.conn, func(o *original) []any {
 		return []any{&o.num, &o.marked, &o.age.Born, &o.age.FileTime, &o.age.FileSize}
 	},
-		`SELECT m.num, m.marked_copy, s.born, s.first_mtime, s.first_size FROM memories m JOIN sessions s ON s.num = m.session
+		`SELECT m.num, m.marked_copy, s.born, s.file_born, s.first_size FROM memories m JOIN sessions s ON s.num = m.session
 		WHERE m.origin = ? AND m.origin <> '' AND NOT m.duplicate`, m.Origin)
 	if other.num == 0 || err != nil {
 		return false, err
@@ -173,4 +173,21 @@ func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
 	}
 	_, err = tx.exec("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
 	return false, err
+}
+
+// Listed is what is known of a memory without loading it.
+type Listed struct {
+	Num, Project int64
+	Kind, Agent  string
+	Time         time.Time
+}
+
+// Listed returns m's entry in a list.
+func (m Memory) Listed() Listed { return Listed{m.Num, m.Project, m.Kind, m.Agent, m.Time} }
+
+// Latest lists the memories between two times, newest first.
+func (v View) Latest(since, until time.Time) ([]Listed, error) {
+	return list(v.conn, func(l *Listed) []any { return []any{&l.Num, &l.Project, &l.Kind, &l.Agent, millis{&l.Time}} },
+		`SELECT m.num, m.project, m.kind, coalesce(s.agent, ''), m.time FROM memories m LEFT JOIN sessions s ON s.num = m.session
+		WHERE m.time BETWEEN ? AND ? ORDER BY m.time DESC, m.num DESC`, since.UnixMilli(), until.UnixMilli())
 }

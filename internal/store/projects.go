@@ -29,3 +29,8 @@ func (tx *Tx) AddProject(root string, names []string) (Project, error) {
 	}
 	return tx.ProjectAt(root)
 }
+
+// ProjectNamed returns the project with that name or id, or the zero Project.
+func (v View) ProjectNamed(name string) (Project, error) {
+	return first(v.conn, (*Project).fields, "SELECT num, id, name, root FROM projects WHERE ?1 IN (name, id) OR name = ?1 COLLATE NOCASE ORDER BY name <> ?1", name)
+}

@@ -32,7 +32,7 @@ func (a Age) Before(b Age) bool {
 	return cmp.Or(cmp.Compare(a.Born, b.Born), cmp.Compare(a.FileTime, b.FileTime), cmp.Compare(a.FileSize, b.FileSize)) < 0
 }
 
-const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.first_mtime, s.first_size,
+const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.file_born, s.first_size,
 	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at`
 
 func (s *Session) fields() []any {
@@ -79,14 +79,14 @@ func (v View) Sessions(project int64, limit int) ([]ListedSession, error) {
 
 // AddSession creates s and returns its number.
 func (tx *Tx) AddSession(s Session) (int64, error) {
-	return tx.insert(`INSERT INTO sessions (agent, id, project, dir, born, first_mtime, first_size, started, updated)
+	return tx.insert(`INSERT INTO sessions (agent, id, project, dir, born, file_born, first_size, started, updated)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.Agent, s.ID, s.Project, s.Dir, s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli())
 }
 
 // UpdateSession records the session's age and times.
 func (tx *Tx) UpdateSession(s Session) error {
-	_, err := tx.exec("UPDATE sessions SET born = ?, first_mtime = ?, first_size = ?, started = ?, updated = ? WHERE num = ?",
+	_, err := tx.exec("UPDATE sessions SET born = ?, file_born = ?, first_size = ?, started = ?, updated = ? WHERE num = ?",
 		s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli(), s.Num)
 	return err
 }

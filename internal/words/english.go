@@ -49,3 +49,6 @@ var irregular = func() map[string]string {
 	}
 	return bases
 }()
+
+// IsStopWord reports whether word, in any case, is a function word.
+func IsStopWord(word string) bool { return stopWords[strings.ToLower(word)] }

@@ -17,10 +17,10 @@ CREATE TABLE sessions (
     id      TEXT NOT NULL,
     project INTEGER NOT NULL,
     dir     TEXT NOT NULL,
-    -- Which of two sessions is older: by their records, then by the time (in
-    -- nanoseconds) and size that their files had when first seen.
+    -- Which of two sessions is older: by their records, then by when their
+    -- files were made (in nanoseconds), then by their size when first seen.
     born        INTEGER NOT NULL,
-    first_mtime INTEGER NOT NULL,
+    file_born INTEGER NOT NULL,
     first_size  INTEGER NOT NULL,
     started INTEGER NOT NULL,
     updated INTEGER NOT NULL,
@@ -90,6 +90,48 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX entries_by_memory ON entries (memory);
 
+-- The files that a memory's tools named, by their last element.
+CREATE TABLE touched (
+    name   TEXT NOT NULL,
+    memory INTEGER NOT NULL,
+    path   TEXT NOT NULL,
+    PRIMARY KEY (name, memory, path)
+) STRICT, WITHOUT ROWID;
+
+-- What an agent still has in view: the session's memories after context_from,
+-- and what it was given in this generation. Compaction starts a new one. The
+-- key is the agent's own, since hooks fire before a session has any rows.
+CREATE TABLE contexts (
+    agent        TEXT NOT NULL,
+    session      TEXT NOT NULL,
+    generation   INTEGER NOT NULL,
+    context_from INTEGER NOT NULL,
+    PRIMARY KEY (session, agent)
+) STRICT, WITHOUT ROWID;
+
+-- The usage ledger. It holds no text.
+CREATE TABLE uses (
+    num        INTEGER PRIMARY KEY AUTOINCREMENT,
+    time       INTEGER NOT NULL,
+    agent      TEXT NOT NULL,
+    session    TEXT NOT NULL,
+    generation INTEGER NOT NULL,
+    project    INTEGER NOT NULL,
+    outcome    TEXT NOT NULL,
+    bytes      INTEGER NOT NULL,
+    micros     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX uses_by_session ON uses (session, generation);
+
+CREATE TABLE given (
+    use          INTEGER NOT NULL,
+    place        INTEGER NOT NULL,
+    memory       TEXT NOT NULL, -- its id
+    confidence   REAL NOT NULL,
+    source_bytes INTEGER NOT NULL,
+    PRIMARY KEY (use, place)
+) STRICT, WITHOUT ROWID;
+
 -- The latest change to each memory. The index follows this table, so reading
 -- it from the start is a rebuild.
 CREATE TABLE changes (
@@ -109,6 +151,7 @@ END;
 CREATE TRIGGER exchange_recopied AFTER UPDATE OF duplicate ON memories WHEN new.kind = 'exchange' BEGIN
     UPDATE sessions SET
         own_messages = own_messages - (new.human AND NOT new.marked_copy) * (new.duplicate - old.duplicate),
+        saved_at = max(0, saved_at - (new.human AND NOT new.marked_copy) * (new.duplicate - old.duplicate)),
         duplicates = duplicates + new.duplicate - old.duplicate
     WHERE num = new.session;
 END;

@@ -1,0 +1,82 @@
+package recall
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"aforesaid/index"
+	"aforesaid/internal/corpus"
+	"aforesaid/internal/store"
+)
+
+// ErrNoProject means that Filter.Project names none.
+var ErrNoProject = errors.New("no such project")
+
+// Filter narrows a search. Its zero value lets everything through.
+type Filter struct {
+	// Dir names the current project, which is favoured.
+	Dir         string
+	ProjectOnly bool
+	// Project is a name, an id or a directory.
+	Project      string
+	Agent, Kind  string
+	File         string
+	Since, Until time.Time
+}
+
+func (f Filter) period() (since, until time.Time) {
+	return f.Since, cmp.Or(f.Until, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
+}
+
+func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
+	own, err := f.project(v)
+	if err != nil {
+		return nil, err
+	}
+	var touching map[int64]bool
+	if f.File != "" {
+		if touching, err = v.MemoriesTouching(f.File); err != nil {
+			return nil, err
+		}
+	}
+	var mask uint32
+	if f.Kind != "" {
+		mask |= corpus.KindBits
+	}
+	if f.Agent != "" {
+		mask |= corpus.AgentBits
+	}
+	class := corpus.Class(f.Kind, f.Agent) & mask
+	since, until := f.period()
+	from, to := since.Unix(), until.Unix()
+	weigh := projectWeight(own, f.ProjectOnly || f.Project != "")
+	return func(doc index.Facts) float64 {
+		if doc.Class&mask != class || doc.Time < from || doc.Time > to || touching != nil && !touching[int64(doc.ID)] {
+			return 0
+		}
+		return weigh(doc)
+	}, nil
+}
+
+func (f Filter) project(v store.View) (num int64, err error) {
+	switch {
+	case f.Project == "":
+		return projectOf(v, f.Dir, store.Session{})
+	case filepath.IsAbs(f.Project):
+		num, err = projectOf(v, f.Project, store.Session{})
+	default:
+		var named store.Project
+		named, err = v.ProjectNamed(f.Project)
+		num = named.Num
+	}
+	if num == 0 && err == nil {
+		err = ErrNoProject
+	}
+	return num, err
+}
+
+func facts(m store.Listed) index.Facts {
+	return index.Facts{ID: uint32(m.Num), Project: uint32(m.Project), Class: corpus.Class(m.Kind, m.Agent), Time: m.Time.Unix()}
+}

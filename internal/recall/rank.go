@@ -1,0 +1,164 @@
+package recall
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"aforesaid/index"
+	"aforesaid/internal/store"
+	"aforesaid/internal/tuning"
+)
+
+var (
+	// ownProjectBoost favours the current project when all are searched.
+	ownProjectBoost = 1.3
+	pairWeight      = tuning.Weight("pairs", 0.3)
+)
+
+// ranking is one query's work: what the index proposed, and the memories
+// loaded so far.
+type ranking struct {
+	view   store.View
+	query  *query
+	result index.Result
+	// idf is of each term, times its weight in the query.
+	idf    []float64
+	detail store.Detail
+	loaded map[uint32]*match
+}
+
+// candidate is a memory with its score for one part of the query.
+type candidate struct {
+	*match
+	score float64
+}
+
+// propose asks the index. request needs no terms.
+func (r *Reader) propose(v store.View, q *query, request index.Query, detail store.Detail) (*ranking, error) {
+	request.Terms = q.terms
+	if periods := q.periods(time.Now()); len(periods) > 0 {
+		weigh := request.Weigh
+		request.Weigh = func(doc index.Facts) float64 {
+			if slices.ContainsFunc(periods, func(p period) bool { return p.from <= doc.Time && doc.Time <= p.to }) {
+				return weigh(doc) * (1 + dateBoost)
+			}
+			return weigh(doc)
+		}
+	}
+	result, err := r.index.Search(request)
+	if err != nil {
+		return nil, err
+	}
+	rk := &ranking{view: v, query: q, result: result, detail: detail, loaded: map[uint32]*match{}}
+	for i, term := range q.terms {
+		rk.idf = append(rk.idf, term.Weight*index.IDF(result.Docs, result.Found[i]))
+	}
+	return rk, nil
+}
+
+// periods leaves out the dates in pasted logs.
+func (q *query) periods(now time.Time) []period {
+	const longest = 2000
+	return namedPeriods(bothEnds(q.prose, longest), now)
+}
+
+// refine loads the hits that still exist, adds what adjacent words are worth,
+// and returns them best first with copies collapsed.
+func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int) ([]candidate, error) {
+	var found []candidate
+	holders := map[pair]int{}
+	for _, hit := range hits {
+		m, err := rk.load(hit.ID)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if m.Num != 0 {
+			found = append(found, candidate{m, hit.Score})
+			for both := range m.pairs {
+				holders[both]++
+			}
+		}
+	}
+	for i, c := range found {
+		var bonus float64
+		for both, count := range c.pairs {
+			if slices.Contains(terms, both[0]) && slices.Contains(terms, both[1]) {
+				bonus += rk.pairIDF(both, holders[both]) * float64(count) / (float64(count) + 1.2)
+			}
+		}
+		// Rounding keeps the order of a map's sums from deciding a tie.
+		found[i].score += pairWeight * float64(float32(bonus))
+	}
+	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	var distinct []candidate
+	for _, c := range found {
+		distinct = collapse(distinct, c)
+	}
+	return distinct, nil
+}
+
+// pairIDF estimates how rare a pair is, since the index holds none: the more
+// candidates have it, the nearer it is to being as common as its rarer word.
+func (rk *ranking) pairIDF(both pair, holders int) float64 {
+	rarer := min(rk.result.Found[both[0]], rk.result.Found[both[1]])
+	share := float64(holders) / float64(max(len(rk.loaded), 1))
+	weight := min(rk.query.terms[both[0]].Weight, rk.query.terms[both[1]].Weight)
+	return weight * index.IDF(rk.result.Docs, max(holders, int(share*float64(rarer))))
+}
+
+func (rk *ranking) load(id uint32) (*match, error) {
+	if m := rk.loaded[id]; m != nil {
+		return m, nil
+	}
+	m, err := rk.view.Memory(int64(id), rk.detail)
+	if err != nil {
+		return nil, err
+	}
+	rk.loaded[id] = examine(m, rk.query)
+	return rk.loaded[id], nil
+}
+
+// weights gives each term's worth, for choosing what to show.
+func (rk *ranking) weights() map[string]float64 {
+	weights := make(map[string]float64, len(rk.idf))
+	for i, term := range rk.query.terms {
+		weights[term.Text] = rk.idf[i]
+	}
+	return weights
+}
+
+// collapse adds c unless it is a copy of one there already. The original
+// stands for its copies, unless the fork went on where the original stopped.
+func collapse(found []candidate, c candidate) []candidate {
+	at := slices.IndexFunc(found, func(other candidate) bool { return areCopies(c.Memory, other.Memory) })
+	if at < 0 {
+		return append(found, c)
+	}
+	if longer := len(c.Entries) - len(found[at].Entries); longer > 0 || longer == 0 && !c.Duplicate && !c.MarkedCopy {
+		found[at].match = c.match
+	}
+	return found
+}
+
+// areCopies is false for forks that answered one prompt differently.
+func areCopies(a, b store.Memory) bool {
+	related := a.Origin != "" && a.Origin == b.Origin || a.MessageID != "" && a.MessageID == b.MessageID || a.MarkedCopy || b.MarkedCopy
+	shared := min(len(a.Entries), len(b.Entries))
+	return related && slices.EqualFunc(a.Entries[:shared], b.Entries[:shared], func(x, y store.Entry) bool {
+		return x.Role == y.Role && x.Input == y.Input && (x.Role == store.RoleTool || x.Text == y.Text)
+	})
+}
+
+func projectWeight(own int64, only bool) func(index.Facts) float64 {
+	return func(doc index.Facts) float64 {
+		switch {
+		case int64(doc.Project) == own:
+			return ownProjectBoost
+		case only:
+			return 0
+		}
+		return 1
+	}
+}

@@ -1,0 +1,120 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/tuning"
+	"aforesaid/internal/words"
+)
+
+var revisions = tuning.Weight("revisions", 1) > 0
+
+// Words cannot show that two memories disagree. They can show that both make a
+// choice about what was asked, and then the later is the one to trust.
+var (
+	choosing = lazyPattern(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^use\b|` +
+		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on)\b|决定|选择|採用`)
+	changing = lazyPattern(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
+		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再`)
+)
+
+// stance is what a memory says of the query's subject.
+type stance struct {
+	// terms are those of the sentences that make or change a choice about it.
+	terms   map[string]bool
+	changes bool
+}
+
+func (rk *ranking) stance(m *match) stance {
+	if m.stance.terms != nil {
+		return m.stance
+	}
+	m.stance.terms = map[string]bool{}
+	for _, text := range statements(m.Memory) {
+		for line := range strings.Lines(text) {
+			for _, sentence := range sentences(line) {
+				tokens := words.Tokens(sentence)
+				if !slices.ContainsFunc(tokens, func(t words.Token) bool { return rk.isSubject(t.Term) }) {
+					continue
+				}
+				changes := changing().MatchString(sentence)
+				if changes || choosing().MatchString(sentence) {
+					m.stance.changes = m.stance.changes || changes
+					for _, token := range tokens {
+						m.stance.terms[token.Term] = true
+					}
+				}
+			}
+		}
+	}
+	return m.stance
+}
+
+// statements are where a choice is stated: the start of the prompt, and the
+// ends of the last reply. The middle of a long text weighs options.
+func statements(m store.Memory) []string {
+	const room = 600
+	asked, answer := "", ""
+	for _, entry := range m.Entries {
+		switch entry.Role {
+		case store.RoleTool:
+		case store.RoleReply:
+			answer = entry.Text
+		default:
+			asked = entry.Text
+		}
+	}
+	return []string{asked[:min(len(asked), room)], bothEnds(answer, room)}
+}
+
+func (rk *ranking) isSubject(term string) bool {
+	at, asked := rk.query.position[term]
+	return asked && rk.query.terms[at].Weight == 1 && commonness(term) != routine
+}
+
+// revises reports whether later seems to overrule earlier on what was asked.
+func (rk *ranking) revises(later, earlier *match) bool {
+	if !revisions || !later.Time.After(earlier.Time) || later.Project != earlier.Project {
+		return false
+	}
+	before := rk.stance(earlier)
+	if len(before.terms) == 0 {
+		return false
+	}
+	after := rk.stance(later)
+	var subject, shared float64
+	for term, at := range rk.query.position {
+		if before.terms[term] && rk.isSubject(term) {
+			subject += rk.rarity(at)
+			if after.terms[term] {
+				shared += rk.rarity(at)
+			}
+		}
+	}
+	if after.changes {
+		return shared >= subject/2
+	}
+	return shared >= subject*0.99
+}
+
+// revisionsFirst returns the best limit of found, with each that a later one
+// revises behind it. Scores stay in falling order.
+func (rk *ranking) revisionsFirst(found []candidate, limit int) []candidate {
+	const checked, lookAhead = 3, 10
+	for at, moved := 0, 0; at < min(len(found), limit, checked+moved); at++ {
+		newest := at
+		for other := at + 1; other < min(len(found), at+lookAhead); other++ {
+			if found[other].Time.After(found[newest].Time) && rk.revises(found[other].match, found[at].match) {
+				newest = other
+			}
+		}
+		if revision := found[newest]; newest != at {
+			revision.score = found[at].score
+			found = slices.Insert(slices.Delete(found, newest, newest+1), at, revision)
+			at, moved = at+1, moved+1
+		}
+	}
+	return found[:min(len(found), limit)]
+}

@@ -1,0 +1,86 @@
+package store
+
+import "time"
+
+// Use is what one prompt was given. It holds no text.
+type Use struct {
+	Time           time.Time
+	Agent, Session string
+	Generation     int64
+	Project        int64
+	Outcome        string
+	Bytes          int
+	Latency        time.Duration
+	Given          []Given
+
+	// ProjectName is filled on reading only.
+	ProjectName string
+	num         int64
+}
+
+// Given is a memory that was quoted.
+type Given struct {
+	ID         string
+	Confidence float64
+}
+
+// AddUse appends to the ledger.
+func (tx *Tx) AddUse(u Use) error {
+	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds())
+	for place := 0; err == nil && place < len(u.Given); place++ {
+		_, err = tx.exec(`INSERT INTO given SELECT ?1, ?2, ?3, ?4, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
+			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, place, u.Given[place].ID, u.Given[place].Confidence)
+	}
+	return err
+}
+
+// TrimUses keeps the latest uses. It counts them, so that a wrong clock cannot empty the ledger.
+func (tx *Tx) TrimUses(keep int) error {
+	last, err := first(tx.conn, column[int64], "SELECT coalesce(max(num), 0) - ? FROM uses", keep)
+	if err == nil {
+		_, err = tx.exec("DELETE FROM given WHERE use <= ?", last)
+	}
+	if err == nil {
+		_, err = tx.exec("DELETE FROM uses WHERE num <= ?", last)
+	}
+	return err
+}
+
+// GivenTo lists the ids of the memories quoted in one generation of a session.
+func (v View) GivenTo(session string, generation int64) ([]string, error) {
+	return list(v.conn, column[string],
+		"SELECT g.memory FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation = ?", session, generation)
+}
+
+// LatestUses lists the latest uses, newest first: of one session, or of all for "".
+func (v View) LatestUses(session string, limit int) ([]Use, error) {
+	uses, err := list(v.conn, func(u *Use) []any {
+		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.ProjectName}
+	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, coalesce(p.name, '')
+		FROM uses u LEFT JOIN projects p ON p.num = u.project WHERE ?1 IN ('', u.session) ORDER BY u.num DESC LIMIT ?2`, session, limit)
+	for i := 0; err == nil && i < len(uses); i++ {
+		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence} },
+			"SELECT memory, confidence FROM given WHERE use = ? ORDER BY place", uses[i].num)
+	}
+	return uses, err
+}
+
+// UseTotal sums the uses that had one outcome.
+type UseTotal struct {
+	Outcome                            string
+	Uses, Memories, Bytes, SourceBytes int
+}
+
+// UseTotals sums the ledger since a time.
+func (v View) UseTotals(since time.Time) ([]UseTotal, error) {
+	return list(v.conn, func(t *UseTotal) []any { return []any{&t.Outcome, &t.Uses, &t.Bytes, &t.Memories, &t.SourceBytes} },
+		`SELECT outcome, count(*), sum(bytes), sum((SELECT count(*) FROM given WHERE use = num)),
+			sum((SELECT coalesce(sum(source_bytes), 0) FROM given WHERE use = num))
+		FROM uses WHERE time >= ? GROUP BY outcome`, since.UnixMilli())
+}
+
+// Latencies lists how long each use since a time took, shortest first.
+func (v View) Latencies(since time.Time) ([]time.Duration, error) {
+	return list(v.conn, column[time.Duration], "SELECT micros * 1000 FROM uses WHERE time >= ? ORDER BY micros", since.UnixMilli())
+}
