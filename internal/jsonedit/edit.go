@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
 )
 
 const space = " \t\r\n"
@@ -103,8 +105,8 @@ func (n Node) Remove() error {
 	}
 	// The line break before the item may be what ends a comment.
 	rest := bytes.TrimLeft(d.view[next:], " \t\r")
-	if start := d.skipSpaceBefore(cut.start); rest[0] == '\n' || !bytes.Contains(it.first.BeforeExtra, []byte("//")) {
-		cut.start = d.endOfLine(start, cut.start)
+	if rest[0] == '\n' || hujson.Extra(bytes.TrimRight(it.first.BeforeExtra, space)).IsValid() {
+		cut.start = d.endOfLine(d.skipSpaceBefore(cut.start), cut.start)
 	}
 	switch {
 	case i < len(all)-1:

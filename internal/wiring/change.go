@@ -184,7 +184,7 @@ func (c *Change) planUninstall(a agent, doc *jsonedit.Doc) error {
 	c.After = doc.Bytes()
 	data, known := c.record.original(c.home)
 	switch {
-	case a.isBlank(doc) && (c.record.Created || !known && filepath.Base(c.File) == ownFile):
+	case a.isBlank(doc) && (c.record.Created || filepath.Base(c.File) == ownFile):
 		c.After, c.Deletes = nil, true
 	case known && c.record.Written == digest(c.Before):
 		c.After = data

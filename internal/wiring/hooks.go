@@ -41,6 +41,8 @@ type entry struct {
 	// group is the position in the event's list, and index that in the group.
 	group, index               int
 	event, command, stub, home string
+	// filtered is set if the group has a matcher.
+	filtered bool
 }
 
 // entries lists our hooks in file order.
@@ -67,7 +69,7 @@ func (a agent) entries(doc *jsonedit.Doc) (found []entry) {
 			}
 			group := list.Index(g).Key("hooks")
 			for i := range group.Len() {
-				add(entry{node: group.Index(i), event: event, group: g, index: i})
+				add(entry{node: group.Index(i), event: event, group: g, index: i, filtered: list.Index(g).Key("matcher").Kind() != jsonedit.Absent})
 			}
 		}
 		seen[event] = true
