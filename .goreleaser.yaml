@@ -47,7 +47,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+  version_template: "{{ incminor .Version }}-dev.{{ .ShortCommit }}"
 
 # Everything lands in dist/. Publishing needs a forge, and none is named here.
 release:
