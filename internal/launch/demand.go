@@ -6,10 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
-
-	"aforesaid/internal/disk"
 )
 
 // demandInterval is the least time between starts, so that a daemon that cannot
@@ -28,10 +27,15 @@ func EnableOnDemand(home, exe string) error {
 	if OnDemand(home) == exe {
 		return nil
 	}
-	if err := disk.PrivateDir(home); err != nil {
+	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	return disk.WriteFile(demandFile(home), []byte(exe+"\n"), 0o600)
+	// A hook must never read half a path.
+	temp := demandFile(home) + "." + strconv.Itoa(os.Getpid())
+	if err := os.WriteFile(temp, []byte(exe+"\n"), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(temp, demandFile(home))
 }
 
 // DisableOnDemand undoes EnableOnDemand, if there is anything to undo.
@@ -59,7 +63,7 @@ func Demand(home string) error {
 		return nil
 	}
 	stamp := demandStamp(home)
-	if err := disk.PrivateDir(filepath.Dir(stamp)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(stamp), 0o700); err != nil {
 		return err
 	}
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() >= demandInterval {
