@@ -99,12 +99,8 @@ func (a *app) uninstall(ctx context.Context, opts uninstallOptions) error {
 	}
 	unlock()
 	// A failed step is retried with the records and backups that a purge would delete.
-	if r.Purged = opts.purge && len(r.Errors) == 0; r.Purged && !opts.dryRun {
-		left, err := setup.Purge(a.home)
-		r.fail(err)
-		if r.Purged = err == nil; len(left.Foreign) > 0 {
-			r.Notes = append(r.Notes, "Left in "+place(r.Home)+", because they are not ours: "+someOf(left.Foreign))
-		}
+	if opts.purge && len(r.Errors) == 0 {
+		a.purge(&r)
 	}
 	if _, err := os.Stat(a.home.Path("memory.db")); err == nil && !r.Purged && !opts.onlyHooks() {
 		r.Notes = append(r.Notes, "Your memory is kept in "+place(r.Home)+". Installing again picks it up; uninstall --purge deletes it.")
@@ -133,6 +129,18 @@ func (a *app) approvePurge(opts uninstallOptions) error {
 		fmt.Fprintln(a.out)
 	}
 	return a.confirm("Delete your memory for good?", opts.yes || opts.dryRun)
+}
+
+func (a *app) purge(r *uninstallReport) {
+	visit := setup.Purge
+	if r.DryRun {
+		visit = setup.Survey
+	}
+	contents, err := visit(a.home)
+	r.fail(err)
+	if r.Purged = err == nil && len(contents.Ours) > 0; len(contents.Foreign) > 0 {
+		r.Notes = append(r.Notes, "These stay in "+place(r.Home)+", because they are not ours: "+someOf(contents.Foreign))
+	}
 }
 
 // removeInstall takes away what starts the daemon before it stops it.
