@@ -99,13 +99,16 @@ func remove(path, top string) error {
 	if err != nil {
 		return err
 	}
-	for dir := filepath.Dir(path); len(dir) > len(top); dir = filepath.Dir(dir) {
-		// Removing a link would succeed however much lay behind it.
-		if info, _ := os.Lstat(dir); info == nil || !info.IsDir() || os.Remove(dir) != nil {
-			break
-		}
+	for dir := filepath.Dir(path); len(dir) > len(top) && removedIfEmpty(dir); {
+		dir = filepath.Dir(dir)
 	}
 	return nil
+}
+
+// removedIfEmpty spares a link, whose removal would succeed whatever lay behind it.
+func removedIfEmpty(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.IsDir() && os.Remove(dir) == nil
 }
 
 func escapeXML(text string) string {
