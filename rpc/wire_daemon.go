@@ -37,11 +37,11 @@ type StatusResult struct {
 	SkippedLines int      `json:"skipped_lines"`
 	Import       Progress `json:"import"`
 	Sources      []Source `json:"sources"`
-	Warnings     []string `json:"warnings"`
 	Delivery     Delivery `json:"delivery"`
 	// Drifted lists the transcripts that grow with each prompt but yield no
 	// message. Warnings has them too.
-	Drifted []string `json:"drifted,omitempty"`
+	Drifted  []string `json:"drifted,omitempty"`
+	Warnings []string `json:"warnings"`
 }
 
 // Delivery counts what became of hook events: the delivered ones since the
