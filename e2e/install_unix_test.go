@@ -396,12 +396,8 @@ func TestPluginFindsTheStubOrStaysSilent(t *testing.T) {
 		t.Error("the plugin and install wire different events")
 	}
 
-	var asked object
-	u.eventually("the plugin recalls the fact", func() bool {
-		asked = u.question("UserPromptSubmit")
-		return strings.Contains(u.shell(prompt, asked), "9417")
-	})
-	if out := u.shell(u.wired(".claude/settings.json")["UserPromptSubmit"][0].Command, asked); out != "" {
-		t.Errorf("wired twice, the prompt got context twice: %s", out)
+	u.recallsThrough(u.wired(".claude/settings.json")["UserPromptSubmit"][0].Command, "UserPromptSubmit")
+	if out := u.shell(prompt, u.question("UserPromptSubmit")); out != "" {
+		t.Errorf("the plugin answered beside the installed hook: %s", out)
 	}
 }
