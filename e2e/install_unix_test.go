@@ -350,6 +350,8 @@ func TestInstalledHooksInAnAwkwardFolder(t *testing.T) {
 	w, err := world.New(u.Binaries, awkward)
 	u.must(err)
 	t.Cleanup(func() { u.must(w.Close()) })
+	// The race detector cannot parse a log path with a quote in it.
+	w.Env = append(w.Env, u.Env[slices.IndexFunc(u.Env, func(pair string) bool { return strings.HasPrefix(pair, "GORACE=") })])
 	u.World = w
 	u.writeFact()
 	u.cli(0, "install", everyAgent)
