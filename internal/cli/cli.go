@@ -81,7 +81,8 @@ Commands start it when it is not running.`,
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 
 	addSection(root, "Your history", a.searchCommand(), a.showCommand(), a.sessionsCommand())
-	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.reindexCommand(), a.serveCommand(), a.serviceCommand())
+	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.serveCommand(), a.serviceCommand())
+	addSection(root, "Setting up", a.installCommand(), a.doctorCommand(), a.uninstallCommand())
 	addBuiltins(root)
 	return root
 }
