@@ -52,7 +52,7 @@ func claudeKind(rec object) string {
 	if rec.has("type") {
 		return rec.str("type")
 	}
-	return rec.object("message").str("role")
+	return rec.object("message").word("role")
 }
 
 func claudeContent(rec object) gjson.Result {
@@ -77,9 +77,10 @@ type claude struct {
 	Queue   claudeQueue `json:",omitzero"`
 	Chains  []sidechain `json:",omitempty"`
 
-	// Seen catches repeats of recent records. Older ones are known by their
-	// time, which is before Newest: while they replay, Resume holds the
-	// exchange that was open.
+	// Seen catches repeats of recent records. An older prompt is a repeat if
+	// Opened has its uuid and its time is before Newest: while records replay,
+	// Resume holds the exchange that was open.
+	Opened   sieve     `json:",omitempty"`
 	Seen     recent    `json:",omitempty"`
 	Newest   time.Time `json:",omitzero"`
 	LastUUID string    `json:",omitzero"`
@@ -198,10 +199,11 @@ func (p *claude) open(c *conversation, rec object, kind Kind, text string) {
 	// A prompt typed mid-turn bears the time of typing, but follows on from the
 	// record before it; the start of a replay does not.
 	follows := rec.str("parentUuid") == p.LastUUID
-	if uuid != "" && !c.time.IsZero() && c.time.Before(p.Newest) && !follows && p.Resume.Key == "" && rec.str("type") != "attachment" {
+	known := uuid != "" && p.Opened.add(uuid)
+	if known && !c.time.IsZero() && c.time.Before(p.Newest) && !follows && p.Resume.Key == "" && rec.str("type") != "attachment" {
 		p.Resume = c.Current
 	}
-	if e.Key == p.Resume.Key {
+	if !known || e.Key == p.Resume.Key {
 		p.Resume = exchange{}
 	}
 	p.Command = span{}
@@ -266,7 +268,7 @@ func (p *claude) assistant(c *conversation, rec object, uuid string) {
 	c.reply(uuid, uuid, strings.Join(said, "\n\n"))
 	for _, b := range content {
 		if b.str("type") == "tool_use" {
-			c.call(id(b.str("id")), describeCall(b.str("name"), b.object("input")))
+			c.call(id(b.str("id")), describeCall(b.str("name"), arguments(b, "input")))
 		}
 	}
 }

@@ -37,8 +37,9 @@ var (
 		"This session is being continued from a previous conversation",
 		"Unknown slash command: ", "Unknown skill: ",
 	}
-	pasteTag  = regexp.MustCompile(`</?pasted_content(?: id="[^"]*")?>`)
-	slashWord = regexp.MustCompile(`^/[\w:-]+(?:\s|$)`)
+	claudeEnding = regexp.MustCompile(`</[a-z-]+>$`)
+	pasteTag     = regexp.MustCompile(`</?pasted_content(?: id="[^"]*")?>`)
+	slashWord    = regexp.MustCompile(`^/[\w:-]+(?:\s|$)`)
 )
 
 // claudeVoice judges the text blocks of a user record, and returns what was
@@ -50,7 +51,7 @@ func claudeVoice(said []string, media, typed bool) (voice, string) {
 			return newTurn, ""
 		}
 		text = typedText(text, claudeWrappers...)
-		v, marked := claudeTags[leadingTag(text)]
+		v, marked := claudeMark(text, typed)
 		switch {
 		case text == "" || strings.HasPrefix(text, "[Request interrupted by user") || !typed && hasAnyPrefix(text, claudeAsides...):
 		case marked && (len(kept) > 0 || v == aside):
@@ -75,6 +76,17 @@ func claudeVoice(said []string, media, typed bool) (voice, string) {
 		return person, mediaOnly
 	}
 	return aside, ""
+}
+
+// claudeMark reports whether text is the client's own markup, and in what voice.
+func claudeMark(text string, typed bool) (voice, bool) {
+	tag := leadingElement(text)
+	v, marked := claudeTags[tag]
+	if marked && typed {
+		// Commands are typed too, but the client leaves nothing outside their tags.
+		marked = (v == slashCommand || tag == "bash-input") && claudeEnding.MatchString(text)
+	}
+	return v, marked
 }
 
 // commandLine restores a slash command to the way it was typed.

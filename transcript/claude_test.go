@@ -93,7 +93,7 @@ func TestClaudeShapes(t *testing.T) {
 		{name: "save requests", lines: []string{user("a"), assistant("ra"), user("Stop hook feedback:\n"+save, meta), assistant("draft"), assistant("final"),
 			user("<task-notification>x</task-notification>"), assistant("later"),
 			`{"type":"attachment","attachment":{"type":"hook_additional_context","content":[` + quote(save) + `]}}`, assistant("second"), user("b"), assistant("rb")},
-			want: []string{"prompt a", "reply ra", "summary final", "reply later", "summary second", "prompt b", "reply rb"}},
+			want: []string{"prompt a", "reply ra", "summary draft", "summary final", "reply later", "summary second", "prompt b", "reply rb"}},
 		{name: "fields of the wrong type", lines: []string{user("a", `"uuid":7,"cwd":[],"timestamp":{},"origin":"x","version":2`), record("assistant", `[null,3,"ok"]`, nil)},
 			want: []string{"prompt a", "reply ok"}},
 		{name: "bookkeeping", lines: []string{`{"type":"brand-new","sessionId":"s"}`, `{"type":"last-prompt","sessionId":"s"}`}},

@@ -141,7 +141,7 @@ func (p *codex) meta(c *conversation, meta object) {
 
 	named := anyUUID.FindAllString(c.stem(), 2)
 	if thread == "" {
-		thread = append(named, c.stem())[0]
+		thread = append(named, c.sessionNamed(c.stem()))[0]
 	}
 	p.Thread, c.Session = thread, thread
 	if c.Born = meta.time("timestamp"); c.Born.IsZero() {
@@ -177,7 +177,7 @@ func (p *codex) setTurn(payload object) {
 // item reads what was sent to or from the model. In the old format, bare, there
 // are only these.
 func (p *codex) item(c *conversation, item object, bare bool) {
-	switch kind, role := item.str("type"), item.str("role"); {
+	switch kind, role := item.word("type"), item.word("role"); {
 	case role == "assistant" && (kind == "message" || kind == ""):
 		p.reply(c, asItem, contentText(item.get("content")))
 	case c.SubAgent:

@@ -35,7 +35,7 @@ func codexTyped(said []string, media bool) string {
 	var kept []string
 	for _, text := range said {
 		text = typedText(text)
-		if slices.Contains(codexTags, leadingTag(text)) || media && imageLabel.MatchString(text) {
+		if slices.Contains(codexTags, leadingElement(text)) || media && imageLabel.MatchString(text) {
 			continue
 		}
 		if hasAnyPrefix(text, "# ", "<") {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"aforesaid/internal/echo"
 )
 
 // codexTools pairs the items and events of one tool call, which share its id.
@@ -57,8 +59,9 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 				break
 			}
 			script := c.reread(t.Script).object("payload").str("input")
-			p.call(c, callID, Entry{Tool: "exec", Text: script})
-			if strings.Contains(script, "aforesaid") {
+			e, own := describeScript(script)
+			p.call(c, callID, e)
+			if own {
 				output = ""
 			}
 		}
@@ -68,6 +71,29 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 	}
 	return true
 }
+
+// scriptString matches a JavaScript string, and the property that it is given to.
+var scriptString = regexp.MustCompile(`(?s)(?:(\w+)["']?\s*:\s*)?("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`)")
+
+var scriptEscapes = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\'`, "'", `\\`, `\`)
+
+// describeScript makes the Entry for a script from its strings, and reports
+// whether it may print our own stored text.
+func describeScript(script string) (e Entry, own bool) {
+	e, own = Entry{Tool: "exec", Text: script}, strings.Contains(script, "aforesaid__")
+	for _, match := range scriptString.FindAllStringSubmatch(quotedProperty.ReplaceAllString(script, "$1:"), -1) {
+		text := scriptEscapes.Replace(match[2][1 : len(match[2])-1])
+		if pathArgument.MatchString(match[1]) && !strings.HasPrefix(match[1], "work") {
+			e.addFile(text)
+		}
+		e.addPatchFiles(text)
+		// The bare name may be one word of a command, or name our MCP server.
+		own = own || text == "aforesaid" || echo.IsOwnTool("", text)
+	}
+	return e, own
+}
+
+var quotedProperty = regexp.MustCompile(`"(\w+)":`)
 
 // toolEvent reads event if it is about a tool, and reports whether it is.
 func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
@@ -81,7 +107,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 		if event.str("source") == "user_shell" {
 			return true
 		}
-		e = describeCall("shell", event)
+		e = describeCall("shell", object{{"command", event.raw("command")}})
 		for _, part := range blocks(event.get("parsed_cmd")) {
 			if part.str("type") == "read" {
 				e.addFile(part.str("path"))
@@ -109,7 +135,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 		if result.has("Ok") {
 			result = result.object("Ok")
 		}
-		e = describeCall("mcp__"+call.str("server")+"__"+call.str("tool"), call.object("arguments"))
+		e = describeCall("mcp__"+call.str("server")+"__"+call.str("tool"), arguments(call, "arguments"))
 		output, failed = output+contentText(result.get("content")), failed || result.flag("isError")
 	case "web_search_end", "WebSearch":
 		e = Entry{Tool: "web_search", Text: event.str("query")}

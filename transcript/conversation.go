@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +77,25 @@ func (c *conversation) stem() string {
 	return detach(strings.TrimSuffix(name, filepath.Ext(name)))
 }
 
+var genericName = regexp.MustCompile(`(?i)^(?:\d{0,4}|(?:session|transcript|conversation|chat|thread|history|message|event|rollout|log|output|export)s?` +
+	`|main|current|latest|default|index|data|out|test|agent|claude|codex|gemini|qwen|copilot|cursor|pi)$`)
+
+// sessionNamed makes an id from the name of a file or folder, for a session whose
+// records give none. A name that unrelated files share is qualified by the path.
+func (c *conversation) sessionNamed(name string) string {
+	if !genericName.MatchString(name) {
+		return name
+	}
+	dir := filepath.Dir(c.path)
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return fmt.Sprintf("%s-%016x", name, digest(dir, c.stem()))
+}
+
 // maxPath bounds the directories and branches that are saved in a cursor.
 const maxPath = 4096
 
@@ -105,7 +125,7 @@ func (c *conversation) exchangeKey() string {
 // add fills in what e shares with its record and exchange, and emits it.
 func (c *conversation) add(e Entry) {
 	if c.Session == "" {
-		c.Session = c.stem()
+		c.Session = c.sessionNamed(c.stem())
 	}
 	if e.Kind != Report {
 		e.Exchange = c.exchangeKey()
@@ -163,11 +183,11 @@ func (c *conversation) reply(key, messageID, text string) {
 		return
 	}
 	c.Spoken, c.Current.Answered = true, true
+	e := Entry{Kind: Reply, Key: c.keyOr(key), MessageID: messageID, Text: text}
 	if c.Current.Saving {
-		c.add(Entry{Kind: Summary, Key: fmt.Sprintf("summary:%s/%d", c.exchangeKey(), c.Current.Saves), MessageID: messageID, Text: text})
-		return
+		e.Kind, e.Request = Summary, fmt.Sprintf("save:%s/%d", c.exchangeKey(), c.Current.Saves)
 	}
-	c.add(Entry{Kind: Reply, Key: c.keyOr(key), MessageID: messageID, Text: text})
+	c.add(e)
 }
 
 func (c *conversation) report(agent, text string) {
@@ -260,6 +280,26 @@ func (r *recent) has(id string) bool {
 		}
 	}
 	return false
+}
+
+// A sieve is a Bloom filter of ids. It never forgets one, and after hundreds it
+// begins to claim a few that it was not given.
+type sieve []byte
+
+const sieveLen = 512
+
+// add notes id, and reports whether it may have been added before.
+func (s *sieve) add(id string) (known bool) {
+	if len(*s) != sieveLen {
+		*s = make(sieve, sieveLen)
+	}
+	known = true
+	for sum, i := digest(id), 0; i < 4; sum, i = sum>>16, i+1 {
+		cell, bit := &(*s)[sum/8%sieveLen], byte(1)<<(sum%8)
+		known = known && *cell&bit != 0
+		*cell |= bit
+	}
+	return known
 }
 
 func lastN[T any](list []T, n int) []T {

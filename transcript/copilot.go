@@ -54,7 +54,7 @@ func (p *copilot) parse(c *conversation, rec object) {
 	c.time = rec.time("timestamp")
 	if c.Session == "" {
 		if c.Session, c.Born = id(data.str("sessionId")), c.time; c.Session == "" && c.stem() == "events" {
-			c.Session = id(filepath.Base(filepath.Dir(c.path)))
+			c.Session = c.sessionNamed(id(filepath.Base(filepath.Dir(c.path))))
 		}
 	}
 	if agent := cmp.Or(rec.str("agentId"), data.str("parentToolCallId")); agent != "" {

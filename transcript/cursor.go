@@ -7,7 +7,7 @@ import (
 
 // stateVersion is raised when a saved state no longer suits the parsers. Files
 // are then read again from the start.
-const stateVersion = 1
+const stateVersion = 2
 
 // readersVersion is raised when the readers learn a new format or shape. Files
 // that were left unrecognised are then read again from the start.

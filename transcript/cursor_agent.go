@@ -31,7 +31,7 @@ type cursorAgent struct{}
 
 func (*cursorAgent) parse(c *conversation, rec object) {
 	if c.Session == "" {
-		c.Session = c.stem()
+		c.Session = c.sessionNamed(c.stem())
 		if dir := filepath.Dir(c.path); filepath.Base(dir) == "subagents" {
 			c.Session, c.SubAgent = id(filepath.Base(filepath.Dir(dir))), true
 		}

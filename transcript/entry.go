@@ -23,8 +23,8 @@ const (
 	Report
 	// Compaction marks the point where the agent's context was summarised.
 	Compaction
-	// Summary is the agent's reply to one of aforesaid's save requests. Its
-	// Exchange is the one in which the request was made.
+	// Summary is one of the agent's replies to a save request from aforesaid.
+	// Its Exchange is the one in which the request was made.
 	Summary
 )
 
@@ -38,6 +38,9 @@ type Entry struct {
 	// Exchange is the Key of the entry that opened the exchange. Replies that
 	// come before any prompt share one that no entry has.
 	Exchange string
+	// Request names the save request that a Summary answers. All replies to one
+	// request share it, and it is as stable as Key.
+	Request string
 	// MessageID is the agent's own id for the message, where it has one.
 	MessageID string
 	// Origin is set on an opening entry whose id is unique across sessions.

@@ -37,12 +37,9 @@ func geminiClaims(rec object) bool {
 
 // gemini parses Gemini CLI's chats, which are logs of edits to a list of
 // messages. Compression appends a summary and recent history under new ids and
-// with no mark. What tells them from live messages is that each live one is
-// followed at once by a $set, and that the copies come in one burst.
+// with no mark. What tells them from live messages is that the summary follows
+// a new preamble or has its own tags, and that the copies come in one burst.
 type gemini struct {
-	// Stamps is set once a $set has been seen to follow a prompt directly.
-	Stamps   bool `json:",omitzero"`
-	Prompted bool `json:",omitzero"`
 	// Reset is set directly after a session context in mid-conversation.
 	Reset bool `json:",omitzero"`
 	// Held is a prompt or a summary: the next record will tell which.
@@ -68,8 +65,6 @@ func (p *gemini) parse(c *conversation, rec object) {
 	if p.Held.Len > 0 {
 		p.release(c, rec)
 	}
-	prompted := p.Prompted
-	p.Prompted = false
 	if rec.has("type") {
 		p.message(c, rec, true)
 		return
@@ -77,7 +72,6 @@ func (p *gemini) parse(c *conversation, rec object) {
 	p.Burst, p.Reset = time.Time{}, false
 	switch {
 	case rec.has("$set"):
-		p.Stamps = p.Stamps || prompted
 		p.snapshot(c, blocks(rec.object("$set").get("messages")))
 	case rec.has("sessionId"):
 		p.header(c, rec)
@@ -190,7 +184,7 @@ func (p *gemini) message(c *conversation, rec object, alone bool) {
 		case len(said) == 0 && !media:
 			c.Odd = true
 		case p.Reset:
-		case alone && c.Spoken && (p.Stamps || reset) && !rec.has("displayContent"):
+		case alone && c.Spoken && (reset || slices.ContainsFunc(said, looksCompressed)) && !rec.has("displayContent"):
 			p.Held = c.at
 		default:
 			p.prompt(c, rec)
@@ -242,8 +236,12 @@ func (p *gemini) prompt(c *conversation, rec object) {
 	default:
 		text = typed
 	}
-	p.Prompted, p.Typed = true, digest(text)
+	p.Typed = digest(text)
 	c.openMessage(Entry{Kind: kind, MessageID: key, Origin: key, Text: text})
+}
+
+func looksCompressed(text string) bool {
+	return containsAny(text, "<state_snapshot>", "<scratchpad>", "<overall_goal>")
 }
 
 func isGeminiAside(text string) bool {
@@ -277,7 +275,7 @@ func (p *gemini) reply(c *conversation, rec object, key string) {
 	for _, call := range calls {
 		callID := id(call.str("id"))
 		if current {
-			c.call(callID, describeCall(call.str("name"), call.object("args")))
+			c.call(callID, describeCall(call.str("name"), arguments(call, "args")))
 		}
 		partResults(c, blocks(call.get("result")), callID, call.str("status") == "error")
 	}

@@ -42,7 +42,7 @@ func geminiShell(output string) string {
 var geminiShapes = []shape{
 	{name: "a compression with no mark, and prompts that repeat", lines: []string{
 		geminiHeader, geminiSays("user", "1", 1, textParts("hello")), geminiStamp, geminiSays("gemini", "2", 2, `"hi"`), geminiStamp,
-		geminiSays("user", "3", 9, textParts("hello was said")), geminiSays("gemini", "4", 9, textParts(geminiThanks)),
+		geminiSays("user", "3", 9, textParts("So far: <state_snapshot>hello was said</state_snapshot>")), geminiSays("gemini", "4", 9, textParts(geminiThanks)),
 		geminiSays("user", "5", 9, textParts("hello")), geminiSays("gemini", "6", 9, textParts("hi")), `{"$patch":{"removeIds":["1","2"]}}`,
 		geminiSays("user", "7", 9, textParts("hello")), geminiStamp,
 	}, want: []string{"prompt hello", "reply hi", "compaction", "prompt hello"}},

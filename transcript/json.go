@@ -112,6 +112,22 @@ func (o object) str(name string) string    { return o.get(name).Str }
 func (o object) flag(name string) bool     { return o.get(name).Bool() }
 func (o object) object(name string) object { return asObject(o.get(name)) }
 
+// word reads a name such as a type or a role, whatever its case and padding.
+func (o object) word(name string) string { return strings.ToLower(strings.TrimSpace(o.str(name))) }
+
+// tidy respells a record's type and role in place, the way every agent writes them.
+func (o object) tidy() object {
+	for i, f := range o {
+		if f.name != "type" && f.name != "role" {
+			continue
+		}
+		if word := o.word(f.name); word != o.str(f.name) {
+			o[i].raw = string(gjson.AppendJSONString(nil, word))
+		}
+	}
+	return o
+}
+
 var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700"}
 
 // time reads RFC 3339, with or without a zone, or Unix seconds or milliseconds.
@@ -155,7 +171,7 @@ func blocks(content gjson.Result) []object {
 // image or a document.
 func texts(list []object) (said []string, media bool) {
 	for _, b := range list {
-		switch strings.ToLower(b.str("type")) {
+		switch b.word("type") {
 		case "", "text", "input_text", "output_text", "inputtext":
 			if text := b.str("text"); text != "" {
 				said = append(said, text)

@@ -35,7 +35,7 @@ const shellNote = "I ran the following shell command:\n```"
 func partCalls(c *conversation, parts []object) {
 	for _, part := range parts {
 		if call := part.object("functionCall"); call != nil {
-			c.call(id(call.str("id")), describeCall(call.str("name"), call.object("args")))
+			c.call(id(call.str("id")), describeCall(call.str("name"), arguments(call, "args")))
 		}
 	}
 }

@@ -74,7 +74,7 @@ var piSkill = regexp.MustCompile(`(?s)^<skill name="([^"]+)" location="[^"]*">\n
 func piMessage(c *conversation, key string, message object) {
 	content := blocks(message.get("content"))
 	said, media := texts(content)
-	switch role := message.str("role"); role {
+	switch role := message.word("role"); role {
 	case "user":
 		if slices.ContainsFunc(said, echo.IsSaveRequest) {
 			c.beginSave()
@@ -101,7 +101,7 @@ func piMessage(c *conversation, key string, message object) {
 				c.call(id(b.str("id")), describeCall(b.str("name"), arguments(b, "arguments")))
 			}
 		}
-	case "toolResult":
+	case "toolresult":
 		c.result(id(message.str("toolCallId")), strings.Join(said, "\n"), message.flag("isError"))
 	default:
 		c.Odd = c.Odd || role == "" || soundsHuman(role)

@@ -203,23 +203,51 @@ func (r *reader) completeLength(line []byte, atEnd bool) int {
 	if !atEnd {
 		return 0
 	}
-	record := line
+	record, parted := line, 0
 	if r.Encoding == utf8Text {
 		// Padding is left unread: the writer may yet fill it.
 		line = bytes.TrimRight(line, "\x00")
-		record = line[bytes.LastIndexByte(line, 0)+1:]
+		for n := crEnd(line); n > 0; n = crEnd(line[parted:]) {
+			parted += n
+		}
+		record = line[max(parted, bytes.LastIndexByte(line, 0)+1):]
 	}
-	if _, ok := parseObject(r.Encoding.text(record)); !ok {
-		// Records that only a CR parts would otherwise wait for ever, unreported.
-		r.Unclaimed = r.Unclaimed || bytes.Contains(record, []byte("}\r{"))
-		return 0
+	text := r.Encoding.text(record)
+	if _, ok := parseObject(text); !ok {
+		// UTF-16 records that only a CR parts would otherwise wait for ever, unreported.
+		r.Thread.Drift = r.Thread.Drift || strings.Contains(text, "}\r{")
+		return parted
 	}
 	return len(line)
 }
 
-// readLine parses one line. A crash can leave NULs in place of the end of a
-// record and its newline, so they part records too.
+// crEnd returns the index just past the first CR that alone parts two records,
+// or 0. No JSON value holds such a CR.
+func crEnd(line []byte) int {
+	for end := 0; ; {
+		i := bytes.IndexByte(line[end:], '\r')
+		if i < 0 {
+			return 0
+		}
+		end += i + 1
+		if bytes.HasSuffix(line[:end], []byte("}\r")) && bytes.HasPrefix(bytes.TrimLeft(line[end:], " \t\r"), []byte("{")) {
+			return end
+		}
+	}
+}
+
+// readLine parses what lies between two newlines.
 func (r *reader) readLine(line []byte, at int64) {
+	for n := crEnd(line); n > 0 && r.Encoding == utf8Text; n = crEnd(line) {
+		r.readRecords(line[:n], at)
+		line, at = line[n:], at+int64(n)
+	}
+	r.readRecords(line, at)
+}
+
+// readRecords parses one line. A crash can leave NULs in place of the end of a
+// record and its newline, so they part records too.
+func (r *reader) readRecords(line []byte, at int64) {
 	malformed := false
 	for len(line) > 0 {
 		record, rest := line, []byte(nil)
@@ -243,6 +271,7 @@ func (r *reader) readLine(line []byte, at int64) {
 }
 
 func (r *reader) parse(rec object) {
+	rec = rec.tidy()
 	for i := 0; r.parser == nil && i < len(formats); i++ {
 		if f := formats[i]; f.claims(rec) {
 			r.Agent, r.parser = f.agent, f.parser()
@@ -270,5 +299,5 @@ func isSessionNote(rec object) bool {
 // reread returns an earlier record, so that no state need hold its text.
 func (r *reader) reread(at span) object {
 	rec, _ := parseObject(r.Encoding.text(r.src.read(at)))
-	return rec
+	return rec.tidy()
 }

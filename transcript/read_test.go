@@ -107,6 +107,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	equal(t, "rows", len(want), 3)
 	for name, content := range map[string]string{
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR alone":     strings.ReplaceAll(clean, "\n", "\r"),
+		"LF, then CR":  strings.Replace(strings.ReplaceAll(clean, "\n", "\r\r"), "\r", "\n", 1),
 		"blank lines":  "\n" + strings.ReplaceAll(clean, "\n", "\n \n"),
 		"no newline":   strings.TrimSpace(clean),
 		"NUL padding":  strings.ReplaceAll(clean, "\n", "\x00\x00\x00"),
@@ -244,6 +246,6 @@ func TestTimesAsPeopleSpellThem(t *testing.T) {
 	}
 }
 
-func TestLinesEndedByCRAloneAreReported(t *testing.T) {
-	equal(t, "unrecognised", readAll(t, tempFile(t, user("a")+"\r"+assistant("b")+"\r")).last.Unrecognised, true)
+func TestUTF16LinesEndedByCRAloneAreReported(t *testing.T) {
+	equal(t, "unrecognised", readAll(t, tempFile(t, utf16(unicode.LittleEndian, unicode.UseBOM, user("a")+"\r"+assistant("b")+"\r"))).last.Unrecognised, true)
 }

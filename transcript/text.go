@@ -45,6 +45,15 @@ func leadingTag(text string) string {
 	return text[1:end]
 }
 
+// leadingElement is leadingTag for a tag that is closed. Clients close theirs, so
+// one left open was typed.
+func leadingElement(text string) string {
+	if tag := leadingTag(text); tag != "" && strings.Contains(text, "</"+tag+">") {
+		return tag
+	}
+	return ""
+}
+
 // inside returns the content of text's first element called tag.
 func inside(text, tag string) string {
 	_, rest, _ := strings.Cut(text, "<"+tag+">")

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,16 +22,17 @@ var actions = map[string]Action{
 	"strreplace": ActionEdit, "str_replace": ActionEdit, "search_replace": ActionEdit, "edit_file": ActionEdit, "delete": ActionEdit,
 }
 
-var pathArguments = []string{"file_path", "filePath", "notebook_path", "path", "dir_path", "file_paths", "paths", "absolute_path", "target_file"}
+var (
+	// pathArgument matches names such as path, file_paths and targetFile.
+	pathArgument = regexp.MustCompile(`(?:^|[_-])(?i:(?:file_?)?paths?|file(?:_?name)?s?|dirs?|director(?:y|ies)|notebook)$|[a-z](?:Paths?|File(?:[nN]ame)?s?|Dirs?|Directory)$`)
+	// fileToolArguments name paths only where the tool is about files.
+	fileToolArguments = []string{"source", "destination", "src", "dest", "include"}
+)
 
 // describeCall makes the Entry for a call of tool with args.
 func describeCall(tool string, args object) Entry {
 	e := Entry{Tool: tool, Action: actions[strings.ToLower(tool)]}
-	for _, name := range pathArguments {
-		for _, path := range args.get(name).Array() {
-			e.addFile(path.Str)
-		}
-	}
+	e.addArgumentFiles(args, 0)
 	switch e.Action {
 	case ActionRun:
 		if e.Text = shellCommand(args.get("command")); e.Text == "" {
@@ -43,8 +45,6 @@ func describeCall(tool string, args object) Entry {
 			}
 		}
 	case ActionRead, ActionEdit:
-		e.addPatchFiles(args.str("input"))
-		e.addPatchFiles(args.str("patch"))
 		e.Text = strings.Join(e.Files, " ")
 	default:
 		e.Text = summarise(args)
@@ -63,6 +63,29 @@ func arguments(call object, name string) object {
 		return args
 	}
 	return object{{"input", v.Raw}}
+}
+
+// addArgumentFiles adds the paths in args, and in the objects nested in them.
+func (e *Entry) addArgumentFiles(args object, depth int) {
+	const maxDepth = 4
+	for _, arg := range args {
+		named := pathArgument.MatchString(arg.name) && !strings.HasPrefix(arg.name, "work") ||
+			slices.Contains(fileToolArguments, arg.name) && strings.Contains(strings.ToLower(e.Tool), "file")
+		patch := slices.Contains([]string{"input", "patch", "patchText", "diff"}, arg.name)
+		if !named && !patch && !hasAnyPrefix(arg.raw, "{", "[") {
+			continue
+		}
+		for _, v := range gjson.Parse(arg.raw).Array() {
+			switch {
+			case v.IsObject() && depth < maxDepth:
+				e.addArgumentFiles(asObject(v), depth+1)
+			case patch:
+				e.addPatchFiles(v.Str)
+			case named && !strings.Contains(v.Str, "\n"):
+				e.addFile(v.Str)
+			}
+		}
+	}
 }
 
 func (e *Entry) addFile(path string) {

@@ -62,17 +62,6 @@ func IsSaveRequest(text string) bool {
 	return strings.Contains(text, SavePrefix) && saveRequest().MatchString(text)
 }
 
-var ownCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s;&|('"/\\])aforesaid(?:-hook(?:$|[\s'".])|(?:\.exe)?['"]?(?:\s+--home[= ]\S+)?\s+(?:search|show|sessions|handoff|why|forget)\b)`)
-})
-
-// IsOwnTool reports whether a tool call's output would be our own stored text:
-// a call to our MCP server, or a shell command that prints memories.
-func IsOwnTool(tool, command string) bool {
-	return strings.Contains(tool, "aforesaid") ||
-		strings.Contains(command, "aforesaid") && ownCommand().MatchString(command)
-}
-
 // SaveRequest is the text of a save request. It is a single line, so that text
 // typed after a copy of it can be told apart.
 func SaveRequest(reason string) string {
