@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -25,6 +26,12 @@ var errClosed = errors.New("the search index is closed")
 // currentFile names the generation in use. A rebuild cannot rename a folder
 // into place, since Windows refuses while its files are open.
 const currentFile = "current"
+
+// Only what has these names is ever deleted: the folder may hold a stranger's files.
+var (
+	generationName = regexp.MustCompile(`^[1-9]\d*$`)
+	generationFile = regexp.MustCompile(`^([0-9a-f]{12}\.(seg|snp)|bluge\.pid)$`)
+)
 
 // Index is safe for any number of searches beside one goroutine that calls
 // Apply, Rebuild and Close.
@@ -51,7 +58,7 @@ func Open(dir string) (*Index, error) {
 		}
 	}
 	if ix.current == nil {
-		fresh, err := newGeneration(dir, number+1)
+		fresh, err := newGeneration(dir, unusedAfter(dir, number))
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +96,7 @@ func (ix *Index) Rebuild(fill func(fresh *Index) error) error {
 	if ix.current == nil {
 		return errClosed
 	}
-	fresh, err := newGeneration(ix.dir, ix.current.number+1)
+	fresh, err := newGeneration(ix.dir, unusedAfter(ix.dir, ix.current.number))
 	if err != nil {
 		return err
 	}
@@ -133,11 +140,37 @@ func (ix *Index) keepOnly(g *generation) error {
 	}
 	entries, err := os.ReadDir(ix.dir)
 	for _, entry := range entries {
-		if entry.Name() != name && entry.Name() != currentFile {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(ix.dir, entry.Name())))
+		if entry.IsDir() && entry.Name() != name && generationName.MatchString(entry.Name()) {
+			err = errors.Join(err, removeGeneration(filepath.Join(ix.dir, entry.Name())))
 		}
 	}
 	return err
+}
+
+// removeGeneration deletes Bluge's files, and their folder if it held no others.
+func removeGeneration(path string) error {
+	entries, err := os.ReadDir(path)
+	shared := false
+	for _, entry := range entries {
+		if generationFile.MatchString(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(path, entry.Name())))
+		} else {
+			shared = true
+		}
+	}
+	if shared || err != nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+// unusedAfter returns the next generation's number, passing over names that are taken.
+func unusedAfter(dir string, number int) int {
+	for number = max(number, 0) + 1; ; number++ {
+		if _, err := os.Lstat(filepath.Join(dir, strconv.Itoa(number))); err != nil {
+			return number
+		}
+	}
 }
 
 // guarded turns a panic, or a fault in a mapped file that has changed under
