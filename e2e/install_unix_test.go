@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/doctor"
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -251,12 +252,13 @@ func TestUninstallWithPurgeLeavesNothing(t *testing.T) {
 func TestPurgeSparesStrangersFiles(t *testing.T) {
 	t.Parallel()
 	u := newInstaller(t)
-	for _, name := range []string{"notes.md", "logs/app.log", "backups/photos.tar", "vault/diary.md", "run/x.pid"} {
+	for _, name := range []string{"notes.md", "logs/app.log", "backups/photos.tar", "vault/diary.md", "run/x.pid", "index/cards.txt", "index/1/a.txt", "index/2", "index/2024/b.txt", "index/old/c.txt"} {
 		u.put("shared/"+name, "theirs")
 	}
 	u.Home, u.Env = u.at("shared"), append(u.Env, "AFORESAID_HOME="+u.at("shared"))
 	before := u.snapshot("")
 	u.cli(0, "install", "--agent", "claude")
+	u.cli(0, "reindex")
 	u.says(u.cli(0, "uninstall", "--purge", "--yes"), "not ours")
 	u.unchangedSince(before, "")
 }
@@ -337,8 +339,21 @@ func TestInstallThroughALinkSurvivesAnUpgrade(t *testing.T) {
 			}
 			u.must(u.Kill())
 			u.recallsThrough(prompt, "UserPromptSubmit")
+			u.healthy()
+
+			// With the link gone, only the program behind it is left to ask.
+			linked := u.CLI
+			u.must(os.Rename(u.at("bin"), u.at("away")))
+			u.CLI = u.at("v2/aforesaid")
+			u.finds(doctor.Fail, "service:", linked, "aforesaid install")
+			if name != "cli only" { // there the stub is a copy
+				u.finds(doctor.Fail, "claude hooks:", "dead path", "aforesaid install")
+			}
+			u.cli(0, "install")
+			u.healthy()
+			u.must(os.Rename(u.at("away"), u.at("bin")))
 			u.cli(0, "uninstall")
-			u.read(u.CLI) // not ours to delete
+			u.read(linked) // not ours to delete
 		})
 	}
 }

@@ -182,6 +182,20 @@ func TestAnotherHomeFolderHasNoManager(t *testing.T) {
 	s.wantGone(0)
 }
 
+func TestInstallOutOfTheManagersReach(t *testing.T) {
+	s := newSession(t, "jo")
+	s.run("install")
+	pid := s.managedPID()
+	cron := *s.World
+	cron.Env = append(append([]string{}, s.Env...), "XDG_RUNTIME_DIR=")
+	if result := cron.Run("install"); result.Code != 0 || !strings.Contains(result.Stdout, "service is kept") {
+		t.Errorf("install: %s", result)
+	}
+	if !s.report().Installed || s.managedPID() != pid || launch.OnDemand(s.Home) != "" {
+		t.Errorf("the service was disturbed: %+v", s.report())
+	}
+}
+
 func TestUninstallWithTheManagerDown(t *testing.T) {
 	s := newSession(t, "jo")
 	s.run("service", "install")

@@ -108,6 +108,7 @@ func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring
 	}
 	report.addAgents(plan.Agents, wiring.Install(plan))
 
+	before, _ := service.Status(a.unit()) // registering meets the same errors
 	if !noService {
 		if report.Service, err = a.registerService(ctx, programs.CLI); !errors.Is(err, service.ErrNoManager) {
 			report.fail(err)
@@ -115,7 +116,13 @@ func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring
 	}
 	if report.OnDemand = noService || err != nil; report.OnDemand {
 		report.NoService = noService
-		if err := a.runOnDemand(ctx, programs.CLI); err != nil {
+		// An earlier service is kept: it may work well, out of this shell's reach.
+		if noService || !before.Installed {
+			report.fail(service.Uninstall(a.unit()))
+		}
+		if report.outOfReach() && a.runs(a.daemonPID(ctx), programs.CLI) {
+			report.OnDemand = false
+		} else if err := a.runOnDemand(ctx, programs.CLI); err != nil {
 			report.fail(err)
 			return nil
 		}
@@ -138,13 +145,10 @@ func (a *app) lockSetup(ctx context.Context) (unlock func(), err error) {
 	return setup.Lock(ctx, a.home)
 }
 
-// runOnDemand leaves the daemon running on exe, with hooks and no service
-// manager to bring it back. One that already runs exe is not disturbed.
+// runOnDemand leaves the daemon running on exe, with hooks to bring it back.
+// One that already runs exe is not disturbed.
 func (a *app) runOnDemand(ctx context.Context, exe string) error {
 	home := a.home.Path()
-	if err := service.Uninstall(a.unit()); err != nil {
-		return err
-	}
 	// This comes before the stop, so that a hook in between starts the new program.
 	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(home, exe)); err != nil {
 		return err

@@ -30,11 +30,13 @@ type fileReport struct {
 	Backup  string `json:"backup,omitempty"`
 	Diff    string `json:"diff,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// OtherHome is the home whose hooks were left in the file.
+	OtherHome string `json:"other_home,omitempty"`
 }
 
 // makeChange applies a change, or in a dry run describes it.
 func makeChange(c *wiring.Change, dryRun bool, outcome string) fileReport {
-	r := fileReport{Agent: c.Agent, Path: c.File, Outcome: outcome}
+	r := fileReport{Agent: c.Agent, Path: c.File, Outcome: outcome, OtherHome: c.OtherHome}
 	if !dryRun {
 		r.Backup = c.Apply()
 	} else if c.Changed() {
@@ -126,7 +128,7 @@ func (r *installReport) addAgents(selected []string, changes []*wiring.Change) {
 			}
 			file := makeChange(change, r.DryRun, outcomeWired)
 			r.refused(file)
-			if agent.Files = append(agent.Files, file); file.Outcome == outcomeWired || change.AwaitsTrust() {
+			if agent.Files = append(agent.Files, file); file.Outcome == outcomeWired || file.OtherHome == "" && change.AwaitsTrust() {
 				agent.Advice = wiring.Advice(name)
 			}
 		}
@@ -145,13 +147,20 @@ func (r *installReport) addHistory(status rpc.StatusResult, sessions []rpc.Sessi
 	}
 }
 
+// outOfReach reports whether a service is kept whose manager this shell cannot ask.
+func (r installReport) outOfReach() bool {
+	return !r.NoService && r.Service.Installed && r.Service.Manager == ""
+}
+
 func (r *installReport) previewService(noService bool) {
 	spec := service.Spec{Executable: r.CLI, Home: r.Home}
 	r.Service, _ = service.Status(spec) // a manager that cannot be asked counts as none
 	r.NoService, r.OnDemand = noService, noService || r.Service.Manager == ""
 	old, readErr := os.ReadFile(r.Service.Definition)
-	if r.OnDemand {
+	if noService {
 		r.ServiceDiff = unifiedDiff(r.Service.Definition, old, nil, false, true)
+	}
+	if r.OnDemand {
 		return
 	}
 	path, text, err := service.Definition(spec)

@@ -119,6 +119,8 @@ func (r installReport) describeDaemon() string {
 		return "not running"
 	}
 	switch {
+	case r.outOfReach():
+		return state + "; its service is kept as it is, since this shell reaches no service manager"
 	case !r.OnDemand:
 		return state + " under " + r.Service.Manager + "; starts at login"
 	case r.NoService:
@@ -148,6 +150,10 @@ func (r installReport) agentRows() (rows [][]cell) {
 			title, sessions = cell{}, cell{}
 		}
 		for _, file := range agent.Files {
+			if file.OtherHome != "" {
+				row(cell{text: "skipped", style: dim}, "its hooks serve "+place(file.OtherHome)+"; --agent "+agent.Agent+" takes them over")
+				continue
+			}
 			row(outcomes[file.Outcome], place(file.Path))
 		}
 		switch {
@@ -174,6 +180,9 @@ func (r installReport) remainingSteps() (steps [][2]string) {
 		for _, file := range agent.Files {
 			anyFile, wired = true, wired || file.Outcome == outcomeWired
 		}
+	}
+	if r.outOfReach() && r.OnDemand {
+		steps = append(steps, [2]string{"The service", "Run install again in a login session, to hand the daemon over to it. Until then, hooks start it on demand."})
 	}
 	if wired {
 		steps = append(steps, [2]string{"Open sessions", "Restart them, so that they load the hooks."})

@@ -148,9 +148,15 @@ func (a *app) removeInstall(ctx context.Context, r *uninstallReport) {
 	if state, _ := service.Status(a.unit()); state.Installed {
 		r.Service = state.Definition
 	}
+	record, installed := setup.Installed(a.home)
+	other := record.SharedWith(a.home)
+	if installed && other != "" {
+		r.Notes = append(r.Notes, "The programs stay, because "+place(other.Path())+" uses them too.")
+	}
 	if r.DryRun {
-		record, _ := setup.Installed(a.home)
-		r.Stopped, r.Programs = rpc.Running(r.Home), record.Removable()
+		if r.Stopped = rpc.Running(r.Home); other == "" {
+			r.Programs = record.Removable()
+		}
 		return
 	}
 	r.fail(launch.DisableOnDemand(r.Home))

@@ -35,6 +35,9 @@ func (e *exam) checkStartup() (installed string) {
 	switch {
 	case err != nil:
 		e.fail(name, "cannot ask the service manager: "+err.Error(), e.run("install"))
+	case installed == "" && state.Installed:
+		e.warn(name, state.Definition+" exists, but this shell reaches no service manager",
+			"Run doctor in a login session. If there is no manager any more, run '"+e.Command("install --no-service")+"'.")
 	case installed == "" && rpc.Running(e.Home.Path()):
 		e.warn(name, "nothing will start the daemon again once it stops", e.run("install"))
 	case installed == "":

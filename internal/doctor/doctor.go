@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"aforesaid/internal/config"
 	"aforesaid/rpc"
@@ -118,11 +119,19 @@ func (e *exam) checkPermissions() {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 			e.fail("permissions", fmt.Sprintf("other users can use %s (mode %o)", path, info.Mode()&fs.ModePerm),
-				fmt.Sprintf("Run: chmod -R go-rwx %q", e.Home.Path()))
+				"Run: chmod -R go-rwx "+quote(e.Home.Path()))
 			return
 		}
 	}
 	e.pass("permissions", e.Home.Path()+" is private")
+}
+
+// quote spells a path for the user's shell.
+func quote(path string) string {
+	if runtime.GOOS != "windows" {
+		path = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(path)
+	}
+	return `"` + path + `"`
 }
 
 func count(n int, noun string) string {

@@ -29,7 +29,7 @@ func (e *exam) checkHooks(ctx context.Context) {
 	// One agent left out may be a choice, and all of them is not, unless events
 	// are arriving by some way that we did not set up.
 	wired := e.status.Delivery.Delivered.Count > 0 ||
-		slices.ContainsFunc(reports, func(r wiring.Report) bool { return len(r.Hooks) > 0 })
+		slices.ContainsFunc(reports, func(r wiring.Report) bool { return len(r.Hooks) > 0 && r.OtherHome == "" })
 	before := len(e.checks)
 	for _, report := range reports {
 		// Wiring an agent for some projects alone is a choice too.
@@ -48,7 +48,7 @@ func (e *exam) checkAgent(ctx context.Context, report wiring.Report, anyWired bo
 	const name = "hooks"
 	install := e.Command("install --agent " + report.Agent)
 	if report.Project != "" {
-		install += fmt.Sprintf(" --project=%q", report.Project)
+		install += " --project=" + quote(report.Project)
 	}
 	reinstall := "Run '" + install + "'."
 	switch {
@@ -64,6 +64,14 @@ func (e *exam) checkAgent(ctx context.Context, report wiring.Report, anyWired bo
 		return
 	case len(report.Hooks) == 0:
 		e.fail(name, "no hooks in "+report.File, reinstall)
+		return
+	case report.OtherHome != "":
+		// Beside hooks of its own, this home may be meant for other agents or profiles.
+		finding := e.fail
+		if anyWired {
+			finding = e.warn
+		}
+		finding(name, "those in "+report.File+" serve another home, "+report.OtherHome, "To have them serve this one, run '"+install+"'.")
 		return
 	case len(report.Missing) > 0:
 		e.fail(name, strings.Join(report.Missing, ", ")+" missing from "+report.File, reinstall)

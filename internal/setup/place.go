@@ -59,7 +59,7 @@ func (p Programs) Place(ctx context.Context, home config.Home) (written []string
 			record.Copies[target] = digest(target)
 		}
 	}
-	return written, errors.Join(err, record.Save(home))
+	return written, errors.Join(err, record.Save(home), record.enrol(home))
 }
 
 // build compiles into dir. "go run" leaves out the stub, and may have used cgo.

@@ -65,12 +65,22 @@ func (r Record) Removable() []string {
 	})
 }
 
-// RemovePrograms deletes the copies and the record. It returns what it
-// deleted, and what the user must: Windows cannot delete a running program.
+// RemovePrograms deletes the record, and the copies unless another home runs
+// them. It returns what it deleted, and what the user must: Windows cannot
+// delete a running program.
 func RemovePrograms(home config.Home) (removed, inUse []string, err error) {
 	r, found := Installed(home)
 	if !found {
 		return nil, nil, nil
+	}
+	if heir := r.SharedWith(home); heir != "" {
+		if err := r.bequeath(heir); err != nil {
+			return nil, nil, err
+		}
+		return nil, nil, os.Remove(home.Path(recordFile))
+	}
+	if err := r.forgetHomes(); err != nil {
+		return nil, nil, err
 	}
 	running, _ := os.Executable()
 	for _, path := range r.Removable() {

@@ -22,7 +22,7 @@ type Change struct {
 	Creates, Deletes bool
 	// Err is why the file is left alone.
 	Err error
-	// OtherHome is the home of hooks that an uninstall leaves in the file.
+	// OtherHome is the home of hooks that are left in the file.
 	OtherHome string
 
 	home     config.Home
@@ -60,8 +60,15 @@ func Install(opts Options) (changes []*Change) {
 		if !wanted && (opts.Project != "" || c.Err != nil || len(a.entries(doc)) == 0) {
 			continue
 		}
-		if c.Err == nil {
+		// Another home's hooks are taken over only by naming their agent.
+		if c.Err == nil && (!wanted || len(opts.Agents) == 0) {
+			c.OtherHome = otherHome(a.entries(doc), opts.Home)
+		}
+		if c.Err == nil && c.OtherHome == "" {
 			c.Err = c.planInstall(a, doc, opts)
+		}
+		if c.OtherHome != "" && !wanted {
+			continue
 		}
 		changes = append(changes, c)
 	}
@@ -192,6 +199,14 @@ func (c *Change) planUninstall(a agent, doc *jsonedit.Doc) error {
 	return c.read.Writable()
 }
 
+// otherHome returns the home that the entries serve, unless any serves this one.
+func otherHome(entries []entry, home config.Home) string {
+	if len(entries) == 0 || slices.ContainsFunc(entries, func(e entry) bool { return !isAnotherHome(e.home, home) }) {
+		return ""
+	}
+	return entries[0].home
+}
+
 // isAnotherHome is false for a folder that is gone, whose hooks serve nobody.
 func isAnotherHome(path string, home config.Home) bool {
 	theirs, err := os.Stat(path)
@@ -212,7 +227,7 @@ func (c *Change) Apply() (backup string) {
 	case c.Err != nil:
 	case c.forget:
 		c.Err = c.applyUninstall()
-	case c.Changed() || c.record.Written == "":
+	case c.Changed() || c.record.Written == "" && c.OtherHome == "":
 		c.Err = c.applyInstall()
 	}
 	return backup

@@ -21,6 +21,8 @@ type Report struct {
 	Hooks []Hook
 	// Missing are the events that install wires and the file lacks.
 	Missing []string
+	// OtherHome is set if all of Hooks serve another home, which exists.
+	OtherHome string
 }
 
 // Hook is one of our entries.
@@ -52,6 +54,7 @@ func Inspect(home config.Home) (reports []Report) {
 			if c.Err == nil {
 				report.Err = a.check(doc)
 				report.Hooks, report.Missing = a.describe(r, a.entries(doc))
+				report.OtherHome = otherHome(a.entries(doc), home)
 			}
 			reports = append(reports, report)
 		}
