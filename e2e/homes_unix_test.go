@@ -39,6 +39,8 @@ func TestASecondHomeKeepsAProfileSeparate(t *testing.T) {
 		t.Error("the second home took over hooks that it was not asked to")
 	}
 	work.healthy()
+	work.cli(0, "service", "stop")
+	u.cli(0, "--home", work.Home, "sync") // as a service starts it: without the profile's variable
 	work.recallsThrough(u.wired("work/settings.json")["UserPromptSubmit"][0].Command, "UserPromptSubmit")
 	if u.sync(); len(u.search("quokka")) > 0 || len(u.sessions()) != 1 || len(work.sessions()) != 1 {
 		t.Errorf("one home has %+v, and the other %+v", u.sessions(), work.sessions())

@@ -43,8 +43,9 @@ func decodeRecord(in []byte) (r record) {
 // catalog holds every record, and the totals that BM25 needs. Bluge's own are
 // wrong after a merge.
 type catalog struct {
-	records []record // by ID; an absent one has ID zero
-	docs    int
+	records     []record // by ID; an absent one has ID zero
+	docs        int
+	projectDocs map[uint32]int
 	// Totals of each part, over the documents that have it.
 	partTerms, partDocs [parts]int
 
@@ -79,7 +80,11 @@ func (c *catalog) remove(id uint32) {
 }
 
 func (c *catalog) count(r record, sign int) {
+	if c.projectDocs == nil {
+		c.projectDocs = map[uint32]int{}
+	}
 	c.docs += sign
+	c.projectDocs[r.Project] += sign
 	session := &c.sessionTerms[r.Session]
 	if *session == 0 {
 		c.sessions++

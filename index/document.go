@@ -30,7 +30,7 @@ type Facts struct {
 	Session uint32
 	// Previous is the ID of the document before it in its session, or zero.
 	Previous uint32
-	// Project and Class mean nothing here; they are for Query.Weigh.
+	// Project and Class are for Query.Weigh and Count.
 	Project uint32
 	Class   uint32
 	// Time is in Unix seconds.

@@ -56,6 +56,9 @@ type Result struct {
 	Docs int
 	// Found is the number of documents that have each of Query.Terms.
 	Found []int
+	// Admitted is Found among the documents that Query.Weigh lets through, or
+	// -1 for a term that the budget left unread.
+	Admitted []int
 }
 
 // Hit is a matching document.
@@ -67,6 +70,19 @@ type Hit struct {
 // IDF is the weight of a term that found of docs documents have.
 func IDF(docs, found int) float64 {
 	return math.Log(1 + (float64(max(docs-found, 0))+0.5)/(float64(found)+0.5))
+}
+
+// Count returns the number of documents in a project, or for zero in all.
+func (ix *Index) Count(project uint32) (docs int) {
+	_ = ix.use(func(g *generation) error { // a closed index has none
+		g.mu.RLock()
+		defer g.mu.RUnlock()
+		if docs = g.catalog.docs; project != 0 {
+			docs = g.catalog.projectDocs[project]
+		}
+		return nil
+	})
+	return docs
 }
 
 // Search runs q.
@@ -99,7 +115,7 @@ type list struct {
 }
 
 func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
-	result := Result{Docs: c.docs, Found: make([]int, len(q.Terms))}
+	result := Result{Docs: c.docs, Found: make([]int, len(q.Terms)), Admitted: make([]int, len(q.Terms))}
 	fields := []string{textField}
 	if q.Output {
 		fields = append(fields, outputField)
@@ -116,7 +132,7 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 				return result, err
 			}
 			if field == textField {
-				result.Found[i] = length
+				result.Found[i], result.Admitted[i] = length, -min(length, 1)
 			}
 			if length > 0 && term.Weight > 0 {
 				lists = append(lists, list{term: term, position: i, field: field, length: length})
@@ -139,6 +155,9 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 		budget -= lists[i].length
 		if err := s.read(snapshot, &lists[i]); err != nil {
 			return result, err
+		}
+		if l := lists[i]; l.field == textField {
+			result.Admitted[l.position] = l.to - l.from
 		}
 	}
 	result.Hits = s.rank(lists, q.Limit)

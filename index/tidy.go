@@ -29,7 +29,7 @@ func tidy(path string) error {
 			snapshot = name
 		case kind == bluge.ItemKindSegment && intact(filepath.Join(path, name)):
 			segments = append(segments, name)
-		default:
+		case kind == bluge.ItemKindSnapshot || kind == bluge.ItemKindSegment:
 			if err := os.RemoveAll(filepath.Join(path, name)); err != nil {
 				return err
 			}

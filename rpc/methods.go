@@ -15,16 +15,19 @@ func (m Method[P, R]) Name() string { return m.name }
 
 // The daemon's methods. docs/protocol.md describes each.
 var (
-	Initialize   = Method[Empty, InitializeResult]{name: "initialize"}
-	Status       = Method[Empty, StatusResult]{name: "status"}
-	DaemonStop   = Method[Empty, StopResult]{name: "daemon/stop"}
-	IngestSync   = Method[Empty, StatusResult]{name: "ingest/sync"}
-	IngestPath   = Method[IngestParams, IngestResult]{name: "ingest/path"}
-	IndexRebuild = Method[Empty, StatusResult]{name: "index/rebuild"}
-	SessionList  = Method[SessionListParams, SessionListResult]{name: "session/list"}
-	MemorySearch = Method[SearchParams, SearchResult]{name: "memory/search"}
-	MemoryGet    = Method[GetParams, Memory]{name: "memory/get"}
-	HookEvent    = Method[Event, EventResult]{name: "hook/event"}
+	Initialize    = Method[Empty, InitializeResult]{name: "initialize"}
+	Status        = Method[Empty, StatusResult]{name: "status"}
+	DaemonStop    = Method[Empty, StopResult]{name: "daemon/stop"}
+	IngestSync    = Method[Empty, StatusResult]{name: "ingest/sync"}
+	IngestPath    = Method[IngestParams, IngestResult]{name: "ingest/path"}
+	IndexRebuild  = Method[Empty, StatusResult]{name: "index/rebuild"}
+	SessionList   = Method[SessionListParams, SessionListResult]{name: "session/list"}
+	MemorySearch  = Method[SearchParams, SearchResult]{name: "memory/search"}
+	MemoryGet     = Method[GetParams, Memory]{name: "memory/get"}
+	RecallUsage   = Method[UsageParams, UsageResult]{name: "recall/usage"}
+	RecallLog     = Method[RecallLogParams, RecallLogResult]{name: "recall/log"}
+	RecallExplain = Method[ExplainParams, ExplainResult]{name: "recall/explain"}
+	HookEvent     = Method[Event, EventResult]{name: "hook/event"}
 )
 
 // Empty is the parameter or result of a method that has none.

@@ -30,7 +30,8 @@ type Session struct {
 	SourceMissing bool `json:"source_missing"`
 }
 
-// SearchParams is a query. Its text is never parsed as a query language.
+// SearchParams is a query. Its text has no syntax, except that a short one must
+// find each "quoted phrase". With a filter it may be empty, for the latest memories.
 type SearchParams struct {
 	Query string `json:"query"`
 	// K is the most hits to return; zero means 10.
@@ -38,6 +39,15 @@ type SearchParams struct {
 	Cwd string `json:"cwd,omitempty"`
 	// Scope is "all", the default, or "project", which needs Cwd.
 	Scope string `json:"scope,omitempty"`
+
+	// Project is a name, an id or an absolute directory.
+	Project string `json:"project,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Kind    string `json:"kind,omitempty"`
+	// File keeps the memories whose tools named it: a path, or the end of one.
+	File  string    `json:"file,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // SearchResult holds hits, best first.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/doctor"
 	"aforesaid/internal/plain"
 	"aforesaid/internal/version"
 )
@@ -80,7 +81,7 @@ Commands start it when it is not running.`,
 	cobra.CheckErr(root.MarkPersistentFlagDirname("home"))
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 
-	addSection(root, "Your history", a.searchCommand(), a.showCommand(), a.sessionsCommand())
+	addSection(root, "Your history", a.searchCommand(), a.showCommand(), a.sessionsCommand(), a.whyCommand(), a.usageCommand())
 	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.serveCommand(), a.serviceCommand())
 	addSection(root, "Setting up", a.installCommand(), a.doctorCommand(), a.uninstallCommand())
 	addBuiltins(root)
@@ -112,9 +113,5 @@ func (a *app) commandLine(words string) string {
 	if a.homeFlag == "" {
 		return "aforesaid " + words
 	}
-	home := a.home.Path()
-	if strings.ContainsAny(home, " '&;|()<>*?") {
-		home = `"` + home + `"`
-	}
-	return "aforesaid --home " + home + " " + words
+	return "aforesaid --home " + doctor.Quote(a.home.Path()) + " " + words
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/config"
 	"aforesaid/internal/plain"
 	"aforesaid/rpc"
 )
@@ -20,15 +22,32 @@ func (a *app) searchCommand() *cobra.Command {
 		Short: "Search your history",
 		Long: `Search prompts, replies and tool activity, best match first.
 
-The query is plain text: quotes, colons and words such as NOT mean nothing
-special. The first search imports your history, and waits for that.`,
+The query is plain text: colons and words such as NOT mean nothing special.
+In a short query, "words in double quotes" must appear just so. With a filter
+the query may be left out, which lists the latest memories. The first search
+imports your history, and waits for that.`,
 		Example: `  aforesaid search why we chose postgres
   aforesaid search --scope project -k 3 retryLimit
+  aforesaid search '"connection refused"' --agent codex --since 2w
+  aforesaid search --file store/db.go
   aforesaid search -- --force-with-lease
   aforesaid search --json flaky test | jq -r '.hits[].id'`,
 		SuggestFor: []string{"find", "grep", "query"},
-		Args:       needText("words to search for"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if slices.ContainsFunc([]string{"project", "agent", "kind", "file", "since", "until"}, cmd.Flags().Changed) {
+				return nil
+			}
+			return needText("words to search for")(cmd, args)
+		},
 	}
+	var params rpc.SearchParams
+	var since, until moment
+	cmd.Flags().StringVar(&params.Project, "project", "", "only the project with this `NAME`, or of this folder")
+	agent := choiceFlag(cmd, "agent", "only from the agent with this `NAME`", "claude", "codex", "gemini", "qwen", "copilot", "cursor", "pi", "generic")
+	kind := choiceFlag(cmd, "kind", "only this `KIND` of memory", "exchange", "note", "checkpoint", "observation", "document")
+	cmd.Flags().StringVar(&params.File, "file", "", "only where a tool read or changed the file whose path ends in `PATH`")
+	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
+	cmd.Flags().Var(&until, "until", "only up to this date, inclusive")
 	limit := positive(10)
 	cmd.Flags().VarP(&limit, "limit", "k", "show at most N matches")
 	scope := scopeFlag(cmd)
@@ -39,9 +58,21 @@ special. The first search imports your history, and waits for that.`,
 		if err != nil && scope.value == scopeProject {
 			return fmt.Errorf("find this folder's project: %w", err)
 		}
-		return a.search(ctx, client, rpc.SearchParams{Query: strings.Join(args, " "), K: int(limit), Cwd: cwd, Scope: scope.value})
+		params.Query, params.K, params.Cwd, params.Scope = strings.Join(args, " "), int(limit), cwd, scope.value
+		params.Agent, params.Kind, params.Since, params.Until = agent.value, kind.value, since.from, until.to
+		params.Project, params.File = anchored(cwd, params.Project), anchored(cwd, params.File)
+		return a.search(ctx, client, params)
 	})
 	return cmd
+}
+
+// anchored makes a path absolute if it starts from "." or "~". Any other is a
+// name, or the end of a path.
+func anchored(cwd, path string) string {
+	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "." || first == ".." {
+		return filepath.Join(cwd, path)
+	}
+	return config.ExpandHome(path)
 }
 
 func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchParams) error {

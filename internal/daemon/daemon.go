@@ -18,6 +18,7 @@ import (
 	"aforesaid/internal/corpus"
 	"aforesaid/internal/disk"
 	"aforesaid/internal/launch"
+	"aforesaid/internal/ledger"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
@@ -39,7 +40,10 @@ type daemon struct {
 	sources  *sources
 	importer *importer
 	drainer  *drainer
+	ledger   *ledger.Ledger
 	drift    drift
+	// starting has the folder of a session that has just begun.
+	starting chan string
 	// delivered counts the hook events that were handled.
 	delivered atomic.Int64
 }
@@ -79,6 +83,7 @@ func Run(ctx context.Context, home config.Home) (err error) {
 	d := &daemon{
 		home: home, settings: config.NewSource(home), server: server, program: program,
 		db: db, memory: memory.New(db), reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
+		ledger: ledger.New(db), starting: make(chan string, 1),
 	}
 	d.importer = newImporter(d.memory)
 	d.drainer = newDrainer(string(home), d.storeSpooled)
@@ -98,7 +103,9 @@ func (d *daemon) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	for _, work := range []func(context.Context){d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run} {
+	for _, work := range []func(context.Context){
+		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady,
+	} {
 		workers.Go(func() { work(ctx) })
 	}
 	group.Go(func() error { return d.sources.watcher.Run(ctx) })
@@ -111,7 +118,6 @@ func (d *daemon) serve(ctx context.Context) error {
 func (d *daemon) followSettings(ctx context.Context) {
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()
-	_ = d.sources.scan(ctx) // it fails only when ctx ends
 	for {
 		select {
 		case <-ctx.Done():
@@ -127,7 +133,8 @@ func (d *daemon) applySettings() {
 	d.sources.configure(settings)
 }
 
-// catchUp returns once all that is on disk now is stored and searchable.
+// catchUp returns once all that is on disk now is stored and searchable,
+// and recall is calibrated.
 func (d *daemon) catchUp(ctx context.Context) error {
 	d.applySettings()
 	if !d.drainer.drain(ctx) {
@@ -139,5 +146,9 @@ func (d *daemon) catchUp(ctx context.Context) error {
 	if err := d.importer.wait(ctx); err != nil {
 		return err
 	}
-	return d.follower.Wait(ctx)
+	if err := d.follower.Wait(ctx); err != nil {
+		return err
+	}
+	d.calibrate(ctx)
+	return ctx.Err()
 }

@@ -43,7 +43,16 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 		d.follower.Inspect(err)
 	case rpc.EventStop:
 		result.SaveRequest, err = d.decideSave(ctx, event, settings)
-	case rpc.EventPreCompact, rpc.EventSessionEnd:
+	case rpc.EventSessionStart:
+		d.prepare(event.Cwd)
+		if !event.Passive && (event.Source == "compact" || event.Source == "clear") {
+			err = d.noteCompaction(ctx, event)
+		}
+	case rpc.EventPreCompact:
+		if err = d.syncTranscript(ctx, event); err == nil && !event.Passive {
+			err = d.noteCompaction(ctx, event)
+		}
+	case rpc.EventSessionEnd:
 		err = d.syncTranscript(ctx, event)
 	}
 	return result, err

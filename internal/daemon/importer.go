@@ -214,6 +214,12 @@ func (im *importer) wait(ctx context.Context) error {
 	}
 }
 
+func (im *importer) busy() bool {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	return len(im.pending) > 0
+}
+
 // abandon stops retrying a file, and returns why it failed, if it did.
 func (im *importer) abandon(path string) (err error) {
 	im.mu.Lock()

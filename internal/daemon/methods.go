@@ -5,18 +5,30 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
+	"aforesaid/transcript"
 )
 
 const (
 	defaultHits = 10
 	maxHits     = 1000
 )
+
+var kinds = []string{"exchange", "note", "checkpoint", "observation", "document"}
+
+// agents are those with a transcript format, and the name for all others.
+var agents = func() (names []string) {
+	for _, root := range transcript.Roots("/", func(string) string { return "" }) {
+		names = append(names, root.Agent)
+	}
+	return append(slices.Compact(names), "generic")
+}()
 
 func (d *daemon) register() {
 	rpc.Initialize.Handle(d.server, d.initialize)
@@ -28,6 +40,9 @@ func (d *daemon) register() {
 	rpc.SessionList.Handle(d.server, d.listSessions)
 	rpc.MemorySearch.Handle(d.server, d.search)
 	rpc.MemoryGet.Handle(d.server, d.get)
+	rpc.RecallUsage.Handle(d.server, d.usage)
+	rpc.RecallLog.Handle(d.server, d.recallLog)
+	rpc.RecallExplain.Handle(d.server, d.explain)
 	rpc.HookEvent.Handle(d.server, d.hook)
 }
 
@@ -73,24 +88,51 @@ func (d *daemon) listSessions(ctx context.Context, p rpc.SessionListParams) (rpc
 	return result, err
 }
 
+func checkScope(scope string) error {
+	if scope != "" && scope != "all" && scope != "project" {
+		return invalid(`scope is %q; give "all" or "project"`, plain.Cut(scope, 40))
+	}
+	return nil
+}
+
+func searchOf(p rpc.SearchParams) (recall.Search, error) {
+	s := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{
+		ProjectOnly: p.Scope == "project", Project: p.Project, Agent: strings.ToLower(p.Agent), Kind: strings.ToLower(p.Kind),
+		File: p.File, Since: p.Since, Until: p.Until,
+	}}
+	unfiltered := s.Filter == recall.Filter{}
+	s.Dir = p.Cwd
+	switch {
+	case strings.TrimSpace(p.Query) == "" && unfiltered:
+		return s, invalid("query is empty; give the words to search for, or a filter")
+	case p.K < 0 || p.K > maxHits:
+		return s, invalid("k is %d; give a number from 1 to %d", p.K, maxHits)
+	case p.Scope == "project" && p.Cwd == "":
+		return s, invalid(`scope "project" needs cwd, a directory of that project`)
+	case s.Kind != "" && !slices.Contains(kinds, s.Kind):
+		return s, invalid("kind is %q; give one of %s", plain.Cut(p.Kind, 40), strings.Join(kinds, ", "))
+	case s.Agent != "" && !slices.Contains(agents, s.Agent):
+		return s, invalid("agent is %q; give one of %s", plain.Cut(p.Agent, 40), strings.Join(agents, ", "))
+	case !p.Until.IsZero() && p.Until.Before(p.Since):
+		return s, invalid("until is before since; swap them")
+	}
+	return s, checkScope(p.Scope)
+}
+
 func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResult, error) {
 	result := rpc.SearchResult{Mode: "lexical", Hits: []rpc.Hit{}}
-	switch {
-	case strings.TrimSpace(p.Query) == "":
-		return result, invalid("query is empty; give the words to search for")
-	case p.K < 0 || p.K > maxHits:
-		return result, invalid("k is %d; give a number from 1 to %d", p.K, maxHits)
-	case p.Scope != "" && p.Scope != "all" && p.Scope != "project":
-		return result, invalid(`scope is %q; give "all" or "project"`, plain.Cut(p.Scope, 40))
-	case p.Scope == "project" && p.Cwd == "":
-		return result, invalid(`scope "project" needs cwd, a directory of that project`)
+	query, err := searchOf(p)
+	if err != nil {
+		return result, err
 	}
-	query := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{Dir: p.Cwd, ProjectOnly: p.Scope == "project"}}
 	hits, err := d.reader.Search(ctx, query)
 	if d.follower.Inspect(err) {
 		if err = d.follower.Wait(ctx); err == nil {
 			hits, err = d.reader.Search(ctx, query)
 		}
+	}
+	if errors.Is(err, recall.ErrNoProject) {
+		return result, rpc.Errorf(rpc.CodeNotFound, "no project is called %q; `aforesaid sessions` shows their names", plain.Cut(p.Project, 200))
 	}
 	for _, hit := range hits {
 		result.Hits = append(result.Hits, wireHit(hit))

@@ -57,9 +57,15 @@ func (s *sources) isOffered(path string) bool {
 
 func (s *sources) configure(settings config.Settings) {
 	user, _ := os.UserHomeDir() // without one, only the agents' own variables count
-	roots := transcript.Roots(user, os.Getenv)
+	var roots []transcript.Root
 	for _, saved := range config.SavedRoots(s.home) {
-		if root := transcript.Root(saved); !slices.Contains(roots, root) {
+		roots = append(roots, transcript.Root(saved))
+	}
+	// A home that was installed for another profile stays out of the default one.
+	installed, defaults := slices.Clone(roots), transcript.Roots(user, func(string) string { return "" })
+	for _, root := range transcript.Roots(user, os.Getenv) {
+		elsewhere := slices.Contains(defaults, root) && slices.ContainsFunc(installed, func(r transcript.Root) bool { return r.Agent == root.Agent })
+		if !elsewhere && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}
 	}
@@ -127,7 +133,9 @@ func (s *sources) sinceLastRun(files []watcher.File) []watcher.File {
 	unchanged := func(file watcher.File) bool {
 		stamp, known := stamps[file.Path]
 		delete(stamps, file.Path)
-		return known && !stamp.Missing && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
+		// This release may understand what an earlier one did not.
+		outdated := stamp.State != nil && transcript.Cursor{Offset: stamp.Offset, State: stamp.State}.Outdated()
+		return known && !outdated && !stamp.Missing && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
 	}
 	files = slices.DeleteFunc(files, unchanged)
 	for path, stamp := range stamps {

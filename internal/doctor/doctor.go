@@ -119,15 +119,15 @@ func (e *exam) checkPermissions() {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 			e.fail("permissions", fmt.Sprintf("other users can use %s (mode %o)", path, info.Mode()&fs.ModePerm),
-				"Run: chmod -R go-rwx "+quote(e.Home.Path()))
+				"Run: chmod -R go-rwx "+Quote(e.Home.Path()))
 			return
 		}
 	}
 	e.pass("permissions", e.Home.Path()+" is private")
 }
 
-// quote spells a path for the user's shell.
-func quote(path string) string {
+// Quote spells a path for the user's shell.
+func Quote(path string) string {
 	if runtime.GOOS != "windows" {
 		path = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(path)
 	}

@@ -48,7 +48,7 @@ func (e *exam) checkAgent(ctx context.Context, report wiring.Report, anyWired bo
 	const name = "hooks"
 	install := e.Command("install --agent " + report.Agent)
 	if report.Project != "" {
-		install += " --project=" + quote(report.Project)
+		install += " --project=" + Quote(report.Project)
 	}
 	reinstall := "Run '" + install + "'."
 	switch {

@@ -45,3 +45,18 @@ func (m *Memory) ClaimSave(ctx context.Context, session store.Session, interval 
 	})
 	return due && err == nil, err
 }
+
+// Compact records that the session's agent has lost sight of what came before.
+func (m *Memory) Compact(ctx context.Context, agent, session string) error {
+	return m.db.Update(ctx, func(tx *store.Tx) error { return tx.Compact(agent, session) })
+}
+
+// PutFits stores the gate's calibration.
+func (m *Memory) PutFits(ctx context.Context, fits []store.Fit) error {
+	return m.db.Update(ctx, func(tx *store.Tx) (err error) {
+		for i := 0; err == nil && i < len(fits); i++ {
+			err = tx.PutFit(fits[i])
+		}
+		return err
+	})
+}

@@ -6,38 +6,29 @@ import (
 	"aforesaid/internal/words"
 )
 
-// The fields of a memory, as the index weighs them.
-const (
-	inPrompt = iota
-	inReply
-	inActions
-	fields
-)
-
 // examinedBytes bounds the time spent on one field of a huge memory.
 const examinedBytes = 24 << 10
 
 // match is where a query's terms stand in one memory, which the index does not record.
 type match struct {
 	store.Memory
-	places []place
-	pairs  map[pair]int
-	length [fields]int
-	stance stance // found when first needed
+	// shortestWith is, for each term, the length of the shortest field that has it, or zero.
+	shortestWith []int
+	pairs        map[pair]int
+	stance       stance // found when first needed
 }
 
-// place is one occurrence of a query's term. at counts terms from the field's start.
-type place struct{ term, field, at int }
-
 func examine(m store.Memory, q *query) *match {
-	found := &match{Memory: m, pairs: map[pair]int{}}
+	found := &match{Memory: m, pairs: map[pair]int{}, shortestWith: make([]int, len(q.terms))}
 	doc := corpus.Document(m)
-	for field, text := range [fields]string{doc.Prompt, doc.Reply, doc.Actions} {
-		previous := -1
+	var present []int
+	for _, text := range [...]string{doc.Prompt, doc.Reply, doc.Actions} {
+		previous, length := -1, 0
+		present = present[:0]
 		words.Each(bothEnds(text, examinedBytes), func(token words.Token) {
 			term, wanted := q.position[token.Term]
 			if wanted {
-				found.places = append(found.places, place{term, field, found.length[field]})
+				present = append(present, term)
 			} else {
 				term = -1
 			}
@@ -48,8 +39,13 @@ func examine(m store.Memory, q *query) *match {
 				found.pairs[both]++
 			}
 			previous = term
-			found.length[field]++
+			length++
 		})
+		for _, term := range present {
+			if shortest := &found.shortestWith[term]; *shortest == 0 || length < *shortest {
+				*shortest = max(length, 1)
+			}
+		}
 	}
 	return found
 }

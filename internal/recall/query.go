@@ -26,6 +26,7 @@ var pasteWeight = tuning.Weight("paste", 0.3)
 // query is a prompt or search, analysed. Its terms are known by position.
 type query struct {
 	terms    []index.Term
+	tiers    []tier
 	position map[string]int
 	// pairs are the terms that stand next to each other.
 	pairs map[pair]bool
@@ -42,9 +43,10 @@ type query struct {
 type pair [2]int
 
 type part struct {
-	text    string
-	terms   []int
-	isError bool
+	text  string
+	terms []int
+	// isTitle marks a first line that stands alone.
+	isError, isTitle, seeks bool
 }
 
 func parseQuery(text string) *query {
@@ -70,7 +72,7 @@ func parseQuery(text string) *query {
 	q.prose = strings.Join(said, " ")
 	for _, sentence := range outerFirst(said) {
 		if terms := q.add(sentence, 1, &q.proseTerms, maxProseTerms); len(terms) > 0 && len(q.parts) <= maxSentences {
-			q.parts = append(q.parts, part{text: sentence, terms: terms})
+			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: sentence == strings.TrimSpace(lines[0]) && len(lines) > 1, seeks: seeks(sentence)})
 		}
 	}
 	for i, line := range outerFirst(errorLines) {
@@ -87,6 +89,7 @@ func parseQuery(text string) *query {
 		q.parts[0].terms = append(q.parts[0].terms, position)
 	}
 	q.parts = append(q.parts[:1], slices.DeleteFunc(q.parts[1:], func(p part) bool { return len(p.terms) == len(q.terms) })...)
+	q.parts[0].seeks = len(q.parts) < 4 && seeks(text)
 	return q
 }
 
@@ -104,6 +107,7 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 			at = len(q.terms)
 			q.position[token.Term] = at
 			q.terms = append(q.terms, index.Term{Text: token.Term, Weight: weight})
+			q.tiers = append(q.tiers, commonness(token.Term))
 		}
 		if !slices.Contains(positions, at) {
 			positions = append(positions, at)

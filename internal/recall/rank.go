@@ -11,11 +11,10 @@ import (
 	"aforesaid/internal/tuning"
 )
 
-var (
-	// ownProjectBoost favours the current project when all are searched.
-	ownProjectBoost = 1.3
-	pairWeight      = tuning.Weight("pairs", 0.3)
-)
+// otherProjects favours the current project when all are searched.
+const otherProjects = 0.75
+
+var pairWeight = tuning.Weight("pairs", 0.3)
 
 // ranking is one query's work: what the index proposed, and the memories
 // loaded so far.
@@ -23,6 +22,8 @@ type ranking struct {
 	view   store.View
 	query  *query
 	result index.Result
+	// scope is the number of memories that could have been proposed.
+	scope int
 	// idf is of each term, times its weight in the query.
 	idf    []float64
 	detail store.Detail
@@ -51,7 +52,7 @@ func (r *Reader) propose(v store.View, q *query, request index.Query, detail sto
 	if err != nil {
 		return nil, err
 	}
-	rk := &ranking{view: v, query: q, result: result, detail: detail, loaded: map[uint32]*match{}}
+	rk := &ranking{view: v, query: q, result: result, scope: result.Docs, detail: detail, loaded: map[uint32]*match{}}
 	for i, term := range q.terms {
 		rk.idf = append(rk.idf, term.Weight*index.IDF(result.Docs, result.Found[i]))
 	}
@@ -129,6 +130,17 @@ func (rk *ranking) weights() map[string]float64 {
 	return weights
 }
 
+// partWeights is weights with the other parts of the query made light.
+func (rk *ranking) partWeights(part int) map[string]float64 {
+	weights := rk.weights()
+	for at, term := range rk.query.terms {
+		if !slices.Contains(rk.query.parts[part].terms, at) || rk.query.tiers[at] == routine {
+			weights[term.Text] /= 4
+		}
+	}
+	return weights
+}
+
 // collapse adds c unless it is a copy of one there already. The original
 // stands for its copies, unless the fork went on where the original stopped.
 func collapse(found []candidate, c candidate) []candidate {
@@ -155,10 +167,12 @@ func projectWeight(own int64, only bool) func(index.Facts) float64 {
 	return func(doc index.Facts) float64 {
 		switch {
 		case int64(doc.Project) == own:
-			return ownProjectBoost
+			return 1
 		case only:
 			return 0
+		case own == 0:
+			return 1
 		}
-		return 1
+		return otherProjects
 	}
 }

@@ -14,8 +14,9 @@ import (
 
 // Reader takes no lock that a writer holds.
 type Reader struct {
-	db    *store.DB
-	index *index.Index
+	db          *store.DB
+	index       *index.Index
+	calibration calibration
 }
 
 // New returns a reader of db and its index.

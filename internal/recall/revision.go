@@ -71,7 +71,7 @@ func statements(m store.Memory) []string {
 
 func (rk *ranking) isSubject(term string) bool {
 	at, asked := rk.query.position[term]
-	return asked && rk.query.terms[at].Weight == 1 && commonness(term) != routine
+	return asked && rk.query.terms[at].Weight == 1 && rk.query.tiers[at] != routine
 }
 
 // revises reports whether later seems to overrule earlier on what was asked.

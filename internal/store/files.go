@@ -31,12 +31,17 @@ type Stamp struct {
 	Path              string
 	Size, ModTime     int64
 	Document, Missing bool
+	// State is the cursor's, and only for a file that gave nothing or was not understood.
+	State  []byte
+	Offset int64
 }
 
 // Stamps lists every file that has been read.
 func (v View) Stamps() ([]Stamp, error) {
-	return list(v.conn, func(s *Stamp) []any { return []any{&s.Path, &s.Size, &s.ModTime, &s.Document, &s.Missing} },
-		"SELECT path, size, mtime, document, missing FROM files")
+	return list(v.conn, func(s *Stamp) []any {
+		return []any{&s.Path, &s.Size, &s.ModTime, &s.Document, &s.Missing, &s.Offset, &s.State}
+	},
+		"SELECT path, size, mtime, document, missing, offset, iif(unrecognised OR session = 0, state, NULL) FROM files")
 }
 
 // TroubledFiles lists the files with skipped lines or an unknown shape.

@@ -109,6 +109,8 @@ CREATE TABLE contexts (
     PRIMARY KEY (session, agent)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE fits (project INTEGER PRIMARY KEY, docs INTEGER NOT NULL, threshold REAL NOT NULL) STRICT;
+
 -- The usage ledger. It holds no text.
 CREATE TABLE uses (
     num        INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// addSection adds commands under one heading of the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// addBuiltins adds cobra's own commands. Left as they are, they have no
+// examples and succeed when given a name that does not exist.
+func addBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  aforesaid help search"
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, err := root.Find(args)
+				if err == nil && len(rest) > 0 {
+					err = unknownCommand(topic, rest[0])
+				}
+				return err
+			}
+		case "completion":
+			needSubcommand(cmd)
+			cmd.Example = "  source <(aforesaid completion bash)\n  aforesaid completion fish | source"
+			for _, shell := range cmd.Commands() {
+				shell.Example = "  " + shell.CommandPath() + " > aforesaid." + shell.Name()
+			}
+		}
+	}
+}
+
+// needSubcommand makes a missing or unknown subcommand wrong usage.
+func needSubcommand(group *cobra.Command) *cobra.Command {
+	group.Args = cobra.ArbitraryArgs
+	group.SuggestionsMinimumDistance = 2
+	group.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return unknownCommand(cmd, args[0])
+		}
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return fmt.Errorf("%s needs a command: %s", cmd.Name(), strings.Join(names, ", "))
+	}
+	return group
+}
+
+func unknownCommand(parent *cobra.Command, name string) error {
+	hint := ""
+	if near := parent.SuggestionsFor(name); len(near) > 0 {
+		hint = "; did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return fmt.Errorf("unknown command %q for %q%s", name, parent.CommandPath(), hint)
+}
+
+func usageLine(cmd *cobra.Command) string {
+	if cmd.HasSubCommands() {
+		return cmd.CommandPath() + " COMMAND [flags]"
+	}
+	return cmd.UseLine()
+}
+
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no arguments, but got %q", cmd.Name(), args[0])
+	}
+	return nil
+}
+
+// needText wants arguments that are not all blank.
+func needText(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if strings.TrimSpace(strings.Join(args, "")) == "" {
+			return fmt.Errorf("%s needs %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
+}
+
+func (a *app) noWaitFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.noWait, "no-wait", false, "answer from what is stored, even during an import")
+}
+
+const (
+	scopeAll     = "all"
+	scopeProject = "project"
+)
+
+func scopeFlag(cmd *cobra.Command) *choice {
+	scope := &choice{value: scopeAll, allowed: []string{scopeAll, scopeProject}}
+	cmd.Flags().Var(scope, "scope", "every project, or only this folder's")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(scope.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return scope
+}
+
+// choiceFlag adds a flag that is empty unless given.
+func choiceFlag(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
+	flag := &choice{allowed: allowed}
+	cmd.Flags().Var(flag, name, usage+": "+strings.Join(allowed, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return flag
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return errors.New("use " + strings.Join(c.allowed, " or "))
+	}
+	c.value = value
+	return nil
+}
+
+// positive is a flag that takes a whole number above zero.
+type positive int
+
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+func (p *positive) Type() string   { return "N" }
+
+func (p *positive) Set(value string) error {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 {
+		return errors.New("use a whole number above zero")
+	}
+	*p = positive(n)
+	return nil
+}

@@ -1,0 +1,125 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+)
+
+// tokens is the usual estimate for English and code.
+func tokens(bytes int) int { return (bytes + 3) / 4 }
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// readLedger reads the record with the ledger up to date, if it can be written.
+func (d *daemon) readLedger(ctx context.Context, read func(store.View) error) error {
+	_ = d.ledger.Flush(ctx) // status reports a database that cannot be written
+	return d.db.View(ctx, read)
+}
+
+func (d *daemon) usage(ctx context.Context, p rpc.UsageParams) (rpc.UsageResult, error) {
+	result := rpc.UsageResult{Since: p.Since, Outcomes: map[string]int{}}
+	err := d.readLedger(ctx, func(v store.View) error {
+		totals, err := v.UseTotals(p.Since)
+		if err != nil {
+			return err
+		}
+		for _, total := range totals {
+			result.Outcomes[total.Outcome] = total.Uses
+			result.Prompts += total.Uses
+			result.Memories += total.Memories
+			result.TokensInjected += tokens(total.Bytes)
+			result.TokensDrawnFrom += tokens(total.SourceBytes)
+		}
+		result.Recalls = result.Outcomes[recall.Recalled]
+		result.Silences = result.Prompts - result.Recalls
+		latencies, err := v.Latencies(p.Since)
+		if last := len(latencies) - 1; last >= 0 {
+			at := func(percent int) float64 { return milliseconds(latencies[(last*percent+99)/100]) }
+			result.Latency = rpc.Latency{P50: at(50), P99: at(99), Max: at(100)}
+		}
+		return err
+	})
+	return result, err
+}
+
+func (d *daemon) recallLog(ctx context.Context, p rpc.RecallLogParams) (rpc.RecallLogResult, error) {
+	result := rpc.RecallLogResult{Prompts: []rpc.Served{}}
+	if p.Limit < 0 || p.Limit > maxHits {
+		return result, invalid("limit is %d; give a number from 1 to %d", p.Limit, maxHits)
+	}
+	err := d.readLedger(ctx, func(v store.View) error {
+		uses, err := v.LatestUses(p.SessionID, cmp.Or(p.Limit, defaultHits))
+		for i := 0; err == nil && i < len(uses); i++ {
+			var served rpc.Served
+			served, err = wireUse(v, uses[i])
+			result.Prompts = append(result.Prompts, served)
+		}
+		return err
+	})
+	return result, err
+}
+
+// wireUse shows each memory as it is now, since the ledger holds no text.
+func wireUse(v store.View, use store.Use) (rpc.Served, error) {
+	served := rpc.Served{
+		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, Outcome: use.Outcome,
+		Tokens: tokens(use.Bytes), Milliseconds: milliseconds(use.Latency), Given: []rpc.Given{},
+	}
+	for _, given := range use.Given {
+		var m store.Memory
+		num, err := v.MemoryNum(given.ID)
+		if err == nil {
+			m, err = v.Memory(num, store.WithoutOutput)
+		}
+		if err != nil {
+			return served, err
+		}
+		m.ID = given.ID
+		served.Given = append(served.Given, rpc.Given{Hit: wireHit(recall.Opening(m)), Confidence: given.Confidence})
+	}
+	return served, nil
+}
+
+// explain decides as for a new session's prompt, and records nothing.
+func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainResult, error) {
+	if strings.TrimSpace(p.Prompt) == "" {
+		return rpc.ExplainResult{}, invalid("prompt is empty; give the text to explain")
+	}
+	if err := checkScope(p.Scope); err != nil {
+		return rpc.ExplainResult{}, err
+	}
+	settings, _ := d.settings.Current() // status reports the error
+	decision, err := d.reader.Decide(ctx, recall.Prompt{
+		Text: p.Prompt, Dir: p.Cwd, ProjectOnly: cmp.Or(p.Scope, settings.AutoRecallScope) == "project", Limit: max(settings.AutoRecallK, 1),
+	})
+	if err != nil {
+		return rpc.ExplainResult{}, err
+	}
+	result := rpc.ExplainResult{
+		Outcome: decision.Outcome, Needed: decision.Needed, Context: decision.Frame(settings.AutoRecallBytes),
+		Terms: []rpc.Term{}, Candidates: []rpc.Candidate{},
+	}
+	for _, term := range decision.Terms() {
+		result.Terms = append(result.Terms, rpc.Term(term))
+	}
+	for _, judged := range decision.Considered {
+		hit, matched := decision.Explain(judged)
+		candidate := rpc.Candidate{
+			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Confidence}, Matched: matched, Part: plain.Cut(plain.Line(judged.Part), 200),
+			Chosen: slices.ContainsFunc(decision.Chosen, func(chosen *recall.Judged) bool { return chosen.Num == judged.Num }), Signals: []rpc.Signal{},
+		}
+		for _, signal := range judged.Signals {
+			candidate.Signals = append(candidate.Signals, rpc.Signal(signal))
+		}
+		result.Candidates = append(result.Candidates, candidate)
+	}
+	return result, nil
+}

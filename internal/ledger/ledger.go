@@ -1,0 +1,107 @@
+// Package ledger records what each prompt was given, without making the prompt
+// wait for the disk.
+package ledger
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"aforesaid/internal/store"
+)
+
+const (
+	kept = 100_000
+	// mostUnwritten bounds the memory taken while the disk is full.
+	mostUnwritten = 10_000
+	gatherFor     = 200 * time.Millisecond
+)
+
+// Ledger is safe for concurrent use.
+type Ledger struct {
+	db       *store.DB
+	wake     chan struct{}
+	flushing sync.Mutex
+
+	mu        sync.Mutex // guards unwritten
+	unwritten []store.Use
+}
+
+// New returns a ledger that writes to db while Run runs.
+func New(db *store.DB) *Ledger { return &Ledger{db: db, wake: make(chan struct{}, 1)} }
+
+// Record has settle complete a use, knowing the memories that its session has
+// been given since it last compacted. Calls take turns, so two hooks for one
+// prompt cannot both give the same memory.
+func (l *Ledger) Record(ctx context.Context, use store.Use, settle func(use *store.Use, given []string)) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var given []string
+	if use.Session != "" {
+		given, err = store.Read(ctx, l.db, func(v store.View) ([]string, error) { return v.GivenTo(use.Session, use.Generation) })
+		if err != nil {
+			return err
+		}
+		for _, earlier := range l.unwritten {
+			if earlier.Session == use.Session && earlier.Generation == use.Generation {
+				for _, memory := range earlier.Given {
+					given = append(given, memory.ID)
+				}
+			}
+		}
+	}
+	if settle(&use, given); len(l.unwritten) < mostUnwritten {
+		l.unwritten = append(l.unwritten, use)
+	}
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// Run writes uses shortly after they are recorded, and once more when ctx ends.
+func (l *Ledger) Run(ctx context.Context) {
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+		case <-l.wake:
+			time.Sleep(gatherFor)
+		}
+		err := l.Flush(context.WithoutCancel(ctx))
+		if err != nil && !failing {
+			slog.Warn("cannot write the usage ledger", "error", err)
+		}
+		if failing = err != nil; ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// Flush writes what has been recorded so far.
+func (l *Ledger) Flush(ctx context.Context) error {
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	l.mu.Lock()
+	uses := slices.Clone(l.unwritten)
+	l.mu.Unlock()
+	if len(uses) == 0 {
+		return nil
+	}
+	err := l.db.Update(ctx, func(tx *store.Tx) error {
+		for _, use := range uses {
+			if err := tx.AddUse(use); err != nil {
+				return err
+			}
+		}
+		return tx.TrimUses(kept)
+	})
+	if err == nil {
+		l.mu.Lock()
+		l.unwritten = slices.Delete(l.unwritten, 0, len(uses))
+		l.mu.Unlock()
+	}
+	return err
+}

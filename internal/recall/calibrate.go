@@ -1,0 +1,102 @@
+package recall
+
+import (
+	"context"
+	_ "embed"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/tuning"
+)
+
+// probes are model-written prompts that name no subject of any one project.
+//
+//go:embed vocabulary/probes.txt
+var probes string
+
+var calibrating = tuning.Weight("calibration", 1) > 0
+
+const (
+	// A smaller history has too few coincidences to measure.
+	calibrateFrom = 200
+	// passingProbes is how many may pass, since some will be truly relevant.
+	passingProbes = 2
+	// highestThreshold keeps an odd history from silencing recall.
+	highestThreshold = 2.5
+)
+
+// calibration raises the gate's threshold for histories in which prompts about
+// nothing find convincing matches. Scope zero is all projects.
+type calibration struct {
+	running sync.Mutex
+	fits    atomic.Pointer[map[int64]store.Fit]
+}
+
+func (c *calibration) threshold(scope int64) float64 {
+	if fits := c.fits.Load(); fits != nil && calibrating {
+		return (*fits)[scope].Threshold
+	}
+	return 0
+}
+
+// Calibrate measures each project whose history has changed much since it was
+// last measured. It returns the new fits, for the caller to store.
+func (r *Reader) Calibrate(ctx context.Context) (changed []store.Fit, err error) {
+	r.calibration.running.Lock()
+	defer r.calibration.running.Unlock()
+	stored, err := store.Read(ctx, r.db, store.View.Fits)
+	if err != nil {
+		return nil, err
+	}
+	fits := map[int64]store.Fit{}
+	publish := func() { r.calibration.fits.Store(new(maps.Clone(fits))) }
+	for _, fit := range stored {
+		fits[fit.Project] = fit
+	}
+	publish()
+	for _, old := range stored {
+		docs := r.index.Count(uint32(old.Project))
+		if docs < calibrateFrom && old.Docs == 0 || 4*max(docs-old.Docs, old.Docs-docs) < old.Docs {
+			continue
+		}
+		fit := store.Fit{Project: old.Project}
+		if docs >= calibrateFrom {
+			fit.Docs = docs
+			if fit.Threshold, err = r.probe(ctx, old.Project); err != nil {
+				return changed, err
+			}
+		}
+		fits[fit.Project], changed = fit, append(changed, fit)
+		publish()
+	}
+	return changed, nil
+}
+
+func (r *Reader) probe(ctx context.Context, scope int64) (threshold float64, err error) {
+	odds := make([]float64, passingProbes+1) // so never below zero
+	for text := range strings.Lines(probes) {
+		d, err := store.Read(ctx, r.db, func(v store.View) (Decision, error) {
+			return r.decide(ctx, v, parseQuery(strings.TrimSpace(text)), Prompt{ProjectOnly: scope != 0}, scope)
+		})
+		if err != nil {
+			return 0, err
+		}
+		if len(d.Considered) > 0 {
+			odds = append(odds, d.Considered[0].odds)
+		}
+	}
+	slices.Sort(odds)
+	return min(odds[len(odds)-1-passingProbes], highestThreshold), nil
+}
+
+// Warm runs a prompt for nothing, so that the first real one finds the code's
+// tables built and the index's pages in memory.
+func (r *Reader) Warm(ctx context.Context, dir string) error {
+	d, err := r.Decide(ctx, Prompt{Text: "Why did the database migration fail last week?\n\nError: connection refused", Dir: dir, Limit: 1})
+	d.Frame(longestQuote)
+	return err
+}
