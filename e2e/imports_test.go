@@ -15,9 +15,10 @@ import (
 // layers below its own.
 var layers = []string{
 	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
-	"transcript watcher index service internal/capture internal/project internal/config/tomlfile internal/spool internal/jsonedit",
-	"rpc internal/store internal/config",
-	"internal/corpus internal/ledger internal/wiring internal/delivery",
+	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit",
+	"rpc internal/store internal/config internal/project",
+	"internal/scope",
+	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
 	"internal/memory internal/recall",
 	"hooks internal/daemon",
 	"internal/setup",
@@ -36,7 +37,7 @@ var owners = map[string]string{
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
 	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

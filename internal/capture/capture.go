@@ -8,6 +8,7 @@
 package capture
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -28,10 +29,10 @@ func (t Text) Head(n int) Text { return Text{head(t.s, n)} }
 
 // Policy decides what is kept. The zero value, and nil, are the default policy.
 // It is safe for concurrent use.
-type Policy struct{}
+type Policy struct{ patterns []*regexp.Regexp }
 
 // Text returns all of s as valid UTF-8, without NULs and with credentials redacted.
-func (p *Policy) Text(s string) Text { return Text{redact(clean(s))} }
+func (p *Policy) Text(s string) Text { return Text{redact(p.redactPatterns(clean(s)))} }
 
 const elision = "\n[…]\n"
 
@@ -44,6 +45,10 @@ const margin = 2 * maxKeyBlock
 func (p *Policy) Output(s string, failed bool, limit int) Text {
 	if limit <= 0 {
 		return Text{}
+	}
+	if p != nil && len(p.patterns) > 0 {
+		// A user's pattern may match at any length, so no window is safe for it.
+		s = p.redactPatterns(clean(s))
 	}
 	front, whole := redactFront(s, limit)
 	if len(front) <= limit {

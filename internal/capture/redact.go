@@ -93,7 +93,7 @@ const maxPasses = 8
 // neighbour the boundary it lacked. Text with no secret is read once and not copied.
 func redact(s string) string {
 	for range maxPasses {
-		next := redactOnce(s)
+		next := replace(s, secrets(s))
 		if next == s {
 			break
 		}
@@ -102,27 +102,39 @@ func redact(s string) string {
 	return s
 }
 
-func redactOnce(s string) string {
+// secrets returns what one pass over s finds, in order.
+func secrets(s string) (spans []span) {
 	p := loadPrefilter()
-	var out strings.Builder
-	copied := 0
-	for at, rules := p.next(s, 0); rules != nil; at, rules = p.next(s, max(at+1, copied)) {
+	done := 0
+	for at, rules := p.next(s, 0); rules != nil; at, rules = p.next(s, max(at+1, done)) {
 		for _, r := range rules {
 			if !hasPrefixFold(s[at:], r.keyword) {
 				continue
 			}
 			found := r.find(s, at)
-			found.start = max(found.start, copied)
+			found.start = max(found.start, done)
 			if found.start < found.end && s[found.start:found.end] != redacted {
-				out.WriteString(s[copied:found.start])
-				out.WriteString(redacted)
-				copied = found.end
+				spans, done = append(spans, found), found.end
 				break
 			}
 		}
 	}
-	if copied == 0 {
+	return spans
+}
+
+// replace redacts spans, which are in the order of their starts and may overlap.
+func replace(s string, spans []span) string {
+	if len(spans) == 0 {
 		return s
+	}
+	var out strings.Builder
+	copied := 0
+	for _, found := range spans {
+		if found.start >= copied {
+			out.WriteString(s[copied:found.start])
+			out.WriteString(redacted)
+		}
+		copied = max(copied, found.end)
 	}
 	out.WriteString(s[copied:])
 	return out.String()

@@ -83,6 +83,7 @@ func TestMistakesNameLineKeyAndFix(t *testing.T) {
 			t.Errorf("%s: %v", c.line, err)
 		}
 		want := Defaults()
+		want.PrivacyUnknown = !c.parses
 		if c.parses {
 			want.AutoRecallK = 9
 		}

@@ -16,6 +16,8 @@ import (
 type key struct {
 	name  string
 	reset func()
+	// privacy marks a list that limits what is stored, which nothing may shorten.
+	privacy bool
 	// set takes a TOML value. It leaves the field alone when it fails.
 	set func(value any) error
 	// fromText turns a variable into a TOML value, or returns it for set to refuse.

@@ -28,6 +28,13 @@ type Settings struct {
 	Embedder      string
 	EmbedderURL   string
 	EmbedderModel string
+	// Exclude holds absolute folders and globs, with forward slashes.
+	Exclude []string
+	// RedactPatterns are valid regular expressions.
+	RedactPatterns []string
+	// PrivacyUnknown means that the user may have asked for more than Exclude
+	// and RedactPatterns hold, so nothing should be stored yet.
+	PrivacyUnknown bool
 }
 
 // keys has one row for each setting, bound to its field of s.
@@ -44,6 +51,8 @@ func (s *Settings) keys() []key {
 		choice("embedder", &s.Embedder, "none", "local", "openai"),
 		text("embedder_url", &s.EmbedderURL, 2000),
 		text("embedder_model", &s.EmbedderModel, 2000),
+		privacyList("exclude", &s.Exclude, `["~/clients/acme"]`, exclusion, folderList),
+		privacyList("redact_patterns", &s.RedactPatterns, `['ACME-\d+']`, expression, expressionList),
 	}
 }
 
@@ -79,7 +88,9 @@ func (s Settings) With(overrides map[string]string) (Settings, error) {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
 		err := errors.New("unknown setting; unset it")
-		if k, ok := s.key(name); ok {
+		if k, ok := s.key(name); ok && k.privacy {
+			err = errors.New("it cannot be overridden; set it in config.toml")
+		} else if ok {
 			err = k.set(k.fromText(overrides[name]))
 		}
 		if err != nil {
@@ -89,7 +100,8 @@ func (s Settings) With(overrides map[string]string) (Settings, error) {
 	return s, errors.Join(problems...)
 }
 
-// Overrides picks the settings out of an environment. An empty variable counts as unset.
+// Overrides picks out of an environment the settings that it may override. An
+// empty variable counts as unset.
 func Overrides(environ []string) map[string]string {
 	overrides := map[string]string{}
 	for _, entry := range environ {
@@ -98,8 +110,8 @@ func Overrides(environ []string) map[string]string {
 			continue
 		}
 		name, value, _ := strings.Cut(rest, "=")
-		if name = strings.ToLower(name); value != "" && slices.Contains(keyNames(), name) {
-			overrides[name] = value
+		if k, ok := new(Settings).key(strings.ToLower(name)); ok && !k.privacy && value != "" {
+			overrides[k.name] = value
 		}
 	}
 	return overrides

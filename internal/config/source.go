@@ -32,18 +32,24 @@ func Load(home Home) (Settings, error) {
 type Source struct {
 	path      string
 	overrides map[string]string
+	added     Settings // the privacy lists of the environment
+	addedErr  error
 
 	mu       sync.Mutex
 	settled  fs.FileInfo // the file as last read, once a further edit would show in it
 	raw      []byte      // the content last read, or nil
 	fromFile Settings    // from the last content that parsed
+	privacy  string      // the lines of that content that are about privacy
 	current  Settings
 	err      error
 }
 
 // NewSource returns a Source for home and this process's environment.
 func NewSource(home Home) *Source {
-	return &Source{path: home.Path("config.toml"), overrides: Overrides(os.Environ()), fromFile: Defaults()}
+	s := &Source{path: home.Path("config.toml"), overrides: Overrides(os.Environ()), fromFile: Defaults()}
+	s.fromFile.PrivacyUnknown = true
+	s.added, s.addedErr = privacyFromEnvironment()
+	return s
 }
 
 // Current is like Load, but keeps the last good values while the file does not
@@ -86,7 +92,12 @@ func unchanged(a, b fs.FileInfo) bool {
 
 func (s *Source) publish(fileErr error) {
 	settings, envErr := s.fromFile.With(s.overrides)
-	s.current, s.err = settings, errors.Join(fileErr, envErr)
+	settings.addPrivacy(s.added)
+	// A file that broke while these keys were being edited is not its last good version.
+	if s.addedErr != nil || fileErr != nil && s.raw != nil && privacyLines(s.raw) != s.privacy {
+		settings.PrivacyUnknown = true
+	}
+	s.current, s.err = settings, errors.Join(fileErr, envErr, s.addedErr)
 }
 
 func (s *Source) parse(raw []byte) error {
@@ -99,6 +110,7 @@ func (s *Source) parse(raw []byte) error {
 	for _, name := range file.Keys() {
 		k, known := settings.key(name)
 		table, isTable := file.Values[name].(map[string]any)
+		before := len(problems)
 		switch {
 		case known:
 			if err := k.set(file.Values[name]); err != nil {
@@ -110,7 +122,13 @@ func (s *Source) parse(raw []byte) error {
 		default:
 			problems = append(problems, file.Unknown(name, keyNames()))
 		}
+		if len(problems) > before && holdsPrivacy(name, file.Values[name]) {
+			settings.PrivacyUnknown = true
+		}
 	}
-	s.fromFile = settings
+	if settings.PrivacyUnknown {
+		settings.addPrivacy(s.fromFile)
+	}
+	s.fromFile, s.privacy = settings, privacyLines(raw)
 	return errors.Join(problems...)
 }

@@ -1,33 +1,153 @@
-// Package project says which project a directory belongs to.
+// Package project says which project a directory belongs to, and what may be
+// captured there.
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// Root returns the repository that holds dir, or else dir itself, which need
-// not exist.
-func Root(dir string) (root string, repository bool) {
-	if !filepath.IsAbs(dir) { // none, or a path of another system
-		return dir, false
+// The values of project_strategy.
+const (
+	RepoRoot = "repo-root"
+	Basename = "basename"
+)
+
+// A Place is what the file system says about a directory. It is stored as JSON.
+type Place struct {
+	// Dir has its symbolic links resolved, as far as it exists.
+	Dir    string `json:"dir"`
+	Exists bool   `json:"exists,omitempty"`
+	// Top is the top of the checkout or worktree that holds Dir, if any does.
+	Top string `json:"top,omitempty"`
+	// Root is the main repository, else the folder of ScopeMarker, else Dir.
+	Root string `json:"root"`
+	// Workspace and Name are empty unless a marker decides them.
+	Workspace     string `json:"workspace,omitempty"`
+	Name          string `json:"name,omitempty"`
+	Strategy      string `json:"strategy"`
+	Disabled      bool   `json:"disabled,omitempty"`
+	ScopeMarker   string `json:"scope_marker,omitempty"`
+	CaptureMarker string `json:"capture_marker,omitempty"`
+	// Ignore holds absolute globs with forward slashes.
+	Ignore []string `json:"ignore,omitempty"`
+}
+
+// Find describes dir, which may be gone, empty or a path of another system.
+// The error is a *MarkerError, and comes with as much as could be learned.
+func Find(dir string) (Place, error) {
+	p := Place{Dir: dir, Root: dir, Strategy: RepoRoot}
+	if !filepath.IsAbs(dir) {
+		return p, nil
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
+	p.Dir = resolve(dir)
+	info, err := os.Stat(p.Dir)
+	p.Exists = err == nil && info.IsDir()
+	var gitErr *MarkerError
+	p.Top, p.Root, gitErr = repository(p.Dir)
+
+	found := markersAbove(p.Dir)
+	if p.Top != p.Root {
+		found = found.following(markersAbove(filepath.Join(p.Root, p.Dir[len(p.Top):])), p.Top)
+		found.capture.ignore = inBoth(found.capture.ignore, p.Top, p.Root)
 	}
-	dir = filepath.Clean(dir)
-	home, _ := os.UserHomeDir()
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		// A repository of dotfiles would otherwise claim every folder.
-		if at == home && at != dir {
-			break
+	p.Disabled, p.CaptureMarker, p.Ignore = found.enabled.disabled, found.capture.file, found.capture.ignore
+	p.ScopeMarker, p.Workspace, p.Name = found.scope.file, found.scope.workspace, found.scope.project
+	if p.Strategy = cmp.Or(found.scope.strategy, RepoRoot); p.Strategy == Basename && p.Name == "" {
+		p.Name = Names(p.Dir)[0]
+	}
+	if p.Root == "" {
+		if p.Root = p.Dir; p.ScopeMarker != "" {
+			p.Root = filepath.Dir(p.ScopeMarker)
 		}
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at, true
+	}
+	if err := cmp.Or(found.err, gitErr); err != nil {
+		return p, err
+	}
+	return p, nil
+}
+
+// markers holds the nearest marker that speaks of each subject.
+type markers struct {
+	scope, enabled, capture marker
+	err                     *MarkerError
+}
+
+func markersAbove(dir string) (found markers) {
+	for at := dir; ; at = filepath.Dir(at) {
+		m, err := markerIn(at)
+		found.err = cmp.Or(found.err, err)
+		if found.scope.file == "" && m.workspace+m.project+m.strategy != "" {
+			found.scope = m
+		}
+		if found.enabled.file == "" && m.setsEnabled {
+			found.enabled = m
+		}
+		if found.capture.file == "" && m.setsCapture {
+			found.capture = m
+		}
+		if at == filepath.Dir(at) || found.scope.file != "" && found.enabled.file != "" && found.capture.file != "" {
+			return found
 		}
 	}
-	return dir, false
+}
+
+// following fills in, from the main checkout, what the worktree at top does not
+// say itself: markers are often untracked, or lie above the repository.
+func (own markers) following(main markers, top string) markers {
+	if !Within(top, own.scope.file) && main.scope.file != "" {
+		own.scope = main.scope
+	}
+	if !Within(top, own.enabled.file) && main.enabled.disabled {
+		own.enabled = main.enabled
+	}
+	if !Within(top, own.capture.file) && main.capture.file != "" {
+		own.capture.file, own.capture.ignore = main.capture.file, union(main.capture.ignore, own.capture.ignore)
+	}
+	own.err = cmp.Or(own.err, main.err)
+	return own
+}
+
+// inBoth repeats the globs that lie in a worktree for its main checkout, and the reverse.
+func inBoth(globs []string, top, root string) []string {
+	top, root = escape(top), escape(root)
+	var twins []string
+	for _, glob := range globs {
+		if Within(top, glob) {
+			twins = append(twins, root+glob[len(top):])
+		} else if Within(root, glob) {
+			twins = append(twins, top+glob[len(root):])
+		}
+	}
+	return union(globs, twins)
+}
+
+// union returns a, then what is new in b. It changes neither.
+func union(a, b []string) []string {
+	a = slices.Clip(a)
+	for _, item := range b {
+		if !slices.Contains(a, item) {
+			a = append(a, item)
+		}
+	}
+	return a
+}
+
+// resolve follows the symbolic links in as much of path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	for at := filepath.Dir(path); at != filepath.Dir(at); at = filepath.Dir(at) {
+		if resolved, err := filepath.EvalSymlinks(at); err == nil {
+			return filepath.Join(resolved, path[len(at):])
+		}
+	}
+	return path
 }
 
 // Within reports whether path is dir or lies under it.

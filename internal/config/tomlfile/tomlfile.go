@@ -23,6 +23,14 @@ type File struct {
 	lines  map[string]int // by dotted key
 }
 
+// Error is a mistake in a file. Its text names the file and the line.
+type Error struct {
+	Line int
+	error
+}
+
+func (e *Error) Unwrap() error { return e.error }
+
 // Parse parses raw, in any encoding that disk.Text reads. Errors name path.
 func Parse(path string, raw []byte) (*File, error) {
 	text := disk.Text(raw)
@@ -57,7 +65,8 @@ func (f *File) Line(key string) int {
 
 // Errorf returns an error about a dotted key.
 func (f *File) Errorf(key, format string, args ...any) error {
-	return fmt.Errorf("%s, line %d: %s: %w", f.path, f.Line(key), printable(key), fmt.Errorf(format, args...))
+	line := f.Line(key)
+	return &Error{line, fmt.Errorf("%s, line %d: %s: %w", f.path, line, printable(key), fmt.Errorf(format, args...))}
 }
 
 // Unknown returns the error for a dotted key that is none of known.
@@ -105,7 +114,7 @@ func syntaxError(path, text string, err error) error {
 	if end := strings.IndexAny(line, "=: \t"); end > 0 && !strings.ContainsAny(line[:end], `"'[#`) {
 		cause = printable(line[:end]) + ": " + cause
 	}
-	return fmt.Errorf("%s, line %d: %s; %s", path, row, cause, syntaxFix(line, cause))
+	return &Error{row, fmt.Errorf("%s, line %d: %s; %s", path, row, cause, syntaxFix(line, cause))}
 }
 
 func syntaxFix(line, cause string) string {

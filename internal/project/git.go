@@ -1,0 +1,85 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"aforesaid/internal/disk"
+)
+
+// repository returns the checkout that holds dir and its main repository, or
+// nothing. It reads git's files, as running git would take too long.
+func repository(dir string) (top, root string, err *MarkerError) {
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		info, err := os.Stat(filepath.Join(at, ".git"))
+		switch {
+		case err != nil:
+		case at != dir && isHome(at):
+			// A repository of dotfiles would otherwise claim every folder.
+			return "", "", nil
+		case info.IsDir():
+			return at, at, nil
+		default:
+			root, err := mainOf(at)
+			return at, root, err
+		}
+	}
+	return "", "", nil
+}
+
+func isHome(dir string) bool {
+	home, _ := os.UserHomeDir()
+	a, errA := os.Stat(home)
+	b, errB := os.Stat(dir)
+	return errA == nil && errB == nil && os.SameFile(a, b)
+}
+
+// mainOf returns the main repository of a checkout whose .git is a file.
+func mainOf(top string) (string, *MarkerError) {
+	gitDir, err := pointer(top, ".git", "gitdir:")
+	if gitDir == "" {
+		return top, err
+	}
+	common, err := pointer(gitDir, "commondir", "")
+	if common == "" {
+		// A worktree whose record was pruned still shows whose it was.
+		if _, statErr := os.Stat(gitDir); statErr == nil || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
+			return top, err // a submodule
+		}
+		common = filepath.Dir(filepath.Dir(gitDir))
+	}
+	parent := filepath.Dir(common)
+	if filepath.Base(common) == ".git" {
+		return parent, err
+	}
+	// A bare repository is often kept in the folder of its worktrees, as .bare.
+	if own, _ := pointer(parent, ".git", "gitdir:"); own == common {
+		return parent, err
+	}
+	// The repository of a submodule names its checkout.
+	if checkout, _ := pointer(common, "config", "worktree ="); checkout != "" {
+		return checkout, err
+	}
+	return common, err
+}
+
+// pointer returns the path that follows prefix on a line of a file in dir.
+func pointer(dir, name, prefix string) (string, *MarkerError) {
+	file := filepath.Join(dir, name)
+	raw, err := readSmall(file)
+	if refused(err) {
+		return "", unreadable(file, err)
+	}
+	for line := range strings.Lines(disk.Text(raw)) {
+		path, ok := strings.CutPrefix(strings.TrimSpace(line), prefix)
+		if path = strings.Trim(path, ` "`); !ok || path == "" {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		return resolve(path), nil
+	}
+	return "", nil
+}

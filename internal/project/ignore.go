@@ -1,0 +1,182 @@
+package project
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const maxPathBytes = 4096
+
+// Ignores returns the rule that covers path, which may be relative to dir, or "".
+func (p Place) Ignores(dir, path string) (rule string) {
+	if len(p.Ignore) == 0 || path == "" {
+		return ""
+	}
+	return compile(p.Ignore).covering(absolute(p.from(dir), path), true)
+}
+
+func (p Place) from(dir string) string {
+	if dir == "" {
+		dir = p.Dir
+	}
+	return slashes(dir)
+}
+
+// Excluded returns the one of patterns that covers the place, or "".
+func Excluded(patterns []string, p Place) (rule string) {
+	for _, pattern := range patterns {
+		rules := compile(Place{}.With([]string{pattern}).Ignore)
+		for _, dir := range [...]string{p.Dir, p.Top, p.Root} {
+			if dir != "" && rules.covering(slashes(dir), false) != "" {
+				return pattern
+			}
+		}
+	}
+	return ""
+}
+
+// With returns p with patterns, which are absolute or start with "~", added to Ignore.
+func (p Place) With(patterns []string) Place {
+	for _, pattern := range patterns {
+		glob := slashes(pattern)
+		if home, rest, ok := cutHome(glob); ok {
+			glob = escape(home) + rest
+		}
+		if isAbs(glob) {
+			p.Ignore = union(p.Ignore, []string{path.Clean(glob)})
+		}
+	}
+	return p
+}
+
+// anchor makes a pattern of the marker in dir absolute.
+func anchor(dir, pattern string) ([]string, error) {
+	pattern = slashes(strings.TrimSpace(pattern))
+	home, rest, fromHome := cutHome(pattern)
+	switch {
+	case pattern == "" || len(pattern) > maxPathBytes || strings.ContainsFunc(pattern, unicode.IsControl):
+		return nil, errors.New(`is not a path; write one in quotes, as in "private/**"`)
+	case pattern[0] == '!':
+		return nil, errors.New("is an exception, and there are none; list only what to ignore")
+	case !doublestar.ValidatePattern(pattern):
+		return nil, errors.New("has a [ or { without its partner; close it")
+	case strings.Count(pattern, "{") > 8:
+		return nil, errors.New("has more than 8 groups in braces; split it up")
+	case fromHome:
+		return []string{path.Clean(escape(home) + rest)}, nil
+	case pattern[0] == '$', pattern[0] == '~' && strings.Contains(pattern, "/"):
+		return nil, errors.New(`starts with a name that cannot be expanded; write the whole path, or "./" before a file's name`)
+	case !isAbs(pattern):
+		return []string{path.Join(escape(dir), pattern)}, nil
+	}
+	globs := []string{path.Clean(pattern)}
+	// In .gitignore, a leading slash means the file's own folder.
+	first, _, _ := strings.Cut(pattern[1:], "/")
+	if _, err := os.Lstat(filepath.Join(dir, first)); err == nil && first != "" {
+		globs = append(globs, path.Join(escape(dir), pattern))
+	}
+	return globs, nil
+}
+
+func slashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+// isAbs takes the paths of any system, with forward slashes.
+func isAbs(name string) bool {
+	return strings.HasPrefix(name, "/") || len(name) > 2 && name[1:3] == ":/"
+}
+
+// cutHome splits a path that starts with the user's folder, where that is known.
+func cutHome(name string) (home, rest string, ok bool) {
+	for _, prefix := range [...]string{"~", "$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"} {
+		if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "" || rest[0] == '/') {
+			home, err := os.UserHomeDir()
+			return slashes(home), rest, err == nil
+		}
+	}
+	return "", "", false
+}
+
+// absolute does not clean the path, since ".." after a link is not its parent.
+func absolute(dir, name string) string {
+	name = strings.TrimPrefix(slashes(name), "file://")
+	if home, rest, ok := cutHome(name); ok {
+		return home + rest
+	}
+	if isAbs(name) {
+		return name
+	}
+	return dir + "/" + strings.TrimPrefix(strings.TrimPrefix(name, "$PWD/"), "${PWD}/")
+}
+
+// escape returns the glob that matches only name.
+func escape(name string) string { return escapeAny(slashes(name), "*?[]{}") }
+
+func escapeAny(glob, special string) string {
+	var out strings.Builder
+	for i := range len(glob) {
+		if strings.IndexByte(special, glob[i]) >= 0 && (i == 0 || glob[i-1] != '\\') {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(glob[i])
+	}
+	return out.String()
+}
+
+func fold(name string) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+// A form is one reading of a rule.
+type form struct{ rule, glob string }
+
+type forms []form
+
+// compile also reads each rule with its links followed, and with its brackets
+// as plain characters, as in app/[id].
+func compile(rules []string) (all forms) {
+	for _, rule := range rules {
+		globs := union([]string{rule}, []string{escapeAny(rule, "[]{}")})
+		for _, glob := range slices.Clone(globs) {
+			base, rest := doublestar.SplitPattern(glob + "/*")
+			if filepath.IsAbs(base) {
+				globs = union(globs, []string{strings.TrimSuffix(path.Join(escape(resolve(base)), rest), "/*")})
+			}
+		}
+		for _, glob := range globs {
+			all = append(all, form{rule, fold(glob)})
+		}
+	}
+	return all
+}
+
+// covering returns the rule that matches an absolute path or a folder above it.
+func (all forms) covering(name string, followLinks bool) string {
+	name = name[:min(len(name), maxPathBytes)]
+	for at := fold(path.Clean(name)); ; at = path.Dir(at) {
+		for _, f := range all {
+			if matched, _ := doublestar.Match(f.glob, at); matched {
+				return f.rule
+			}
+		}
+		if at == path.Dir(at) {
+			break
+		}
+	}
+	if followLinks && filepath.IsAbs(name) {
+		if resolved := slashes(resolve(name)); resolved != name {
+			return all.covering(resolved, false)
+		}
+	}
+	return ""
+}
