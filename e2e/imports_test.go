@@ -37,7 +37,7 @@ var owners = map[string]string{
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
 	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/scope internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

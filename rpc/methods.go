@@ -8,6 +8,9 @@ const Protocol = 1
 // client and server.
 type Method[P, R any] struct {
 	name string
+	// strict refuses unknown fields: a daemon that ignored a newer client's
+	// filter would destroy too much.
+	strict bool
 }
 
 // Name returns the method's name on the wire.
@@ -27,6 +30,13 @@ var (
 	RecallUsage   = Method[UsageParams, UsageResult]{name: "recall/usage"}
 	RecallLog     = Method[RecallLogParams, RecallLogResult]{name: "recall/log"}
 	RecallExplain = Method[ExplainParams, ExplainResult]{name: "recall/explain"}
+	ProjectList   = Method[Empty, ProjectListResult]{name: "project/list"}
+	ProjectShow   = Method[ProjectShowParams, ProjectShowResult]{name: "project/show"}
+	ProjectMove   = Method[MoveParams, MoveResult]{name: "project/move", strict: true}
+	ProjectPurge  = Method[PurgeParams, Erasure]{name: "project/purge", strict: true}
+	MemoryForget  = Method[ForgetParams, Erasure]{name: "memory/forget", strict: true}
+	CapturePause  = Method[PauseParams, PauseResult]{name: "capture/pause", strict: true}
+	CaptureResume = Method[PauseParams, PauseResult]{name: "capture/resume", strict: true}
 	HookEvent     = Method[Event, EventResult]{name: "hook/event"}
 )
 

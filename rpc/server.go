@@ -63,6 +63,11 @@ func (m Method[P, R]) Handle(s *Server, fn func(context.Context, P) (R, error)) 
 		if err := decodeParams(raw, &params); err != nil {
 			return nil, err
 		}
+		if m.strict {
+			if err := refuseUnknown[P](raw); err != nil {
+				return nil, err
+			}
+		}
 		return fn(ctx, params)
 	}
 }

@@ -36,8 +36,10 @@ type StatusResult struct {
 	// SkippedLines counts malformed and oversized transcript lines.
 	SkippedLines int      `json:"skipped_lines"`
 	Import       Progress `json:"import"`
-	Sources      []Source `json:"sources"`
-	Delivery     Delivery `json:"delivery"`
+	// Pauses are those in force.
+	Pauses   []Pause  `json:"pauses"`
+	Sources  []Source `json:"sources"`
+	Delivery Delivery `json:"delivery"`
 	// Drifted lists the transcripts that grow with each prompt but yield no
 	// message. Warnings has them too.
 	Drifted  []string `json:"drifted,omitempty"`

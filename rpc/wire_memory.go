@@ -24,6 +24,8 @@ type Session struct {
 	Exchanges     int       `json:"exchanges"`
 	Started       time.Time `json:"started"`
 	Updated       time.Time `json:"updated"`
+	Workspace     string    `json:"workspace"`
+	ProjectID     string    `json:"project_id"`
 	// Title is the start of the first prompt.
 	Title string `json:"title"`
 	// SourceMissing is set once the agent has deleted the transcript.

@@ -44,6 +44,9 @@ type daemon struct {
 	drift    drift
 	// starting has the folder of a session that has just begun.
 	starting chan string
+	// scrubbing admits one scrub at a time; unscrubbed asks for another.
+	scrubbing  sync.Mutex
+	unscrubbed chan struct{}
 	// delivered counts the hook events that were handled.
 	delivered atomic.Int64
 }
@@ -82,9 +85,13 @@ func Run(ctx context.Context, home config.Home) (err error) {
 
 	d := &daemon{
 		home: home, settings: config.NewSource(home), server: server, program: program,
-		db: db, memory: memory.New(db), reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
-		ledger: ledger.New(db), starting: make(chan string, 1),
+		db: db, reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
+		ledger: ledger.New(db), starting: make(chan string, 1), unscrubbed: make(chan struct{}, 1),
 	}
+	d.memory = memory.New(db, func() config.Settings {
+		settings, _ := d.settings.Current() // status reports the error
+		return settings
+	})
 	d.importer = newImporter(d.memory)
 	d.drainer = newDrainer(string(home), d.storeSpooled)
 	if d.sources, err = newSources(ctx, home, db, d.importer); err != nil {
@@ -104,7 +111,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
-		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady,
+		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady, d.finishErasures,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
@@ -124,8 +131,14 @@ func (d *daemon) followSettings(ctx context.Context) {
 			return
 		case <-tick.C:
 			d.applySettings()
+			d.importer.releaseMended(!d.privacyUnknown())
 		}
 	}
+}
+
+func (d *daemon) privacyUnknown() bool {
+	settings, _ := d.settings.Current() // status reports the error
+	return settings.PrivacyUnknown
 }
 
 func (d *daemon) applySettings() {
@@ -133,9 +146,8 @@ func (d *daemon) applySettings() {
 	d.sources.configure(settings)
 }
 
-// catchUp returns once all that is on disk now is stored and searchable,
-// and recall is calibrated.
-func (d *daemon) catchUp(ctx context.Context) error {
+// readAll returns once all that is on disk now is stored.
+func (d *daemon) readAll(ctx context.Context) error {
 	d.applySettings()
 	if !d.drainer.drain(ctx) {
 		d.drainer.nudge()
@@ -143,11 +155,15 @@ func (d *daemon) catchUp(ctx context.Context) error {
 	if err := d.sources.scan(ctx); err != nil {
 		return err
 	}
-	if err := d.importer.wait(ctx); err != nil {
-		return err
-	}
-	if err := d.follower.Wait(ctx); err != nil {
-		return err
+	return d.importer.wait(ctx)
+}
+
+// catchUp is readAll, with all of it searchable, erasures finished and recall calibrated.
+func (d *daemon) catchUp(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{d.readAll, d.follower.Wait, d.awaitScrub} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	d.calibrate(ctx)
 	return ctx.Err()

@@ -8,6 +8,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/echo"
+	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -29,6 +30,14 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 	settings, _ := d.settings.Current()
 	settings, _ = settings.With(event.Settings)
 	event = d.follow(event)
+	session, err := d.sessionOf(ctx, event)
+	if err != nil {
+		return result, err
+	}
+	session.ID = cmp.Or(session.ID, event.SessionID)
+	if standing, err := d.memory.Standing(ctx, cmp.Or(event.Cwd, session.Dir), session); err != nil || standing.Capture != memory.CaptureOn {
+		return result, err
+	}
 	// A sub-agent's prompts open no exchange. Cursor's are passive for another reason.
 	if !event.Passive || event.Agent == "cursor" {
 		d.drift.note(ctx, d.db, event)

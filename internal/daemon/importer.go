@@ -3,13 +3,16 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"aforesaid/internal/memory"
+	"aforesaid/internal/project"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
 )
@@ -180,7 +183,9 @@ func (im *importer) noteFailure(file item, err error) {
 		return
 	}
 	delay := time.Second
-	if earlier := im.failed[file.Path]; earlier != nil {
+	if earlier := im.failed[file.Path]; memory.Held(err) {
+		delay = time.Hour // releaseMended comes sooner
+	} else if earlier != nil {
 		delay = min(4*earlier.delay, time.Hour)
 	} else {
 		slog.Warn("cannot read a file", "path", file.Path, "error", err)
@@ -211,6 +216,25 @@ func (im *importer) wait(ctx context.Context) error {
 			return ctx.Err()
 		}
 		im.mu.Lock()
+	}
+}
+
+// releaseMended retries the files that were held back by what is now in order.
+// A folder that may not be read is left alone: each try can raise a dialog.
+func (im *importer) releaseMended(settingsSound bool) {
+	_, failed, _ := im.state()
+	mended := map[string]bool{}
+	for _, f := range failed {
+		var marker *project.MarkerError
+		if errors.As(f.err, &marker) && !marker.Unreadable {
+			if _, asked := mended[marker.File]; !asked {
+				_, err := project.Find(filepath.Dir(marker.File))
+				mended[marker.File] = err == nil || err.Error() != marker.Error()
+			}
+		}
+		if marker != nil && mended[marker.File] || settingsSound && errors.Is(f.err, memory.ErrPrivacyUnknown) {
+			im.add([]watcher.File{f.file.File}, func(string) bool { return f.file.offered })
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -19,8 +20,18 @@ func (d *daemon) ingest(ctx context.Context, p rpc.IngestParams) (rpc.IngestResu
 	if !filepath.IsAbs(path) {
 		return result, invalid("path is %q; give the absolute path of a file or folder", p.Path)
 	}
-	if _, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return result, rpc.Errorf(rpc.CodeNotFound, "%v; check the path", err)
+	}
+	dir := path
+	if !info.IsDir() {
+		dir = filepath.Dir(path)
+	}
+	if standing, err := d.memory.Standing(ctx, dir, store.Session{}); err != nil {
+		return result, err
+	} else if standing.Capture != memory.CaptureOn {
+		return result, rpc.Errorf(rpc.CodeUnavailable, "capture is %s for %s: %s", standing.Capture, dir, standing.Reason)
 	}
 	var files []watcher.File
 	walk := watcher.New(watcher.Options{
@@ -38,7 +49,7 @@ func (d *daemon) ingest(ctx context.Context, p rpc.IngestParams) (rpc.IngestResu
 	if err := d.importer.wait(ctx); err != nil {
 		return result, err
 	}
-	err := d.db.View(ctx, func(v store.View) error {
+	err = d.db.View(ctx, func(v store.View) error {
 		for _, file := range files {
 			read, err := v.File(file.Path)
 			switch failure := d.importer.abandon(file.Path); {

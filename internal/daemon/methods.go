@@ -43,6 +43,13 @@ func (d *daemon) register() {
 	rpc.RecallUsage.Handle(d.server, d.usage)
 	rpc.RecallLog.Handle(d.server, d.recallLog)
 	rpc.RecallExplain.Handle(d.server, d.explain)
+	rpc.ProjectList.Handle(d.server, d.listProjects)
+	rpc.ProjectShow.Handle(d.server, d.showProject)
+	rpc.ProjectMove.Handle(d.server, d.moveProject)
+	rpc.ProjectPurge.Handle(d.server, d.purge)
+	rpc.MemoryForget.Handle(d.server, d.forget)
+	rpc.CapturePause.Handle(d.server, d.pause)
+	rpc.CaptureResume.Handle(d.server, d.resume)
 	rpc.HookEvent.Handle(d.server, d.hook)
 }
 
@@ -131,13 +138,10 @@ func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResu
 			hits, err = d.reader.Search(ctx, query)
 		}
 	}
-	if errors.Is(err, recall.ErrNoProject) {
-		return result, rpc.Errorf(rpc.CodeNotFound, "no project is called %q; `aforesaid sessions` shows their names", plain.Cut(p.Project, 200))
-	}
 	for _, hit := range hits {
 		result.Hits = append(result.Hits, wireHit(hit))
 	}
-	return result, err
+	return result, refusal(err)
 }
 
 func (d *daemon) get(ctx context.Context, p rpc.GetParams) (rpc.Memory, error) {

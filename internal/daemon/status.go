@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
+	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
@@ -66,10 +68,18 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	for _, dir := range watching.Unreadable {
 		unreadable.add("cannot list %s; check its permissions", dir)
 	}
+	var held warnings
 	for _, f := range failed {
+		if memory.Held(f.err) {
+			if line := fmt.Sprintf("capture is held, and will catch up: %v", f.err); !slices.Contains(held, line) {
+				held = append(held, line)
+			}
+			continue
+		}
 		unreadable.add("cannot read %s (%v); `aforesaid sync` tries again", f.file.Path, f.err)
 	}
 	warn.addSome(unreadable)
+	warn.addSome(held)
 
 	err := d.db.View(ctx, func(v store.View) error {
 		totals, err := v.Totals()
@@ -78,6 +88,9 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 		}
 		result.Sessions, result.Exchanges, result.Observations = totals.Sessions, totals.Exchanges, totals.Observations
 		if err = d.warnOfFiles(v, &result, &warn); err != nil {
+			return err
+		}
+		if result.Pauses, err = wirePauses(v); err != nil {
 			return err
 		}
 		indexing, err := d.follower.State(v)

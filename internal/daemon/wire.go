@@ -14,6 +14,7 @@ func wireSession(s store.ListedSession) rpc.Session {
 	return rpc.Session{
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
 		Started: s.Started, Updated: s.Updated, Title: plain.Cut(plain.Line(s.Title), 120), SourceMissing: s.SourceMissing,
+		Workspace: s.Workspace, ProjectID: s.ProjectID,
 	}
 }
 

@@ -58,23 +58,30 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 }
 
 // storeDocument replaces the sections of the document at path.
-func (m *Memory) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo) error {
+func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo) error {
+	at, err := r.site(tx.View, filepath.Dir(path))
+	if err != nil || r.withholds(at, "", info.ModTime(), info.ModTime()) || r.ignores(at, at.dir, []string{path}, "") {
+		return err
+	}
+	if buried, err := tx.Buried(documentHash(path)); buried || err != nil {
+		return err
+	}
 	old, err := tx.MemoriesFrom(path)
 	if err != nil {
 		return err
 	}
 	section := store.Memory{Kind: store.KindDocument, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
-	if section.Project, err = ensureProject(tx, section.Dir); err != nil {
+	if section.Project, err = at.ensureProject(tx); err != nil {
 		return err
 	}
 	// Redaction comes first, since a cut could leave half a key unrecognised.
-	for i, body := range sections(m.policy.Text(text).String()) {
+	for i, body := range sections(r.policy.Prompt(text).String()) {
 		section.ID = store.ID(store.KindDocument, path, strconv.Itoa(i))
 		num, err := tx.PutMemory(section)
 		if err != nil {
 			return err
 		}
-		if err := tx.PutText(store.Slot{Memory: num, Key: section.ID}, store.RoleText, m.policy.Text(body)); err != nil {
+		if err := tx.PutText(store.Slot{Memory: num, Key: section.ID}, store.RoleText, r.policy.Text(body)); err != nil {
 			return err
 		}
 		old = slices.DeleteFunc(old, func(n int64) bool { return n == num })

@@ -4,23 +4,36 @@ package memory
 
 import (
 	"context"
+	"sync/atomic"
 
-	"aforesaid/internal/capture"
+	"aforesaid/internal/config"
 	"aforesaid/internal/store"
 )
 
 // Memory is safe for concurrent use.
 type Memory struct {
-	db     *store.DB
-	policy *capture.Policy
-	// gate admits one bounded step at a time, in order of arrival. A cursor
-	// therefore cannot move between being read and being written.
+	db       *store.DB
+	settings func() config.Settings
+	compiled atomic.Pointer[compiledPolicy]
+	// gate admits one bounded step at a time, in order of arrival. So a cursor
+	// cannot move between being read and being written, and no capture
+	// interleaves with a forget, a purge or a move.
 	gate chan struct{}
 }
 
-// New returns the writer of db.
-func New(db *store.DB) *Memory {
-	return &Memory{db: db, policy: &capture.Policy{}, gate: make(chan struct{}, 1)}
+// New returns the writer of db. settings gives those in force.
+func New(db *store.DB, settings func() config.Settings) *Memory {
+	return &Memory{db: db, settings: settings, gate: make(chan struct{}, 1)}
+}
+
+// change commits write under the gate.
+func (m *Memory) change(ctx context.Context, write func(*store.Tx) error) error {
+	leave, err := m.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return m.db.Update(ctx, write)
 }
 
 func (m *Memory) enter(ctx context.Context) (leave func(), err error) {

@@ -2,13 +2,13 @@ package memory
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"strings"
 	"time"
 
 	"aforesaid/internal/capture"
-	"aforesaid/internal/disk"
-	"aforesaid/internal/project"
+	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
 )
@@ -16,159 +16,234 @@ import (
 // A call's input may take this much of its observation; its output has the rest.
 const inputLimit = capture.ObservationLimit / 2
 
+// unknownAge is a session's until its own file is seen: a sub-agent's may come first.
+var unknownAge = store.Age{Born: math.MaxInt64}
+
 var actions = map[transcript.Action]string{
 	transcript.ActionRun:  store.ActionRun,
 	transcript.ActionRead: store.ActionRead,
 	transcript.ActionEdit: store.ActionEdit,
 }
 
-// sessionWriter stores one batch of one session's entries.
-type sessionWriter struct {
-	tx      *store.Tx
-	policy  *capture.Policy
-	session store.Session
-
-	// The memory that the last entry went to, which the next usually shares.
-	openKey string
-	open    int64
+// passage is some entries of one session, from wherever they came.
+type passage struct {
+	agent, session string
+	// dir is where the session began.
+	dir string
+	age store.Age
+	// written is when their source last changed.
+	written time.Time
+	// Each entry has a time.
+	entries []transcript.Entry
 }
 
-func (w *sessionWriter) write(c chunk) error {
-	batch := c.batch
-	// Entries without a time of their own take the one before.
-	now := cmp.Or(batch.Born, c.info.ModTime())
-	if err := w.openSession(c, cmp.Or(batch.Entries[0].Time, now)); err != nil {
-		return err
+// check fails if a marker or the settings hold the passage back.
+func (r *rules) check(v store.View, p passage) error {
+	_, err := r.site(v, p.dir)
+	for i := 0; err == nil && i < len(p.entries); i++ {
+		_, err = r.site(v, cmp.Or(p.entries[i].Dir, p.dir))
 	}
-	for _, entry := range batch.Entries {
-		entry.Time = cmp.Or(entry.Time, now)
-		now = entry.Time
-		if now.Before(w.session.Started) {
-			w.session.Started = now
-		}
-		if now.After(w.session.Updated) {
-			w.session.Updated = now
-		}
-		if err := w.put(entry); err != nil {
-			return err
-		}
-	}
-	return w.tx.UpdateSession(w.session)
-}
-
-func (w *sessionWriter) openSession(c chunk, start time.Time) (err error) {
-	batch := c.batch
-	if w.session, err = w.tx.Session(batch.Agent, batch.Session); err != nil {
-		return err
-	}
-	// A sub-agent's file may come first, and says nothing of its parent's age.
-	const unknown = math.MaxInt64
-	age := store.Age{Born: unknown}
-	if !batch.SubAgent {
-		age = store.Age{Born: cmp.Or(batch.Born, start).UnixMilli(), FileTime: disk.Born(c.after.Path, c.info).UnixNano(), FileSize: c.info.Size()}
-	}
-	if w.session.Num != 0 {
-		if w.session.Age.Born == unknown {
-			w.session.Age = age
-		} else if !batch.SubAgent { // a fork's birth shows only after its copies
-			w.session.Age.Born = max(w.session.Age.Born, age.Born)
-		}
-		return nil
-	}
-	w.session = store.Session{
-		Agent: batch.Agent, ID: batch.Session, Dir: cmp.Or(batch.Dir, batch.Entries[0].Dir), Age: age, Started: start, Updated: start,
-	}
-	if w.session.Project, err = w.projectOf(w.session.Dir); err != nil {
-		return err
-	}
-	w.session.Num, err = w.tx.AddSession(w.session)
 	return err
 }
 
-func (w *sessionWriter) projectOf(dir string) (int64, error) {
-	if w.session.Project != 0 && (dir == "" || dir == w.session.Dir) {
-		return w.session.Project, nil
-	}
-	// An agent that changes to a subfolder is still in its project.
-	if _, repository := project.Root(dir); w.session.Project != 0 && !repository && project.Within(w.session.Dir, dir) {
-		return w.session.Project, nil
-	}
-	return ensureProject(w.tx, dir)
-}
-
-func ensureProject(tx *store.Tx, dir string) (int64, error) {
-	root, _ := project.Root(dir)
-	found, err := tx.ProjectAt(root)
-	if found.Num == 0 && err == nil {
-		found, err = tx.AddProject(root, project.Names(root))
-	}
-	return found.Num, err
-}
-
-func (w *sessionWriter) put(entry transcript.Entry) error {
-	switch entry.Kind {
-	case transcript.Prompt, transcript.Command:
-		entry.Exchange = entry.Key
-		return w.putText(entry, store.KindExchange, store.RolePrompt)
-	case transcript.Reply, transcript.Summary:
-		return w.putText(entry, store.KindExchange, store.RoleReply)
-	case transcript.Report:
-		entry.Exchange = entry.Key
-		return w.putText(entry, store.KindObservation, store.RoleReply)
-	case transcript.Compaction:
-		return w.tx.PutCompaction(w.session, entry.Key)
-	case transcript.ToolCall:
-		slot, err := w.slot(entry, store.KindExchange)
-		if err != nil {
-			return err
-		}
-		return w.tx.PutCall(slot, store.Call{
-			Tool:   w.policy.Text(entry.Tool),
-			Action: actions[entry.Action],
-			Input:  w.policy.Output(entry.Text, false, inputLimit),
-			Files:  w.policy.Output(strings.Join(entry.Files, "\n"), false, capture.ObservationLimit),
-		})
-	case transcript.ToolResult:
-		return w.tx.PutResult(w.session.Num, entry.Key, entry.Failed, func(room int) capture.Text {
-			return w.policy.Output(entry.Text, entry.Failed, room)
-		})
-	}
-	return nil
-}
-
-func (w *sessionWriter) putText(entry transcript.Entry, kind, role string) error {
-	slot, err := w.slot(entry, kind)
-	if err != nil {
-		return err
-	}
-	return w.tx.PutText(slot, role, w.policy.Text(entry.Text))
-}
-
-// slot finds the entry's memory, which its first entry creates.
-func (w *sessionWriter) slot(entry transcript.Entry, kind string) (slot store.Slot, err error) {
-	if w.open == 0 || w.openKey != entry.Exchange {
-		id := store.ID(w.session.Agent, w.session.ID, entry.Exchange)
-		if w.open, err = w.tx.MemoryNum(id); w.open == 0 && err == nil {
-			w.open, err = w.addMemory(id, kind, entry)
-		}
-		w.openKey = entry.Exchange
-	}
-	return store.Slot{Memory: w.open, Session: w.session.Num, Key: entry.Key}, err
-}
-
-func (w *sessionWriter) addMemory(id, kind string, opener transcript.Entry) (num int64, err error) {
-	m := store.Memory{
-		ID: id, Kind: kind, Session: w.session.Num, Time: opener.Time, MessageID: opener.MessageID,
-		Dir: cmp.Or(opener.Dir, w.session.Dir), Branch: w.policy.Text(opener.Branch).String(),
-		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
-	}
-	if m.Project, err = w.projectOf(opener.Dir); err != nil {
+// write stores what the rules allow of a checked passage, and returns its
+// session, or zero if nothing of that session has ever been kept.
+func (r *rules) write(tx *store.Tx, p passage) (session int64, err error) {
+	w := &sessionWriter{tx: tx, rules: r, passage: p}
+	if w.stored, err = tx.Session(p.agent, p.session); err != nil {
 		return 0, err
 	}
-	if kind == store.KindExchange {
-		if m.Previous, err = w.tx.LastExchange(w.session.Num); err != nil {
+	if w.home, err = r.site(tx.View, p.dir); err != nil {
+		return 0, err
+	}
+	for _, entry := range p.entries {
+		if err := w.put(entry); err != nil {
 			return 0, err
 		}
 	}
-	return w.tx.AddMemory(m, w.session.Age)
+	if w.stored.Num == 0 {
+		return 0, nil
+	}
+	if w.stored.Age.Born == unknownAge.Born {
+		w.stored.Age = p.age
+	} else if p.age.Born != unknownAge.Born { // a fork's birth shows only after its copies
+		w.stored.Age.Born = max(w.stored.Age.Born, p.age.Born)
+	}
+	return w.stored.Num, tx.UpdateSession(w.stored)
+}
+
+type sessionWriter struct {
+	tx    *store.Tx
+	rules *rules
+	passage
+	home   *site
+	stored store.Session
+	// open is the memory that the last entry went to, which the next usually shares.
+	open target
+}
+
+// target is the memory that an entry belongs to.
+type target struct {
+	key, id, origin string
+	// num is zero until it is stored.
+	num    int64
+	buried bool
+}
+
+func (w *sessionWriter) put(entry transcript.Entry) error {
+	kind := store.KindExchange
+	switch entry.Kind {
+	case transcript.Compaction:
+		if w.stored.Num == 0 {
+			return nil
+		}
+		return w.tx.PutCompaction(w.stored, entry.Key)
+	case transcript.Report:
+		kind, entry.Exchange = store.KindObservation, entry.Key
+	case transcript.Prompt, transcript.Command:
+		entry.Exchange = entry.Key
+	}
+	at, err := w.rules.site(w.tx.View, cmp.Or(entry.Dir, w.dir))
+	if err != nil {
+		return err
+	}
+	if keep, err := w.admit(entry, at); !keep || err != nil {
+		return err
+	}
+	policy := w.rules.policy
+	if entry.Kind == transcript.ToolResult {
+		return w.tx.PutResult(w.stored.Num, entry.Key, entry.Failed, func(room int) capture.Text {
+			return policy.Output(entry.Text, entry.Failed, room)
+		})
+	}
+	if w.open.num == 0 {
+		if w.open.num, err = w.addMemory(kind, entry, at); err != nil {
+			return err
+		}
+	}
+	if entry.Time.Before(w.stored.Started) {
+		w.stored.Started = entry.Time
+	}
+	if entry.Time.After(w.stored.Updated) {
+		w.stored.Updated = entry.Time
+	}
+	slot := store.Slot{Memory: w.open.num, Session: w.stored.Num, Key: entry.Key}
+	switch entry.Kind {
+	case transcript.Prompt, transcript.Command:
+		return w.tx.PutText(slot, store.RolePrompt, policy.Prompt(entry.Text))
+	case transcript.ToolCall:
+		return w.tx.PutCall(slot, store.Call{
+			Tool:   policy.Text(entry.Tool),
+			Action: actions[entry.Action],
+			Input:  policy.Output(entry.Text, false, inputLimit),
+			Files:  policy.Output(strings.Join(entry.Files, "\n"), false, capture.ObservationLimit),
+		})
+	}
+	return w.tx.PutText(slot, store.RoleReply, policy.Text(entry.Text))
+}
+
+// admit opens the entry's memory, and reports whether the entry may be kept.
+// What is withheld gets a tombstone, so that no later reading picks it up.
+func (w *sessionWriter) admit(entry transcript.Entry, at *site) (keep bool, err error) {
+	if err := errors.Join(w.home.remember(w.tx), at.remember(w.tx), w.aim(entry)); err != nil || w.open.buried {
+		return false, err
+	}
+	hash := func() string {
+		if entry.Kind == transcript.ToolResult {
+			return entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key)
+		}
+		return entryHash(cmp.Or(w.open.origin, w.open.id), entry.Key)
+	}
+	if w.rules.withholds(at, w.session, entry.Time, w.written) || w.rules.withholds(w.home, w.session, entry.Time, w.written) {
+		w.rules.tombstones = true
+		if w.open.num == 0 {
+			return false, w.withholdMemory(entry)
+		}
+		return false, w.tx.Bury(store.Withheld, hash())
+	}
+	if entry.Kind == transcript.ToolCall &&
+		(w.rules.ignores(at, at.dir, entry.Files, entry.Text) || at != w.home && w.rules.ignores(w.home, at.dir, entry.Files, entry.Text)) {
+		// The tombstone keeps out the result too, even if an earlier reading stored the call.
+		w.rules.tombstones = true
+		return false, w.tx.Bury(store.Withheld, hash(), entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key))
+	}
+	if !w.rules.tombstones {
+		return true, nil
+	}
+	buried, err := w.tx.Buried(hash())
+	return !buried, err
+}
+
+// aim makes the entry's memory the open one.
+func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
+	if w.open.id != "" && w.open.key == entry.Exchange {
+		return nil
+	}
+	w.open = target{key: entry.Exchange, id: store.ID(w.agent, w.session, entry.Exchange)}
+	if w.open.num, w.open.origin, err = w.tx.MemoryOrigin(w.open.id); w.open.num != 0 || err != nil {
+		return err
+	}
+	if w.open.origin = entry.Origin; !w.rules.tombstones {
+		return nil
+	}
+	if w.open.buried, err = w.tx.Buried(w.open.id, sessionHash(w.agent, w.session)); w.open.buried || err != nil {
+		return err
+	}
+	var asCopy []string
+	if entry.Origin != "" {
+		asCopy = append(asCopy, originHash(entry.Origin))
+	}
+	if entry.Copy {
+		asCopy = append(asCopy, promptHashes(w.rules.policy.Prompt(entry.Text).String())...)
+	}
+	if w.open.buried, err = w.tx.Buried(asCopy...); !w.open.buried || err != nil {
+		return err
+	}
+	// The rest of the exchange may come in a later step, without its opening.
+	return w.tx.Bury(store.Withheld, w.open.id)
+}
+
+// withholdMemory keeps out a whole exchange, since its replies would repeat its prompt.
+func (w *sessionWriter) withholdMemory(opener transcript.Entry) error {
+	w.open.buried = true
+	hashes := []string{w.open.id}
+	if opener.Origin != "" && !opener.Copy {
+		kept, err := w.tx.CopiesOf(opener.Origin)
+		if err != nil {
+			return err
+		}
+		if len(kept) == 0 {
+			hashes = append(hashes, originHash(opener.Origin))
+		}
+	}
+	return w.tx.Bury(store.Withheld, hashes...)
+}
+
+func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *site) (num int64, err error) {
+	if w.stored.Num == 0 {
+		w.stored = store.Session{Agent: w.agent, ID: w.session, Dir: w.dir, Age: w.age, Started: opener.Time, Updated: opener.Time}
+		if w.stored.Project, err = w.home.ensureProject(w.tx); err != nil {
+			return 0, err
+		}
+		if w.stored.Num, err = w.tx.AddSession(w.stored); err != nil {
+			return 0, err
+		}
+	}
+	m := store.Memory{
+		ID: w.open.id, Key: w.open.key, Kind: kind, Session: w.stored.Num, Time: opener.Time, MessageID: opener.MessageID,
+		Dir: at.dir, Branch: w.rules.policy.Text(opener.Branch).String(),
+		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
+	}
+	if scope.FollowsSession(at.place, at.dir, w.dir) {
+		at = w.home
+	}
+	if m.Project, err = at.ensureProject(w.tx); err != nil {
+		return 0, err
+	}
+	if kind == store.KindExchange {
+		if m.Previous, err = w.tx.LastExchange(w.stored.Num); err != nil {
+			return 0, err
+		}
+	}
+	return w.tx.AddMemory(m, w.stored.Age)
 }

@@ -2,12 +2,15 @@ package memory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
+	"aforesaid/internal/disk"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
 )
@@ -43,6 +46,7 @@ type chunk struct {
 	before, after store.File
 	info          fs.FileInfo
 	batch         transcript.Batch
+	passage       passage
 	document      string
 }
 
@@ -56,6 +60,10 @@ func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) 
 	}
 	defer leave()
 
+	r, err := store.Read(ctx, m.db, m.rules)
+	if err != nil {
+		return nil, err
+	}
 	var outcomes []Outcome
 	var chunks []chunk
 	var read int64
@@ -67,7 +75,10 @@ func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) 
 			return nil, err
 		}
 		c, err := readChunk(source, file)
-		outcomes = append(outcomes, Outcome{Path: path, Offset: c.after.Offset, More: c.batch.More, Err: err})
+		if err == nil { // a file that is held back keeps its cursor
+			err = m.db.View(ctx, func(v store.View) error { return r.checkChunk(v, c) })
+		}
+		outcomes = append(outcomes, Outcome{Path: path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
@@ -83,7 +94,7 @@ func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) 
 	// Work that is done is kept, even if the hook that asked for it has gone.
 	err = m.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		for _, c := range chunks {
-			if err := m.storeChunk(tx, c); err != nil {
+			if err := r.storeChunk(tx, c); err != nil {
 				return err
 			}
 		}
@@ -131,6 +142,9 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 		Path: path, Session: file.Session, Offset: c.batch.Next.Offset, State: c.batch.Next.State,
 		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument,
 	}
+	if err == nil && len(c.batch.Entries) > 0 {
+		c.passage = passageOf(c.batch, path, c.info)
+	}
 	if err == nil && !c.batch.More {
 		c.after.Size, c.after.ModTime = c.info.Size(), c.info.ModTime().UnixNano()
 	}
@@ -139,21 +153,45 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 
 func (c chunk) changed() bool {
 	a, b := c.before, c.after
-	return b.Document && !b.Missing || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
+	return c.isDocument() || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
 }
 
-func (m *Memory) storeChunk(tx *store.Tx, c chunk) error {
-	if c.after.Document && !c.after.Missing {
-		if err := m.storeDocument(tx, c.after.Path, c.document, c.info); err != nil {
-			return err
-		}
+func passageOf(batch transcript.Batch, path string, file fs.FileInfo) passage {
+	p := passage{
+		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir),
+		age: unknownAge, written: file.ModTime(), entries: batch.Entries,
 	}
-	if len(c.batch.Entries) > 0 {
-		w := &sessionWriter{tx: tx, policy: m.policy}
-		if err := w.write(c); err != nil {
-			return err
-		}
-		c.after.Session = w.session.Num
+	// Entries without a time of their own take the one before.
+	now := cmp.Or(batch.Born, file.ModTime())
+	for i := range p.entries {
+		now = cmp.Or(p.entries[i].Time, now)
+		p.entries[i].Time = now
+	}
+	if !batch.SubAgent {
+		p.age = store.Age{Born: cmp.Or(batch.Born, p.entries[0].Time).UnixMilli(), FileTime: disk.Born(path, file).UnixNano(), FileSize: file.Size()}
+	}
+	return p
+}
+
+func (c chunk) isDocument() bool { return c.after.Document && !c.after.Missing }
+
+func (r *rules) checkChunk(v store.View, c chunk) (err error) {
+	if c.isDocument() {
+		_, err = r.site(v, filepath.Dir(c.after.Path))
+	} else if len(c.passage.entries) > 0 {
+		err = r.check(v, c.passage)
+	}
+	return err
+}
+
+func (r *rules) storeChunk(tx *store.Tx, c chunk) (err error) {
+	if c.isDocument() {
+		err = r.storeDocument(tx, c.after.Path, c.document, c.info)
+	} else if len(c.passage.entries) > 0 {
+		c.after.Session, err = r.write(tx, c.passage)
+	}
+	if err != nil {
+		return err
 	}
 	return tx.PutFile(c.after)
 }

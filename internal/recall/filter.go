@@ -2,17 +2,13 @@ package recall
 
 import (
 	"cmp"
-	"errors"
-	"path/filepath"
 	"time"
 
 	"aforesaid/index"
 	"aforesaid/internal/corpus"
+	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 )
-
-// ErrNoProject means that Filter.Project names none.
-var ErrNoProject = errors.New("no such project")
 
 // Filter narrows a search. Its zero value lets everything through.
 type Filter struct {
@@ -60,21 +56,12 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	}, nil
 }
 
-func (f Filter) project(v store.View) (num int64, err error) {
-	switch {
-	case f.Project == "":
-		return projectOf(v, f.Dir, store.Session{})
-	case filepath.IsAbs(f.Project):
-		num, err = projectOf(v, f.Project, store.Session{})
-	default:
-		var named store.Project
-		named, err = v.ProjectNamed(f.Project)
-		num = named.Num
+func (f Filter) project(v store.View) (int64, error) {
+	if f.Project == "" {
+		return scope.Of(v, f.Dir, store.Session{})
 	}
-	if num == 0 && err == nil {
-		err = ErrNoProject
-	}
-	return num, err
+	named, err := scope.Named(v, f.Project)
+	return named.Num, err
 }
 
 func facts(m store.Listed) index.Facts {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/project"
+	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 )
 
@@ -63,14 +63,4 @@ func (r *Reader) Sessions(ctx context.Context, dir string, limit int) ([]store.L
 }
 
 // projectOf returns the project of dir, or zero if it has no history.
-func projectOf(v store.View, dir string, session store.Session) (int64, error) {
-	if dir == "" {
-		return session.Project, nil
-	}
-	root, repository := project.Root(dir)
-	if !repository && project.Within(session.Dir, dir) {
-		return session.Project, nil
-	}
-	found, err := v.ProjectAt(root)
-	return found.Num, err
-}
+var projectOf = scope.Of

@@ -21,6 +21,7 @@ const readers = 4
 
 // DB is safe for concurrent use. Readers never wait for the writer.
 type DB struct {
+	path    string
 	pool    *sql.DB
 	writer  chan *conn
 	readers chan *conn
@@ -42,7 +43,7 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), changed: make(chan struct{}, 1)}
+	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), changed: make(chan struct{}, 1)}
 	if err := db.connectAll(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}

@@ -17,8 +17,10 @@ const (
 
 // Memory is the unit of search: a heading and its entries.
 type Memory struct {
-	Num       int64
-	ID        string
+	Num int64
+	ID  string
+	// Key names it within its session.
+	Key       string
 	Kind      string
 	Session   int64
 	Project   int64
@@ -52,9 +54,9 @@ const (
 // Memory loads a memory. One that does not exist has Num zero.
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	m, err := first(v.conn, func(m *Memory) []any {
-		return []any{&m.Num, &m.ID, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
+		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
 			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Agent, &m.SessionID, &m.ProjectName}
-	}, `SELECT m.num, m.id, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
+	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
 			m.human, m.origin, m.marked_copy, m.duplicate, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
 	if m.Num == 0 || err != nil {
@@ -69,6 +71,12 @@ func (v View) MemoryNum(id string) (int64, error) {
 	return first(v.conn, column[int64], "SELECT num FROM memories WHERE id = ?", id)
 }
 
+// MemoryOrigin is MemoryNum, with the memory's origin.
+func (v View) MemoryOrigin(id string) (num int64, origin string, err error) {
+	m, err := first(v.conn, func(m *Memory) []any { return []any{&m.Num, &m.Origin} }, "SELECT num, origin FROM memories WHERE id = ?", id)
+	return m.Num, m.Origin, err
+}
+
 // MemoriesStarting returns up to two memories whose id starts with prefix.
 func (v View) MemoriesStarting(prefix string) ([]int64, error) {
 	return list(v.conn, column[int64], "SELECT num FROM memories WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)
@@ -79,7 +87,7 @@ func (v View) MemoriesStarting(prefix string) ([]int64, error) {
 // It is for the few queries that the index has no terms for.
 func (v View) MemoriesContaining(ctx context.Context, literal string, found func(num int64) (bool, error)) error {
 	const stride = 5000
-	pattern := "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(literal) + "%"
+	pattern := likePattern(literal)
 	last, err := first(v.conn, column[int64], "SELECT coalesce(max(num), 0) FROM entries")
 	for ; err == nil && last > 0; last, err = last-stride, ctx.Err() {
 		nums, err := list(v.conn, column[int64], `SELECT DISTINCT memory FROM entries NOT INDEXED
@@ -96,6 +104,10 @@ func (v View) MemoriesContaining(ctx context.Context, literal string, found func
 	return err
 }
 
+func likePattern(literal string) string {
+	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(literal) + "%"
+}
+
 // LastExchange returns the number of the session's latest exchange, or zero.
 func (v View) LastExchange(session int64) (int64, error) {
 	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' ORDER BY num DESC LIMIT 1", session)
@@ -109,9 +121,9 @@ func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 			return 0, err
 		}
 	}
-	num, err := tx.insert(`INSERT INTO memories (id, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.ID, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
+	num, err := tx.insert(`INSERT INTO memories (id, key, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.ID, m.Key, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
 	tx.touch(num)
 	return num, err
 }

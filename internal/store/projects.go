@@ -1,36 +1,108 @@
 package store
 
+import "time"
+
 // Project is a body of work whose sessions share recall.
 type Project struct {
-	Num  int64
-	ID   string
-	Name string
-	Root string
+	Num             int64
+	ID              string
+	Workspace, Name string
+	Root            string
+	// PurgedAt is in Unix milliseconds. What was said before it is not stored again.
+	PurgedAt int64
 }
 
-func (p *Project) fields() []any { return []any{&p.Num, &p.ID, &p.Name, &p.Root} }
+const projectColumns = "p.num, p.id, p.workspace, p.name, p.root, p.purged_at"
 
-// ProjectAt returns the project with that root, or the zero Project.
-func (v View) ProjectAt(root string) (Project, error) {
-	return first(v.conn, (*Project).fields, "SELECT num, id, name, root FROM projects WHERE root = ?", root)
+func (p *Project) fields() []any {
+	return []any{&p.Num, &p.ID, &p.Workspace, &p.Name, &p.Root, &p.PurgedAt}
 }
 
-// AddProject creates a project under the first of names that is free.
-func (tx *Tx) AddProject(root string, names []string) (Project, error) {
-	id := ID("project", root)
-	for _, name := range append(names, id) {
-		added, err := tx.change("INSERT OR IGNORE INTO projects (id, name, root) VALUES (?, ?, ?)", id, name, root)
-		if err != nil {
-			return Project{}, err
-		}
-		if added {
-			break
+// Project returns a project by its number, or the zero Project.
+func (v View) Project(num int64) (Project, error) {
+	return first(v.conn, (*Project).fields, "SELECT "+projectColumns+" FROM projects p WHERE num = ?", num)
+}
+
+// ProjectByKey returns the project that a key is bound to, or the zero Project.
+func (v View) ProjectByKey(key string) (Project, error) {
+	return first(v.conn, (*Project).fields, "SELECT "+projectColumns+" FROM project_keys k JOIN projects p ON p.num = k.project WHERE k.key = ?", key)
+}
+
+// ProjectsNamed lists the projects with that id, name or workspace/name. Case
+// counts only where it tells two apart.
+func (v View) ProjectsNamed(name string) ([]Project, error) {
+	const query = "SELECT " + projectColumns + " FROM projects p WHERE "
+	found, err := list(v.conn, (*Project).fields, query+"?1 IN (id, name, workspace || '/' || name)", name)
+	if len(found) > 0 || err != nil {
+		return found, err
+	}
+	return list(v.conn, (*Project).fields, query+"?1 COLLATE NOCASE IN (id, name, workspace || '/' || name)", name)
+}
+
+// ProjectTotals is a project with the size of its history.
+type ProjectTotals struct {
+	Project
+	Sessions, Exchanges, Memories int
+	Updated                       time.Time
+}
+
+// Projects lists one project, or all for zero, most recently used first.
+func (v View) Projects(only int64) ([]ProjectTotals, error) {
+	return list(v.conn, func(p *ProjectTotals) []any {
+		return append(p.fields(), &p.Sessions, &p.Exchanges, &p.Memories, millis{&p.Updated})
+	}, `SELECT `+projectColumns+`, coalesce(m.sessions, 0), coalesce(m.exchanges, 0), coalesce(m.memories, 0), coalesce(m.updated, 0)
+		FROM projects p LEFT JOIN (
+			SELECT project, count(DISTINCT nullif(session, 0)) AS sessions, sum(kind = 'exchange' AND NOT duplicate) AS exchanges,
+				count(*) AS memories, max(time) AS updated
+			FROM memories WHERE ?1 IN (0, project) GROUP BY project) m ON m.project = p.num
+		WHERE ?1 IN (0, p.num) ORDER BY m.updated DESC, p.name`, only)
+}
+
+// AddProject creates p and returns its number.
+func (tx *Tx) AddProject(p Project) (int64, error) {
+	return tx.insert("INSERT INTO projects (id, workspace, name, root, purged_at) VALUES (?, ?, ?, ?, ?)", p.ID, p.Workspace, p.Name, p.Root, p.PurgedAt)
+}
+
+// UpdateProject records all of p but its id.
+func (tx *Tx) UpdateProject(p Project) error {
+	_, err := tx.exec("UPDATE projects SET workspace = ?, name = ?, root = ?, purged_at = ? WHERE num = ?", p.Workspace, p.Name, p.Root, p.PurgedAt, p.Num)
+	return err
+}
+
+// BindKey makes key lead to the project.
+func (tx *Tx) BindKey(key string, project int64) error {
+	_, err := tx.exec("INSERT OR REPLACE INTO project_keys VALUES (?, ?)", key, project)
+	return err
+}
+
+// UnbindKey frees key.
+func (tx *Tx) UnbindKey(key string) error {
+	_, err := tx.exec("DELETE FROM project_keys WHERE key = ?", key)
+	return err
+}
+
+// MergeProject gives all that belongs to one project to another, and deletes it.
+func (tx *Tx) MergeProject(from, into int64) error {
+	moved, err := list(tx.conn, column[int64], "SELECT num FROM memories WHERE project = ?", from)
+	tx.touched = append(tx.touched, moved...)
+	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
+		if err == nil {
+			_, err = tx.exec("UPDATE "+table+" SET project = ? WHERE project = ?", into, from)
 		}
 	}
-	return tx.ProjectAt(root)
+	if err == nil {
+		_, err = tx.exec("DELETE FROM projects WHERE num = ?", from)
+	}
+	return err
 }
 
-// ProjectNamed returns the project with that name or id, or the zero Project.
-func (v View) ProjectNamed(name string) (Project, error) {
-	return first(v.conn, (*Project).fields, "SELECT num, id, name, root FROM projects WHERE ?1 IN (name, id) OR name = ?1 COLLATE NOCASE ORDER BY name <> ?1", name)
+// Place returns what was last known of a directory, or "".
+func (v View) Place(dir string) (string, error) {
+	return first(v.conn, column[string], "SELECT place FROM places WHERE dir = ?", dir)
+}
+
+// PutPlace remembers a directory for when it is gone.
+func (tx *Tx) PutPlace(dir, place string) error {
+	_, err := tx.exec("INSERT INTO places VALUES (?, ?) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, place)
+	return err
 }

@@ -59,17 +59,17 @@ func (v View) HookSession(agent, id, path string) (Session, error) {
 // ListedSession is a session with what a list of them shows.
 type ListedSession struct {
 	Session
-	ProjectName   string
-	Title         string
-	SourceMissing bool
+	ProjectID, Workspace, ProjectName string
+	Title                             string
+	SourceMissing                     bool
 }
 
 // Sessions lists a project's sessions, or all for project zero, newest first.
 // A limit of zero means none.
 func (v View) Sessions(project int64, limit int) ([]ListedSession, error) {
 	return list(v.conn, func(s *ListedSession) []any {
-		return append(s.fields(), &s.ProjectName, &s.Title, &s.SourceMissing)
-	}, `SELECT `+sessionColumns+`, p.name,
+		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.Title, &s.SourceMissing)
+	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name,
 		coalesce((SELECT substr(e.text, 1, 200) FROM memories m JOIN entries e ON e.memory = m.num
 			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.time, m.num LIMIT 1), ''),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)

@@ -2,14 +2,32 @@
 -- derived from what it names, and so is the same on every machine.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value ANY NOT NULL) STRICT;
-INSERT INTO meta VALUES ('database', lower(hex(randomblob(8)))), ('epoch', 0);
+INSERT INTO meta VALUES ('database', lower(hex(randomblob(8)))), ('epoch', 0), ('erasures', 0), ('scrubbed', 0);
 
 CREATE TABLE projects (
-    num  INTEGER PRIMARY KEY AUTOINCREMENT,
-    id   TEXT NOT NULL UNIQUE,
-    name TEXT NOT NULL UNIQUE,
-    root TEXT NOT NULL UNIQUE
+    num       INTEGER PRIMARY KEY AUTOINCREMENT,
+    id        TEXT NOT NULL UNIQUE,
+    workspace TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    root      TEXT NOT NULL,
+    purged_at INTEGER NOT NULL
 ) STRICT;
+
+-- The roots and the declared names that lead to a project.
+CREATE TABLE project_keys (key TEXT PRIMARY KEY, project INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Each directory's repository and rules, as JSON, for when it is gone.
+CREATE TABLE places (dir TEXT PRIMARY KEY, place TEXT NOT NULL) STRICT;
+
+CREATE TABLE pauses (
+    project INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    since   INTEGER NOT NULL,
+    until   INTEGER NOT NULL -- zero while it lasts
+) STRICT;
+
+-- Hashes of what must never be stored again.
+CREATE TABLE tombstones (hash TEXT PRIMARY KEY, reason TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 CREATE TABLE sessions (
     num     INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -54,6 +72,7 @@ CREATE INDEX files_with_trouble ON files (path) WHERE skipped > 0 OR unrecognise
 CREATE TABLE memories (
     num        INTEGER PRIMARY KEY AUTOINCREMENT,
     id         TEXT NOT NULL UNIQUE,
+    key        TEXT NOT NULL, -- within its session
     kind       TEXT NOT NULL,
     session    INTEGER NOT NULL,
     project    INTEGER NOT NULL,
@@ -160,4 +179,18 @@ END;
 
 CREATE TRIGGER observation_added AFTER INSERT ON entries WHEN new.role = 'tool' BEGIN
     UPDATE sessions SET observations = observations + 1 WHERE num = new.session;
+END;
+
+CREATE TRIGGER exchange_deleted AFTER DELETE ON memories WHEN old.kind = 'exchange' BEGIN
+    UPDATE sessions SET
+        human_messages = human_messages - old.human,
+        own_messages = own_messages - (old.human AND NOT old.marked_copy AND NOT old.duplicate),
+        saved_at = max(0, saved_at - (old.human AND NOT old.marked_copy AND NOT old.duplicate)),
+        exchanges = exchanges - 1,
+        duplicates = duplicates - old.duplicate
+    WHERE num = old.session;
+END;
+
+CREATE TRIGGER observation_deleted AFTER DELETE ON entries WHEN old.role = 'tool' BEGIN
+    UPDATE sessions SET observations = observations - 1 WHERE num = old.session;
 END;

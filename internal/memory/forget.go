@@ -1,0 +1,201 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"aforesaid/internal/scope"
+	"aforesaid/internal/store"
+)
+
+// ErrUnknown is matched when what was to be forgotten is not stored.
+var ErrUnknown = errors.New("nothing is stored")
+
+// Target names what to erase. One field is set.
+type Target struct {
+	IDs     []string
+	Session string
+	// Project is a name, an id or an absolute directory.
+	Project string
+}
+
+// Erasure is what a target covers.
+type Erasure struct {
+	IDs      []string
+	Sessions int
+	// Sample has the first few memories.
+	Sample  []store.Memory
+	Project store.ProjectTotals
+
+	nums   []int64
+	hashes []string
+}
+
+// Preview says what Erase would erase now.
+func (m *Memory) Preview(ctx context.Context, target Target) (Erasure, error) {
+	return store.Read(ctx, m.db, func(v store.View) (Erasure, error) { return plan(v, target) })
+}
+
+// Erase deletes the target and buries it, in one commit that no capture can
+// interleave with. The text stays in the index and the database's files until
+// the daemon has scrubbed them, which it does after a crash too.
+func (m *Memory) Erase(ctx context.Context, target Target) (e Erasure, err error) {
+	err = m.change(ctx, func(tx *store.Tx) error {
+		if e, err = plan(tx.View, target); err != nil {
+			return err
+		}
+		if p := e.Project.Project; p.Num != 0 {
+			p.PurgedAt = time.Now().UnixMilli()
+			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUses(p.Num)); err != nil {
+				return err
+			}
+		}
+		return e.apply(tx)
+	})
+	return e, err
+}
+
+func (e *Erasure) apply(tx *store.Tx) error {
+	if err := tx.Bury(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 {
+		return err
+	}
+	for _, num := range e.nums {
+		if err := tx.DeleteMemory(num); err != nil {
+			return err
+		}
+	}
+	return tx.Erased()
+}
+
+func plan(v store.View, target Target) (e Erasure, err error) {
+	var chosen []int64
+	switch {
+	case target.Project != "":
+		project, err := scope.Named(v, target.Project)
+		if err != nil {
+			return e, err
+		}
+		totals, err := v.Projects(project.Num)
+		if err != nil {
+			return e, err
+		}
+		e.Project = totals[0]
+		if chosen, err = v.MemoriesOfProject(project.Num); err != nil {
+			return e, err
+		}
+	case target.Session != "":
+		if chosen, err = e.chooseSession(v, target.Session); err != nil {
+			return e, err
+		}
+	}
+	for _, id := range target.IDs {
+		num, err := v.MemoryNum(id)
+		if err != nil {
+			return e, err
+		}
+		if num == 0 {
+			return e, fmt.Errorf("%w with the id %q", ErrUnknown, id)
+		}
+		chosen = append(chosen, num)
+	}
+	return e, e.cover(v, chosen, target.IDs != nil)
+}
+
+func (e *Erasure) chooseSession(v store.View, id string) (chosen []int64, err error) {
+	sessions, err := v.SessionsCalled(id)
+	if err == nil && len(sessions) == 0 {
+		err = fmt.Errorf("%w for the session %q", ErrUnknown, id)
+	}
+	for _, session := range sessions {
+		nums, err := v.MemoriesOfSession(session.Num)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, nums...)
+		e.hashes = append(e.hashes, sessionHash(session.Agent, session.ID))
+	}
+	return chosen, err
+}
+
+// cover adds the chosen memories and all that repeats them. Erasing a fork
+// spares the originals of its copies, unless the copy was picked by itself.
+func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
+	const sampled = 10
+	seen, sessions, prompts := map[int64]bool{}, map[int64]bool{}, map[string]bool{}
+	add := func(nums []int64) error {
+		for ; len(nums) > 0; nums = nums[1:] {
+			if seen[nums[0]] {
+				continue
+			}
+			seen[nums[0]] = true
+			m, err := v.Memory(nums[0], store.WithoutOutput)
+			if err != nil {
+				return err
+			}
+			if e.nums, e.IDs, e.hashes = append(e.nums, m.Num), append(e.IDs, m.ID), append(e.hashes, m.ID); len(e.Sample) < sampled {
+				e.Sample = append(e.Sample, m)
+			}
+			if m.Session != 0 {
+				sessions[m.Session] = true
+			}
+			if m.Duplicate && !picked {
+				continue
+			}
+			related, err := e.relatives(v, m)
+			if err != nil {
+				return err
+			}
+			nums = append(nums, related...)
+			for _, hash := range promptHashes(openingText(m)) {
+				prompts[hash] = true
+			}
+		}
+		return nil
+	}
+	if err := add(slices.Clone(chosen)); err != nil {
+		return err
+	}
+	copies, err := copiesByPrompt(v, prompts)
+	if err == nil {
+		err = add(copies)
+	}
+	e.hashes, e.Sessions = slices.AppendSeq(e.hashes, maps.Keys(prompts)), len(sessions)
+	return err
+}
+
+// relatives are the memories that cannot stay if m goes.
+func (e *Erasure) relatives(v store.View, m store.Memory) ([]int64, error) {
+	switch {
+	case m.Kind == store.KindDocument: // an edit could shift its text into any section
+		e.hashes = append(e.hashes, documentHash(m.Path))
+		return v.MemoriesFrom(m.Path)
+	case m.Origin != "":
+		e.hashes = append(e.hashes, originHash(m.Origin))
+		return v.CopiesOf(m.Origin)
+	}
+	return nil, nil
+}
+
+func openingText(m store.Memory) string {
+	if len(m.Entries) == 0 || m.Entries[0].Role != store.RolePrompt {
+		return ""
+	}
+	return m.Entries[0].Text
+}
+
+// copiesByPrompt finds the marked copies that have no origin to be known by.
+func copiesByPrompt(v store.View, prompts map[string]bool) (copies []int64, err error) {
+	marked, err := v.MarkedCopies()
+	for i := 0; err == nil && i < len(marked); i++ {
+		var m store.Memory
+		m, err = v.Memory(marked[i], store.WithoutOutput)
+		if slices.ContainsFunc(promptHashes(openingText(m)), func(hash string) bool { return prompts[hash] }) {
+			copies = append(copies, m.Num)
+		}
+	}
+	return copies, err
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Why a tombstone stands.
+const (
+	// Forgotten content was stored, and must go wherever it is found.
+	Forgotten = "forgotten"
+	// Withheld content was never stored: capture was paused or off.
+	Withheld = "withheld"
+)
+
+// HasTombstones is false until anything has been forgotten or withheld.
+func (v View) HasTombstones() (bool, error) {
+	return first(v.conn, column[bool], "SELECT 1 FROM tombstones LIMIT 1")
+}
+
+// Buried reports whether any of the hashes has a tombstone.
+func (v View) Buried(hashes ...string) (buried bool, err error) {
+	for i := 0; i < len(hashes) && !buried && err == nil; i++ {
+		buried, err = first(v.conn, column[bool], "SELECT 1 FROM tombstones WHERE hash = ?", hashes[i])
+	}
+	return buried, err
+}
+
+// Bury adds tombstones.
+func (tx *Tx) Bury(reason string, hashes ...string) (err error) {
+	for i := 0; i < len(hashes) && err == nil; i++ {
+		_, err = tx.exec("INSERT INTO tombstones VALUES (?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason WHERE reason <> 'forgotten'", hashes[i], reason)
+	}
+	return err
+}
+
+// CopiesOf lists the memories that have that origin.
+func (v View) CopiesOf(origin string) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE origin = ? AND origin <> ''", origin)
+}
+
+// MarkedCopies lists the memories that their format marks as inherited.
+func (v View) MarkedCopies() ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE marked_copy")
+}
+
+// MemoriesOfSession lists a session's memories in order.
+func (v View) MemoriesOfSession(session int64) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? ORDER BY num", session)
+}
+
+// MemoriesOfProject lists a project's memories in order.
+func (v View) MemoriesOfProject(project int64) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE project = ? ORDER BY num", project)
+}
+
+// MemoriesMentioning lists the memories that have literal anywhere, whatever its ASCII case.
+func (v View) MemoriesMentioning(literal string) ([]int64, error) {
+	return list(v.conn, column[int64], `SELECT DISTINCT memory FROM entries NOT INDEXED
+		WHERE text LIKE ?1 ESCAPE '\' OR input LIKE ?1 ESCAPE '\' OR files LIKE ?1 ESCAPE '\'`, likePattern(literal))
+}
+
+// SessionsCalled lists the sessions that have that id, of any agent.
+func (v View) SessionsCalled(id string) ([]Session, error) {
+	return list(v.conn, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE id = ?", id)
+}
+
+// Erased finishes a transaction that deleted what must not be recoverable. It
+// drops the sessions left empty, and has the index and the file made again.
+func (tx *Tx) Erased() error {
+	const empty = "(SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num))"
+	return tx.script(`
+		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;
+		UPDATE files SET session = 0 WHERE session IN ` + empty + `;
+		DELETE FROM sessions WHERE num IN ` + empty + `;
+		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
+			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND project = sessions.project);
+		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
+		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`)
+}
+
+// ForgetUses deletes the ledger's rows for a project.
+func (tx *Tx) ForgetUses(project int64) error {
+	_, err := tx.exec("DELETE FROM given WHERE use IN (SELECT num FROM uses WHERE project = ?)", project)
+	if err == nil {
+		_, err = tx.exec("DELETE FROM uses WHERE project = ?", project)
+	}
+	return err
+}
+
+// Unscrubbed returns the number of the latest erasure if its text may still be
+// in our files, and otherwise zero.
+func (v View) Unscrubbed() (int64, error) {
+	return first(v.conn, column[int64], "SELECT value FROM meta WHERE key = 'erasures' AND value > (SELECT value FROM meta WHERE key = 'scrubbed')")
+}
+
+// Scrub leaves no trace of the erasures up to that one in the database's files
+// or its backups. Even with secure_delete, SQLite leaves copies of rows in the
+// gaps of pages that it has rearranged, so the file is written afresh.
+func (db *DB) Scrub(ctx context.Context, erasure int64) error {
+	entries, err := os.ReadDir(filepath.Dir(db.path))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), filepath.Base(db.path)+".format-") {
+			err = errors.Join(err, os.Remove(filepath.Join(filepath.Dir(db.path), entry.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	select {
+	case c := <-db.writer:
+		err = rewrite(ctx, c, filepath.Dir(db.path))
+		db.writer <- c
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return err
+	}
+	return db.Update(ctx, func(tx *Tx) error {
+		_, err := tx.exec("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
+		return err
+	})
+}
+
+func rewrite(ctx context.Context, c *conn, dir string) error {
+	// The working copy is as large as the record: too large for memory, and
+	// too private for the system's temporary folder.
+	err := c.script("PRAGMA temp_store = FILE; PRAGMA temp_store_directory = '" + strings.ReplaceAll(dir, "'", "''") + "'; VACUUM")
+	if err := errors.Join(err, c.script("PRAGMA temp_store_directory = ''; PRAGMA temp_store = MEMORY")); err != nil {
+		return err
+	}
+	for {
+		busy, err := first(c, func(busy *bool) []any { return []any{busy, new(int), new(int)} }, "PRAGMA wal_checkpoint(TRUNCATE)")
+		if !busy || err != nil {
+			return err
+		}
+		select { // a reader still needs the log
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
