@@ -41,6 +41,8 @@ func findNamed(s string, at int) span {
 		return span{}
 	}
 
+	below, indent := valueBelow(s, nameStart, start, separator)
+	start = max(start, below)
 	before := byteAt(s, nameStart-1)
 	stops := ""
 	switch {
@@ -92,8 +94,54 @@ func findNamed(s string, at int) span {
 	if separator == "," && (!v.quoted || !isRandom(s[v.start:v.end])) || !v.isSecret(s, name, level) {
 		return span{}
 	}
-	return v.whole(s, stops)
+	found := v.whole(s, stops)
+	// The further lines of a YAML block.
+	for indent != "" && !v.quoted {
+		line := skip(s, found.end, 2, isBreak)
+		end := skip(s, line+len(indent), len(s), isOpaque)
+		if line == found.end || !strings.HasPrefix(s[line:], indent) || end == line+len(indent) || !endsLine(s, end) {
+			break
+		}
+		found.end = end
+	}
+	return found
 }
+
+// valueBelow returns where a value starts that stands alone on the next line, as
+// in YAML or wrapped code, or 0. For a YAML block it also returns the indent.
+func valueBelow(s string, nameStart, i int, separator string) (start int, indent string) {
+	block := separator == ":" && (byteAt(s, i) == '|' || byteAt(s, i) == '>')
+	if block {
+		i = skip(s, i+1, 2, func(c byte) bool { return c == '-' || c == '+' })
+	}
+	line := skip(s, i, 2, isBreak)
+	// Tools that read files number the lines.
+	number := skip(s, skip(s, line, 8, isBlank), 8, isDigit)
+	if byteAt(s, number) != '\t' || !isDigit(s[number-1]) {
+		number = line - 1
+	}
+	start = skip(s, number+1, maxName, isBlank)
+	if line == i || start == number+1 || separator != ":" && separator != "=" {
+		return 0, ""
+	}
+	v := valueAt(s, start, "")
+	if v.quoted {
+		if next := byteAt(s, v.end+1); next == ':' || next == '"' {
+			return 0, "" // a nested key, or a docstring
+		}
+		return start, ""
+	}
+	margin := skipBack(s, nameStart, maxName, func(c byte) bool { return isBlank(c) || isDigit(c) || c == '-' })
+	if separator != ":" || margin > 0 && s[margin-1] != '\n' || byteAt(s, v.end-1) == ':' || !endsLine(s, v.end) && v.end-v.start < lookahead-3 {
+		return 0, ""
+	}
+	if block {
+		indent = s[line:start]
+	}
+	return start, indent
+}
+
+func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 // pairedValue returns where V starts in {name: N, value: V}, given N, or 0.
 func pairedValue(s string, nameStart, nameEnd int) int {

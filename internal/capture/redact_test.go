@@ -45,6 +45,11 @@ var caught = []struct {
 		"login --password § --verbose", "login --password=§", `login --db-password "§"`, "mysql -u root -p§ app", "sshpass -p § ssh host",
 		"the password is §.", "The password for staging is `§`, thanks", "machine x.test login jo password §",
 	}},
+	{password, []string{
+		"db:\n  password:\n    §\n  port: 5432", "password: >-\r\n  §\r\nport: 1", "password: |\n  §\n", "     1\tpassword:\n     2\t  §\n",
+		"\"password\":\n  \"§\",", "const password =\n  '§';",
+	}},
+	{keyBody(3, "\n    "), []string{"tls:\n  secret: |\n    §\n  port: 1"}},
 	{"p@ss/w0" + "rd#1", []string{"DB_PASSWORD=§\n", `password = "§"`}},
 	{"Summer.Ra" + "in(9", []string{"DB_PASSWORD=§\n"}},
 	{"hunt" + "er2", []string{"the password is §", "password: §", "my password is \"§\"", "export PGPASSWORD=§; psql"}},
@@ -92,6 +97,9 @@ var untouched = []string{
 	"--- PASS: TestLogin2 (0.00s)", "task-force-2024-planning-document-final", "sk-learn-is-a-library-for-learning", "npm_config_registry", "hf_hub_download",
 	`if strings.HasPrefix(s, "` + beginKey + `") { return parse(s) } // up to ` + endKey,
 	dashes + "BEGIN CERTIFICATE" + dashes + "\n" + keyBody(3, "\n") + "\n" + dashes + "END CERTIFICATE" + dashes,
+	"password:\n  type: string\n", "secret:\n  secretName: tls-2024\n", "token:\n  oauth2Config9:\n    a: b", "if not password:\n    continue\n",
+	"\"password\":\n  \"minLength8\": 1", "password:\nhostname1\n", "secrets:\n  - db_password2\n", "password: |\n  The password of the user.\n",
+	"sha256:" + sampleHex + sampleHex, "git checkout 9fceb02", `C:\Users\jo\keys\token.json`, "/tmp/" + uuid + "/key.pem",
 	"修复了连接池的retryLimit问题 🎉", "password: 必须至少八个字符",
 }
 

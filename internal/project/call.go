@@ -97,6 +97,9 @@ func (c *call) names(word string) bool {
 		}
 		c.globs++
 		matches, _ := filepath.Glob(path.Clean(name))
+		if len(matches) == 0 && strings.Contains(name, "[") { // it may be part of a folder's name
+			matches, _ = filepath.Glob(strings.ReplaceAll(path.Clean(name), "[", "[[]"))
+		}
 		if slices.ContainsFunc(matches, func(match string) bool { return c.rules.covering(slashes(match), false) != "" }) {
 			return true
 		}
