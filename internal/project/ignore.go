@@ -142,11 +142,11 @@ type form struct{ rule, glob string }
 
 type forms []form
 
-// compile also reads each rule with its links followed, and with its brackets
-// as plain characters, as in app/[id].
+// compile also reads each rule with its links followed, with its brackets as
+// plain characters, as in app/[id], and with pasted no-break spaces as plain ones.
 func compile(rules []string) (all forms) {
 	for _, rule := range rules {
-		globs := union([]string{rule}, []string{escapeAny(rule, "[]{}")})
+		globs := union([]string{rule}, []string{escapeAny(rule, "[]{}"), strings.ReplaceAll(rule, "\u00a0", " ")})
 		for _, glob := range slices.Clone(globs) {
 			base, rest := doublestar.SplitPattern(glob + "/*")
 			if filepath.IsAbs(base) {

@@ -169,7 +169,8 @@ func nameOf(value any) (string, error) {
 	if name = strings.TrimSpace(name); name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf(`write a name in quotes, on one line of at most %d bytes, as in "billing"`, maxNameBytes)
 	}
-	return name, nil
+	// A no-break space would make a second project that looks the same.
+	return strings.Join(strings.Fields(name), " "), nil
 }
 
 func (m *marker) setCapture(file *tomlfile.File) (first error) {
@@ -200,7 +201,7 @@ func (m *marker) setCapture(file *tomlfile.File) (first error) {
 		if err != nil {
 			first = cmp.Or(first, file.Errorf(ignoreKey, "pattern %d (%.80q) %w", i+1, fmt.Sprint(item), err))
 		}
-		m.ignore = union(m.ignore, globs)
+		m.ignore = append(m.ignore, globs...)
 	}
 	return first
 }

@@ -136,6 +136,13 @@ func TestMarkersAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestNoBreakSpacesReadAsSpaces(t *testing.T) {
+	p := find(t, tree(t, map[string]string{markerName: "project = 'a\u00a0b'\n[capture]\nignore_paths = ['my\u00a0notes']"}), "")
+	if p.Name != "a b" || p.Ignores("", "my notes/x") == "" {
+		t.Errorf("got %+v", p)
+	}
+}
+
 func TestMistakesNameFileLineAndFix(t *testing.T) {
 	home := tree(t, nil)
 	for _, c := range []struct {
