@@ -15,12 +15,12 @@ import (
 // layers below its own.
 var layers = []string{
 	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
-	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit",
+	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault",
 	"rpc internal/store internal/config internal/project",
 	"internal/scope",
 	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
-	"internal/memory internal/recall",
-	"hooks internal/daemon",
+	"internal/memory internal/recall internal/pages",
+	"hooks internal/daemon internal/mcp",
 	"internal/setup",
 	"internal/doctor",
 	"internal/cli",
@@ -37,7 +37,7 @@ var owners = map[string]string{
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
 	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/scope internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/pages internal/scope internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

@@ -37,6 +37,10 @@ var (
 	MemoryForget  = Method[ForgetParams, Erasure]{name: "memory/forget", strict: true}
 	CapturePause  = Method[PauseParams, PauseResult]{name: "capture/pause", strict: true}
 	CaptureResume = Method[PauseParams, PauseResult]{name: "capture/resume", strict: true}
+	HandoffGet    = Method[HandoffParams, HandoffResult]{name: "handoff/get"}
+	HandoffPut    = Method[HandoffPutParams, HandoffPutResult]{name: "handoff/put"}
+	ArchiveExport = Method[ExportParams, ExportResult]{name: "archive/export"}
+	ArchiveImport = Method[ImportParams, ImportResult]{name: "archive/import", strict: true}
 	HookEvent     = Method[Event, EventResult]{name: "hook/event"}
 )
 

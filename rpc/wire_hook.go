@@ -29,6 +29,8 @@ type Event struct {
 	// Source says why a session starts: "startup", "resume", "compact"...
 	Source string `json:"source,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
+	// Reply is the turn's final answer, at a stop.
+	Reply string `json:"reply,omitempty"`
 	// Continued is the agent's word that this stop follows a blocked one.
 	Continued bool `json:"continued,omitempty"`
 	// Passive marks an event that must get no answer, such as a sub-agent's.

@@ -30,6 +30,8 @@ type Session struct {
 	Title string `json:"title"`
 	// SourceMissing is set once the agent has deleted the transcript.
 	SourceMissing bool `json:"source_missing"`
+	// Saves are its checkpoints, oldest first.
+	Saves []Save `json:"saves"`
 }
 
 // SearchParams is a query. Its text has no syntax, except that a short one must

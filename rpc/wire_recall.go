@@ -18,8 +18,11 @@ type UsageResult struct {
 	Memories       int            `json:"memories"`
 	TokensInjected int            `json:"tokens_injected"`
 	// TokensDrawnFrom is the whole size of the memories that were quoted.
-	TokensDrawnFrom int     `json:"tokens_drawn_from"`
-	Latency         Latency `json:"latency_ms"`
+	TokensDrawnFrom int `json:"tokens_drawn_from"`
+	// Handoffs counts the session starts that were told something. They are no prompts.
+	Handoffs      int     `json:"handoffs"`
+	HandoffTokens int     `json:"handoff_tokens"`
+	Latency       Latency `json:"latency_ms"`
 }
 
 // Latency is the daemon's time per prompt, in milliseconds.

@@ -79,7 +79,7 @@ func (a *app) printSessions(sessions []rpc.Session) {
 	const idColumns = 8
 	rows := [][]cell{{
 		{"SESSION", dim, false}, {"AGENT", dim, false}, {"UPDATED", dim, false},
-		{"PROMPTS", dim, true}, {"PROJECT", dim, false}, {"TITLE", dim, false},
+		{"PROMPTS", dim, true}, {"SAVES", dim, false}, {"PROJECT", dim, false}, {"TITLE", dim, false},
 	}}
 	now, anyMissing := time.Now(), false
 	for _, session := range sessions {
@@ -93,11 +93,31 @@ func (a *app) printSessions(sessions []rpc.Session) {
 		}
 		rows = append(rows, []cell{
 			{text: id, style: cyan}, {text: plain.Line(session.Agent)}, {text: age(session.Updated, now)},
-			{text: number(session.HumanMessages), right: true}, {text: project}, {text: plain.Line(session.Title)},
+			{text: number(session.HumanMessages), right: true}, {text: describeSaves(session.Saves)}, {text: project}, {text: plain.Line(session.Title)},
 		})
 	}
 	a.out.table(rows)
 	if anyMissing {
 		a.note("%s", a.err.paint(dim, "* The agent has deleted its transcript; the session is kept here."))
 	}
+}
+
+// describeSaves counts the checkpoints, and the requests that the agent answered.
+func describeSaves(saves []rpc.Save) string {
+	var asked, answered int
+	for _, save := range saves {
+		if save.Asked {
+			asked++
+		}
+		if save.Answered {
+			answered++
+		}
+	}
+	switch {
+	case len(saves) == 0:
+		return "-"
+	case asked == 0:
+		return number(len(saves))
+	}
+	return fmt.Sprintf("%d (%d/%d answered)", len(saves), answered, asked)
 }

@@ -33,15 +33,18 @@ type daemon struct {
 	stop     context.CancelFunc
 	program  program
 
-	db       *store.DB
-	memory   *memory.Memory
-	reader   *recall.Reader
-	follower *corpus.Follower
-	sources  *sources
-	importer *importer
-	drainer  *drainer
-	ledger   *ledger.Ledger
-	drift    drift
+	db        *store.DB
+	memory    *memory.Memory
+	reader    *recall.Reader
+	follower  *corpus.Follower
+	sources   *sources
+	importer  *importer
+	drainer   *drainer
+	ledger    *ledger.Ledger
+	notes     notes
+	pages     pages
+	lifecycle lifecycle
+	drift     drift
 	// starting has the folder of a session that has just begun.
 	starting chan string
 	// scrubbing admits one scrub at a time; unscrubbed asks for another.
@@ -88,10 +91,7 @@ func Run(ctx context.Context, home config.Home) (err error) {
 		db: db, reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
 		ledger: ledger.New(db), starting: make(chan string, 1), unscrubbed: make(chan struct{}, 1),
 	}
-	d.memory = memory.New(db, func() config.Settings {
-		settings, _ := d.settings.Current() // status reports the error
-		return settings
-	})
+	d.memory = memory.New(db, d.currentSettings)
 	d.importer = newImporter(d.memory)
 	d.drainer = newDrainer(string(home), d.storeSpooled)
 	if d.sources, err = newSources(ctx, home, db, d.importer); err != nil {
@@ -112,6 +112,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
 		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady, d.finishErasures,
+		d.followNotes, d.followPages,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
@@ -131,19 +132,19 @@ func (d *daemon) followSettings(ctx context.Context) {
 			return
 		case <-tick.C:
 			d.applySettings()
-			d.importer.releaseMended(!d.privacyUnknown())
+			d.importer.releaseMended(!d.currentSettings().PrivacyUnknown)
 		}
 	}
 }
 
-func (d *daemon) privacyUnknown() bool {
-	settings, _ := d.settings.Current() // status reports the error
-	return settings.PrivacyUnknown
+// currentSettings leaves it to status to report a mistake in them.
+func (d *daemon) currentSettings() config.Settings {
+	settings, _ := d.settings.Current()
+	return settings
 }
 
 func (d *daemon) applySettings() {
-	settings, _ := d.settings.Current() // status reports the error
-	d.sources.configure(settings)
+	d.sources.configure(d.currentSettings())
 }
 
 // readAll returns once all that is on disk now is stored.
@@ -155,12 +156,15 @@ func (d *daemon) readAll(ctx context.Context) error {
 	if err := d.sources.scan(ctx); err != nil {
 		return err
 	}
-	return d.importer.wait(ctx)
+	if err := d.importer.wait(ctx); err != nil {
+		return err
+	}
+	return d.syncNotes(ctx)
 }
 
 // catchUp is readAll, with all of it searchable, erasures finished and recall calibrated.
 func (d *daemon) catchUp(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.readAll, d.follower.Wait, d.awaitScrub} {
+	for _, step := range []func(context.Context) error{d.readAll, d.follower.Wait, d.awaitScrub, d.syncPages} {
 		if err := step(ctx); err != nil {
 			return err
 		}

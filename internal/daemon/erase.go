@@ -100,8 +100,10 @@ func (d *daemon) scrub(ctx context.Context) error {
 		return err
 	}
 	d.drainer.drain(ctx) // tombstones discard what matches
-	if err := d.follower.Wait(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{d.scrubNotes, d.scrubPages, d.follower.Wait} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	return d.db.Scrub(ctx, erasure)
 }

@@ -7,15 +7,11 @@ import (
 	"time"
 
 	"aforesaid/internal/config"
-	"aforesaid/internal/echo"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
 )
-
-const defaultSaveReason = "Reply with a brief summary of this session for later recall: what was done, " +
-	"decisions and their reasons, and what is still open. Use no tools, then stop."
 
 func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventResult, err error) {
 	if event.Name == rpc.EventProbe {
@@ -27,8 +23,7 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 		}
 	}()
 	// A mistake in the settings leaves the others in force, and shows in status.
-	settings, _ := d.settings.Current()
-	settings, _ = settings.With(event.Settings)
+	settings, _ := d.currentSettings().With(event.Settings)
 	event = d.follow(event)
 	session, err := d.sessionOf(ctx, event)
 	if err != nil {
@@ -43,26 +38,28 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 		d.drift.note(ctx, d.db, event)
 	}
 
+	if err := d.capture(ctx, event); err != nil {
+		return result, err
+	}
 	switch event.Name {
 	case rpc.EventPrompt:
-		if event.Passive {
-			break
+		if !event.Passive {
+			result.Context, err = d.contextFor(ctx, event, settings)
+			d.follower.Inspect(err)
 		}
-		result.Context, err = d.recallFor(ctx, event, settings)
-		d.follower.Inspect(err)
 	case rpc.EventStop:
 		result.SaveRequest, err = d.decideSave(ctx, event, settings)
 	case rpc.EventSessionStart:
-		d.prepare(event.Cwd)
-		if !event.Passive && (event.Source == "compact" || event.Source == "clear") {
+		result.Context, err = d.startSession(ctx, event)
+	case rpc.EventPreCompact, rpc.EventSessionEnd:
+		// The agent does not wait for these, so they are finished even if its hook has gone.
+		ctx := context.WithoutCancel(ctx)
+		if event.Passive {
+			break
+		}
+		if err = d.closeChapter(ctx, event, settings); err == nil && event.Name == rpc.EventPreCompact {
 			err = d.noteCompaction(ctx, event)
 		}
-	case rpc.EventPreCompact:
-		if err = d.syncTranscript(ctx, event); err == nil && !event.Passive {
-			err = d.noteCompaction(ctx, event)
-		}
-	case rpc.EventSessionEnd:
-		err = d.syncTranscript(ctx, event)
 	}
 	return result, err
 }
@@ -95,21 +92,4 @@ func (d *daemon) sessionOf(ctx context.Context, event rpc.Event) (store.Session,
 	return store.Read(ctx, d.db, func(v store.View) (store.Session, error) {
 		return v.HookSession(event.Agent, event.SessionID, event.TranscriptPath)
 	})
-}
-
-// decideSave never waits for the final reply to reach the file: the decision
-// needs only the human messages, and the watcher collects the rest.
-func (d *daemon) decideSave(ctx context.Context, event rpc.Event, settings config.Settings) (request string, err error) {
-	if err := d.syncTranscript(ctx, event); err != nil || event.Continued || event.Passive || settings.SaveMode == "off" {
-		return "", err
-	}
-	session, err := d.sessionOf(ctx, event)
-	if err != nil || expired(event) {
-		return "", err
-	}
-	due, err := d.memory.ClaimSave(ctx, session, settings.SaveInterval)
-	if !due || settings.SaveMode != "ask" {
-		return "", err
-	}
-	return echo.SaveRequest(cmp.Or(settings.SaveReason, defaultSaveReason)), nil
 }

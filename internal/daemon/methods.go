@@ -50,6 +50,11 @@ func (d *daemon) register() {
 	rpc.MemoryForget.Handle(d.server, d.forget)
 	rpc.CapturePause.Handle(d.server, d.pause)
 	rpc.CaptureResume.Handle(d.server, d.resume)
+	rpc.HandoffGet.Handle(d.server, d.getHandoff)
+	rpc.HandoffPut.Handle(d.server, d.putHandoff)
+	d.registerNotes()
+	rpc.ArchiveExport.Handle(d.server, d.exportArchive)
+	rpc.ArchiveImport.Handle(d.server, d.importArchive)
 	rpc.HookEvent.Handle(d.server, d.hook)
 }
 

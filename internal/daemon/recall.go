@@ -14,6 +14,17 @@ import (
 // late is the outcome of a prompt whose hook had stopped listening.
 const late = "late"
 
+// contextFor returns all that a prompt is given, within one budget.
+func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings config.Settings) (string, error) {
+	const leastForRecall = 500
+	state, err := d.restoreWithPrompt(ctx, event, max(settings.AutoRecallBytes*2/3, settings.AutoRecallBytes-2*leastForRecall))
+	if settings.AutoRecallBytes -= len(state); err != nil || settings.AutoRecallBytes < leastForRecall {
+		return state, err
+	}
+	recalled, err := d.recallFor(ctx, event, settings)
+	return state + recalled, err
+}
+
 func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings) (frame string, err error) {
 	if !settings.AutoRecall || settings.AutoRecallK == 0 {
 		return "", nil
@@ -70,7 +81,7 @@ func (d *daemon) noteCompaction(ctx context.Context, event rpc.Event) error {
 		return err
 	}
 	agent, id := contextKey(event, session)
-	return d.memory.Compact(ctx, agent, id)
+	return d.memory.Compact(ctx, agent, id, event.Name == rpc.EventPreCompact)
 }
 
 // prepare has recall made ready for a session in dir, in the background.

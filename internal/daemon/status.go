@@ -80,6 +80,8 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	}
 	warn.addSome(unreadable)
 	warn.addSome(held)
+	warn.addSome(d.noteWarnings(ctx))
+	warn.addSome(d.pageWarnings())
 
 	err := d.db.View(ctx, func(v store.View) error {
 		totals, err := v.Totals()

@@ -32,6 +32,10 @@ func (d *daemon) usage(ctx context.Context, p rpc.UsageParams) (rpc.UsageResult,
 			return err
 		}
 		for _, total := range totals {
+			if total.Outcome == handedOff {
+				result.Handoffs, result.HandoffTokens = total.Memories, tokens(total.Bytes)
+				continue
+			}
 			result.Outcomes[total.Outcome] = total.Uses
 			result.Prompts += total.Uses
 			result.Memories += total.Memories
@@ -96,7 +100,7 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 	if err := checkScope(p.Scope); err != nil {
 		return rpc.ExplainResult{}, err
 	}
-	settings, _ := d.settings.Current() // status reports the error
+	settings := d.currentSettings()
 	decision, err := d.reader.Decide(ctx, recall.Prompt{
 		Text: p.Prompt, Dir: p.Cwd, ProjectOnly: cmp.Or(p.Scope, settings.AutoRecallScope) == "project", Limit: max(settings.AutoRecallK, 1),
 	})

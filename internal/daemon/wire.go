@@ -11,10 +11,16 @@ import (
 )
 
 func wireSession(s store.ListedSession) rpc.Session {
+	saves := []rpc.Save{}
+	for _, save := range s.Saves {
+		saves = append(saves, rpc.Save{
+			Time: save.Time, Reason: save.Reason, Through: save.Through, Checkpoint: save.Checkpoint, Asked: save.Asked, Answered: save.Answered,
+		})
+	}
 	return rpc.Session{
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
 		Started: s.Started, Updated: s.Updated, Title: plain.Cut(plain.Line(s.Title), 120), SourceMissing: s.SourceMissing,
-		Workspace: s.Workspace, ProjectID: s.ProjectID,
+		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves,
 	}
 }
 

@@ -139,8 +139,13 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 			if e.nums, e.IDs, e.hashes = append(e.nums, m.Num), append(e.IDs, m.ID), append(e.hashes, m.ID); len(e.Sample) < sampled {
 				e.Sample = append(e.Sample, m)
 			}
-			if m.Session != 0 {
+			if m.Session != 0 && m.Kind != store.KindCheckpoint && m.Kind != store.KindNote && !sessions[m.Session] {
 				sessions[m.Session] = true
+				checkpoints, err := v.CheckpointsOf(m.Session) // which quote it
+				if err != nil {
+					return err
+				}
+				nums = append(nums, checkpoints...)
 			}
 			if m.Duplicate && !picked {
 				continue

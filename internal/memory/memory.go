@@ -45,23 +45,15 @@ func (m *Memory) enter(ctx context.Context) (leave func(), err error) {
 	}
 }
 
-// ClaimSave reports whether a save is due in the session, and if so records
-// that it was asked for: however often it is called, a message has one answer
-// of true.
-func (m *Memory) ClaimSave(ctx context.Context, session store.Session, interval int) (due bool, err error) {
-	if session.OwnMessages-session.SavedAt < interval {
-		return false, nil
-	}
-	err = m.db.Update(ctx, func(tx *store.Tx) error {
-		due, err = tx.ClaimSave(session.Num, interval)
-		return err
+// Compact records that the session's agent has lost sight of what came
+// before. certain is false for a sign that may repeat an earlier one.
+func (m *Memory) Compact(ctx context.Context, agent, session string, certain bool) error {
+	return m.db.Update(ctx, func(tx *store.Tx) error {
+		if err := tx.Compact(agent, session); err != nil || !certain {
+			return err
+		}
+		return tx.ExpectRestore(agent, session)
 	})
-	return due && err == nil, err
-}
-
-// Compact records that the session's agent has lost sight of what came before.
-func (m *Memory) Compact(ctx context.Context, agent, session string) error {
-	return m.db.Update(ctx, func(tx *store.Tx) error { return tx.Compact(agent, session) })
 }
 
 // PutFits stores the gate's calibration.

@@ -131,6 +131,8 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	switch entry.Kind {
 	case transcript.Prompt, transcript.Command:
 		return w.tx.PutText(slot, store.RolePrompt, policy.Prompt(entry.Text))
+	case transcript.Summary:
+		return w.tx.PutSummary(w.open.num, entry.Key, entry.Time, policy.Text(entry.Text))
 	case transcript.ToolCall:
 		return w.tx.PutCall(slot, store.Call{
 			Tool:   policy.Text(entry.Tool),

@@ -51,14 +51,15 @@ func (r *Reader) Get(ctx context.Context, id string) (store.Memory, error) {
 // Sessions lists the sessions of dir's project, or all if dir is empty.
 func (r *Reader) Sessions(ctx context.Context, dir string, limit int) ([]store.ListedSession, error) {
 	return store.Read(ctx, r.db, func(v store.View) ([]store.ListedSession, error) {
-		if dir == "" {
-			return v.Sessions(0, limit)
-		}
 		num, err := projectOf(v, dir, store.Session{})
-		if num == 0 || err != nil {
+		if dir != "" && num == 0 || err != nil {
 			return nil, err
 		}
-		return v.Sessions(num, limit)
+		sessions, err := v.Sessions(num, limit)
+		for i := 0; err == nil && i < len(sessions); i++ {
+			sessions[i].Saves, err = v.Saves(sessions[i].Num)
+		}
+		return sessions, err
 	})
 }
 

@@ -31,6 +31,9 @@ type DB struct {
 
 // Open opens or creates the database and brings its schema up to date.
 func Open(path string) (*DB, error) {
+	if err := refuseNewer(path); err != nil {
+		return nil, err
+	}
 	// SQLite would create it 0644, and gives its other files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

@@ -75,6 +75,7 @@ func (tx *Tx) Erased() error {
 	const empty = "(SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num))"
 	return tx.script(`
 		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;
+		DELETE FROM saves WHERE session IN ` + empty + `;
 		UPDATE files SET session = 0 WHERE session IN ` + empty + `;
 		DELETE FROM sessions WHERE num IN ` + empty + `;
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)

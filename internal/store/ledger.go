@@ -58,7 +58,7 @@ func (v View) LatestUses(session string, limit int) ([]Use, error) {
 	uses, err := list(v.conn, func(u *Use) []any {
 		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.ProjectName}
 	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, coalesce(p.name, '')
-		FROM uses u LEFT JOIN projects p ON p.num = u.project WHERE ?1 IN ('', u.session) ORDER BY u.num DESC LIMIT ?2`, session, limit)
+		FROM uses u LEFT JOIN projects p ON p.num = u.project WHERE ?1 IN ('', u.session) AND u.outcome <> 'handoff' ORDER BY u.num DESC LIMIT ?2`, session, limit)
 	for i := 0; err == nil && i < len(uses); i++ {
 		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence} },
 			"SELECT memory, confidence FROM given WHERE use = ? ORDER BY place", uses[i].num)
@@ -82,5 +82,5 @@ func (v View) UseTotals(since time.Time) ([]UseTotal, error) {
 
 // Latencies lists how long each use since a time took, shortest first.
 func (v View) Latencies(since time.Time) ([]time.Duration, error) {
-	return list(v.conn, column[time.Duration], "SELECT micros * 1000 FROM uses WHERE time >= ? ORDER BY micros", since.UnixMilli())
+	return list(v.conn, column[time.Duration], "SELECT micros * 1000 FROM uses WHERE time >= ? AND outcome <> 'handoff' ORDER BY micros", since.UnixMilli())
 }

@@ -13,6 +13,9 @@ const (
 	KindObservation = "observation"
 	// KindDocument is a section of a Markdown or text file.
 	KindDocument = "document"
+	// KindCheckpoint is an account of a session so far, or a handoff that someone wrote.
+	KindCheckpoint = "checkpoint"
+	KindNote       = "note"
 )
 
 // Memory is the unit of search: a heading and its entries.
@@ -128,7 +131,7 @@ func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 	return num, err
 }
 
-// PutMemory creates a memory that has no session, or updates its time and place.
+// PutMemory creates a memory that no fork can copy, or updates its time and place.
 func (tx *Tx) PutMemory(m Memory) (int64, error) {
 	num, err := tx.MemoryNum(m.ID)
 	if err != nil {
@@ -152,8 +155,10 @@ func (v View) MemoriesFrom(path string) ([]int64, error) {
 
 // DeleteMemory deletes a memory and its entries.
 func (tx *Tx) DeleteMemory(num int64) error {
-	if _, err := tx.exec("DELETE FROM entries WHERE memory = ?", num); err != nil {
-		return err
+	for _, rows := range []string{"entries WHERE memory", "summaries WHERE exchange"} {
+		if _, err := tx.exec("DELETE FROM "+rows+" = ?", num); err != nil {
+			return err
+		}
 	}
 	tx.touch(num)
 	_, err := tx.exec("DELETE FROM memories WHERE num = ?", num)

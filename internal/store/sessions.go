@@ -19,6 +19,8 @@ type Session struct {
 	Exchanges   int
 	// SavedAt is OwnMessages at the last save.
 	SavedAt int
+	// Ended is set if the agent said so, and has written nothing much later.
+	Ended bool
 }
 
 // Age orders sessions that share messages. A fork keeps its parent's
@@ -33,11 +35,11 @@ func (a Age) Before(b Age) bool {
 }
 
 const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.file_born, s.first_size,
-	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at`
+	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at, s.ended > 0 AND s.ended + 5000 > s.updated`
 
 func (s *Session) fields() []any {
 	return []any{&s.Num, &s.Agent, &s.ID, &s.Project, &s.Dir, &s.Age.Born, &s.Age.FileTime, &s.Age.FileSize,
-		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt}
+		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt, &s.Ended}
 }
 
 // Session returns the agent's session with that id, or the zero Session.
@@ -62,6 +64,8 @@ type ListedSession struct {
 	ProjectID, Workspace, ProjectName string
 	Title                             string
 	SourceMissing                     bool
+	// Saves is for the caller to fill.
+	Saves []Save
 }
 
 // Sessions lists a project's sessions, or all for project zero, newest first.

@@ -50,6 +50,7 @@ CREATE TABLE sessions (
     observations   INTEGER NOT NULL DEFAULT 0,
     -- own_messages at the last save.
     saved_at INTEGER NOT NULL DEFAULT 0,
+    ended    INTEGER NOT NULL DEFAULT 0,
     UNIQUE (id, agent)
 ) STRICT;
 CREATE INDEX sessions_by_project ON sessions (project, updated);
@@ -90,6 +91,7 @@ CREATE TABLE memories (
     duplicate   INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX memories_by_session ON memories (session, kind);
+CREATE INDEX memories_by_project ON memories (project, time);
 CREATE INDEX memories_by_path ON memories (path) WHERE path <> '';
 CREATE INDEX memories_by_origin ON memories (origin) WHERE origin <> '';
 
@@ -109,6 +111,34 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX entries_by_memory ON entries (memory);
 
+-- One row for each checkpoint, which ends with that exchange.
+CREATE TABLE saves (
+    session    INTEGER NOT NULL,
+    exchange   INTEGER NOT NULL,
+    through    INTEGER NOT NULL,
+    time       INTEGER NOT NULL,
+    reason     TEXT NOT NULL,
+    asked      INTEGER NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    PRIMARY KEY (session, exchange)
+) STRICT, WITHOUT ROWID;
+
+-- The agent's replies to the save request made at an exchange.
+CREATE TABLE summaries (
+    num      INTEGER PRIMARY KEY,
+    exchange INTEGER NOT NULL,
+    key      TEXT NOT NULL,
+    time     INTEGER NOT NULL,
+    text     TEXT NOT NULL,
+    filed    INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (exchange, key)
+) STRICT;
+
+CREATE TABLE notes (
+    memory     INTEGER PRIMARY KEY,
+    supersedes TEXT NOT NULL
+) STRICT;
+
 -- The files that a memory's tools named, by their last element.
 CREATE TABLE touched (
     name   TEXT NOT NULL,
@@ -125,6 +155,7 @@ CREATE TABLE contexts (
     session      TEXT NOT NULL,
     generation   INTEGER NOT NULL,
     context_from INTEGER NOT NULL,
+    restored_at  INTEGER NOT NULL DEFAULT 0, -- its last exchange when it had its state back
     PRIMARY KEY (session, agent)
 ) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,76 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/store"
+)
+
+var (
+	commandBreak = lazyPattern(`&&|\|\||;|\n`)
+	commandNoise = lazyPattern(`^[( ]*(?:\w+=\S* +)*| +2>&1| *\|.*$| +-v\b`)
+	// A check names its purpose within its first few words.
+	checking = lazyPattern(`^(?:[\w./:@-]+ ){0,3}?[\w./:@-]*?\b(?:tests?|pytest|jest|vitest|rspec|lint|vet|check|build|tsc|make|mvn|gradlew?|clippy|migrate|deploy)\b`)
+	// A call that the user or the client refused never ran.
+	refusedCall = lazyPattern(`^<tool_use_error>|^The user doesn't want|rejected by user`)
+	telling     = lazyPattern(`(?i)error|fail|panic|fatal|exception|cannot|not found|denied|undefined|expected|assert`)
+	wrapping    = lazyPattern(`(?i)^(?:exit code|process exited|chunk id|wall time|original token|output:|command:|total output|ok\s)`)
+)
+
+// checksIn returns the tests, builds and linters that a command line runs.
+func checksIn(line string) (checks []string) {
+	line, _, _ = strings.Cut(line, "<<") // a here-document is not commands
+	for _, command := range commandBreak().Split(line, 12) {
+		command = plain.Line(commandNoise().ReplaceAllString(command, ""))
+		if checking().MatchString(command) && !lookingAround().MatchString(command) && !strings.HasPrefix(command, "git ") && !strings.HasPrefix(command, "cd ") {
+			checks = append(checks, command)
+		}
+	}
+	return checks
+}
+
+// outcomes says how each check ended the last time that it ran, latest first.
+// Any other failure counts only at the very end: an earlier one was worked around.
+func outcomes(runs []store.Entry) (failing, passed []string) {
+	const most, ending = 3, 4
+	quoted := func(command string) string { return "`" + plain.Cut(plain.Line(command), commandWidth) + "`" }
+	ranLater := map[string]bool{}
+	for at, run := range slices.Backward(runs) {
+		if refusedCall().MatchString(run.Text) {
+			continue
+		}
+		checks := checksIn(run.Input)
+		isCheck := len(checks) > 0
+		if !isCheck && (at < len(runs)-ending || lookingAround().MatchString(run.Input)) {
+			continue
+		} else if !isCheck {
+			checks = []string{run.Input}
+		}
+		checks = slices.DeleteFunc(checks, func(check string) bool { return ranLater[check] })
+		for _, check := range checks {
+			if ranLater[check] = true; run.Outcome == store.OutcomeOK && isCheck && len(passed) < most {
+				passed = append(passed, quoted(check))
+			}
+		}
+		if run.Outcome == store.OutcomeFailed && len(checks) > 0 && len(failing) < most {
+			failing = append(failing, strings.TrimSuffix(quoted(run.Input)+": "+errorLines(run.Text), ": "))
+		}
+	}
+	return failing, passed
+}
+
+// errorLines picks the first line of an output that tells of a failure, and the next.
+func errorLines(output string) string {
+	var lines []string
+	for line := range strings.Lines(output) {
+		if line = plain.Line(line); line != "" && !wrapping().MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	if at := slices.IndexFunc(lines, telling().MatchString); at >= 0 {
+		lines = lines[:min(at+2, len(lines))]
+	}
+	return plain.Cut(strings.Join(last(lines, 2), " | "), 260)
+}

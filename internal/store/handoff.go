@@ -1,0 +1,63 @@
+package store
+
+import "time"
+
+// ExchangesAtEnds lists, in order, the first and the last few of a session's
+// exchanges after a memory.
+func (v View) ExchangesAtEnds(session, after int64, opening, latest int) ([]int64, error) {
+	const exchanges = "SELECT num FROM memories WHERE session = ?1 AND kind = 'exchange' AND num > ?2 ORDER BY num"
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE num IN ("+exchanges+" LIMIT ?3) OR num IN ("+exchanges+" DESC LIMIT ?4) ORDER BY time, num",
+		session, after, opening, latest)
+}
+
+// BranchedSession is a session with the branch of its last exchange.
+type BranchedSession struct {
+	Session
+	Branch string
+}
+
+// RecentSessions lists a project's latest sessions that have work of their own.
+func (v View) RecentSessions(project int64, limit int) ([]BranchedSession, error) {
+	return list(v.conn, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
+		`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
+		FROM sessions s WHERE project = ? AND exchanges > duplicates ORDER BY updated DESC LIMIT ?`, project, limit)
+}
+
+// RecentMemories lists a project's latest exchanges and current notes, but for one session's.
+func (v View) RecentMemories(project, except int64, limit int) ([]int64, error) {
+	return list(v.conn, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
+		WHERE project = ?1 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2)
+			AND NOT EXISTS (SELECT 1 FROM notes WHERE supersedes = m.id)
+		ORDER BY time DESC, num DESC LIMIT ?3`, project, except, limit)
+}
+
+// HandoffKey is the key of a checkpoint that someone wrote for a project.
+const HandoffKey = "handoff"
+
+// ExplicitHandoff returns the latest one written for a project, or the zero Memory.
+func (v View) ExplicitHandoff(project int64) (Memory, error) {
+	num, err := first(v.conn, column[int64],
+		"SELECT num FROM memories INDEXED BY memories_by_session WHERE session = 0 AND kind = 'checkpoint' AND project = ? ORDER BY time DESC, num DESC LIMIT 1", project)
+	if err != nil {
+		return Memory{}, err
+	}
+	return v.Memory(num, Whole)
+}
+
+// MarkEnded records that the session has ended, or for the zero time that it has not.
+func (tx *Tx) MarkEnded(session int64, at time.Time) error {
+	_, err := tx.exec("UPDATE sessions SET ended = ? WHERE num = ?", max(at.UnixMilli(), 0), session)
+	return err
+}
+
+// ClaimRestore reports whether the session has been compacted, with no exchange
+// since, and has not yet had its state back. One caller is told true.
+func (tx *Tx) ClaimRestore(s Session, lastExchange int64) (bool, error) {
+	return tx.change("UPDATE contexts SET restored_at = ?3 WHERE session = ?1 AND agent = ?2 AND context_from >= ?3 AND restored_at <> ?3", s.ID, s.Agent, lastExchange)
+}
+
+// ExpectRestore lets a session that compacts twice in one exchange have its state twice.
+func (tx *Tx) ExpectRestore(agent, session string) error {
+	_, err := tx.exec("UPDATE contexts SET restored_at = 0 WHERE session = ? AND agent = ?", session, agent)
+	return err
+}

@@ -1,0 +1,24 @@
+package rpc
+
+// MemoryRemember writes a note.
+var MemoryRemember = Method[RememberParams, RememberResult]{name: "memory/remember"}
+
+// RememberParams is a note to write.
+type RememberParams struct {
+	Text string `json:"text"`
+	Cwd  string `json:"cwd,omitempty"`
+	// Kind is "diary", "decision", "quote", "snippet" or "fact", the default.
+	Kind string `json:"kind,omitempty"`
+	// Supersedes is the id of a note that this one retires.
+	Supersedes string `json:"supersedes,omitempty"`
+	// Subject, Relation and Object make a fact that can be looked up by entity.
+	Subject  string `json:"subject,omitempty"`
+	Relation string `json:"relation,omitempty"`
+	Object   string `json:"object,omitempty"`
+}
+
+// RememberResult names the note, which is searchable already.
+type RememberResult struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+}
