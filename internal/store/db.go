@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	_ "modernc.org/sqlite" // the driver
 )
@@ -26,7 +27,10 @@ type DB struct {
 	writer  chan *conn
 	readers chan *conn
 	all     []*conn
-	changed chan struct{}
+	changed <-chan struct{}
+
+	subscribing sync.Mutex
+	subscribers []chan struct{}
 }
 
 // Open opens or creates the database and brings its schema up to date.
@@ -46,7 +50,8 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), changed: make(chan struct{}, 1)}
+	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers)}
+	db.changed = db.Subscribe()
 	if err := db.connectAll(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
@@ -99,6 +104,26 @@ func (db *DB) Close() (err error) {
 // Changed signals after commits that changed a memory. It has one receiver.
 func (db *DB) Changed() <-chan struct{} { return db.changed }
 
+// Subscribe returns a further channel like Changed, for one more receiver.
+func (db *DB) Subscribe() <-chan struct{} {
+	db.subscribing.Lock()
+	defer db.subscribing.Unlock()
+	signal := make(chan struct{}, 1)
+	db.subscribers = append(db.subscribers, signal)
+	return signal
+}
+
+func (db *DB) broadcast() {
+	db.subscribing.Lock()
+	defer db.subscribing.Unlock()
+	for _, signal := range db.subscribers {
+		select {
+		case signal <- struct{}{}:
+		default:
+		}
+	}
+}
+
 // View is one consistent state of the record.
 type View struct{ *conn }
 
@@ -127,10 +152,7 @@ func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
 		return ctx.Err()
 	})
 	if err == nil && len(tx.touched) > 0 {
-		select {
-		case db.changed <- struct{}{}:
-		default:
-		}
+		db.broadcast()
 	}
 	return err
 }
