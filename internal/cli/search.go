@@ -92,6 +92,8 @@ func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchP
 		a.printHits(result.Hits)
 	case isEmpty(status):
 		a.printEmptyHistory(status)
+	case params.Project+params.Agent+params.Kind+params.File != "" || !params.Since.IsZero() || !params.Until.IsZero():
+		fmt.Fprintln(a.out, "No matches with these filters.")
 	case params.Scope == scopeProject:
 		fmt.Fprintln(a.out, "No matches in this project. Try --scope all.")
 	default:

@@ -37,6 +37,10 @@ tokens that this added, and how long it took. No prompt's text is recorded.`,
 }
 
 func (a *app) printUsage(u rpc.UsageResult) {
+	if u.Prompts == 0 && !u.Since.IsZero() {
+		fmt.Fprintf(a.out, "No prompts since %s.\n", u.Since.Local().Format("2006-01-02 15:04"))
+		return
+	}
 	if u.Prompts == 0 {
 		fmt.Fprintf(a.out, "%s ('%s').\n", noPromptsYet, a.commandLine("install"))
 		return

@@ -74,7 +74,9 @@ func (a *app) printRecallLog(ctx context.Context, client *rpc.Client, params rpc
 	if a.json {
 		return a.out.printJSON(log)
 	}
-	if len(log.Prompts) == 0 {
+	if len(log.Prompts) == 0 && params.SessionID != "" {
+		fmt.Fprintln(a.out, "No prompts from that session. Give its whole id, as 'sessions --json' prints it.")
+	} else if len(log.Prompts) == 0 {
 		fmt.Fprintf(a.out, "%s ('%s').\n", noPromptsYet, a.commandLine("install"))
 	}
 	for _, prompt := range log.Prompts {

@@ -23,11 +23,12 @@ const (
 type period struct{ from, to int64 }
 
 var (
-	isoDate = lazyPattern(`\b(20\d\d)-(\d\d)(?:-(\d\d))?(?:$|[\s,.?!)])`)
+	isoDate = lazyPattern(`\b(20\d\d)-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?:$|[\s,.?!)])`)
 	// A month needs a number or a preposition beside it, because of "may" and "march".
 	wordDate = lazyPattern(`(?i)\b(?:(\d{1,2})(?:st|nd|rd|th)?\s+(?:of\s+)?|(in|last|during|from|since|of|early|late|mid)[\s-]+)?` +
 		`(january|february|march|april|may|june|july|august|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b` +
 		`(?:\.?\s+(\d{1,2})(?:st|nd|rd|th)?\b)?(?:,?\s*(20\d\d)\b)?`)
+	bareYear     = lazyPattern(`(?i)\b(?:in|during) (20\d\d)(?:$|[\s,.?!)])`)
 	relativeDate = lazyPattern(`(?i)\b(?:(yesterday)|last (week|month)|(\d{1,2}|a|two|three|four|five|six) (day|week|month)s? ago)\b`)
 )
 
@@ -49,6 +50,9 @@ func namedPeriods(text string, now time.Time) (periods []period) {
 		for year := first; year <= last; year++ {
 			periods = append(periods, calendarPeriod(year, month, date))
 		}
+	}
+	for _, m := range bareYear().FindAllStringSubmatch(text, 4) {
+		periods = append(periods, period{calendarPeriod(number(m[1]), 1, 0).from, calendarPeriod(number(m[1]), 12, 0).to})
 	}
 	for _, m := range relativeDate().FindAllStringSubmatch(text, 4) {
 		count := max(1, number(m[3]), map[string]int{"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}[strings.ToLower(m[3])])

@@ -22,7 +22,7 @@ var (
 	concluding = []string{"root cause", "the cause", "caused by", "turned out", "turns out", "because", "the fix", "fixed", "solution", "solved",
 		"resolved", "decided", "decision", "conclusion", "we chose", "we'll use", "went with", "instead", "so the", "so we", "so i ", "must ", "never ", "always ",
 		"the problem", "the issue", "the bug", "原因", "修复", "决定"}
-	filler = []string{"let me", "i'll ", "i will ", "i'm going to", "let's ", "now i", "first, i", "sure", "certainly", "absolutely", "of course", "great",
+	filler = []string{"let me", "i'll ", "i will ", "i'm going to", "let's ", "now i", "now let", "i’ll ", "i’m ", "i need to", "first, i", "sure", "certainly", "absolutely", "of course", "great",
 		"perfect", "feel free", "would you like", "do you want", "want me to", "if you have any", "if you need", "if you want", "here's", "here is", "hope "}
 )
 
@@ -101,7 +101,7 @@ func splitForQuoting(texts []string, weights map[string]float64, answer bool) (a
 				s := sentence{text: said, found: matches(said, weights)}
 				s.found = s.found[:min(len(s.found), mostMatches)]
 				switch {
-				case fenced, len(said) < 25, line[0] == '#':
+				case fenced, len(said) < 25, line[0] == '#', line[0] == '|', strings.HasPrefix(line, "::"):
 					s.prior = -0.15
 				case answer:
 					s.prior = answerPrior(said, last)
@@ -130,6 +130,9 @@ func answerPrior(text string, inLastReply bool) (prior float64) {
 	}
 	if slices.ContainsFunc(concluding, func(cue string) bool { return strings.Contains(lower, cue) }) {
 		prior += 0.35
+	}
+	if strings.HasSuffix(text, ":") { // it only introduces what follows
+		prior -= 0.2
 	}
 	if inLastReply {
 		prior += 0.05

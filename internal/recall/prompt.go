@@ -90,6 +90,7 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 
 var (
 	machinePrompt = lazyPattern(`^<(?:task-notification|teammate-message|subagent_notification|ci-monitor-event|hook_prompt|local-command-stdout|bash-stdout)[\s>]`)
+	slashCommand  = lazyPattern(`^/[\w:-]+(?:\s+|$)`)
 	clientBlock   = lazyPattern(`(?s)<(?:system-reminder|ide_opened_file|ide_selection|hook_context)>.*?</(?:system-reminder|ide_opened_file|ide_selection|hook_context)>|` +
 		`</?pasted_content[^>]*>|\[(?:Image|Pasted text) #\d+[^\]]*\]`)
 )
@@ -103,12 +104,15 @@ func typedText(prompt string) (text string, typed bool) {
 	if strings.ContainsAny(text, "<[") {
 		text = strings.TrimSpace(clientBlock().ReplaceAllString(text, "\n"))
 	}
+	if strings.HasPrefix(text, "/") { // a command's name is no subject, but its arguments may be
+		return slashCommand().ReplaceAllString(text, ""), true
+	}
 	return text, text != ""
 }
 
 func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, project int64) (Decision, error) {
 	d := Decision{Outcome: Routine, Project: project}
-	if !slices.ContainsFunc(q.tiers, func(t tier) bool { return t != routine }) {
+	if q.isChore() {
 		return d, nil
 	}
 	var scope int64

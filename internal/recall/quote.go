@@ -81,33 +81,36 @@ func quote(m store.Memory, weights map[string]float64, width int) string {
 
 type step struct{ label, text string }
 
-var lookingAround = lazyPattern(`^(?:cd \S+ *(?:&&|;) *)?(?:ls|cat|head|tail|grep|rg|find|sed -n|pwd|echo|wc|which|nl|git (?:status|diff|log|show|branch))\b`)
+var (
+	changingFolder = lazyPattern(`^cd \S+ *(?:&&|;) *`)
+	lookingAround  = lazyPattern(`^(?:ls|cat|head|tail|grep|rg|find|sed -n|pwd|echo|wc|which|nl|git (?:status|diff|log|show|branch))\b`)
+)
 
 // commandsWorthQuoting gives the failure that the query is about and what
 // worked after it, or else the commands that the query names.
 func commandsWorthQuoting(m store.Memory, weights map[string]float64) (steps []step) {
 	runs := slices.DeleteFunc(slices.Clone(m.Entries), func(e store.Entry) bool { return e.Action != store.ActionRun })
-	command := func(e store.Entry) string { return "`" + plain.Cut(plain.Line(e.Input), commandWidth) + "`" }
 	failure, heaviest := -1, -1.0
 	var message string
 	for at, run := range runs {
 		if run.Outcome != store.OutcomeFailed {
 			continue
 		}
-		core, weight := densest(matches(run.Text, weights), weights, commandWidth)
-		if weight >= heaviest {
-			failure, heaviest, message = at, weight, ""
-			if weight > 0 {
-				start := strings.LastIndexByte(run.Text[:core.Start], '\n') + 1
-				text, _, _ := strings.Cut(run.Text[start:], "\n")
-				message = passage(text, Span{core.Start - start, min(core.End-start, len(text))}, commandWidth*3/4)
-			}
+		if text, weight := failureLine(run.Text, weights); weight >= heaviest && (weight > 0 || len(matches(run.Input, weights)) > 0) {
+			failure, heaviest, message = at, weight, text
 		}
 	}
 	var worked []string
 	for _, run := range runs[failure+1:] {
-		wanted := failure >= 0 && !lookingAround().MatchString(run.Input) || len(matches(run.Input, weights)) > 1
-		if text := command(run); wanted && run.Outcome == store.OutcomeOK && len(worked) < 2 && !slices.Contains(worked, text) {
+		if len(worked) == 2 || run.Outcome != store.OutcomeOK {
+			continue
+		}
+		command := plain.Cut(plain.Line(run.Input[len(changingFolder().FindString(run.Input)):]), commandWidth)
+		wanted := failure >= 0 || len(matches(command, weights)) > 1
+		if program := lookingAround().FindString(command); program != "" { // it changed nothing, so it must be asked for by name
+			wanted = wanted && len(matches(program, weights)) == len(strings.Fields(program))
+		}
+		if text := "`" + command + "`"; wanted && !slices.Contains(worked, text) {
 			worked = append(worked, text)
 		}
 	}
@@ -123,4 +126,29 @@ func commandsWorthQuoting(m store.Memory, weights map[string]float64) (steps []s
 		steps = slices.Insert(steps, 0, failed)
 	}
 	return steps
+}
+
+// failureLine returns the error message of an output that the query matches,
+// and how well it matches. Frames share more words with a pasted trace than
+// the message does, but say less.
+func failureLine(output string, weights map[string]float64) (message string, weight float64) {
+	const mostLines = 80
+	var best string
+	var bestCore Span
+	bestWorth := -1.0
+	lines := outerFirst(strings.Split(bothEnds(output, examinedBytes/4), "\n"))
+	for _, line := range lines[:min(len(lines), mostLines)] {
+		core, worth := densest(matches(line, weights), weights, commandWidth/2)
+		weight = max(weight, worth)
+		if head := line[:min(len(line), 200)]; errorMessage().MatchString(head) && !stackFrame().MatchString(head) {
+			worth += 1000
+		}
+		if worth > bestWorth {
+			best, bestCore, bestWorth = line, core, worth
+		}
+	}
+	if weight == 0 {
+		return "", 0
+	}
+	return passage(best, bestCore, commandWidth*3/4), weight
 }

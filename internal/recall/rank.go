@@ -14,7 +14,7 @@ import (
 // otherProjects favours the current project when all are searched.
 const otherProjects = 0.75
 
-var pairWeight = tuning.Weight("pairs", 0.3)
+var pairWeight = tuning.Weight("pairs", 0.2)
 
 // ranking is one query's work: what the index proposed, and the memories
 // loaded so far.

@@ -15,9 +15,12 @@ var revisions = tuning.Weight("revisions", 1) > 0
 // choice about what was asked, and then the later is the one to trust.
 var (
 	choosing = lazyPattern(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^use\b|` +
-		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on)\b|决定|选择|採用`)
+		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on)\b|^the (?:\S+ ){1,3}(?:uses|runs on)\b|决定|选择|採用`)
 	changing = lazyPattern(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
-		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再`)
+		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|(?:uses?|runs on|is on) \S+ now|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再`)
+	displacing = lazyPattern(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换`)
+	// displacingStems spare most memories the patterns, which are slow.
+	displacingStems = []string{"replac", "instead of", "no longer", "switch", "migrat", "mov", "改用", "换成", "替换"}
 )
 
 // stance is what a memory says of the query's subject.
@@ -25,13 +28,17 @@ type stance struct {
 	// terms are those of the sentences that make or change a choice about it.
 	terms   map[string]bool
 	changes bool
+	// mentions are the terms of all the sentences about it.
+	mentions map[string]bool
+	// displaces is set where one thing is said to take another's place.
+	displaces bool
 }
 
 func (rk *ranking) stance(m *match) stance {
 	if m.stance.terms != nil {
 		return m.stance
 	}
-	m.stance.terms = map[string]bool{}
+	m.stance.terms, m.stance.mentions = map[string]bool{}, map[string]bool{}
 	for _, text := range statements(m.Memory) {
 		for line := range strings.Lines(text) {
 			for _, sentence := range sentences(line) {
@@ -39,7 +46,11 @@ func (rk *ranking) stance(m *match) stance {
 				if !slices.ContainsFunc(tokens, func(t words.Token) bool { return rk.isSubject(t.Term) }) {
 					continue
 				}
+				for _, token := range tokens {
+					m.stance.mentions[token.Term] = true
+				}
 				changes := changing().MatchString(sentence)
+				m.stance.displaces = m.stance.displaces || changes && displacing().MatchString(sentence)
 				if changes || choosing().MatchString(sentence) {
 					m.stance.changes = m.stance.changes || changes
 					for _, token := range tokens {
@@ -81,7 +92,7 @@ func (rk *ranking) revises(later, earlier *match) bool {
 	}
 	before := rk.stance(earlier)
 	if len(before.terms) == 0 {
-		return false
+		return rk.displaces(later, before)
 	}
 	after := rk.stance(later)
 	var subject, shared float64
@@ -94,9 +105,33 @@ func (rk *ranking) revises(later, earlier *match) bool {
 		}
 	}
 	if after.changes {
-		return shared >= subject/2
+		return shared >= subject/3
 	}
 	return shared >= subject*0.99
+}
+
+// displaces is for an earlier memory that only says how things are, as in "the
+// queue is on Redis". The later one must replace something, and name most of
+// what the earlier one names.
+func (rk *ranking) displaces(later *match, before stance) bool {
+	said := strings.ToLower(strings.Join(statements(later.Memory), "\n"))
+	if !slices.ContainsFunc(displacingStems, func(stem string) bool { return strings.Contains(said, stem) }) {
+		return false
+	}
+	after := rk.stance(later)
+	if !after.displaces {
+		return false
+	}
+	var named, shared int
+	for term := range before.mentions {
+		if commonness(term) == specific {
+			named++
+			if after.terms[term] {
+				shared++
+			}
+		}
+	}
+	return shared >= 2 && 3*shared >= named
 }
 
 // revisionsFirst returns the best limit of found, with each that a later one

@@ -20,7 +20,7 @@ const (
 	maxExamined = 4000
 )
 
-var searchPool = int(tuning.Weight("pool", 30))
+var searchPool = int(tuning.Weight("pool", 60))
 
 // Search is an explicit query.
 type Search struct {
