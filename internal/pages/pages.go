@@ -1,0 +1,240 @@
+// Package pages writes the vault's generated pages: one for each session, and
+// an index. They are disposable, so they are not synced to the disk.
+package pages
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/vault"
+)
+
+const (
+	// unfinished starts the name of a page that is being written.
+	unfinished = ".writing-"
+	// indexed is how many sessions of each project the index page lists.
+	indexed = 20
+	// A long session is loaded in pieces, so that no read holds up an erasure.
+	memoriesPerRead = 200
+)
+
+// Writer is safe for concurrent use.
+type Writer struct {
+	db   *store.DB
+	root string
+
+	mu sync.Mutex // guards the rest, and the files
+	// known is every session's page, and stale those that are not on disk as they should be.
+	known map[int64]page
+	stale map[int64]store.Revised
+	seq   int64
+}
+
+type page struct {
+	path    string
+	project int64
+	agent   string
+	started time.Time
+}
+
+// New returns a writer for the vault at root. It must Survey before it can Update.
+func New(db *store.DB, root string) *Writer { return &Writer{db: db, root: root} }
+
+func revisionOf(s store.Revised) string {
+	return "r" + store.ID(fmt.Sprint(s.Memories, s.Seq, s.Updated.UnixMilli()), s.Project.Name)
+}
+
+func (w *Writer) pathOf(s store.Revised) string {
+	return filepath.Join(vault.ProjectDir(w.root, s.Project.Workspace, s.Project.ID), vault.SessionsFolder, store.ID("session", s.Agent, s.ID)+".md")
+}
+
+// Survey compares every page with the record, and deletes each that differs.
+// Afterwards no page holds anything that the record does not.
+func (w *Writer) Survey(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.known, w.stale, w.seq = map[int64]page{}, map[int64]store.Revised{}, 0
+	if err := w.noteChanges(ctx); err != nil {
+		return err
+	}
+	wanted := map[string]int64{}
+	for num, p := range w.known {
+		wanted[p.path] = num
+	}
+	vaultFS := os.DirFS(w.root) // the root's own name is no pattern
+	names, err := fs.Glob(vaultFS, "*/*/"+vault.SessionsFolder+"/*")
+	for _, name := range names {
+		path := filepath.Join(w.root, name)
+		opening := openingOf(path)
+		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
+			delete(w.stale, s.Num)
+		} else if strings.HasPrefix(opening, generated) || strings.HasPrefix(filepath.Base(path), unfinished) || filepath.Base(path) == idName(path) {
+			err = errors.Join(err, os.Remove(path))
+			w.prune(filepath.Dir(path))
+		}
+	}
+	return errors.Join(err, w.writeIndex(ctx))
+}
+
+// idName is the file's name if it is one that pathOf could give, however its
+// content has been changed.
+func idName(path string) string {
+	id, ok := strings.CutSuffix(filepath.Base(path), ".md")
+	if !ok || len(id) != len(store.ID()) || strings.Trim(id, "0123456789abcdefghjkmnpqrstvwxyz") != "" {
+		return ""
+	}
+	return filepath.Base(path)
+}
+
+// prune removes dir and its parents in the vault, as far as they are empty.
+func (w *Writer) prune(dir string) {
+	for dir != w.root && os.Remove(dir) == nil {
+		dir = filepath.Dir(dir)
+	}
+}
+
+func openingOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	opening, _ := io.ReadAll(io.LimitReader(file, 100)) // what is missing will not match
+	return string(opening)
+}
+
+// noteChanges needs mu.
+func (w *Writer) noteChanges(ctx context.Context) error {
+	return w.db.View(ctx, func(v store.View) error {
+		now, err := v.Position()
+		if err != nil || now.Seq == w.seq {
+			return err
+		}
+		sessions, err := v.RevisedSessions(w.seq)
+		if err != nil {
+			return err
+		}
+		for _, s := range sessions {
+			if old, ok := w.known[s.Num]; ok && old.path != w.pathOf(s) {
+				_ = os.Remove(old.path) // else the next survey does
+			}
+			w.known[s.Num], w.stale[s.Num] = page{w.pathOf(s), s.Project.Num, s.Agent, s.Started}, s
+		}
+		w.seq = now.Seq
+		return nil
+	})
+}
+
+// Update writes the pages that are out of date, newest first, calling rest
+// after each with the time that it took.
+func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) error {
+	w.mu.Lock()
+	err := w.noteChanges(ctx)
+	due := slices.SortedFunc(maps.Values(w.stale), func(a, b store.Revised) int { return b.Updated.Compare(a.Updated) })
+	w.mu.Unlock()
+	for i := 0; err == nil && i < len(due); i++ {
+		start := time.Now()
+		err = cmp.Or(ctx.Err(), w.writeSession(ctx, due[i].Num))
+		rest(time.Since(start))
+	}
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.writeIndex(ctx)
+}
+
+func (w *Writer) writeSession(ctx context.Context, num int64) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s, due := w.stale[num]
+	if !due { // a survey has found it erased
+		return nil
+	}
+	nums, err := store.Read(ctx, w.db, func(v store.View) ([]int64, error) { return v.MemoriesOfSession(num) })
+	if err != nil {
+		return err
+	}
+	err = replace(w.pathOf(s), func(out io.Writer) error {
+		renderHeading(out, s)
+		for some := range slices.Chunk(nums, memoriesPerRead) {
+			if err := w.db.View(ctx, func(v store.View) error { return renderMemories(out, v, some) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		delete(w.stale, num)
+	}
+	return err
+}
+
+func renderMemories(out io.Writer, v store.View, nums []int64) error {
+	for _, num := range nums {
+		m, err := v.Memory(num, store.Whole)
+		if err != nil {
+			return err
+		}
+		if m.Num != 0 {
+			renderMemory(out, m)
+		}
+	}
+	return nil
+}
+
+// writeIndex needs mu.
+func (w *Writer) writeIndex(ctx context.Context) error {
+	projects, err := store.Read(ctx, w.db, store.View.AllProjects)
+	if err != nil {
+		return err
+	}
+	latest := map[int64][]page{}
+	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b page) int { return cmp.Or(b.started.Compare(a.started), cmp.Compare(a.path, b.path)) }) {
+		if len(latest[p.project]) < indexed {
+			latest[p.project] = append(latest[p.project], p)
+		}
+	}
+	path, text := filepath.Join(w.root, vault.IndexPage), renderIndex(projects, latest)
+	if old, err := os.ReadFile(path); string(old) == text || err != nil && len(projects) == 0 {
+		return nil //nolint:nilerr // with no history, a missing page is right
+	}
+	return replace(path, func(out io.Writer) error {
+		_, err := io.WriteString(out, text)
+		return err
+	})
+}
+
+// replace puts what write gives in the place of path, all or nothing.
+func replace(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := filepath.Join(filepath.Dir(path), unfinished+"page")
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 32<<10)
+	if err = errors.Join(write(out), out.Flush(), file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft) // else the next survey does
+	}
+	return err
+}
