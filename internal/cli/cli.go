@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,6 +83,8 @@ Commands start it when it is not running.`,
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 
 	addSection(root, "Your history", a.searchCommand(), a.showCommand(), a.sessionsCommand(), a.whyCommand(), a.usageCommand())
+	addSection(root, "What is kept", a.projectCommand(), a.pauseCommand(), a.resumeCommand(), a.forgetCommand(), a.exportCommand(), a.importCommand())
+	addSection(root, "Carrying on", slices.Concat([]*cobra.Command{a.handoffCommand()}, a.rememberCommands(), a.mcpCommands())...)
 	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.serveCommand(), a.serviceCommand())
 	addSection(root, "Setting up", a.installCommand(), a.doctorCommand(), a.uninstallCommand())
 	addBuiltins(root)

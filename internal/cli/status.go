@@ -16,7 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what is stored, where from, and any warnings",
-		Long: `Show what is stored, where it came from, and any warnings.
+		Long: `Show what is stored, where it came from, what is paused, and any warnings.
 
 This never waits for an import, and works with a broken config.toml, which
 it reports as a warning.`,
@@ -52,6 +52,10 @@ func (a *app) status(ctx context.Context, client *rpc.Client, _ []string) error 
 	}
 	if status.SkippedLines > 0 {
 		field("Skipped", count(status.SkippedLines, "malformed or oversized line"))
+	}
+	if len(status.Pauses) > 0 {
+		fmt.Fprintln(a.out)
+		a.printPauses(status.Pauses)
 	}
 	fmt.Fprintln(a.out, "\n"+a.out.paint(bold, "Sources"))
 	a.printSources(status.Sources)

@@ -30,7 +30,7 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 		return result, err
 	}
 	session.ID = cmp.Or(session.ID, event.SessionID)
-	if standing, err := d.memory.Standing(ctx, cmp.Or(event.Cwd, session.Dir), session); err != nil || standing.Capture != memory.CaptureOn {
+	if on, err := d.captures(ctx, event, session); err != nil || !on {
 		return result, err
 	}
 	// A sub-agent's prompts open no exchange. Cursor's are passive for another reason.
@@ -62,6 +62,18 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 		}
 	}
 	return result, err
+}
+
+// captures reports whether capture is on where the event happened, and where
+// its session began. Of a session that is kept out, only the transcript knows that.
+func (d *daemon) captures(ctx context.Context, event rpc.Event, session store.Session) (bool, error) {
+	standing, err := d.memory.Standing(ctx, cmp.Or(event.Cwd, session.Dir), session)
+	if err == nil && standing.Capture == memory.CaptureOn && session.Num == 0 {
+		if began := memory.BeganIn(event.TranscriptPath); began != "" && began != event.Cwd {
+			standing, err = d.memory.Standing(ctx, began, session)
+		}
+	}
+	return standing.Capture == memory.CaptureOn, err
 }
 
 // expired reports whether the event's sender has stopped listening.

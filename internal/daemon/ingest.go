@@ -64,6 +64,8 @@ func (d *daemon) ingest(ctx context.Context, p rpc.IngestParams) (rpc.IngestResu
 				result.SkippedLines += read.Skipped
 			case read.Unrecognised || read.Skipped > 0:
 				result.Problems = append(result.Problems, file.Path+": not a transcript of a known agent")
+			case read.Offset > 0:
+				result.Problems = append(result.Problems, file.Path+": nothing of it is kept: it is forgotten, excluded or from a pause, or has no messages")
 			}
 		}
 		return nil

@@ -149,6 +149,8 @@ func (e *exam) checkWarnings() {
 		case strings.Contains(warning, "unrecognised transcript format"):
 			understood = false
 			e.fail("formats", warning, "The agent's format has drifted: upgrade aforesaid, and keep the file until then. If it is no transcript, move it away.")
+		case strings.HasPrefix(warning, "capture is held"):
+			e.fail("capture", warning, e.heldRepair(warning))
 		case strings.HasPrefix(warning, "nothing can be stored"):
 			e.fail("status", warning, "Free some space, then run '"+e.Command("sync")+"'.")
 		default:

@@ -71,6 +71,7 @@ func Run(ctx context.Context, opts Options) Report {
 	e.checkDelivery()
 	if e.serving {
 		e.checkWarnings()
+		e.checkPauses()
 		e.checkRetention()
 	}
 	return Report{OK: !slices.ContainsFunc(e.checks, func(c Check) bool { return c.Result == Fail }), Checks: e.checks}

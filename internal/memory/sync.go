@@ -119,6 +119,12 @@ func (m *Memory) Sync(ctx context.Context, path string) error {
 	}
 }
 
+// BeganIn returns the directory in which a transcript's session began, or "".
+func BeganIn(path string) string {
+	c, _ := readChunk(Source{Path: path}, store.File{}) // the importer reports a failure
+	return cmp.Or(c.passage.dir, c.batch.Dir)
+}
+
 func readChunk(source Source, file store.File) (c chunk, err error) {
 	defer func() { // one file must not take the daemon down, again at every start
 		if cause := recover(); cause != nil {

@@ -1,40 +1,127 @@
 package store
 
 import (
+	"bufio"
+	"bytes"
 	"embed"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 )
 
-// Migration N takes format N-1 to N. A released one never changes.
-//
 //go:embed migrations/*.sql
-var migrations embed.FS
+var embedded embed.FS
 
+// Migration N takes format N-1 to N. A released one never changes.
+var migrations fs.FS = embedded
+
+func migrationNames() []string {
+	names, _ := fs.Glob(migrations, "migrations/*.sql") // only a bad pattern fails
+	return names
+}
+
+// Format is the format of the databases that this version writes.
+func Format() int { return len(migrationNames()) }
+
+// migrate brings the database to the newest format in one commit, after a backup.
 func migrate(c *conn) error {
-	names, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
+	names := migrationNames()
 	format, err := first(c, column[int], "PRAGMA user_version")
+	if err == nil {
+		err = checkFormat(format)
+	}
+	if err == nil && format > 0 && format < len(names) {
+		err = backUp(c, format)
+	}
+	if err == nil {
+		err = c.script("PRAGMA journal_mode = WAL")
+	}
+	if format == len(names) || err != nil {
+		return err
+	}
+	err = c.script("BEGIN IMMEDIATE")
+	for i := format; err == nil && i < len(names); i++ {
+		var statements []byte
+		if statements, err = fs.ReadFile(migrations, names[i]); err == nil {
+			err = c.script(string(statements))
+		}
+	}
+	if err == nil {
+		err = c.script(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", len(names)))
+	}
 	if err != nil {
-		return err
-	}
-	if format > len(names) {
-		return fmt.Errorf("it has format %d, from a newer aforesaid than this one (format %d), and was left untouched: upgrade aforesaid",
-			format, len(names))
-	}
-	if err := c.script("PRAGMA journal_mode = WAL"); err != nil {
-		return err
-	}
-	for ; format < len(names); format++ {
-		statements, err := migrations.ReadFile(names[format])
-		if err != nil {
-			return err
-		}
-		if err := c.script(fmt.Sprintf("BEGIN IMMEDIATE; %s; PRAGMA user_version = %d; COMMIT", statements, format+1)); err != nil {
-			return fmt.Errorf("migrate to format %d: %w", format+1, err)
-		}
+		_ = c.script("ROLLBACK") // SQLite may have rolled back already
+		return fmt.Errorf("it could not be taken from format %d to %d, and is as it was: %w", format, len(names), err)
 	}
 	return nil
+}
+
+func checkFormat(format int) error {
+	switch {
+	case format > Format():
+		return fmt.Errorf("it has format %d, from a newer aforesaid than this one (format %d), and was left untouched: upgrade aforesaid",
+			format, Format())
+	case format < 0:
+		return errors.New("it is not aforesaid's database: move it away, or choose another home")
+	}
+	return nil
+}
+
+// formatOffset is where the first page of a database has its user_version.
+const formatOffset = 60
+
+// refuseNewer reads the format without SQLite, which even for a reader makes
+// files beside the database, and on closing folds the log into it. What cannot
+// be read here is left for SQLite to explain.
+func refuseNewer(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil //nolint:nilerr // see above
+	}
+	defer file.Close()
+	var start [formatOffset + 4]byte
+	if n, _ := io.ReadFull(file, start[:]); n < len(start) || !bytes.HasPrefix(start[:], []byte("SQLite format 3\x00")) {
+		return nil
+	}
+	if err := checkFormat(max(formatIn(start[:]), loggedFormat(path+"-wal"))); err != nil {
+		return fmt.Errorf("open %s: %w", path, err)
+	}
+	return nil
+}
+
+func formatIn(firstPage []byte) int {
+	return int(binary.BigEndian.Uint32(firstPage[formatOffset:]) & 0x7fffffff)
+}
+
+// loggedFormat returns the format last committed to a write-ahead log, or zero.
+// See https://sqlite.org/fileformat2.html#walformat.
+func loggedFormat(path string) (format int) {
+	const headerSize, frameHeaderSize = 32, 24
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	log, header := bufio.NewReaderSize(file, 64<<10), make([]byte, headerSize)
+	if _, err := io.ReadFull(log, header); err != nil {
+		return 0
+	}
+	pageSize, salt := binary.BigEndian.Uint32(header[8:]), header[16:24]
+	if pageSize < 512 || pageSize > 65536 {
+		return 0
+	}
+	for frame, pending := make([]byte, frameHeaderSize+pageSize), 0; ; {
+		if _, err := io.ReadFull(log, frame); err != nil || !bytes.Equal(frame[8:16], salt) {
+			return format
+		}
+		if binary.BigEndian.Uint32(frame) == 1 {
+			pending = formatIn(frame[frameHeaderSize:])
+		}
+		if commits := binary.BigEndian.Uint32(frame[4:]) != 0; commits {
+			format = pending
+		}
+	}
 }

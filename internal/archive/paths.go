@@ -1,0 +1,85 @@
+package archive
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Paths rewrites another machine's paths. The zero value changes nothing.
+type Paths struct{ moves []move }
+
+type move struct {
+	// from has forward slashes. Neither ends in a separator.
+	from, to string
+	// windows is set where case and the kind of slash do not count in from.
+	windows bool
+}
+
+var windowsPath = regexp.MustCompile(`^([A-Za-z]:([\\/]|$)|\\\\)`)
+
+// Add maps all under from, a path of any system, to a path of this one.
+func (p *Paths) Add(from, to string) error {
+	m := move{from: from, windows: windowsPath.MatchString(from)}
+	if !m.windows && !strings.HasPrefix(from, "/") {
+		return fmt.Errorf("cannot map from %q: give an absolute path, as the archive spells it", from)
+	}
+	if !filepath.IsAbs(to) {
+		return fmt.Errorf("cannot map to %q: give an absolute path", to)
+	}
+	m.from, m.to = strings.TrimRight(m.slashed(from), "/"), strings.TrimRight(filepath.Clean(to), string(filepath.Separator))
+	if slices.ContainsFunc(p.moves, func(other move) bool { return m.same(other.from, m.from) && other.to != m.to }) {
+		return fmt.Errorf("%q is mapped to two places; keep one", from)
+	}
+	p.moves = append(p.moves, m)
+	slices.SortStableFunc(p.moves, func(a, b move) int { return len(b.from) - len(a.from) })
+	return nil
+}
+
+func (m move) slashed(path string) string {
+	if m.windows {
+		return strings.ReplaceAll(path, `\`, "/")
+	}
+	return path
+}
+
+func (m move) same(a, b string) bool { return a == b || m.windows && strings.EqualFold(a, b) }
+
+// Map rewrites path by the longest directory that holds it.
+func (p Paths) Map(path string) string {
+	for _, m := range p.moves {
+		slashed := m.slashed(path)
+		if path == "" || len(slashed) < len(m.from) || !m.same(slashed[:len(m.from)], m.from) {
+			continue
+		}
+		if rest := slashed[len(m.from):]; rest == "" && m.to == "" {
+			return "/"
+		} else if rest == "" || rest[0] == '/' {
+			return m.to + filepath.FromSlash(rest)
+		}
+	}
+	return path
+}
+
+// MapAll maps each path.
+func (p Paths) MapAll(paths []string) (mapped []string) {
+	for _, path := range paths {
+		mapped = append(mapped, p.Map(path))
+	}
+	return mapped
+}
+
+// MapWithin rewrites the directories wherever text, such as a command, has
+// them. It is rough: for testing text against rules, not for storing.
+func (p Paths) MapWithin(text string) string {
+	var pairs []string
+	for _, m := range p.moves {
+		pairs = append(pairs, m.from+"/", m.to+"/")
+		if m.windows {
+			text = strings.ReplaceAll(strings.ReplaceAll(text, `\\`, "/"), `\`, "/")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}

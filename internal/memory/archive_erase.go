@@ -1,0 +1,105 @@
+package memory
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"aforesaid/internal/store"
+)
+
+// condemned is what an archive's tombstones and cut-offs cover here.
+type condemned struct {
+	ids    []string
+	sample []store.Memory
+	// last is the number of the latest memory that was looked at.
+	last int64
+}
+
+// cutOffs returns the archive's purges that are news here, by project.
+func (s *importStep) cutOffs() (map[int64]int64, error) {
+	cutOffs := map[int64]int64{}
+	for _, p := range s.projects {
+		here, err := s.findProject(p.ID)
+		if err != nil {
+			return nil, err
+		}
+		if here.Num != 0 && p.PurgedAt > here.PurgedAt {
+			cutOffs[here.Num] = max(cutOffs[here.Num], p.PurgedAt)
+		}
+	}
+	return cutOffs, nil
+}
+
+// condemn adds to c from the memories that it has not seen.
+func (s *importStep) condemn(c *condemned) error {
+	const sampled = 10
+	cutOffs, err := s.cutOffs()
+	if err != nil || len(cutOffs) == 0 && !slices.Contains(slices.Collect(maps.Values(s.tombstones)), store.Forgotten) {
+		return err
+	}
+	return s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
+		if c.last = m.Num; m.MarkedCopy {
+			if m, err = s.v.Memory(m.Num, store.WithoutOutput); err != nil {
+				return err
+			}
+		}
+		cutOff, purged := cutOffs[m.Project]
+		purged = purged && m.Time.UnixMilli() < cutOff && !s.spared[m.ID]
+		if !purged && !slices.ContainsFunc(hashesOf(m), func(hash string) bool { return s.tombstones[hash] == store.Forgotten }) {
+			return nil
+		}
+		if c.ids = append(c.ids, m.ID); len(c.sample) < sampled {
+			m, err = s.v.Memory(m.Num, store.WithoutOutput)
+			c.sample = append(c.sample, m)
+		}
+		return err
+	})
+}
+
+// hashesOf lists the tombstones that would cover m.
+func hashesOf(m store.Memory) []string {
+	if m.Kind == store.KindDocument {
+		return []string{m.ID, documentHash(m.Path)}
+	}
+	hashes := []string{m.ID, sessionHash(m.Agent, m.SessionID)}
+	if m.Origin != "" {
+		hashes = append(hashes, originHash(m.Origin))
+	}
+	if m.MarkedCopy {
+		hashes = append(hashes, promptHashes(openingText(m))...)
+	}
+	return hashes
+}
+
+// erase deletes what is condemned and records the cut-offs, in one commit.
+func (s *importStep) erase(c condemned) error {
+	if err := s.condemn(&c); err != nil { // more may have been captured since
+		return err
+	}
+	cutOffs, err := s.cutOffs()
+	if err != nil {
+		return err
+	}
+	for num, cutOff := range cutOffs {
+		p, err := s.v.Project(num)
+		if p.PurgedAt = cutOff; err == nil {
+			err = errors.Join(s.tx.UpdateProject(p), s.tx.ForgetUsesBefore(num, cutOff))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	e := Erasure{hashes: c.ids}
+	for _, id := range c.ids {
+		num, err := s.v.MemoryNum(id)
+		if err != nil {
+			return err
+		}
+		if num != 0 {
+			e.nums = append(e.nums, num)
+		}
+	}
+	s.Erased = len(e.nums)
+	return e.apply(s.tx)
+}

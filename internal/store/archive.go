@@ -1,0 +1,151 @@
+package store
+
+import "time"
+
+// The lists here take a page at a time, so that a walk over the whole record
+// needs little memory.
+const page = 500
+
+// each gives visit every row of a query that takes the key to go on from and a limit.
+func each[T, K any](v View, fields func(*T) []any, query string, after K, key func(T) K, visit func(T) error) error {
+	for {
+		rows, err := list(v.conn, fields, query, after, page)
+		for i := 0; err == nil && i < len(rows); i++ {
+			after, err = key(rows[i]), visit(rows[i])
+		}
+		if len(rows) < page || err != nil {
+			return err
+		}
+	}
+}
+
+func (v View) eachPair(query string, visit func(key, value string) error) error {
+	return each(v, func(p *[2]string) []any { return []any{&p[0], &p[1]} }, query, "",
+		func(p [2]string) string { return p[0] }, func(p [2]string) error { return visit(p[0], p[1]) })
+}
+
+// EachTombstone visits every tombstone.
+func (v View) EachTombstone(visit func(hash, reason string) error) error {
+	return v.eachPair("SELECT hash, reason FROM tombstones WHERE hash > ? ORDER BY hash LIMIT ?", visit)
+}
+
+// Tombstone returns why a hash is buried, or "".
+func (v View) Tombstone(hash string) (string, error) {
+	return first(v.conn, column[string], "SELECT reason FROM tombstones WHERE hash = ?", hash)
+}
+
+// EachPlace visits every remembered directory.
+func (v View) EachPlace(visit func(dir, place string) error) error {
+	return v.eachPair("SELECT dir, place FROM places WHERE dir > ? ORDER BY dir LIMIT ?", visit)
+}
+
+// EachProject visits every project, oldest first.
+func (v View) EachProject(visit func(p Project, keys []string) error) error {
+	return each(v, (*Project).fields, "SELECT "+projectColumns+" FROM projects p WHERE num > ? ORDER BY num LIMIT ?", 0,
+		func(p Project) int64 { return p.Num }, func(p Project) error {
+			keys, err := list(v.conn, column[string], "SELECT key FROM project_keys WHERE project = ? ORDER BY key", p.Num)
+			if err != nil {
+				return err
+			}
+			return visit(p, keys)
+		})
+}
+
+// ProjectByID returns the project with that id, or the zero Project.
+func (v View) ProjectByID(id string) (Project, error) {
+	return first(v.conn, (*Project).fields, "SELECT "+projectColumns+" FROM projects p WHERE id = ?", id)
+}
+
+// EachSession visits every session.
+func (v View) EachSession(visit func(Session) error) error {
+	return each(v, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE num > ? ORDER BY num LIMIT ?", 0,
+		func(s Session) int64 { return s.Num }, visit)
+}
+
+// RaiseSaveMark moves a session's save mark up to mark, but not past its count.
+func (tx *Tx) RaiseSaveMark(agent, id string, mark int) error {
+	_, err := tx.exec("UPDATE sessions SET saved_at = max(saved_at, min(own_messages, ?)) WHERE id = ? AND agent = ?", mark, id, agent)
+	return err
+}
+
+// EachMemory visits the memories after that number in order, without their
+// entries, and with the id of the previous one.
+func (v View) EachMemory(after int64, visit func(m Memory, previous string) error) error {
+	type row struct {
+		Memory
+		previous string
+	}
+	return each(v, func(m *row) []any {
+		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Agent, &m.SessionID, &m.previous}
+	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.time, m.message_id, m.dir, m.branch, m.path,
+			m.human, m.origin, m.marked_copy, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
+		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN memories p ON p.num = m.previous
+		WHERE m.num > ? ORDER BY m.num LIMIT ?`, after,
+		func(m row) int64 { return m.Num }, func(m row) error { return visit(m.Memory, m.previous) })
+}
+
+// KeyedEntry is an entry with the key of its slot.
+type KeyedEntry struct {
+	Key string
+	Entry
+}
+
+func (e *KeyedEntry) fields() []any {
+	return []any{&e.Key, &e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
+}
+
+const keyedEntries = "SELECT key, role, tool, action, outcome, files, input, text FROM entries "
+
+// KeyedEntries lists a memory's entries in order.
+func (v View) KeyedEntries(memory int64) ([]KeyedEntry, error) {
+	return list(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ? ORDER BY num", memory)
+}
+
+// EntryAt returns the entry that a session has under key. One that it lacks has no Role.
+func (v View) EntryAt(session int64, key string) (KeyedEntry, error) {
+	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE session = ? AND key = ?", session, key)
+}
+
+// SizedGiven is a Given with the size that its memory had then.
+type SizedGiven struct {
+	Given
+	SourceBytes int
+}
+
+// EachUse visits the ledger in order.
+func (v View) EachUse(visit func(Use, []SizedGiven) error) error {
+	return each(v, func(u *Use) []any {
+		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Generation, &u.Project, &u.Outcome, &u.Bytes, &u.Latency}
+	}, "SELECT num, time, agent, session, generation, project, outcome, bytes, micros * 1000 FROM uses WHERE num > ? ORDER BY num LIMIT ?", 0,
+		func(u Use) int64 { return u.num }, func(u Use) error {
+			given, err := list(v.conn, func(g *SizedGiven) []any { return []any{&g.ID, &g.Confidence, &g.SourceBytes} },
+				"SELECT memory, confidence, source_bytes FROM given WHERE use = ? ORDER BY place", u.num)
+			if err != nil {
+				return err
+			}
+			return visit(u, given)
+		})
+}
+
+// RestoreUse adds a use to the ledger, unless it is there.
+func (tx *Tx) RestoreUse(u Use, given []SizedGiven) error {
+	there, err := first(tx.conn, column[bool], "SELECT 1 FROM uses WHERE (session, generation, time, agent, micros) = (?, ?, ?, ?, ?)",
+		u.Session, u.Generation, u.Time.UnixMilli(), u.Agent, int64(u.Latency/time.Microsecond))
+	if there || err != nil {
+		return err
+	}
+	u.Given = nil
+	err = tx.AddUse(u)
+	for place := 0; err == nil && place < len(given); place++ {
+		g := given[place]
+		_, err = tx.exec("INSERT INTO given SELECT max(num), ?, ?, ?, ? FROM uses", place, g.ID, g.Confidence, g.SourceBytes)
+	}
+	return err
+}
+
+// ForgetUsesBefore deletes a project's rows of the ledger up to a time in Unix milliseconds.
+func (tx *Tx) ForgetUsesBefore(project, before int64) error {
+	return tx.script(`DELETE FROM given WHERE use IN (SELECT num FROM uses WHERE project = ?1 AND time < ?2);
+		DELETE FROM uses WHERE project = ?1 AND time < ?2`, project, before)
+}
