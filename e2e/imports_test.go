@@ -14,13 +14,14 @@ import (
 // layers lists the packages from the bottom up. Each may import only from the
 // layers below its own.
 var layers = []string{
-	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch",
-	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault",
+	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch internal/bert/kernel",
+	"internal/bert internal/hub",
+	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault internal/embedder",
 	"rpc internal/store internal/config internal/project",
 	"internal/scope",
 	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
 	"internal/memory internal/recall internal/pages",
-	"hooks internal/daemon internal/mcp",
+	"hooks internal/daemon internal/mcp internal/web internal/demo",
 	"internal/setup",
 	"internal/doctor",
 	"internal/cli",
@@ -37,7 +38,7 @@ var owners = map[string]string{
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
 	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/pages internal/scope internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/pages internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

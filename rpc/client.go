@@ -18,9 +18,10 @@ import (
 
 // Client is a connection to a daemon. It is safe for concurrent use.
 type Client struct {
-	conn   *jsonrpc2.Conn
-	stream *clientStream
-	lastID atomic.Uint64
+	conn      *jsonrpc2.Conn
+	stream    *clientStream
+	lastID    atomic.Uint64
+	listeners listeners
 }
 
 // Dial connects to the daemon of home, or fails with ErrNotRunning. It never
@@ -40,9 +41,9 @@ func Dial(ctx context.Context, home string) (*Client, error) {
 	default:
 		return nil, fmt.Errorf("%w for %s", ErrNotRunning, home)
 	}
-	stream := &clientStream{framer: newFramer(socket, maxReplyBytes, frameTimeout)}
-	conn := jsonrpc2.NewConn(context.Background(), stream, ignoreRequests{}, jsonrpc2.SetLogger(silence{}))
-	return &Client{conn: conn, stream: stream}, nil
+	c := &Client{stream: &clientStream{framer: newFramer(socket, maxReplyBytes, frameTimeout)}}
+	c.conn = jsonrpc2.NewConn(context.Background(), c.stream, &c.listeners, jsonrpc2.SetLogger(silence{}))
+	return c, nil
 }
 
 func dialSocket(ctx context.Context, home string) (net.Conn, error) {
@@ -74,6 +75,9 @@ func (c *Client) Close() error {
 	}
 	return nil
 }
+
+// Done is closed when the connection has ended.
+func (c *Client) Done() <-chan struct{} { return c.conn.DisconnectNotify() }
 
 // Call sends a request and waits for its result. When ctx ends it returns
 // ctx's error at once, and asks the daemon to stop the work.
@@ -201,7 +205,3 @@ func (s *clientStream) WriteObject(message any) error {
 }
 
 func (s *clientStream) Close() error { return s.conn.Close() }
-
-type ignoreRequests struct{}
-
-func (ignoreRequests) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}

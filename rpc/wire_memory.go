@@ -8,11 +8,18 @@ type SessionListParams struct {
 	Cwd string `json:"cwd,omitempty"`
 	// Limit is the most sessions to return; zero means all.
 	Limit int `json:"limit,omitempty"`
+	// Project is a name, an id or an absolute directory.
+	Project string `json:"project,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // SessionListResult is the result of SessionList.
 type SessionListResult struct {
 	Sessions []Session `json:"sessions"`
+	// NextCursor is empty on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
 }
 
 // Session is one conversation with an agent.
@@ -52,12 +59,23 @@ type SearchParams struct {
 	File  string    `json:"file,omitempty"`
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// Entity keeps the facts whose subject or object it is.
+	Entity string `json:"entity,omitempty"`
+
+	// Typing treats the last word as unfinished, for search as you type.
+	Typing bool `json:"typing,omitempty"`
+	// Rerank has a cross-encoder order the best hits, which takes about a second.
+	Rerank bool `json:"rerank,omitempty"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // SearchResult holds hits, best first.
 type SearchResult struct {
 	Mode string `json:"mode"`
 	Hits []Hit  `json:"hits"`
+	// NextCursor is empty on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
 }
 
 // Hit is a memory found by a search.
@@ -71,7 +89,11 @@ type Hit struct {
 	Time      time.Time `json:"time"`
 	Score     float64   `json:"score"`
 	Snippet   string    `json:"snippet"`
-	// Path is the file that a document came from.
+	// Title is one line: the start of the prompt, or of the text.
+	Title string `json:"title"`
+	// Note is set for a note.
+	Note *Note `json:"note,omitempty"`
+	// Path is the file that a document or a note came from.
 	Path string `json:"path,omitempty"`
 	// Highlights are the matching words of Snippet, in order.
 	Highlights []Span `json:"highlights,omitempty"`
@@ -86,6 +108,8 @@ type Span struct {
 // GetParams names a memory.
 type GetParams struct {
 	ID string `json:"id"`
+	// Markdown asks for Memory.Markdown.
+	Markdown bool `json:"markdown,omitempty"`
 }
 
 // Memory is a whole memory.
@@ -98,6 +122,8 @@ type Memory struct {
 	// Files are those that tools read or changed.
 	Files []string `json:"files,omitempty"`
 	Parts []Part   `json:"parts"`
+	// Markdown is the memory as a page in which stored text is inert.
+	Markdown string `json:"markdown,omitempty"`
 }
 
 // Part is one step of a memory.

@@ -22,3 +22,15 @@ type RememberResult struct {
 	ID   string `json:"id"`
 	Path string `json:"path"`
 }
+
+// Note is what a note's front matter says of it.
+type Note struct {
+	// Kind is "diary", "decision", "quote", "snippet" or "fact".
+	Kind     string `json:"kind"`
+	Subject  string `json:"subject,omitempty"`
+	Relation string `json:"relation,omitempty"`
+	Object   string `json:"object,omitempty"`
+	// Supersedes and SupersededBy are ids. A superseded note is never injected.
+	Supersedes   string `json:"supersedes,omitempty"`
+	SupersededBy string `json:"superseded_by,omitempty"`
+}

@@ -37,11 +37,15 @@ type RecallLogParams struct {
 	SessionID string `json:"session_id,omitempty"`
 	// Limit is the most prompts to return; zero means 10.
 	Limit int `json:"limit,omitempty"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // RecallLogResult lists prompts, newest first.
 type RecallLogResult struct {
 	Prompts []Served `json:"prompts"`
+	// NextCursor is empty on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
 }
 
 // Served is what one prompt was given. The prompt's text is not recorded.
@@ -56,6 +60,8 @@ type Served struct {
 	Tokens       int     `json:"tokens"`
 	Milliseconds float64 `json:"ms"`
 	Given        []Given `json:"given"`
+	// Exchange is the one that the prompt opened, once its transcript has been read.
+	Exchange *Hit `json:"exchange,omitempty"`
 }
 
 // Given is a memory and the gate's confidence in it, from 0 to 1. Of a memory
@@ -63,6 +69,8 @@ type Served struct {
 type Given struct {
 	Hit
 	Confidence float64 `json:"confidence"`
+	// Shared has the words that the memory shares with the prompt, where Exchange is known.
+	Shared []string `json:"shared,omitempty"`
 }
 
 // ExplainParams is a prompt to try.

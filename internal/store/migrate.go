@@ -12,14 +12,15 @@ import (
 	"os"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var embedded embed.FS
 
-// Migration N takes format N-1 to N. A released one never changes.
+// The scripts in folder N, in order of name, take format N-1 to N. A released
+// folder never changes.
 var migrations fs.FS = embedded
 
 func migrationNames() []string {
-	names, _ := fs.Glob(migrations, "migrations/*.sql") // only a bad pattern fails
+	names, _ := fs.Glob(migrations, "migrations/*") // only a bad pattern fails
 	return names
 }
 
@@ -44,10 +45,7 @@ func migrate(c *conn) error {
 	}
 	err = c.script("BEGIN IMMEDIATE")
 	for i := format; err == nil && i < len(names); i++ {
-		var statements []byte
-		if statements, err = fs.ReadFile(migrations, names[i]); err == nil {
-			err = c.script(string(statements))
-		}
+		err = runScripts(c, names[i])
 	}
 	if err == nil {
 		err = c.script(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", len(names)))
@@ -57,6 +55,17 @@ func migrate(c *conn) error {
 		return fmt.Errorf("it could not be taken from format %d to %d, and is as it was: %w", format, len(names), err)
 	}
 	return nil
+}
+
+func runScripts(c *conn, folder string) error {
+	scripts, err := fs.Glob(migrations, folder+"/*.sql")
+	for i := 0; err == nil && i < len(scripts); i++ {
+		var statements []byte
+		if statements, err = fs.ReadFile(migrations, scripts[i]); err == nil {
+			err = c.script(string(statements))
+		}
+	}
+	return err
 }
 
 func checkFormat(format int) error {

@@ -134,11 +134,6 @@ CREATE TABLE summaries (
     UNIQUE (exchange, key)
 ) STRICT;
 
-CREATE TABLE notes (
-    memory     INTEGER PRIMARY KEY,
-    supersedes TEXT NOT NULL
-) STRICT;
-
 -- The files that a memory's tools named, by their last element.
 CREATE TABLE touched (
     name   TEXT NOT NULL,

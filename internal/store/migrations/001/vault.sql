@@ -1,0 +1,4 @@
+CREATE TABLE notes (
+    memory     INTEGER PRIMARY KEY,
+    supersedes TEXT NOT NULL
+) STRICT;
