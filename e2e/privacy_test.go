@@ -178,7 +178,7 @@ func TestWhatMustStayOutIsInNoByteOfTheHome(t *testing.T) {
 			}
 		}
 	}
-	for _, way := range []string{"live", "codex", "hook", "ingest", "spool", "import"} {
+	for _, way := range []string{"live", "codex", "hook", "ingest", "spool", "backlog"} {
 		call(u, rpc.CapturePause, rpc.PauseParams{SessionID: u.claude(way + "4").ID})
 	}
 	plant("live", world.Claude, "", func(*world.Transcript) {})
@@ -199,8 +199,15 @@ func TestWhatMustStayOutIsInNoByteOfTheHome(t *testing.T) {
 	hidden = append(hidden, "zqtypedonly", "Zq5note", "zqnoteignored", "zqnoteoff", "zqnoteexcluded", "zqnotepaused", "zqspooledreply")
 
 	u.must(u.Stop())
-	plant("import", world.Claude, "", func(*world.Transcript) {})
-	plant("spool", world.Claude, "profile", func(tr *world.Transcript) { u.spool(tr, object{"last_assistant_message": "zqspooledreply"}) })
+	plant("backlog", world.Claude, "", func(*world.Transcript) {})
+	plant("spool", world.Claude, "profile", func(tr *world.Transcript) {
+		if tr.Cwd == off || tr.Cwd == excluded { // not even the event is kept
+			u.hook("claude", tr.Payload("Stop", object{"last_assistant_message": "zqspooledreply"}))
+			hidden = append(hidden, filepath.Base(tr.Path))
+			return
+		}
+		u.spool(tr, object{"last_assistant_message": "zqspooledreply"})
+	})
 	for _, text := range hidden {
 		if paths, err := u.FilesContaining(text); err != nil || len(paths) > 0 {
 			t.Errorf("with the daemon down, %q is in %v (%v)", text, paths, err)
