@@ -8,6 +8,7 @@ package archive
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -29,9 +30,14 @@ var types = map[string]func() Record{
 	"pause":     func() Record { return new(Pause) },
 	"session":   func() Record { return new(Session) },
 	"memory":    func() Record { return new(Memory) },
+	"save":      func() Record { return new(Save) },
+	"handoff":   func() Record { return new(Handoff) },
 	"document":  func() Record { return new(Document) },
 	"use":       func() Record { return new(Use) },
 }
+
+// Types lists the types of record.
+func Types() []string { return slices.Sorted(maps.Keys(types)) }
 
 // Counts has the number of records of each type.
 type Counts map[string]int
@@ -98,25 +104,55 @@ type Session struct {
 	FileBorn  int64  `json:"file_born"`
 	FirstSize int64  `json:"first_size"`
 	SavedAt   int    `json:"saved_at"`
+	Ended     bool   `json:"ended,omitempty"`
 }
 
 // Memory is a part of a session.
 type Memory struct {
-	ID         string  `json:"id"`
-	Kind       string  `json:"kind"`
-	Agent      string  `json:"agent"`
-	Session    string  `json:"session"`
-	Key        string  `json:"key"`
-	Project    string  `json:"project"`
-	Time       int64   `json:"time"`
-	Dir        string  `json:"dir"`
-	Branch     string  `json:"branch,omitempty"`
-	MessageID  string  `json:"message_id,omitempty"`
-	Previous   string  `json:"previous,omitempty"`
-	Origin     string  `json:"origin,omitempty"`
-	Human      bool    `json:"human,omitempty"`
-	MarkedCopy bool    `json:"marked_copy,omitempty"`
-	Entries    []Entry `json:"entries,omitempty"`
+	ID         string    `json:"id"`
+	Kind       string    `json:"kind"`
+	Agent      string    `json:"agent"`
+	Session    string    `json:"session"`
+	Key        string    `json:"key"`
+	Project    string    `json:"project"`
+	Time       int64     `json:"time"`
+	Dir        string    `json:"dir"`
+	Branch     string    `json:"branch,omitempty"`
+	MessageID  string    `json:"message_id,omitempty"`
+	Previous   string    `json:"previous,omitempty"`
+	Origin     string    `json:"origin,omitempty"`
+	Human      bool      `json:"human,omitempty"`
+	MarkedCopy bool      `json:"marked_copy,omitempty"`
+	Entries    []Entry   `json:"entries,omitempty"`
+	Summaries  []Summary `json:"summaries,omitempty"`
+}
+
+// Summary is a reply to the save request made at an exchange.
+type Summary struct {
+	Key  string `json:"key"`
+	Time int64  `json:"time"`
+	Text string `json:"text"`
+	// Filed is set once it has been made into a note.
+	Filed bool `json:"filed,omitempty"`
+}
+
+// Save says that a session was saved. It comes after the memories that it names.
+type Save struct {
+	Exchange   string `json:"exchange"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Through    int    `json:"through"`
+	Time       int64  `json:"time"`
+	Reason     string `json:"reason"`
+	Asked      bool   `json:"asked,omitempty"`
+}
+
+// Handoff is a memory that someone wrote for whoever works in a project next.
+type Handoff struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Dir     string `json:"dir"`
+	Time    int64  `json:"time"`
+	Text    string `json:"text"`
 }
 
 // Entry is one step of a memory.
@@ -172,6 +208,8 @@ func (*Place) recordType() string     { return "place" }
 func (*Pause) recordType() string     { return "pause" }
 func (*Session) recordType() string   { return "session" }
 func (*Memory) recordType() string    { return "memory" }
+func (*Save) recordType() string      { return "save" }
+func (*Handoff) recordType() string   { return "handoff" }
 func (*Document) recordType() string  { return "document" }
 func (*Use) recordType() string       { return "use" }
 
@@ -187,13 +225,17 @@ func (*Pause) check() error   { return nil }
 func (s *Session) check() error {
 	return errors.Join(need("agent", s.Agent), need("project", s.Project))
 }
-func (u *Use) check() error { return need("outcome", u.Outcome) }
+func (s *Save) check() error {
+	return errors.Join(need("exchange", s.Exchange), need("reason", s.Reason))
+}
+func (h *Handoff) check() error { return errors.Join(need("id", h.ID), need("project", h.Project)) }
+func (u *Use) check() error     { return need("outcome", u.Outcome) }
 
 func (m *Memory) check() error {
-	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, "exchange", "observation"))
+	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, "exchange", "observation", "checkpoint"))
 	for i := 0; err == nil && i < len(m.Entries); i++ {
 		e := m.Entries[i]
-		err = errors.Join(oneOf("role", e.Role, "prompt", "reply", "tool"),
+		err = errors.Join(oneOf("role", e.Role, "prompt", "reply", "tool", "text"),
 			oneOf("action", e.Action, "", "run", "read", "edit"), oneOf("outcome", e.Outcome, "", "ok", "failed"))
 	}
 	return err

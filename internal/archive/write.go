@@ -56,9 +56,9 @@ func Write(to io.Writer, records Source) (Counts, error) {
 	return counts, out.Flush()
 }
 
-// Save writes an archive that only its owner can read, and that appears whole
+// WriteFile writes an archive that only its owner can read, and that appears whole
 // or not at all. It replaces nothing but an archive or an empty file.
-func Save(path string, records Source) (counts Counts, size int64, err error) {
+func WriteFile(path string, records Source) (counts Counts, size int64, err error) {
 	if err := replaceable(path); err != nil {
 		return nil, 0, err
 	}

@@ -44,20 +44,13 @@ file that only you can read. It replaces an earlier archive, but no other file.`
 			if a.json {
 				return a.out.printJSON(result)
 			}
-			fmt.Fprintf(a.out, "Exported %s, %s and %s to %s (%s).\n", count(result.Records["session"], "session"), archivedMemories(result.Records["memory"]),
+			fmt.Fprintf(a.out, "Exported %s, %s and %s to %s (%s).\n", count(result.Records["session"], "session"), count(result.Records["memory"]+result.Records["handoff"], "memory"),
 				count(result.Records["document"], "document"), plain.Line(place(result.Path)), size(result.Bytes))
 			return nil
 		}),
 	}
 	a.jsonFlag(cmd)
 	return cmd
-}
-
-func archivedMemories(n int) string {
-	if n == 1 {
-		return "1 memory"
-	}
-	return number(n) + " memories"
 }
 
 // pathMaps is a flag that takes OLD=NEW, any number of times.
@@ -118,7 +111,7 @@ func (a *app) importArchive(ctx context.Context, client *rpc.Client, params rpc.
 	if !a.json {
 		_ = a.printImport(result) // only JSON can fail
 	}
-	if err := a.confirm("Import, and erase "+archivedMemories(result.Erased)+" for good?", false); err != nil {
+	if err := a.confirm("Import, and erase "+count(result.Erased, "memory")+" for good?", false); err != nil {
 		if a.json {
 			err = errors.Join(err, a.printImport(result))
 		}
@@ -139,12 +132,12 @@ func (a *app) printImport(result rpc.ImportResult) error {
 	if !result.Done {
 		add, leave, erase = "Would import", "Would leave out", "Would erase"
 	}
-	fmt.Fprintf(a.out, "%s %s; %s already here.\n", add, archivedMemories(result.Added), number(result.Present))
+	fmt.Fprintf(a.out, "%s %s; %s already here.\n", add, count(result.Added, "memory"), number(result.Present))
 	if result.LeftOut > 0 {
-		fmt.Fprintf(a.out, "%s %s: forgotten, purged, paused or excluded here.\n", leave, archivedMemories(result.LeftOut))
+		fmt.Fprintf(a.out, "%s %s: forgotten, purged, paused or excluded here.\n", leave, count(result.LeftOut, "memory"))
 	}
 	if result.Erased > 0 {
-		fmt.Fprintf(a.out, "%s %s that the archive lists as forgotten or purged.\n", erase, archivedMemories(result.Erased))
+		fmt.Fprintf(a.out, "%s %s that the archive lists as forgotten or purged.\n", erase, count(result.Erased, "memory"))
 	}
 	for _, hit := range result.Sample {
 		fmt.Fprintf(a.out, "  %s  %s\n", hit.ID, plain.Cut(plain.Line(hit.Snippet), 80))

@@ -27,7 +27,7 @@ func (d *daemon) exportArchive(ctx context.Context, p rpc.ExportParams) (result 
 	if err := cmp.Or(d.readAll(ctx), d.ledger.Flush(ctx)); err != nil {
 		return result, err
 	}
-	result.Records, result.Bytes, err = archive.Save(path, func(put func(archive.Record) error) error { return d.memory.Export(ctx, put) })
+	result.Records, result.Bytes, err = archive.WriteFile(path, func(put func(archive.Record) error) error { return d.memory.Export(ctx, put) })
 	if err != nil {
 		return result, fmt.Errorf("cannot export to %s: %w", result.Path, err)
 	}

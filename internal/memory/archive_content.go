@@ -21,6 +21,10 @@ func (s *importStep) put(record archive.Record) error {
 	switch r := record.(type) {
 	case *archive.Memory:
 		return s.putMemory(r)
+	case *archive.Save:
+		return s.putSave(r)
+	case *archive.Handoff:
+		return s.putHandoff(r)
 	case *archive.Document:
 		return s.putDocument(r)
 	case *archive.Use:
@@ -76,23 +80,50 @@ func (s *importStep) putMemory(r *archive.Memory) error {
 	if err := cmp.Or(atErr, homeErr, buriedErr, err); err != nil {
 		return err
 	}
-	keep := allowed && allowedAtHome && !buried
-	if s.count(1, num != 0, keep); !keep || s.tx == nil {
+	keep := allowed && allowedAtHome && !buried && (m.Kind != store.KindCheckpoint || !s.thinned[session])
+	if s.count(1, num != 0, keep); !keep {
+		s.thinned[session] = s.thinned[session] || m.Kind != store.KindCheckpoint
 		return nil
+	}
+	entries, whole, err := s.allowedEntries(r, at, home)
+	if s.thinned[session] = s.thinned[session] || !whole; s.tx == nil || err != nil {
+		return err
 	}
 	stored, err := s.ensureSession(session)
 	if err == nil && num == 0 {
 		num, err = s.addMemory(m, r, stored)
 	}
-	for i := 0; err == nil && i < len(r.Entries); i++ {
-		e := r.Entries[i]
-		e.Files = s.paths.MapAll(e.Files)
-		if e.Role == store.RoleTool && s.ignoresCall(at, home, e) {
-			continue
-		}
-		err = s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: e.Key}, cmp.Or(m.Origin, m.ID), e)
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: entries[i].Key}, entries[i])
+	}
+	for i := 0; err == nil && i < len(r.Summaries); i++ {
+		err = s.putSummary(num, cmp.Or(m.Origin, m.ID), r.Summaries[i])
 	}
 	return err
+}
+
+// allowedEntries returns what may be kept of a memory, and whether that is all of it.
+func (s *importStep) allowedEntries(r *archive.Memory, at, home *site) (entries []archive.Entry, whole bool, err error) {
+	exchange, whole := cmp.Or(r.Origin, r.ID), true
+	for _, e := range r.Entries {
+		e.Files = s.paths.MapAll(e.Files)
+		buried, err := s.buried(entryHash(exchange, e.Key))
+		if buried || err != nil || e.Role == store.RoleTool && s.ignoresCall(at, home, e) {
+			if whole = false; err != nil {
+				return nil, false, err
+			}
+			continue
+		}
+		if e.Outcome != "" {
+			if buried, err = s.buried(entryHash(exchange, "result of "+e.Key)); err != nil {
+				return nil, false, err
+			} else if buried {
+				e.Outcome, e.Text, whole = "", "", false
+			}
+		}
+		entries = append(entries, e)
+	}
+	return entries, whole, nil
 }
 
 func (s *importStep) count(memories int, present, keep bool) {
@@ -126,6 +157,9 @@ func (s *importStep) ensureSession(r *archive.Session) (store.Session, error) {
 		if ours.Project = project.Num; err == nil {
 			ours.Num, err = s.tx.AddSession(ours)
 		}
+		if r.Ended && err == nil {
+			err = s.tx.MarkEnded(ours.Num, ours.Updated)
+		}
 		return ours, err
 	}
 	merged := stored
@@ -141,7 +175,10 @@ func (s *importStep) ensureSession(r *archive.Session) (store.Session, error) {
 	if merged == stored {
 		return stored, nil
 	}
-	return merged, s.tx.UpdateSession(merged)
+	if r.Ended && merged.Updated.Equal(ours.Updated) {
+		err = s.tx.MarkEnded(merged.Num, merged.Updated)
+	}
+	return merged, errors.Join(err, s.tx.UpdateSession(merged))
 }
 
 func (s *importStep) addMemory(m store.Memory, r *archive.Memory, session store.Session) (int64, error) {
@@ -156,18 +193,17 @@ func (s *importStep) addMemory(m store.Memory, r *archive.Memory, session store.
 }
 
 // putEntry adds an entry or completes it. It never replaces what is here.
-func (s *importStep) putEntry(slot store.Slot, exchange string, e archive.Entry) error {
+func (s *importStep) putEntry(slot store.Slot, e archive.Entry) error {
 	policy := s.rules.policy
-	buried, buriedErr := s.buried(entryHash(exchange, e.Key))
 	here, err := s.v.EntryAt(slot.Session, slot.Key)
-	if err := cmp.Or(buriedErr, err); buried || err != nil {
+	if err != nil {
 		return err
 	}
 	if e.Role != store.RoleTool {
 		if here.Role != "" && (here.Role != e.Role || here.Text == e.Text || !strings.HasPrefix(e.Text, here.Text)) {
 			return nil
 		}
-		if e.Role == store.RolePrompt {
+		if e.Role != store.RoleReply {
 			return s.tx.PutText(slot, e.Role, policy.Prompt(e.Text))
 		}
 		return s.tx.PutText(slot, e.Role, policy.Text(e.Text))
@@ -179,9 +215,6 @@ func (s *importStep) putEntry(slot store.Slot, exchange string, e archive.Entry)
 		})
 	}
 	if e.Outcome == "" || here.Outcome != "" || err != nil {
-		return err
-	}
-	if buried, err := s.buried(entryHash(exchange, "result of "+e.Key)); buried || err != nil {
 		return err
 	}
 	failed := e.Outcome == store.OutcomeFailed

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -14,6 +15,24 @@ type condemned struct {
 	sample []store.Memory
 	// last is the number of the latest memory that was looked at.
 	last int64
+	// sessions has those that lose something, and so lose their checkpoints, which quote it.
+	sessions map[int64]bool
+	listed   map[int64]bool
+}
+
+func (c *condemned) add(v store.View, num int64) error {
+	const sampled = 10
+	if c.listed[num] {
+		return nil
+	}
+	m, err := v.Memory(num, store.WithoutOutput)
+	if c.listed[num], c.ids = true, append(c.ids, m.ID); len(c.sample) < sampled {
+		c.sample = append(c.sample, m)
+	}
+	if m.Session != 0 && m.Kind != store.KindCheckpoint && m.Kind != store.KindNote {
+		c.sessions[m.Session] = true
+	}
+	return err
 }
 
 // cutOffs returns the archive's purges that are news here, by project.
@@ -33,12 +52,11 @@ func (s *importStep) cutOffs() (map[int64]int64, error) {
 
 // condemn adds to c from the memories that it has not seen.
 func (s *importStep) condemn(c *condemned) error {
-	const sampled = 10
 	cutOffs, err := s.cutOffs()
 	if err != nil || len(cutOffs) == 0 && !slices.Contains(slices.Collect(maps.Values(s.tombstones)), store.Forgotten) {
 		return err
 	}
-	return s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
+	err = s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
 		if c.last = m.Num; m.MarkedCopy {
 			if m, err = s.v.Memory(m.Num, store.WithoutOutput); err != nil {
 				return err
@@ -49,12 +67,16 @@ func (s *importStep) condemn(c *condemned) error {
 		if !purged && !slices.ContainsFunc(hashesOf(m), func(hash string) bool { return s.tombstones[hash] == store.Forgotten }) {
 			return nil
 		}
-		if c.ids = append(c.ids, m.ID); len(c.sample) < sampled {
-			m, err = s.v.Memory(m.Num, store.WithoutOutput)
-			c.sample = append(c.sample, m)
-		}
-		return err
+		return c.add(s.v, m.Num)
 	})
+	for _, session := range slices.Sorted(maps.Keys(c.sessions)) {
+		checkpoints, listErr := s.v.CheckpointsOf(session)
+		for _, num := range checkpoints {
+			err = cmp.Or(err, c.add(s.v, num))
+		}
+		err = cmp.Or(err, listErr)
+	}
+	return err
 }
 
 // hashesOf lists the tombstones that would cover m.

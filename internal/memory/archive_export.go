@@ -16,7 +16,7 @@ import (
 func (m *Memory) Export(ctx context.Context, put func(archive.Record) error) error {
 	return m.db.View(ctx, func(v store.View) error {
 		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r archive.Record) error { return cmp.Or(ctx.Err(), put(r)) }}
-		for _, part := range []func() error{x.tombstones, x.projects, x.places, x.pauses, x.sessions, x.memories, x.uses} {
+		for _, part := range []func() error{x.tombstones, x.projects, x.places, x.pauses, x.sessions, x.memories, x.saves, x.uses} {
 			if err := part(); err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ func (x exporter) sessions() error {
 	return x.EachSession(func(s store.Session) error {
 		return x.put(&archive.Session{
 			Agent: s.Agent, ID: s.ID, Project: x.projectIDs[s.Project], Dir: s.Dir, Started: s.Started.UnixMilli(), Updated: s.Updated.UnixMilli(),
-			Born: s.Age.Born, FileBorn: s.Age.FileTime, FirstSize: s.Age.FileSize, SavedAt: s.SavedAt,
+			Born: s.Age.Born, FileBorn: s.Age.FileTime, FirstSize: s.Age.FileSize, SavedAt: s.SavedAt, Ended: s.Ended,
 		})
 	})
 }
@@ -87,6 +87,9 @@ func (x exporter) memories() error {
 		if err != nil {
 			return err
 		}
+		if m.Kind == store.KindCheckpoint && m.Session == 0 && len(entries) > 0 {
+			return x.put(&archive.Handoff{ID: m.ID, Project: x.projectIDs[m.Project], Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text})
+		}
 		out := &archive.Memory{
 			ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: x.projectIDs[m.Project], Time: m.Time.UnixMilli(),
 			Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
@@ -96,7 +99,28 @@ func (x exporter) memories() error {
 				Key: e.Key, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
 			})
 		}
+		summaries, err := x.ArchivedSummaries(m.Num)
+		if err != nil {
+			return err
+		}
+		for _, s := range summaries {
+			out.Summaries = append(out.Summaries, archive.Summary{Key: s.Key, Time: s.Time.UnixMilli(), Text: s.Text, Filed: s.Filed})
+		}
 		return x.put(out)
+	})
+}
+
+func (x exporter) saves() error {
+	return x.EachSession(func(session store.Session) error {
+		saves, err := x.Saves(session.Num)
+		for i := 0; err == nil && i < len(saves); i++ {
+			s := saves[i]
+			out := &archive.Save{Checkpoint: s.Checkpoint, Through: s.Through, Time: s.Time.UnixMilli(), Reason: s.Reason, Asked: s.Asked}
+			if out.Exchange, err = x.MemoryID(s.Exchange); out.Exchange != "" { // it may have been forgotten
+				err = x.put(out)
+			}
+		}
+		return err
 	})
 }
 

@@ -51,6 +51,9 @@ type importer struct {
 	// spared has the archive's memories that are older than their own
 	// project's cut-off, as a move into a purged project leaves them.
 	spared map[string]bool
+	// thinned has the sessions of which something has been left out. Their
+	// checkpoints could quote it.
+	thinned map[*archive.Session]bool
 }
 
 // Import checks a whole archive, then merges it in bounded steps. If it is
@@ -58,7 +61,7 @@ type importer struct {
 func (m *Memory) Import(ctx context.Context, file io.ReadSeeker, options Import) (Imported, error) {
 	im := &importer{
 		m: m, file: file, paths: options.Paths, tombstones: map[string]string{}, projectIDs: map[string]*archive.Project{},
-		sessions: map[[2]string]*archive.Session{}, dirs: map[string]bool{}, spared: map[string]bool{},
+		sessions: map[[2]string]*archive.Session{}, dirs: map[string]bool{}, spared: map[string]bool{}, thinned: map[*archive.Session]bool{},
 	}
 	err := im.run(ctx, options)
 	return im.Imported, err
@@ -69,7 +72,7 @@ func (im *importer) run(ctx context.Context, options Import) (err error) {
 	if err != nil {
 		return err
 	}
-	var doomed condemned
+	doomed := condemned{sessions: map[int64]bool{}, listed: map[int64]bool{}}
 	err = im.read(ctx, func(s *importStep) error {
 		if err := s.checkStanding(); err != nil {
 			return err
@@ -131,6 +134,9 @@ func (im *importer) outline(record archive.Record) error {
 	case *archive.Memory:
 		im.dirs[im.paths.Map(r.Dir)] = true
 		im.spare(r.ID, r.Project, r.Time)
+	case *archive.Handoff:
+		im.dirs[im.paths.Map(r.Dir)] = true
+		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Document:
 		im.dirs[im.documentDir(r)] = true
 		for _, section := range r.Sections {
@@ -154,6 +160,8 @@ func (im *importer) checkReferences(record archive.Record) error {
 	case *archive.Session:
 		project = r.Project
 	case *archive.Document:
+		project = r.Project
+	case *archive.Handoff:
 		project = r.Project
 	case *archive.Use:
 		project = r.Project

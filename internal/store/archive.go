@@ -107,6 +107,30 @@ func (v View) EntryAt(session int64, key string) (KeyedEntry, error) {
 	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE session = ? AND key = ?", session, key)
 }
 
+// ArchivedSummary is a row of the summaries at one exchange.
+type ArchivedSummary struct {
+	Key, Text string
+	Time      time.Time
+	Filed     bool
+}
+
+// ArchivedSummaries lists the replies to the save request made at an exchange.
+func (v View) ArchivedSummaries(exchange int64) ([]ArchivedSummary, error) {
+	return list(v.conn, func(s *ArchivedSummary) []any { return []any{&s.Key, &s.Text, millis{&s.Time}, &s.Filed} },
+		"SELECT key, text, time, filed FROM summaries WHERE exchange = ? ORDER BY num", exchange)
+}
+
+// RestoreFiled records that a summary has been made into a note already.
+func (tx *Tx) RestoreFiled(exchange int64, key string) error {
+	_, err := tx.exec("UPDATE summaries SET filed = 1 WHERE exchange = ? AND key = ?", exchange, key)
+	return err
+}
+
+// MemoryID returns the id of the memory with that number, or "".
+func (v View) MemoryID(num int64) (string, error) {
+	return first(v.conn, column[string], "SELECT id FROM memories WHERE num = ?", num)
+}
+
 // SizedGiven is a Given with the size that its memory had then.
 type SizedGiven struct {
 	Given
