@@ -160,8 +160,10 @@ func TestImportMergesAndMapsPaths(t *testing.T) {
 	dir := u.folder("code/ledger", true)
 	u.say(u.Transcript(world.Claude, "own", dir), "Discuss zqown")
 	mapping := "--map=" + old.UserHome + "=~/code"
+	u.wantIn(u.run(0, "import", early, "--dry-run"), "lacks the folder of 1 project", old.project(), "--map")
+	u.wantIn(u.run(1, "import", early, "--map="+old.UserHome+"x=~/code"), "nothing was imported", old.project())
 	u.imports(early, mapping)
-	if result := u.imports(late, mapping); result.Added != 1 {
+	if result := u.imports(late, mapping); result.Added != 1 || len(result.MissingRoots) > 0 {
 		t.Errorf("%+v", result)
 	}
 	u.imports(early, mapping)

@@ -47,6 +47,8 @@ type ImportResult struct {
 	Erased int `json:"erased"`
 	// Sample shows the first few of those, unless Done.
 	Sample []Hit `json:"sample"`
+	// MissingRoots are the folders, as mapped, of the archive's projects that this machine lacks.
+	MissingRoots []string `json:"missing_roots"`
 	// Pauses are those in force afterwards, if Done.
 	Pauses []Pause `json:"pauses"`
 }

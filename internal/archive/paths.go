@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -47,20 +48,33 @@ func (m move) slashed(path string) string {
 
 func (m move) same(a, b string) bool { return a == b || m.windows && strings.EqualFold(a, b) }
 
+// rest returns what follows from in path, if from holds it.
+func (m move) rest(path string) (rest string, holds bool) {
+	if path = m.slashed(path); path == "" || len(path) < len(m.from) || !m.same(path[:len(m.from)], m.from) {
+		return "", false
+	}
+	rest = path[len(m.from):]
+	return rest, rest == "" || rest[0] == '/'
+}
+
 // Map rewrites path by the longest directory that holds it.
 func (p Paths) Map(path string) string {
 	for _, m := range p.moves {
-		slashed := m.slashed(path)
-		if path == "" || len(slashed) < len(m.from) || !m.same(slashed[:len(m.from)], m.from) {
-			continue
-		}
-		if rest := slashed[len(m.from):]; rest == "" && m.to == "" {
-			return "/"
-		} else if rest == "" || rest[0] == '/' {
-			return m.to + filepath.FromSlash(rest)
+		if rest, holds := m.rest(path); holds {
+			return cmp.Or(m.to+filepath.FromSlash(rest), "/")
 		}
 	}
 	return path
+}
+
+// Idle returns a directory that is mapped but holds none of paths, or "".
+func (p Paths) Idle(paths []string) string {
+	for _, m := range p.moves {
+		if !slices.ContainsFunc(paths, func(path string) bool { _, holds := m.rest(path); return holds }) {
+			return cmp.Or(m.from, "/")
+		}
+	}
+	return ""
 }
 
 // MapAll maps each path.

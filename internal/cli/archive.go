@@ -142,5 +142,12 @@ func (a *app) printImport(result rpc.ImportResult) error {
 	for _, hit := range result.Sample {
 		fmt.Fprintf(a.out, "  %s  %s\n", hit.ID, plain.Cut(plain.Line(hit.Snippet), 80))
 	}
+	if n := len(result.MissingRoots); n > 0 && result.Added > 0 {
+		remedy := "--map OLD=NEW"
+		if result.Done {
+			remedy = "'" + a.commandLine("project move") + "'"
+		}
+		fmt.Fprintf(a.out, "This machine lacks the folder of %s, such as %s. If it is elsewhere here, use %s.\n", count(n, "project"), place(result.MissingRoots[0]), remedy)
+	}
 	return nil
 }

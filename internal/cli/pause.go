@@ -85,7 +85,9 @@ func (a *app) preparePause(cmd *cobra.Command, params *rpc.PauseParams, method r
 		if a.json {
 			return a.out.printJSON(result)
 		}
-		if result.Changed {
+		if result.Changed && params.All {
+			fmt.Fprintln(a.out, "Ended every pause.")
+		} else if result.Changed {
 			fmt.Fprintf(a.out, changed+"\n", what)
 		} else {
 			fmt.Fprintf(a.out, unchanged+"\n", what)

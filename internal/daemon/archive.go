@@ -39,7 +39,7 @@ func (d *daemon) exportTarget(path string) (string, error) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		if target, err = filepath.EvalSymlinks(filepath.Dir(path)); err != nil {
-			return "", rpc.Errorf(rpc.CodeNotFound, "%v; choose a folder that exists", err)
+			return "", rpc.Errorf(rpc.CodeNotFound, "cannot export into %s: %v; choose a folder that exists", filepath.Dir(path), cmp.Or(errors.Unwrap(err), err))
 		}
 		target = filepath.Join(target, filepath.Base(path))
 	}
@@ -85,6 +85,7 @@ func (d *daemon) importArchive(ctx context.Context, p rpc.ImportParams) (rpc.Imp
 	}
 	result.Done, result.Records, result.Erased = imported.Done, imported.Records, imported.Erased
 	result.Added, result.Present, result.LeftOut = imported.Added, imported.Present, imported.LeftOut
+	result.MissingRoots = append([]string{}, imported.MissingRoots...)
 	for _, m := range imported.Sample {
 		result.Sample = append(result.Sample, wireHit(recall.Opening(m)))
 	}
@@ -100,7 +101,7 @@ func openArchive(path string) (*os.File, error) {
 		return nil, invalid("path is %.200q; give the absolute path of an archive", path)
 	}
 	if info, err := os.Stat(path); err != nil {
-		return nil, rpc.Errorf(rpc.CodeNotFound, "%v; check the path", err)
+		return nil, rpc.Errorf(rpc.CodeNotFound, "cannot read %s: %v; check the path", path, errors.Unwrap(err))
 	} else if !info.Mode().IsRegular() {
 		return nil, invalid("%s is not a regular file; give the file that `aforesaid export` wrote", path)
 	}
@@ -113,6 +114,8 @@ func importFailure(path string, imported memory.Imported, err error) error {
 		return fmt.Errorf("%s is only partly imported, and importing it again finishes the work: %w", path, err)
 	case errors.As(err, new(*archive.Error)):
 		return invalid("nothing was imported: %s, %v", path, err)
+	case errors.Is(err, memory.ErrIdleMapping):
+		return invalid("nothing was imported: %v", err)
 	case errors.Is(err, memory.ErrPaused), memory.Held(err):
 		return rpc.Errorf(rpc.CodeUnavailable, "nothing was imported: %v", err)
 	}

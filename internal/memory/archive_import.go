@@ -31,6 +31,8 @@ type Imported struct {
 	Erased                  int
 	// Sample has the first few memories to be erased.
 	Sample []store.Memory
+	// MissingRoots are the projects' folders that this machine lacks.
+	MissingRoots []string
 }
 
 // importer holds an archive's outline. Its text is only ever streamed.
@@ -46,7 +48,7 @@ type importer struct {
 	sessions   map[[2]string]*archive.Session
 	places     []*archive.Place
 	pauses     []*archive.Pause
-	// dirs has the directories whose rules apply, as they are called here.
+	// dirs has the directories whose rules apply, as the archive calls them.
 	dirs map[string]bool
 	// spared has the archive's memories that are older than their own
 	// project's cut-off, as a move into a purged project leaves them.
@@ -70,6 +72,9 @@ func (m *Memory) Import(ctx context.Context, file io.ReadSeeker, options Import)
 func (im *importer) run(ctx context.Context, options Import) (err error) {
 	im.Records, err = archive.Read(im.file, func(r archive.Record, _ int) error { return cmp.Or(im.outline(r), ctx.Err()) })
 	if err != nil {
+		return err
+	}
+	if err := im.checkPaths(); err != nil {
 		return err
 	}
 	doomed := condemned{sessions: map[int64]bool{}, listed: map[int64]bool{}}
@@ -130,15 +135,15 @@ func (im *importer) outline(record archive.Record) error {
 	case *archive.Pause:
 		im.pauses = append(im.pauses, r)
 	case *archive.Session:
-		im.sessions[[2]string{r.Agent, r.ID}], im.dirs[im.paths.Map(r.Dir)] = r, true
+		im.sessions[[2]string{r.Agent, r.ID}], im.dirs[r.Dir] = r, true
 	case *archive.Memory:
-		im.dirs[im.paths.Map(r.Dir)] = true
+		im.dirs[r.Dir] = true
 		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Handoff:
-		im.dirs[im.paths.Map(r.Dir)] = true
+		im.dirs[r.Dir] = true
 		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Document:
-		im.dirs[im.documentDir(r)] = true
+		im.dirs[r.Dir] = true
 		for _, section := range r.Sections {
 			im.spare(section.ID, r.Project, r.Time)
 		}
@@ -264,7 +269,7 @@ func (s *importStep) checkStanding() error {
 		return ErrPaused
 	}
 	for _, dir := range slices.Sorted(maps.Keys(s.dirs)) {
-		if _, err := s.rules.site(s.v, dir); err != nil {
+		if _, err := s.rules.site(s.v, s.paths.Map(dir)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,9 @@ package memory
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +16,25 @@ import (
 	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 )
+
+// ErrIdleMapping is matched when a mapping would change nothing.
+var ErrIdleMapping = errors.New("no folder in the archive is under")
+
+// checkPaths refuses a mistyped mapping, since importing again would not move
+// what had been stored, and notes the folders that may still need one.
+func (im *importer) checkPaths() error {
+	var roots []string
+	for _, p := range im.projects {
+		roots = append(roots, p.Root)
+		if _, err := os.Stat(im.paths.Map(p.Root)); os.IsNotExist(err) && p.Root != "" && p.PurgedAt == 0 {
+			im.MissingRoots = append(im.MissingRoots, im.paths.Map(p.Root))
+		}
+	}
+	if idle := im.paths.Idle(slices.AppendSeq(roots, maps.Keys(im.dirs))); idle != "" && len(roots) > 0 {
+		return fmt.Errorf("%w %q; map from the start of a path that it has, such as %q", ErrIdleMapping, idle, roots[0])
+	}
+	return nil
+}
 
 func (im *importer) mapKey(key string) string {
 	if root, ok := strings.CutPrefix(key, scope.RootKey("")); ok {
