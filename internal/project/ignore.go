@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 const maxPathBytes = 4096
@@ -130,7 +131,9 @@ func escapeAny(glob, special string) string {
 	return out.String()
 }
 
+// fold composes accents, which macOS often stores apart and people type whole.
 func fold(name string) string {
+	name = norm.NFC.String(name)
 	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return strings.ToLower(name)
 	}

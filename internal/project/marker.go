@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"aforesaid/internal/config/tomlfile"
 	"aforesaid/internal/disk"
 )
@@ -169,8 +171,8 @@ func nameOf(value any) (string, error) {
 	if name = strings.TrimSpace(name); name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf(`write a name in quotes, on one line of at most %d bytes, as in "billing"`, maxNameBytes)
 	}
-	// A no-break space would make a second project that looks the same.
-	return strings.Join(strings.Fields(name), " "), nil
+	// A no-break space or a decomposed accent would make a second project that looks the same.
+	return strings.Join(strings.Fields(norm.NFC.String(name)), " "), nil
 }
 
 func (m *marker) setCapture(file *tomlfile.File) (first error) {

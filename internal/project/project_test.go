@@ -143,6 +143,17 @@ func TestNoBreakSpacesReadAsSpaces(t *testing.T) {
 	}
 }
 
+func TestAccentsMatchWhetherComposedOrNot(t *testing.T) {
+	forms := []string{"caf\u00e9", "cafe\u0301"}
+	for i, typed := range forms {
+		home := tree(t, map[string]string{markerName: "project = '" + typed + "'\n[capture]\nignore_paths = ['" + typed + "']"})
+		p := find(t, home, forms[1-i])
+		if p.Name != forms[0] || !p.IgnoresCall(home, nil, "cat "+forms[1-i]+"/a") || Excluded([]string{"~/" + typed}, p) == "" {
+			t.Errorf("typed as %+q: %+v", typed, p)
+		}
+	}
+}
+
 func TestMistakesNameFileLineAndFix(t *testing.T) {
 	home := tree(t, nil)
 	for _, c := range []struct {
@@ -153,6 +164,7 @@ func TestMistakesNameFileLineAndFix(t *testing.T) {
 		{"enabled = 'false'", "without quotes", 2},
 		{"project = billing", "key = value", 2},
 		{"project = ''", "a name", 2},
+		{"project\u00a0= 'a'", "no-break space", 2},
 		{"project_strategy = 'x'", "basename", 2},
 		{"ignore_paths = ['a']", "[capture]", 2},
 		{"capture = false", "enabled = false", 2},
