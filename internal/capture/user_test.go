@@ -3,6 +3,7 @@ package capture
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -56,30 +57,29 @@ func TestPrivateSpans(t *testing.T) {
 
 func TestTheDocumentedCountsAreMeasured(t *testing.T) {
 	var policy Policy
-	var secrets, found, ordinary, changed int
-	try := func(text, secret string) {
-		if secrets++; !strings.Contains(policy.Text(strings.Replace(text, "§", secret, 1)).String(), secret) {
-			found++
-		}
+	var secrets, keys, ordinary []bool
+	hides := func(text, secret string) bool {
+		return !strings.Contains(policy.Text(strings.Replace(text, "§", secret, 1)).String(), secret)
 	}
 	for _, c := range caught {
 		for _, text := range c.texts {
-			try(text, c.secret)
+			secrets = append(secrets, hides(text, c.secret))
 		}
 	}
 	for _, shape := range tokenShapes {
 		for prefix := range strings.FieldsSeq(shape.prefixes) {
-			try("try "+prefix+"§.", shape.sample)
+			keys = append(keys, hides("try "+prefix+"§.", shape.sample))
 		}
 	}
 	for _, text := range untouched {
-		if ordinary++; policy.Text(text).String() != text {
-			changed++
-		}
+		ordinary = append(ordinary, policy.Text(text).String() != text)
 	}
-	measured := fmt.Sprintf("catch %d of %d secrets and change %d of %d ordinary texts", found, secrets, changed, ordinary)
-	t.Log(measured)
-	if doc, err := os.ReadFile("../../docs/settings.md"); err != nil || !strings.Contains(string(doc), measured) {
-		t.Errorf("docs/settings.md should say %q (%v)", measured, err)
+	doc, err := os.ReadFile("../../docs/privacy.md")
+	for cases, results := range map[string][]bool{"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary} {
+		tried := len(results)
+		measured := fmt.Sprintf("%s | %d | %d |", cases, tried, len(slices.DeleteFunc(results, func(changed bool) bool { return !changed })))
+		if t.Log(measured); !strings.Contains(string(doc), measured) {
+			t.Errorf("docs/privacy.md should say %q (%v)", measured, err)
+		}
 	}
 }
