@@ -185,7 +185,7 @@ func TestInstallRespectsLinkedSettings(t *testing.T) {
 
 	u.cli(0, "install")
 	installed, pid := u.snapshot(".aforesaid"), u.status().PID
-	u.says(u.cli(0, "install"), "No hook needed changing")
+	u.says(u.cli(0, "install"), "No setting needed changing")
 	u.unchangedSince(installed, ".aforesaid")
 	if u.status().PID != pid {
 		t.Error("a second install restarted the daemon")

@@ -23,8 +23,8 @@ const lockPatience = 5 * time.Minute
 
 type installOptions struct {
 	wiringFlags
-	noService bool
-	toolHooks *bool // nil unless the flag is given
+	noService, noMCP bool
+	toolHooks        *bool // nil unless the flag is given
 }
 
 func (a *app) installCommand() *cobra.Command {
@@ -33,8 +33,9 @@ func (a *app) installCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Set everything up: programs, service, hooks and history",
-		Long: `Put both programs in a lasting place, add hooks to the agents that are on this
-machine, run the daemon as a service and import your history.
+		Long: `Put both programs in a lasting place, add hooks and the MCP server to the
+agents that are on this machine, run the daemon as a service and import your
+history.
 
 Settings files are backed up, and edited in place. Run it again after an
 upgrade or for a new agent: it changes only what is out of date.`,
@@ -52,6 +53,7 @@ upgrade or for a new agent: it changes only what is out of date.`,
 	})
 	opts.register(cmd, "wire only `AGENT`, present or not; repeatable", "wire the project in `DIR`, not your user settings")
 	cmd.Flags().BoolVar(&opts.noService, "no-service", false, "register no service; hooks start the daemon on demand")
+	cmd.Flags().BoolVar(&opts.noMCP, "no-mcp", false, "register no MCP server, and remove any of ours")
 	cmd.Flags().BoolVar(&toolHooks, "tool-hooks", false, "also hook each tool call; =false takes those hooks out again")
 	a.jsonFlag(cmd)
 	return cmd
@@ -69,7 +71,10 @@ func (a *app) install(ctx context.Context, opts installOptions) error {
 	if err != nil {
 		return err
 	}
-	plan := wiring.Options{Home: a.home, Stub: programs.Stub, Agents: opts.agents, Project: project, ToolHooks: opts.toolHooks}
+	plan := wiring.Options{
+		Home: a.home, CLI: programs.CLI, Stub: programs.Stub,
+		Agents: opts.agents, Project: project, ToolHooks: opts.toolHooks, NoServer: opts.noMCP,
+	}
 	report := installReport{
 		DryRun: opts.dryRun, Home: a.home.Path(), CLI: programs.CLI, Stub: programs.Stub,
 		OnPath: setup.OnPath(filepath.Dir(programs.CLI)),
@@ -102,7 +107,7 @@ func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring
 		return err
 	}
 	record, _ := setup.Installed(a.home)
-	record.NoService = noService
+	record.NoService, record.NoMCP = noService, plan.NoServer
 	if err := errors.Join(record.Save(a.home), setup.SaveRoots(a.home)); err != nil {
 		return err
 	}

@@ -27,16 +27,33 @@ type fileReport struct {
 	Agent   string `json:"agent"`
 	Path    string `json:"path"`
 	Outcome string `json:"outcome"`
-	Backup  string `json:"backup,omitempty"`
-	Diff    string `json:"diff,omitempty"`
-	Error   string `json:"error,omitempty"`
-	// OtherHome is the home whose hooks were left in the file.
+	// Hooks and MCP say which of our entries the file is for.
+	Hooks  bool   `json:"hooks"`
+	MCP    bool   `json:"mcp"`
+	Backup string `json:"backup,omitempty"`
+	Diff   string `json:"diff,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// OtherHome is the home whose entries were left in the file.
 	OtherHome string `json:"other_home,omitempty"`
 }
 
+// contents names our entries in the file.
+func (r fileReport) contents() string {
+	switch {
+	case !r.MCP:
+		return "hooks"
+	case !r.Hooks:
+		return "MCP server"
+	}
+	return "hooks and MCP server"
+}
+
 // makeChange applies a change, or in a dry run describes it.
-func makeChange(c *wiring.Change, dryRun bool, outcome string) fileReport {
-	r := fileReport{Agent: c.Agent, Path: c.File, Outcome: outcome, OtherHome: c.OtherHome}
+func makeChange(c *wiring.Change, dryRun bool) fileReport {
+	r := fileReport{Agent: c.Agent, Path: c.File, Outcome: outcomeWired, Hooks: c.Hooks, MCP: c.Server, OtherHome: c.OtherHome}
+	if c.Removes() {
+		r.Outcome = outcomeUnwired
+	}
 	if !dryRun {
 		r.Backup = c.Apply()
 	} else if c.Changed() {
@@ -74,7 +91,7 @@ func (p *problems) fail(err error) {
 
 func (p *problems) refused(file fileReport) {
 	if file.Error != "" {
-		p.Errors = append(p.Errors, file.Error, "The settings of "+wiring.Title(file.Agent)+" were left untouched. Put that right, then run this again.")
+		p.Errors = append(p.Errors, file.Error, "This file of "+wiring.Title(file.Agent)+" was left untouched. Put that right, then run this again.")
 	}
 }
 
@@ -126,9 +143,9 @@ func (r *installReport) addAgents(selected []string, changes []*wiring.Change) {
 			if change.Agent != name {
 				continue
 			}
-			file := makeChange(change, r.DryRun, outcomeWired)
+			file := makeChange(change, r.DryRun)
 			r.refused(file)
-			if agent.Files = append(agent.Files, file); file.Outcome == outcomeWired || file.OtherHome == "" && change.AwaitsTrust() {
+			if agent.Files = append(agent.Files, file); file.Hooks && file.Outcome == outcomeWired || file.OtherHome == "" && change.AwaitsTrust() {
 				agent.Advice = wiring.Advice(name)
 			}
 		}

@@ -19,7 +19,7 @@ func (a *app) printInstall(r installReport) error {
 	changed := len(r.Copied) > 0
 	for _, agent := range r.Agents {
 		for _, file := range agent.Files {
-			changed = changed || file.Outcome == outcomeWired
+			changed = changed || file.Outcome == outcomeWired || file.Outcome == outcomeUnwired
 			a.printDiff(file.Diff)
 		}
 	}
@@ -33,7 +33,7 @@ func (a *app) printInstall(r installReport) error {
 	case changed:
 		fmt.Fprintln(a.out, a.out.paint(bold, name+" is installed."))
 	default:
-		fmt.Fprintln(a.out, a.out.paint(bold, name+" is installed. No hook needed changing."))
+		fmt.Fprintln(a.out, a.out.paint(bold, name+" is installed. No setting needed changing."))
 	}
 	rows := [][]cell{
 		{{}, {text: "Programs", style: dim}, {text: r.describePrograms()}},
@@ -131,15 +131,24 @@ func (r installReport) describeDaemon() string {
 	return state + "; " + r.Service.Manager + " failed, so hooks start it on demand"
 }
 
+func (r installReport) describeFile(file fileReport) cell {
+	switch what := file.contents(); {
+	case file.Outcome == outcomeRefused:
+		return cell{text: what + " not added", style: red}
+	case file.Outcome == outcomeUnchanged:
+		return cell{text: what + " in place", style: green}
+	case file.Outcome == outcomeUnwired && r.DryRun:
+		return cell{text: "would remove " + what, style: yellow}
+	case file.Outcome == outcomeUnwired:
+		return cell{text: what + " removed"}
+	case r.DryRun:
+		return cell{text: "would add " + what, style: yellow}
+	default:
+		return cell{text: what + " added", style: green}
+	}
+}
+
 func (r installReport) agentRows() (rows [][]cell) {
-	outcomes := map[string]cell{
-		outcomeWired:     {text: "hooks added", style: green},
-		outcomeUnchanged: {text: "hooks in place", style: green},
-		outcomeRefused:   {text: "not wired", style: red},
-	}
-	if r.DryRun {
-		outcomes[outcomeWired] = cell{text: "would add hooks", style: yellow}
-	}
 	for _, agent := range r.Agents {
 		title, sessions := cell{text: wiring.Title(agent.Agent)}, cell{right: true}
 		if agent.Sessions > 0 {
@@ -151,10 +160,10 @@ func (r installReport) agentRows() (rows [][]cell) {
 		}
 		for _, file := range agent.Files {
 			if file.OtherHome != "" {
-				row(cell{text: "skipped", style: dim}, "its hooks serve "+place(file.OtherHome)+"; --agent "+agent.Agent+" takes them over")
+				row(cell{text: "skipped", style: dim}, "it is wired to "+place(file.OtherHome)+"; --agent "+agent.Agent+" takes it over")
 				continue
 			}
-			row(outcomes[file.Outcome], place(file.Path))
+			row(r.describeFile(file), place(file.Path))
 		}
 		switch {
 		case len(agent.Files) > 0:
@@ -185,7 +194,7 @@ func (r installReport) remainingSteps() (steps [][2]string) {
 		steps = append(steps, [2]string{"The service", "Run install again in a login session, to hand the daemon over to it. Until then, hooks start it on demand."})
 	}
 	if wired {
-		steps = append(steps, [2]string{"Open sessions", "Restart them, so that they load the hooks."})
+		steps = append(steps, [2]string{"Open sessions", "Restart them, so that they load the new settings."})
 	}
 	if !anyFile && !slices.ContainsFunc(r.Agents, func(agent agentReport) bool { return !agent.Selected }) {
 		steps = append(steps, [2]string{"No agent with hooks was found", "Run install again once you have one, or name it with --agent."})

@@ -44,10 +44,10 @@ func (a *app) uninstallCommand() *cobra.Command {
 	var opts uninstallOptions
 	cmd := &cobra.Command{
 		Use:   "uninstall",
-		Short: "Remove the hooks, the service and the copied programs",
-		Long: `Remove the hooks, the service and the programs that install copied, and stop
-the daemon. A settings file that you have not edited since gets its original
-bytes back; from any other, only our entries are removed.
+		Short: "Remove the hooks, MCP server, service and copied programs",
+		Long: `Remove the hooks, the MCP server, the service and the programs that install
+copied, and stop the daemon. A settings file that has not been edited since gets
+its original bytes back; from any other, only our entries are removed.
 
 Your memory is kept unless you add --purge.`,
 		Example: `  aforesaid uninstall
@@ -61,7 +61,7 @@ Your memory is kept unless you add --purge.`,
 		},
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.uninstall(ctx, opts) }),
 	}
-	opts.register(cmd, "only remove the hooks of `AGENT`; repeatable", "only remove the hooks of the project in `DIR`")
+	opts.register(cmd, "only unwire `AGENT`; repeatable", "only unwire the project in `DIR`")
 	cmd.Flags().BoolVar(&opts.purge, "purge", false, "also delete the memory, settings and backups")
 	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "purge without asking")
 	a.jsonFlag(cmd)
@@ -86,12 +86,12 @@ func (a *app) uninstall(ctx context.Context, opts uninstallOptions) error {
 	}
 	r := uninstallReport{DryRun: opts.dryRun, Home: a.home.Path(), Files: []fileReport{}}
 	for _, change := range wiring.Uninstall(a.home, opts.agents, project) {
-		file := makeChange(change, opts.dryRun, outcomeUnwired)
+		file := makeChange(change, opts.dryRun)
 		if r.refused(file); file.Outcome != outcomeUnchanged {
 			r.Files = append(r.Files, file)
 		}
 		if change.OtherHome != "" {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s keeps hooks for another home; to remove them, add --home %s", place(change.File), plain.Line(change.OtherHome)))
+			r.Notes = append(r.Notes, fmt.Sprintf("%s keeps entries for another home; to remove them, add --home %s", place(change.File), plain.Line(change.OtherHome)))
 		}
 	}
 	if !opts.onlyHooks() {
@@ -186,7 +186,7 @@ func (a *app) printUninstall(r uninstallReport) error {
 	row := func(what, detail string) { rows = append(rows, []cell{{}, {text: what}, {text: detail, style: dim}}) }
 	for _, file := range r.Files {
 		if a.printDiff(file.Diff); file.Outcome == outcomeUnwired {
-			row(wiring.Title(file.Agent)+" hooks", place(file.Path))
+			row(wiring.Title(file.Agent)+" "+file.contents(), place(file.Path))
 		}
 	}
 	if r.Service != "" {

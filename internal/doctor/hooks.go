@@ -42,14 +42,20 @@ func (e *exam) checkHooks(ctx context.Context) {
 	if len(e.checks) == before {
 		e.warn("hooks", "no agent with hooks was found", "Start your agent once, then run '"+e.Command("install")+"'.")
 	}
+	e.checkServers(ctx, reports)
 }
 
-func (e *exam) checkAgent(ctx context.Context, report wiring.Report, anyWired bool) {
-	const name = "hooks"
+func (e *exam) installCommand(report wiring.Report) string {
 	install := e.Command("install --agent " + report.Agent)
 	if report.Project != "" {
 		install += " --project=" + Quote(report.Project)
 	}
+	return install
+}
+
+func (e *exam) checkAgent(ctx context.Context, report wiring.Report, anyWired bool) {
+	const name = "hooks"
+	install := e.installCommand(report)
 	reinstall := "Run '" + install + "'."
 	switch {
 	case !wiring.HasHooks(report.Agent):

@@ -22,6 +22,13 @@ type encoding struct {
 	marks int       // some tools add a second byte order mark
 }
 
+// Decode returns the text of a settings file in any format, and the way to
+// store an edited text as the file was.
+func Decode(raw []byte) (text []byte, encode func(text []byte) []byte, err error) {
+	text, e, err := decode(raw)
+	return text, e.encode, err
+}
+
 // decode is lossless: encode gives raw back. Bytes of a code page pass through.
 func decode(raw []byte) (text []byte, e encoding, err error) {
 	// JSON begins with an ASCII character, so a zero beside it means UTF-16.

@@ -101,7 +101,7 @@ func (f *File) Write(data []byte) error {
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	if err := f.unchanged(); err != nil {
+	if err := f.Unchanged(); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), f.Target)
@@ -109,16 +109,20 @@ func (f *File) Write(data []byte) error {
 
 // Remove deletes the file, but not a link to it, unless it has changed since Read.
 func (f *File) Remove() error {
-	if err := f.unchanged(); err != nil {
+	if err := f.Unchanged(); err != nil {
 		return err
 	}
 	return os.Remove(f.Target)
 }
 
-func (f *File) unchanged() error {
+// ErrChanged means that the file is no longer as it was read.
+var ErrChanged = errors.New("another program changed the file just now")
+
+// Unchanged fails if the file has changed since Read.
+func (f *File) Unchanged() error {
 	now, err := Read(f.Path)
 	if err == nil && (now.Target != f.Target || now.Exists() != f.Exists() || !bytes.Equal(now.Data, f.Data)) {
-		err = fmt.Errorf("%s: another program changed the file just now", f.Path)
+		err = fmt.Errorf("%s: %w", f.Path, ErrChanged)
 	}
 	return err
 }

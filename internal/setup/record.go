@@ -27,6 +27,8 @@ type Record struct {
 	Stub string `json:"stub"`
 	// NoService is set if the user chose to do without the service manager.
 	NoService bool `json:"no_service,omitempty"`
+	// NoMCP is set if they chose to do without the MCP server.
+	NoMCP bool `json:"no_mcp,omitempty"`
 	// Copies maps the programs that we copied to their digests.
 	Copies map[string]string `json:"copies,omitempty"`
 	// Dirs are the folders made for them, deepest first.

@@ -1,5 +1,5 @@
-// Package wiring puts our hooks into agents' settings, finds them there, and
-// takes them out again.
+// Package wiring puts our hooks and our MCP server into agents' settings, finds
+// them there, and takes them out again.
 package wiring
 
 import (
@@ -22,6 +22,10 @@ type agent struct {
 	dir, dirEnv, baseEnv string
 	// userFile is in dir, and projectFile in a project. An agent without hooks has neither.
 	userFile, projectFile string
+	// userServers and projectServers are their like for MCP servers, where those have a file of their own.
+	userServers, projectServers string
+	// serverExtras are the keys that a server needs beside its command.
+	serverExtras Server
 	// events are session start, prompt, end of turn, pre-compaction and session end.
 	events, toolEvents []string
 	layout             layout
@@ -59,11 +63,13 @@ var agents = []agent{
 	{
 		name: "claude", title: "Claude Code", programs: []string{"claude"},
 		dir: "~/.claude", dirEnv: "CLAUDE_CONFIG_DIR", userFile: "settings.json", projectFile: ".claude/settings.local.json",
+		userServers: claudeState, projectServers: ".mcp.json", serverExtras: Server{Type: "stdio"},
 		events: claudeEvents, toolEvents: claudeToolEvents, timeout: 5, windowsShell: posix,
 	},
 	{
 		name: "codex", title: "Codex", programs: []string{"codex"},
 		dir: "~/.codex", dirEnv: "CODEX_HOME", userFile: "hooks.json", projectFile: ".codex/hooks.json",
+		userServers: "config.toml", projectServers: ".codex/config.toml",
 		// Codex warns of a longer timeout at SessionEnd. Changing it revokes the user's trust.
 		events: claudeEvents, toolEvents: []string{"PreToolUse", "PostToolUse"}, timeout: 3, windowsShell: powerShell,
 		onlyKeys: []string{"hooks", "description"}, untrusted: codexUntrusted,
@@ -86,11 +92,13 @@ var agents = []agent{
 	{
 		name: "copilot", title: "Copilot CLI", programs: []string{"copilot"},
 		dir: "~/.copilot", dirEnv: "COPILOT_HOME", userFile: "hooks/" + ownFile, projectFile: ".github/hooks/" + ownFile,
+		userServers: "mcp-config.json", projectServers: ".github/mcp.json", serverExtras: Server{Type: "local", Tools: []string{"*"}},
 		events: claudeEvents, toolEvents: claudeToolEvents, layout: perShell, timeout: 5, namesEvent: true,
 	},
 	{
 		name: "cursor", title: "Cursor", programs: []string{"cursor", "cursor-agent"},
 		dir: "~/.cursor", userFile: "hooks.json", projectFile: ".cursor/hooks.json",
+		userServers: "mcp.json", projectServers: ".cursor/mcp.json", serverExtras: Server{Type: "stdio"},
 		events:     []string{"sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd"},
 		toolEvents: []string{"preToolUse", "postToolUse", "postToolUseFailure"},
 		layout:     flat, timeout: 5, windowsShell: powerShell, namesEvent: true,
@@ -155,13 +163,24 @@ func (a agent) folder() string {
 }
 
 // file returns a project's hooks file, or the user's for "". It is empty if there can be none.
-func (a agent) file(project string) string {
+func (a agent) file(project string) string { return a.locate(project, a.userFile, a.projectFile) }
+
+// serverFile is file for MCP servers.
+func (a agent) serverFile(project string) string {
+	path := a.locate(project, cmp.Or(a.userServers, a.userFile), cmp.Or(a.projectServers, a.projectFile))
+	if filepath.Base(path) == claudeState && os.Getenv(a.dirEnv) == "" {
+		return filepath.Join(filepath.Dir(a.folder()), claudeState)
+	}
+	return path
+}
+
+func (a agent) locate(project, userFile, projectFile string) string {
 	switch dir := a.folder(); {
-	case a.userFile == "":
+	case userFile == "":
 	case project != "":
-		return filepath.Join(project, a.projectFile)
+		return filepath.Join(project, projectFile)
 	case dir != "":
-		return filepath.Join(dir, a.userFile)
+		return filepath.Join(dir, userFile)
 	}
 	return ""
 }

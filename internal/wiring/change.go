@@ -16,20 +16,25 @@ import (
 type Change struct {
 	Agent, File string
 	// Project is empty for the user's own settings.
-	Project       string
+	Project string
+	// Hooks and Server say which of the two the file is for.
+	Hooks, Server bool
 	Before, After []byte
 	// Creates and Deletes say that there is no file before, or none after.
 	Creates, Deletes bool
 	// Err is why the file is left alone.
 	Err error
-	// OtherHome is the home of hooks that are left in the file.
+	// OtherHome is the home of entries that are left in the file.
 	OtherHome string
 
-	home     config.Home
-	read     *jsonedit.File
-	record   record
-	original []byte // the file without our entries, if that has to be saved
-	forget   bool   // the record goes once the change is made
+	home config.Home
+	read *jsonedit.File
+	// known is the record as it was, and record as it will be.
+	known, record record
+	original      []byte // the file without our entries, if that has to be saved
+	forget        bool   // the record goes once the change is made
+	// plan can be run again on a file that has changed.
+	plan func(*Change, *settings) error
 }
 
 // Changed reports whether Apply would touch the file.
@@ -40,14 +45,16 @@ func (c *Change) Changed() bool {
 // Options say what to wire.
 type Options struct {
 	Home config.Home
-	// Stub is the absolute path of aforesaid-hook.
-	Stub string
+	// CLI and Stub are the absolute paths of the two programs.
+	CLI, Stub string
 	// Agents, if empty, are those that are present.
 	Agents []string
 	// Project is an absolute folder to wire in place of the user's settings.
 	Project string
 	// ToolHooks, if nil, keeps each file as it is in that respect.
 	ToolHooks *bool
+	// NoServer leaves the MCP server out, and removes it where it is.
+	NoServer bool
 }
 
 // Install plans the edits that wire the agents, and writes nothing. Files
@@ -55,19 +62,33 @@ type Options struct {
 func Install(opts Options) (changes []*Change) {
 	for _, r := range knownFiles(opts.Home, opts.Agents, opts.Project) {
 		a := find(r.Agent)
-		c, doc := open(opts.Home, r)
-		wanted := r.File == a.file(opts.Project) && (len(opts.Agents) > 0 || Present(a.name))
-		if !wanted && (opts.Project != "" || c.Err != nil || len(a.entries(doc)) == 0) {
+		c, file := open(opts.Home, r)
+		isUsual := r.File == a.file(opts.Project) || r.File == a.serverFile(opts.Project)
+		wanted := isUsual && (len(opts.Agents) > 0 || Present(a.name)) && (!r.ServerOnly || !opts.NoServer)
+		if !wanted && (opts.Project != "" && !isUsual || c.Err != nil || len(file.homes()) == 0) {
 			continue
 		}
-		// Another home's hooks are taken over only by naming their agent.
-		if c.Err == nil && (!wanted || len(opts.Agents) == 0) {
-			c.OtherHome = otherHome(a.entries(doc), opts.Home)
+		c.forget = r.ServerOnly && opts.NoServer
+		c.plan = func(c *Change, file *settings) error {
+			if c.forget {
+				return c.planUninstall(file)
+			}
+			// Another home's entries are taken over only by naming their agent.
+			if !wanted || len(opts.Agents) == 0 {
+				if c.OtherHome = otherHome(file.homes(), opts.Home); c.OtherHome != "" {
+					return nil
+				}
+			}
+			return c.planInstall(file, opts)
 		}
-		if c.Err == nil && c.OtherHome == "" {
-			c.Err = c.planInstall(a, doc, opts)
+		if c.Err == nil {
+			c.Err = c.plan(c, file)
 		}
-		if c.OtherHome != "" && !wanted {
+		// An agent's tools and its hooks must not serve different homes.
+		leftAlone := func(other *Change) bool {
+			return other.Agent == c.Agent && other.File == a.file(opts.Project) && other.OtherHome != ""
+		}
+		if c.OtherHome != "" && !wanted || r.ServerOnly && wanted && slices.ContainsFunc(changes, leftAlone) {
 			continue
 		}
 		changes = append(changes, c)
@@ -75,17 +96,17 @@ func Install(opts Options) (changes []*Change) {
 	return changes
 }
 
-// Uninstall plans the removal of a home's hooks, and writes nothing. A project
+// Uninstall plans the removal of a home's entries, and writes nothing. A project
 // limits it to that folder's files; no agents means all.
 func Uninstall(home config.Home, names []string, project string) (changes []*Change) {
 	for _, r := range knownFiles(home, names, project) {
 		if project != "" && r.Project != project {
 			continue
 		}
-		c, doc := open(home, r)
-		if c.forget = true; c.Err == nil {
-			c.Err = c.planUninstall(find(r.Agent), doc)
-		} else if r.Written == "" && !bytes.Contains(bytes.ReplaceAll(c.Before, []byte{0}, nil), []byte("aforesaid-hook")) {
+		c, file := open(home, r)
+		if c.forget, c.plan = true, (*Change).planUninstall; c.Err == nil {
+			c.Err = c.planUninstall(file)
+		} else if r.Written == "" && !mentionsUs(c.Before) {
 			continue // broken, but none of our business
 		}
 		changes = append(changes, c)
@@ -93,7 +114,14 @@ func Uninstall(home config.Home, names []string, project string) (changes []*Cha
 	return changes
 }
 
-// knownFiles lists each agent's file for a project or the user, then any
+func mentionsUs(data []byte) bool {
+	data = bytes.ReplaceAll(data, []byte{0}, nil)
+	return slices.ContainsFunc([]string{"aforesaid-hook", `"` + serverName + `"`, tomlServersKey + "." + serverName}, func(mark string) bool {
+		return bytes.Contains(data, []byte(mark))
+	})
+}
+
+// knownFiles lists each agent's files for a project or the user, then any
 // others that are on record.
 func knownFiles(home config.Home, names []string, project string) (files []record) {
 	records := loadRecords(home)
@@ -101,15 +129,17 @@ func knownFiles(home config.Home, names []string, project string) (files []recor
 		if len(names) > 0 && !slices.Contains(names, a.name) {
 			continue
 		}
-		first := len(files)
 		if path := a.file(project); path != "" {
 			files = append(files, record{Agent: a.name, File: path, Project: project})
 		}
+		if path := a.serverFile(project); path != a.file(project) {
+			files = append(files, record{Agent: a.name, File: path, Project: project, ServerOnly: true})
+		}
 		for _, r := range records {
-			switch {
+			switch i := slices.IndexFunc(files, func(usual record) bool { return usual.File == r.File }); {
 			case r.Agent != a.name:
-			case r.File == a.file(project):
-				files[first] = r
+			case i >= 0:
+				files[i] = r
 			default:
 				files = append(files, r)
 			}
@@ -118,36 +148,30 @@ func knownFiles(home config.Home, names []string, project string) (files []recor
 	return files
 }
 
-func open(home config.Home, r record) (c *Change, doc *jsonedit.Doc) {
-	c = &Change{Agent: r.Agent, File: r.File, Project: r.Project, home: home, record: r}
+func open(home config.Home, r record) (c *Change, file *settings) {
+	c = &Change{Agent: r.Agent, File: r.File, Project: r.Project, Hooks: !r.ServerOnly, Server: r.holdsServer(), home: home, known: r, record: r}
 	if c.read, c.Err = jsonedit.Read(r.File); c.Err == nil {
 		c.Before, c.After = c.read.Data, c.read.Data
-		doc, c.Err = jsonedit.Parse(r.File, c.Before)
+		file, c.Err = c.parse()
 	}
-	return c, doc
+	return c, file
 }
 
-// originalDoc is empty if the original is unknown.
-func (c *Change) originalDoc() (*jsonedit.Doc, error) {
-	data, _ := c.record.original(c.home)
-	return jsonedit.Parse(c.File, data)
+// parse returns the file as it was read.
+func (c *Change) parse() (*settings, error) {
+	original, _ := c.record.original(c.home)
+	return parseSettings(c.record, c.Before, original)
 }
 
-func (c *Change) planInstall(a agent, doc *jsonedit.Doc, opts Options) error {
-	original, err := c.originalDoc()
-	if err = errors.Join(err, a.check(doc)); err != nil {
+// Removes reports whether the change takes our entries out.
+func (c *Change) Removes() bool { return c.forget }
+
+func (c *Change) planInstall(file *settings, opts Options) error {
+	ours := file.homes()
+	if err := file.wire(opts); err != nil {
 		return err
 	}
-	ours := a.entries(doc)
-	events := a.events
-	hadTools := slices.ContainsFunc(ours, func(e entry) bool { return slices.Contains(a.toolEvents, e.event) })
-	if opts.ToolHooks == nil && hadTools || opts.ToolHooks != nil && *opts.ToolHooks {
-		events = slices.Concat(events, a.toolEvents)
-	}
-	if err := a.wire(doc, original, events, opts.Stub, opts.Home.Path()); err != nil {
-		return err
-	}
-	c.After, c.Creates = doc.Bytes(), !c.read.Exists()
+	c.After, c.Creates, c.Server = file.bytes(), !c.read.Exists(), c.Server && !opts.NoServer
 
 	switch r := &c.record; {
 	case c.Creates:
@@ -157,13 +181,14 @@ func (c *Change) planInstall(a agent, doc *jsonedit.Doc, opts Options) error {
 		r.Created, c.original = false, append([]byte{}, c.Before...)
 	case r.Written != digest(c.Before):
 		// The user has edited the file since, so the old backup would undo their work.
-		if doc, err = jsonedit.Parse(c.File, c.Before); err == nil {
-			err = a.unwire(doc, original, func(entry) bool { return true })
+		bare, err := c.parse()
+		if err == nil {
+			err = bare.unwire(func(string) bool { return true })
 		}
 		if err != nil {
 			return err
 		}
-		c.original = doc.Bytes()
+		c.original = bare.bytes()
 	}
 	if c.Changed() {
 		return c.read.Writable()
@@ -171,15 +196,11 @@ func (c *Change) planInstall(a agent, doc *jsonedit.Doc, opts Options) error {
 	return nil
 }
 
-func (c *Change) planUninstall(a agent, doc *jsonedit.Doc) error {
-	original, err := c.originalDoc()
-	if err != nil {
-		return err
-	}
+func (c *Change) planUninstall(file *settings) error {
 	found := false
-	err = a.unwire(doc, original, func(e entry) bool {
-		if isAnotherHome(e.home, c.home) {
-			c.OtherHome = e.home
+	err := file.unwire(func(home string) bool {
+		if isAnotherHome(home, c.home) {
+			c.OtherHome = home
 			return false
 		}
 		found = true
@@ -188,10 +209,10 @@ func (c *Change) planUninstall(a agent, doc *jsonedit.Doc) error {
 	if err != nil || !found {
 		return err
 	}
-	c.After = doc.Bytes()
+	c.After = file.bytes()
 	data, known := c.record.original(c.home)
 	switch {
-	case a.isBlank(doc) && (c.record.Created || filepath.Base(c.File) == ownFile):
+	case file.isBlank() && (c.record.Created || filepath.Base(c.File) == ownFile):
 		c.After, c.Deletes = nil, true
 	case known && c.record.Written == digest(c.Before):
 		c.After = data
@@ -199,12 +220,12 @@ func (c *Change) planUninstall(a agent, doc *jsonedit.Doc) error {
 	return c.read.Writable()
 }
 
-// otherHome returns the home that the entries serve, unless any serves this one.
-func otherHome(entries []entry, home config.Home) string {
-	if len(entries) == 0 || slices.ContainsFunc(entries, func(e entry) bool { return !isAnotherHome(e.home, home) }) {
+// otherHome returns the first of homes, unless any is this one.
+func otherHome(homes []string, home config.Home) string {
+	if len(homes) == 0 || slices.ContainsFunc(homes, func(path string) bool { return !isAnotherHome(path, home) }) {
 		return ""
 	}
-	return entries[0].home
+	return homes[0]
 }
 
 // isAnotherHome is false for a folder that is gone, whose hooks serve nobody.
@@ -220,6 +241,34 @@ func isAnotherHome(path string, home config.Home) bool {
 // Apply backs the file up and makes the change. It sets Err if that fails, and
 // returns the backup's path if there was anything to back up.
 func (c *Change) Apply() (backup string) {
+	if c.read == nil {
+		return ""
+	}
+	if c.Changed() || c.Err != nil {
+		defer lock(c.File)()
+	}
+	// A running agent may save its settings at any moment.
+	const attempts = 5
+	for range attempts {
+		if errors.Is(c.read.Unchanged(), jsonedit.ErrChanged) {
+			c.planAgain()
+		}
+		if backup = c.apply(); c.read == nil || !errors.Is(c.Err, jsonedit.ErrChanged) {
+			break
+		}
+	}
+	return backup
+}
+
+func (c *Change) planAgain() {
+	fresh, file := open(c.home, c.known)
+	if fresh.forget, fresh.plan = c.forget, c.plan; fresh.Err == nil {
+		fresh.Err = fresh.plan(fresh, file)
+	}
+	*c = *fresh
+}
+
+func (c *Change) apply() (backup string) {
 	if c.Changed() && !c.Creates {
 		backup, c.Err = c.record.backUp(c.home, c.Before)
 	}

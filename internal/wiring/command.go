@@ -56,13 +56,17 @@ func (sh shell) quote(path string) string {
 // empty unless it is the program that the command begins with.
 func parseCommand(command string) (stub, home string) {
 	words := splitWords(command)
-	if len(words) == 0 {
+	if len(words) == 0 || programName(words[0]) != "aforesaid-hook" {
 		return "", ""
 	}
-	name := words[0][strings.LastIndexAny(words[0], `/\`)+1:]
-	if strings.TrimSuffix(name, ".exe") != "aforesaid-hook" {
-		return "", ""
-	}
+	return filepath.FromSlash(words[0]), homeIn(words)
+}
+
+func programName(path string) string {
+	return strings.TrimSuffix(path[strings.LastIndexAny(path, `/\`)+1:], ".exe")
+}
+
+func homeIn(words []string) (home string) {
 	for i, word := range words[1:] {
 		if value, ok := strings.CutPrefix(word, "--home="); ok {
 			home = value
@@ -70,7 +74,7 @@ func parseCommand(command string) (stub, home string) {
 			home = word
 		}
 	}
-	return filepath.FromSlash(words[0]), filepath.FromSlash(home)
+	return filepath.FromSlash(home)
 }
 
 // splitWords undoes quoting. It expands nothing.

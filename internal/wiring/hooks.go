@@ -152,7 +152,6 @@ func (a agent) unwire(doc, original *jsonedit.Doc, chosen func(entry) bool) erro
 		}
 	}
 	hooks, theirs := doc.Root().Key("hooks"), original.Root().Key("hooks")
-	isVacant := func(n jsonedit.Node) bool { return n.Len() == 0 && !n.HasComments() }
 	for _, e := range slices.Backward(doomed) {
 		err, list := e.node.Remove(), hooks.Key(e.event)
 		if group := list.Index(e.group); err == nil && a.layout == grouped && isVacant(group.Key("hooks")) {
@@ -170,6 +169,8 @@ func (a agent) unwire(doc, original *jsonedit.Doc, chosen func(entry) bool) erro
 	}
 	return nil
 }
+
+func isVacant(n jsonedit.Node) bool { return n.Len() == 0 && !n.HasComments() }
 
 // isBlank reports whether a document says nothing that a user could miss.
 func (a agent) isBlank(doc *jsonedit.Doc) bool {

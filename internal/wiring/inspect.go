@@ -1,11 +1,12 @@
 package wiring
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"aforesaid/internal/config"
-	"aforesaid/internal/jsonedit"
 )
 
 // Report is the state of one hooks file.
@@ -23,6 +24,11 @@ type Report struct {
 	Missing []string
 	// OtherHome is set if all of Hooks serve another home, which exists.
 	OtherHome string
+	// ServerFile is where the same profile or project keeps its MCP servers.
+	// Server is the one there with our name, and ServerErr why that is unknown.
+	ServerFile string
+	Server     Server
+	ServerErr  error
 }
 
 // Hook is one of our entries.
@@ -46,20 +52,40 @@ func Inspect(home config.Home) (reports []Report) {
 			reports = append(reports, Report{Agent: a.name, Present: Present(a.name)})
 		}
 		for _, r := range files {
-			c, doc := open(home, r)
+			if r.ServerOnly {
+				continue
+			}
+			c, file := open(home, r)
 			if c.Err == nil && !c.read.Exists() && r.File != a.file("") {
 				continue // the project or profile is gone
 			}
 			report := Report{Agent: a.name, File: r.File, Project: r.Project, Present: r.File != a.file("") || Present(a.name), Err: c.Err}
 			if c.Err == nil {
-				report.Err = a.check(doc)
-				report.Hooks, report.Missing = a.describe(r, a.entries(doc))
-				report.OtherHome = otherHome(a.entries(doc), home)
+				report.Err = a.check(file.doc)
+				report.Hooks, report.Missing = a.describe(r, file.hooks())
+				report.OtherHome = otherHome(file.homes(), home)
 			}
+			if c, file = open(home, a.serversBeside(r)); c.Err == nil {
+				report.Server = file.server()
+			}
+			report.ServerFile, report.ServerErr = c.File, c.Err
 			reports = append(reports, report)
 		}
 	}
 	return reports
+}
+
+// serversBeside returns the file of MCP servers that goes with a file of hooks.
+func (a agent) serversBeside(hooks record) record {
+	servers := record{Agent: a.name, File: a.serverFile(hooks.Project), ServerOnly: true}
+	if hooks.File != a.file(hooks.Project) { // another profile
+		servers.File = strings.TrimSuffix(hooks.File, filepath.FromSlash(a.userFile)) + cmp.Or(a.userServers, a.userFile)
+		// Claude Code's default profile keeps it outside its folder.
+		if usual := config.ExpandHome(a.dir); a.userServers == claudeState && filepath.Dir(servers.File) == usual {
+			servers.File = filepath.Join(filepath.Dir(usual), claudeState)
+		}
+	}
+	return servers
 }
 
 func (a agent) describe(r record, entries []entry) (hooks []Hook, missing []string) {
@@ -80,11 +106,10 @@ func (a agent) describe(r record, entries []entry) (hooks []Hook, missing []stri
 // AwaitsTrust reports whether the file, as it was read, had hooks that the user
 // has yet to approve.
 func (c *Change) AwaitsTrust() bool {
-	doc, err := jsonedit.Parse(c.File, c.Before)
+	file, err := c.parse()
 	if err != nil {
 		return false
 	}
-	a := find(c.Agent)
-	hooks, _ := a.describe(c.record, a.entries(doc))
+	hooks, _ := file.agent.describe(c.record, file.hooks())
 	return slices.ContainsFunc(hooks, func(h Hook) bool { return h.Untrusted })
 }

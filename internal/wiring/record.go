@@ -25,6 +25,8 @@ type record struct {
 	Agent   string `json:"agent"`
 	File    string `json:"file"`
 	Project string `json:"project,omitempty"`
+	// ServerOnly is set for a file that is for MCP servers and not for hooks.
+	ServerOnly bool `json:"server_only,omitempty"`
 	// Written is the digest of what we wrote.
 	Written string `json:"written"`
 	// Original names the backup of the same file without our entries.
@@ -33,6 +35,8 @@ type record struct {
 	Created bool     `json:"created,omitempty"`
 	Dirs    []string `json:"dirs,omitempty"`
 }
+
+func (r record) holdsServer() bool { return r.ServerOnly || find(r.Agent).userServers == "" }
 
 func loadRecords(home config.Home) (records []record) {
 	if data, err := os.ReadFile(home.Path(recordFile)); err != nil || json.Unmarshal([]byte(disk.Text(data)), &records) != nil {

@@ -24,7 +24,7 @@ func sandbox(t *testing.T, name string) (opts Options, file string) {
 		}
 	}
 	home := config.Home(filepath.Join(user, ".aforesaid"))
-	return Options{Home: home, Stub: filepath.Join(user, "aforesaid-hook"), Agents: []string{name}}, find(name).file("")
+	return Options{Home: home, CLI: filepath.Join(user, "aforesaid"), Stub: filepath.Join(user, "aforesaid-hook"), Agents: []string{name}}, find(name).file("")
 }
 
 func write(t *testing.T, path, text string) {

@@ -1,0 +1,122 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"aforesaid/internal/echo"
+	"aforesaid/internal/plain"
+	"aforesaid/rpc"
+)
+
+// In bytes. A result stays under 9,000, since agents cut longer ones or move
+// them to a file.
+const (
+	bodyBytes  = 8000
+	labelBytes = 80
+	titleBytes = 160
+	// indent keeps stored text from passing for a citation.
+	indent = "  "
+)
+
+// cite returns the line that says what a memory is, and when and where it is from.
+func cite(hit rpc.Hit, session string) string {
+	date, kind := "undated", ""
+	if !hit.Time.IsZero() {
+		date = hit.Time.Local().Format(time.DateOnly)
+	}
+	if hit.Kind != "exchange" {
+		kind = hit.Kind
+	}
+	if hit.Note != nil && hit.Note.Kind != "" {
+		kind += " (" + hit.Note.Kind + ")"
+	}
+	facts := []string{date, kind, hit.Agent}
+	if hit.Project != "" {
+		facts = append(facts, "project "+hit.Project)
+	}
+	if session != "" && hit.SessionID == session {
+		facts = append(facts, "this session")
+	}
+	if hit.Note != nil && hit.Note.SupersededBy != "" {
+		facts = append(facts, "superseded by "+hit.Note.SupersededBy)
+	}
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+	for i, fact := range facts {
+		facts[i] = label(fact)
+	}
+	return "[" + label(hit.ID) + "] " + strings.Join(facts, ", ")
+}
+
+func label(text string) string { return plain.Cut(plain.Line(text), labelBytes) }
+
+func listHits(hits []rpc.Hit, session string) string {
+	var entries []string
+	room := bodyBytes
+	for i, hit := range hits {
+		entry, snippet := cite(hit, session), plain.Line(hit.Snippet)
+		share := room/(len(hits)-i) - 1
+		title := plain.Cut(plain.Line(hit.Title), min(titleBytes, share/5))
+		if title != "" && !strings.Contains(snippet, strings.TrimSuffix(title, "…")) {
+			entry += "\n" + indent + title
+		}
+		entry = plain.Cut(entry+"\n"+indent+snippet, share)
+		entries, room = append(entries, entry), room-len(entry)-1
+	}
+	return echo.Frame(strings.Join(entries, "\n"))
+}
+
+func showPage(memory rpc.Memory, session string, page int) (string, error) {
+	pages := paginate(spell(memory))
+	if page > len(pages) {
+		return "", refuse("This memory ends on page %d. Ask for that page or an earlier one.", len(pages))
+	}
+	body := cite(memory.Hit, session) + "\n" + pages[page-1]
+	if page < len(pages) {
+		body += fmt.Sprintf("\nPage %d of %d. Call get with page %d for more.", page, len(pages), page+1)
+	}
+	return echo.Frame(body), nil
+}
+
+// spell lays a whole memory out as text, every line of which is indented.
+func spell(memory rpc.Memory) string {
+	var out strings.Builder
+	write := func(heading, text string) {
+		if text = strings.TrimRight(plain.Text(text), " \t\n"); text != "" {
+			out.WriteString(indent + heading + strings.ReplaceAll(text, "\n", "\n"+indent) + "\n")
+		}
+	}
+	write("Branch: ", memory.Branch)
+	write("File: ", memory.Path)
+	write("Files: ", strings.Join(memory.Files, ", "))
+	if len(memory.Parts) == 0 {
+		write("", memory.Text)
+	}
+	for _, part := range memory.Parts {
+		if part.Role == "tool" {
+			write("Tool: ", label(part.Tool)+" ("+cmp.Or(part.Outcome, "unfinished")+") "+part.Input)
+		}
+		write(map[string]string{"prompt": "User: ", "reply": "Agent: ", "tool": "Output: "}[part.Role], part.Text)
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// paginate breaks at a line's end where one is near.
+func paginate(text string) (pages []string) {
+	for len(text) > bodyBytes {
+		if end := strings.LastIndexByte(text[:bodyBytes], '\n'); end > bodyBytes/2 {
+			pages, text = append(pages, text[:end]), text[end+1:]
+			continue
+		}
+		end := bodyBytes
+		for !utf8.RuneStart(text[end]) {
+			end--
+		}
+		pages, text = append(pages, text[:end]), indent+text[end:]
+	}
+	return append(pages, text)
+}

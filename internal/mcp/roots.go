@@ -1,0 +1,91 @@
+//nolint:staticcheck // roots are deprecated, but editors have no other way to name their folder
+package mcp
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	rootsPatience = 3 * time.Second
+	// From this version on, a server asks by answering a call with a question.
+	askByResultSince = "2026-07-28"
+	rootsQuestion    = "roots"
+)
+
+// projectDir returns the folder that a call is about, or else a question for the
+// agent to answer before it calls again.
+func (s *server) projectDir(ctx context.Context, req *sdk.CallToolRequest) (dir string, question *sdk.CallToolResult) {
+	var roots *sdk.ListRootsResult
+	switch able := req.ClientCapabilities(); {
+	case able == nil || able.RootsV2 == nil || s.rootless.Load():
+	case req.ProtocolVersion() < askByResultSince:
+		asking, cancel := context.WithTimeout(ctx, rootsPatience)
+		defer cancel()
+		var err error
+		roots, err = req.Session.ListRoots(asking, nil)
+		s.rootless.Store(err != nil && ctx.Err() == nil)
+	case req.Params.RequestState == "" && len(req.Params.InputResponses) == 0:
+		return "", &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{rootsQuestion: &sdk.ListRootsParams{}}, RequestState: rootsQuestion}
+	default:
+		roots, _ = req.Params.InputResponses[rootsQuestion].(*sdk.ListRootsResult)
+	}
+	if roots == nil {
+		return s.Dir, nil
+	}
+	return choose(s.Dir, roots.Roots), nil
+}
+
+// choose prefers the server's own folder, since a marker may lie between it and
+// its root. An editor starts servers anywhere, and then its first root counts.
+func choose(own string, roots []*sdk.Root) string {
+	first := ""
+	for _, root := range roots {
+		dir := localFolder(root)
+		if dir != "" && holds(dir, own) {
+			return own
+		}
+		if first == "" {
+			first = dir
+		}
+	}
+	if first == "" {
+		return own
+	}
+	return first
+}
+
+// localFolder is empty for a root that is not a folder on this machine.
+func localFolder(root *sdk.Root) string {
+	if root == nil {
+		return ""
+	}
+	// Not every client escapes its paths.
+	paths := []string{strings.TrimPrefix(root.URI, "file://")}
+	if uri, err := url.Parse(root.URI); err == nil && uri.Scheme == "file" && (uri.Host == "" || uri.Host == "localhost") {
+		paths = append(paths, uri.Path)
+	}
+	for _, path := range paths {
+		if runtime.GOOS == "windows" {
+			path = strings.TrimPrefix(path, "/")
+		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() && filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+	}
+	return ""
+}
+
+func holds(outer, inner string) bool {
+	outer, errOuter := filepath.EvalSymlinks(outer)
+	inner, errInner := filepath.EvalSymlinks(inner)
+	path, err := filepath.Rel(outer, inner)
+	return errOuter == nil && errInner == nil && err == nil && filepath.IsLocal(path)
+}

@@ -1,0 +1,160 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"aforesaid/internal/echo"
+	"aforesaid/internal/plain"
+	"aforesaid/rpc"
+)
+
+const (
+	defaultHits = 5
+	maxHits     = 20
+)
+
+type fields = map[string]*jsonschema.Schema
+
+// Every word here is in the model's context, in every session.
+func (s *server) addTools(host *sdk.Server) {
+	sdk.AddTool(host, tool("recall", "Search memory", true,
+		"Search earlier sessions and notes. Returns dated excerpts, each with an id for get.",
+		fields{
+			"query":  text("Distinctive words, identifiers or error text. With a filter, omit it for the latest."),
+			"scope":  choice("Default: all, with this project favoured.", "project", "all"),
+			"kind":   choice("", "exchange", "note", "checkpoint", "observation", "document"),
+			"file":   text("Only work that read or changed this path."),
+			"entity": text("Only facts about this subject or object."),
+			"k":      {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
+			"rerank": {Type: "boolean", Description: "Slower, better order."},
+		}), handler(s, (*visit).recall))
+	sdk.AddTool(host, tool("get", "Read a memory", true,
+		"Read one memory in full, by the id that recall or a citation shows.",
+		fields{"id": text(""), "page": {Type: "integer", Description: "For a long memory.", Minimum: new(1.0)}},
+		"id"), handler(s, (*visit).get))
+	sdk.AddTool(host, tool("remember", "Save a note", false,
+		"Save a lasting note for this project: a decision with its reason, a fact, a preference.",
+		fields{
+			"text":       text("Must make sense on its own."),
+			"kind":       choice("Default: fact.", "fact", "decision", "diary", "quote", "snippet"),
+			"supersedes": text("Id of a note that this one replaces."),
+			"subject":    text("With relation and object, lets recall find a fact by entity."),
+			"relation":   text(""),
+			"object":     text(""),
+		}, "text"), handler(s, (*visit).remember))
+	sdk.AddTool(host, tool("handoff", "Read or leave a handoff", false,
+		"Read where work in this project was left. With text, leave a handoff for the next session instead.",
+		fields{"text": text("Goal, state and next step.")}), handler(s, (*visit).handoff))
+}
+
+// tool describes one that at most adds to the memory: a superseded note stays readable.
+func tool(name, title string, readOnly bool, description string, properties fields, required ...string) *sdk.Tool {
+	return &sdk.Tool{
+		Name: name, Title: title, Description: description,
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly, IdempotentHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
+		// A misspelt "text" would otherwise read a handoff in place of storing one.
+		InputSchema: &jsonschema.Schema{Type: "object", Properties: properties, Required: required, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}},
+	}
+}
+
+func text(description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Description: description}
+}
+
+func choice(description string, values ...any) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Description: description, Enum: values}
+}
+
+// recall takes only the fields of p that its schema has.
+func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) {
+	caveat, k := v.awaitImport(ctx), min(cmp.Or(p.K, defaultHits), maxHits)
+	if first, _, _ := strings.Cut(filepath.ToSlash(p.File), "/"); first == "." || first == ".." {
+		p.File = filepath.Join(v.dir, p.File)
+	}
+	p.Cwd, p.K = v.dir, k+1
+	found, err := rpc.MemorySearch.Call(ctx, v.client, p)
+	if err != nil {
+		return "", err
+	}
+	switch hits := v.withoutOwnTurn(ctx, found.Hits); {
+	case len(hits) > 0:
+		return listHits(hits[:min(k, len(hits))], v.session) + caveat, nil
+	case p.Scope == "project" || p.Kind+p.File+p.Entity != "":
+		return `No memory matches. Try fewer filters, or scope "all".` + caveat, nil
+	}
+	return "No memory matches. Try other words, such as a name or an error message." + caveat, nil
+}
+
+// withoutOwnTurn drops the exchange that is asking, whose prompt tends to be
+// the best match for the query.
+func (v *visit) withoutOwnTurn(ctx context.Context, hits []rpc.Hit) []rpc.Hit {
+	newest := -1
+	for i, hit := range hits {
+		if hit.Kind == "exchange" && (v.session == "" || hit.SessionID == v.session) && (newest < 0 || hit.Time.After(hits[newest].Time)) {
+			newest = i
+		}
+	}
+	if newest < 0 {
+		return hits
+	}
+	memory, err := rpc.MemoryGet.Call(ctx, v.client, rpc.GetParams{ID: hits[newest].ID})
+	if err != nil || len(memory.Parts) == 0 {
+		return hits
+	}
+	// The call itself may not be on disk yet.
+	last := memory.Parts[len(memory.Parts)-1]
+	if echo.IsOwnTool(last.Tool, "") || v.session != "" && last.Role == "prompt" {
+		return slices.Delete(hits, newest, newest+1)
+	}
+	return hits
+}
+
+type getInput struct {
+	ID   string `json:"id"`
+	Page int    `json:"page"`
+}
+
+func (v *visit) get(ctx context.Context, in getInput) (string, error) {
+	params := rpc.GetParams{ID: strings.Trim(in.ID, "[] \t\r\n")}
+	memory, err := rpc.MemoryGet.Call(ctx, v.client, params)
+	caveat := ""
+	if hasCode(err, rpc.CodeNotFound) && v.status.Import.Active {
+		caveat = v.awaitImport(ctx)
+		memory, err = rpc.MemoryGet.Call(ctx, v.client, params)
+	}
+	if hasCode(err, rpc.CodeNotFound) {
+		return "", refuse("No memory has the id %q. Use recall to find ids.%s", plain.Cut(params.ID, 80), caveat)
+	}
+	if err != nil {
+		return "", err
+	}
+	return showPage(memory, v.session, max(in.Page, 1))
+}
+
+func (v *visit) remember(ctx context.Context, p rpc.RememberParams) (string, error) {
+	p.Cwd, v.wrote = v.dir, true
+	note, err := rpc.MemoryRemember.Call(ctx, v.client, p)
+	return fmt.Sprintf("Saved as [%s].", note.ID), err
+}
+
+func (v *visit) handoff(ctx context.Context, p rpc.HandoffPutParams) (string, error) {
+	if p.Cwd = v.dir; strings.TrimSpace(p.Text) != "" {
+		v.wrote = true
+		stored, err := rpc.HandoffPut.Call(ctx, v.client, p)
+		return fmt.Sprintf("Saved as [%s]. The next session in this project starts with it.", stored.ID), err
+	}
+	caveat := v.awaitImport(ctx)
+	handoff, err := rpc.HandoffGet.Call(ctx, v.client, rpc.HandoffParams{Cwd: v.dir})
+	if handoff.Text == "" {
+		return "This project has no history yet. Use recall to search the others." + caveat, err
+	}
+	return echo.Frame(handoff.Text) + caveat, err
+}
