@@ -371,6 +371,7 @@ func TestInstalledHooksInAnAwkwardFolder(t *testing.T) {
 	u.writeFact()
 	u.cli(0, "install", everyAgent)
 
+	u.finds(doctor.OK, "gemini mcp:", "offers 4 tools")
 	if exe := u.status().Executable; exe != u.at(".local/bin/aforesaid") {
 		t.Errorf("the daemon runs %s", exe)
 	}
@@ -416,5 +417,30 @@ func TestPluginFindsTheStubOrStaysSilent(t *testing.T) {
 	u.recallsThrough(u.wired(".claude/settings.json")["UserPromptSubmit"][0].Command, "UserPromptSubmit")
 	if out := u.shell(prompt, u.question("UserPromptSubmit")); out != "" {
 		t.Errorf("the plugin answered beside the installed hook: %s", out)
+	}
+}
+
+func TestDoctorStartsTheMCPServer(t *testing.T) {
+	t.Parallel()
+	u := newInstaller(t)
+	u.says(u.cli(0, "install", "--agent=claude,codex", "--no-service"), "MCP server added")
+	u.finds(doctor.OK, "codex mcp:", "offers 4 tools")
+	u.cli(0, "uninstall", "--agent=codex")
+	good := u.text(".claude.json")
+	u.put("old/aforesaid", "#!/bin/sh\necho unknown command >&2\n")
+	u.must(os.Chmod(u.at("old/aforesaid"), 0o700))
+	for _, c := range []struct{ from, to, result, finding string }{
+		{".local/bin", "gone", doctor.Fail, "dead path"},
+		{".local/bin", "old", doctor.Fail, "did not start"},
+		{u.Home, u.UserHome, doctor.Warn, "another home"},
+		{"mcpServers", "others", doctor.Warn, "no server"},
+	} {
+		u.put(".claude.json", strings.Replace(good, c.from, c.to, 1))
+		u.finds(c.result, "claude mcp:", c.finding, "aforesaid install --agent claude")
+	}
+	u.put(".claude.json", good)
+	u.says(u.cli(0, "install", "--no-service", "--no-mcp"), "MCP server removed")
+	if out := u.cli(0, "doctor"); strings.Contains(out, "no server") {
+		t.Errorf("doctor misses a server that was declined:\n%s", out)
 	}
 }

@@ -11,6 +11,8 @@ type agent struct {
 	start, resume []string
 	// shell has the agent run a command.
 	shell func(command string) reply
+	// tool has it call one of our MCP tools.
+	tool func(name string, input object) reply
 }
 
 const apiKey = "not-a-real-key"
@@ -22,12 +24,13 @@ var claude = agent{
 	setUp: func(modelURL, _ string) ([]string, map[string]string) {
 		env := []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + apiKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 		return env, map[string]string{
-			".claude/settings.json": encode(object{"permissions": object{"defaultMode": "acceptEdits", "allow": []string{"Bash"}}}),
+			".claude/settings.json": encode(object{"permissions": object{"defaultMode": "acceptEdits", "allow": []string{"Bash", "mcp__aforesaid", "mcp__plugin_aforesaid_aforesaid"}}}),
 		}
 	},
 	start:  []string{"--print"},
 	resume: []string{"--continue", "--print"},
 	shell:  func(command string) reply { return reply{tool: "Bash", input: object{"command": command}} },
+	tool:   func(name string, input object) reply { return reply{tool: "mcp__aforesaid__" + name, input: input} },
 }
 
 const codexConfig = `model = "scripted"
@@ -53,6 +56,9 @@ var codex = agent{
 	start:  []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"},
 	resume: []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "resume", "--last"},
 	shell:  func(command string) reply { return reply{tool: "exec_command", input: object{"cmd": command}} },
+	tool: func(name string, input object) reply {
+		return reply{namespace: "mcp__aforesaid", tool: name, input: input}
+	},
 }
 
 var gemini = agent{
@@ -71,4 +77,5 @@ var gemini = agent{
 	start:  []string{"--yolo", "--prompt"},
 	resume: []string{"--yolo", "--resume", "latest", "--prompt"},
 	shell:  func(command string) reply { return reply{tool: "run_shell_command", input: object{"command": command}} },
+	tool:   func(name string, input object) reply { return reply{tool: "mcp_aforesaid_" + name, input: input} },
 }

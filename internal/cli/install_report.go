@@ -91,7 +91,7 @@ func (p *problems) fail(err error) {
 
 func (p *problems) refused(file fileReport) {
 	if file.Error != "" {
-		p.Errors = append(p.Errors, file.Error, "This file of "+wiring.Title(file.Agent)+" was left untouched. Put that right, then run this again.")
+		p.Errors = append(p.Errors, file.Error, wiring.Title(file.Agent)+"'s file was left untouched. Put it right, then run this again.")
 	}
 }
 

@@ -160,7 +160,11 @@ func (r installReport) agentRows() (rows [][]cell) {
 		}
 		for _, file := range agent.Files {
 			if file.OtherHome != "" {
-				row(cell{text: "skipped", style: dim}, "it is wired to "+place(file.OtherHome)+"; --agent "+agent.Agent+" takes it over")
+				serve, them := "its hooks serve ", "them"
+				if !file.Hooks {
+					serve, them = "its MCP server serves ", "it"
+				}
+				row(cell{text: "skipped", style: dim}, serve+place(file.OtherHome)+"; --agent "+agent.Agent+" takes "+them+" over")
 				continue
 			}
 			row(r.describeFile(file), place(file.Path))
