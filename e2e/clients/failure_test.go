@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
@@ -54,7 +55,7 @@ func TestADeletedStubDoesNotBlockGemini(t *testing.T) {
 }
 
 // sendUntouched checks that the model gets the prompt as typed, once, with no
-// word from or about us.
+// word from or about our hooks.
 func (s *session) sendUntouched(prompt string) {
 	t := s.user.t
 	t.Helper()
@@ -65,7 +66,9 @@ func (s *session) sendUntouched(prompt string) {
 	if got := requests[0].with(prompt); !slices.Equal(got, request{prompt}) {
 		t.Errorf("the prompt arrived as %q", got)
 	}
-	if got := requests[0].with("aforesaid"); len(got) > 0 {
-		t.Errorf("the model received %q", got)
+	for _, ours := range []string{filepath.Base(s.user.Hook), historyTag, echo.SavePrefix, "aforesaid:", "daemon"} {
+		if got := requests[0].with(ours); len(got) > 0 {
+			t.Errorf("the model received %q in %q", ours, got)
+		}
 	}
 }

@@ -12,6 +12,13 @@ import (
 	"aforesaid/internal/config"
 )
 
+// The vault's folders and our files in it are named by ids.
+const (
+	vaultID      = `[0-9a-hjkmnp-tv-z]{12}`
+	vaultProject = `vault/[0-9a-f]{10}/` + vaultID
+	vaultShelf   = `(vault/notes|` + vaultProject + `/(notes|sessions))`
+)
+
 // ourFiles matches every file that we make in a home, by its slash path. The
 // home may be a folder that others use too, even one with a "logs" of its own.
 var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
@@ -23,10 +30,12 @@ var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
 	`logs/(stderr|daemon(-[\dT.-]+)?)\.log`,
 	`run/(rpc\.sock|demanded|service|(daemon|install|supervisor)\.lock)`,
 	`spool/(\d{19}-\d+-[^/]+|[a-z]+\.(count|last))`,
-	`((backups|index|run)/)?\.aforesaid-\d+\.tmp`,
+	vaultShelf + `/` + vaultID + `\.md`,
+	`(vault|` + vaultShelf + `)/\.writing-[^/]*`,
+	`((backups|index|run|vault|` + vaultShelf + `)/)?\.aforesaid-\d+\.tmp`,
 }, "|") + `)$`)
 
-var ourDirs = regexp.MustCompile(`^(backups|index(/\d+)?|logs|run|spool)$`)
+var ourDirs = regexp.MustCompile(`^(backups|index(/\d+)?|logs|run|spool|vault(/[0-9a-f]{10})?|` + vaultProject + `|` + vaultShelf + `)$`)
 
 // Contents sorts what is in a home. Paths are relative to it.
 type Contents struct {
@@ -53,7 +62,7 @@ func Survey(home config.Home) (c Contents, err error) {
 		case entry.IsDir():
 			c.Foreign = append(c.Foreign, path)
 			return fs.SkipDir
-		case ourFiles.MatchString(name), name == "config.toml" && isOurConfig(home):
+		case ourFiles.MatchString(name), name == "config.toml" && isOurConfig(home), name == "vault/index.md" && isGenerated(home.Path(path)):
 			c.Ours = append(c.Ours, path)
 			if info, err := entry.Info(); err == nil {
 				c.Bytes += info.Size()
@@ -70,6 +79,11 @@ func Survey(home config.Home) (c Contents, err error) {
 func isOurConfig(home config.Home) bool {
 	_, err := config.Load(home)
 	return err == nil || filepath.Base(home.Path()) == ".aforesaid"
+}
+
+func isGenerated(path string) bool {
+	data, _ := os.ReadFile(path)
+	return strings.HasPrefix(string(data), "---\ngenerated_by: aforesaid\n")
 }
 
 // Purge deletes our files, and the home if that empties it. The daemon must
