@@ -18,7 +18,7 @@ var layers = []string{
 	"internal/bert internal/hub",
 	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault internal/embedder",
 	"rpc internal/store internal/config internal/project",
-	"internal/scope",
+	"internal/scope internal/openrpc",
 	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
 	"internal/memory internal/recall internal/pages",
 	"hooks internal/daemon internal/mcp internal/web internal/demo",

@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"math"
-	"slices"
 	"sync"
 
 	bluge "github.com/blugelabs/bluge/index"
@@ -152,27 +151,12 @@ func (s *scorer) rank(lists []list, limit int) []Hit {
 	return hits
 }
 
-// best returns the highest scores; of equal ones, the newer.
 func (s *scorer) best(limit int) []Hit {
-	var hits []Hit
-	var floor float64
-	trim := func() {
-		slices.SortFunc(hits, func(a, b Hit) int {
-			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID))
-		})
-		if len(hits) >= limit {
-			hits = hits[:limit]
-			floor = hits[limit-1].Score
-		}
-	}
+	top := leaders{limit: limit}
 	for _, id := range s.scored {
-		if c := s.cells[id]; float64(c.score*c.factor) >= floor {
-			hits = append(hits, Hit{s.catalog.records[id].Facts, float64(c.score * c.factor)})
-			if len(hits) >= 3*limit {
-				trim()
-			}
+		if c := s.cells[id]; float64(c.score*c.factor) >= top.last.Score {
+			top.add(Hit{s.catalog.records[id].Facts, float64(c.score * c.factor)})
 		}
 	}
-	trim()
-	return hits
+	return top.trimmed()
 }

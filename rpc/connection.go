@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"sync"
 	"time"
 
@@ -27,6 +28,9 @@ type connection struct {
 
 	flightMu sync.Mutex
 	inFlight map[*flight]struct{}
+
+	streamMu  sync.Mutex
+	endStream func()
 }
 
 // A flight is a request being handled. Clients may reuse ids, so id is no key.
@@ -36,12 +40,14 @@ type flight struct {
 }
 
 func serveConnection(ctx context.Context, s *Server, frames *framer) {
-	c := &connection{framer: frames, server: s, serving: ctx, readDone: make(chan struct{}), inFlight: map[*flight]struct{}{}}
+	c := &connection{framer: frames, server: s, readDone: make(chan struct{}), inFlight: map[*flight]struct{}{}}
+	c.serving = context.WithValue(ctx, connectionKey{}, c)
 	defer context.AfterFunc(ctx, frames.stop)()
 	// jsonrpc2 hangs up when its context ends, which would drop the last replies.
 	jsonrpc2.NewConn(context.WithoutCancel(ctx), c, c, jsonrpc2.SetLogger(silence{}))
 	<-c.readDone
 	_ = c.Close()
+	c.stream(nil)
 }
 
 // ReadObject returns the next valid request. jsonrpc2 hangs up on any error, so
@@ -57,11 +63,15 @@ func (c *connection) ReadObject(message any) error {
 			c.refuse(nil, newError(CodeParseError, "%v", err))
 			fallthrough
 		case err != nil:
-			c.drain()
-			close(c.readDone)
-			return err
+			return c.endReading(err)
+		case isBatch(body):
+			c.startBatch(body)
+			continue
 		}
 		req, failure := parseRequest(body)
+		if req.method == exitMethod {
+			return c.endReading(io.EOF)
+		}
 		if failure == nil {
 			if err = json.Unmarshal(req.forLibrary(), message); err == nil {
 				return nil
@@ -70,6 +80,24 @@ func (c *connection) ReadObject(message any) error {
 		}
 		c.refuse(req.id, failure)
 	}
+}
+
+func (c *connection) endReading(cause error) error {
+	c.drain()
+	close(c.readDone)
+	return cause
+}
+
+// send writes a message that jsonrpc2 has no part in.
+func (c *connection) send(message any) bool {
+	body, err := json.Marshal(message)
+	if err == nil {
+		err = c.write(body)
+	}
+	if err != nil {
+		_ = c.Close()
+	}
+	return err == nil
 }
 
 func (c *connection) WriteObject(message any) error {
@@ -115,31 +143,46 @@ func (c *connection) drain() {
 
 // Handle runs on the read loop, so it only starts the work.
 func (c *connection) Handle(_ context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	if req.Method == cancelMethod {
-		c.cancelRequest(*req.Params)
-		c.reply(conn, req, json.RawMessage("null"), nil)
-		return
+	finish, f := c.begin(req.ID.Str, req.Method, *req.Params)
+	answer := func() {
+		result, err := finish()
+		c.reply(conn, req, result, err)
 	}
-	ctx, cancel := context.WithCancel(c.serving)
-	f := &flight{id: req.ID.Str, cancel: cancel}
-	if !c.admit(f) {
-		cancel()
-		c.reply(conn, req, nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again"))
+	if f == nil {
+		answer()
 		return
 	}
 	c.handlers.Go(func() {
 		defer c.release(f)
-		result, err := c.server.dispatch(ctx, req.Method, *req.Params)
-		var coded *Error
+		answer()
+	})
+}
+
+// begin admits a request and returns its work. There is no flight if the work
+// is instant; otherwise the caller releases it once the reply is written.
+func (c *connection) begin(id, method string, params json.RawMessage) (finish func() (json.RawMessage, error), f *flight) {
+	if method == cancelMethod {
+		c.cancelRequest(params)
+		return func() (json.RawMessage, error) { return json.RawMessage("null"), nil }, nil
+	}
+	ctx, cancel := context.WithCancel(c.serving)
+	if f = (&flight{id: id, cancel: cancel}); !c.admit(f) {
+		cancel()
+		return func() (json.RawMessage, error) {
+			return nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again")
+		}, nil
+	}
+	return func() (json.RawMessage, error) {
+		result, err := c.server.dispatch(ctx, method, params)
 		switch {
-		case err == nil || ctx.Err() == nil || errors.As(err, &coded):
+		case err == nil || ctx.Err() == nil || errors.As(err, new(*Error)):
 		case c.serving.Err() != nil:
 			err = Errorf(CodeUnavailable, "the daemon is stopping; try again")
 		default:
 			err = Errorf(CodeCancelled, "the request was cancelled")
 		}
-		c.reply(conn, req, result, err)
-	})
+		return result, err
+	}, f
 }
 
 func (c *connection) reply(conn *jsonrpc2.Conn, req *jsonrpc2.Request, result json.RawMessage, err error) {
@@ -148,9 +191,8 @@ func (c *connection) reply(conn *jsonrpc2.Conn, req *jsonrpc2.Request, result js
 	}
 	response := &jsonrpc2.Response{ID: req.ID, Result: &result}
 	if err != nil {
-		coded := &Error{Code: CodeInternal}
-		errors.As(err, &coded)
-		response.Result, response.Error = nil, &jsonrpc2.Error{Code: int64(coded.Code), Message: err.Error()}
+		failure := wireError(err)
+		response.Result, response.Error = nil, &jsonrpc2.Error{Code: int64(failure.Code), Message: failure.Message}
 	}
 	// A failed write closes the connection, which is all that can be done.
 	_ = conn.SendResponse(c.serving, response)

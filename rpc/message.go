@@ -6,7 +6,11 @@ import (
 	"errors"
 )
 
-const cancelMethod = "$/cancelRequest"
+const (
+	cancelMethod = "$/cancelRequest"
+	// exitMethod ends the connection, as a language client expects.
+	exitMethod = "exit"
+)
 
 // A request is an incoming message whose envelope is valid.
 type request struct {
@@ -20,19 +24,9 @@ type request struct {
 // if there is a usable one.
 func parseRequest(body []byte) (request, *Error) {
 	var req request
-	if nestsDeeperThan(body, maxNesting) {
-		return req, newError(CodeInvalidRequest, "the message nests deeper than %d levels", maxNesting)
-	}
 	var fields map[string]json.RawMessage
-	err := json.Unmarshal(body, &fields)
-	var syntax *json.SyntaxError
-	switch {
-	case errors.As(err, &syntax):
-		return req, newError(CodeParseError, "the message is not JSON: %v at byte %d", err, syntax.Offset)
-	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
-		return req, newError(CodeInvalidRequest, "batches are not supported: send each request in its own frame")
-	case err != nil:
-		return req, newError(CodeInvalidRequest, "a request must be a JSON object")
+	if failure := decodeMessage(body, &fields); failure != nil {
+		return req, failure
 	}
 	if id, ok := fields["id"]; ok {
 		if bytes.ContainsAny(id[:1], "{[tf") {
@@ -51,6 +45,21 @@ func parseRequest(body []byte) (request, *Error) {
 		req.params = json.RawMessage("{}")
 	}
 	return req, nil
+}
+
+func decodeMessage(body []byte, into any) *Error {
+	if nestsDeeperThan(body, maxNesting) {
+		return newError(CodeInvalidRequest, "the message nests deeper than %d levels", maxNesting)
+	}
+	err := json.Unmarshal(body, into)
+	var syntax *json.SyntaxError
+	switch {
+	case errors.As(err, &syntax):
+		return newError(CodeParseError, "the message is not JSON: %v at byte %d", err, syntax.Offset)
+	case err != nil:
+		return newError(CodeInvalidRequest, "a request must be a JSON object")
+	}
+	return nil
 }
 
 // forLibrary spells the request for jsonrpc2, which keeps only string and

@@ -47,6 +47,7 @@ var (
 	Subscribe       = Method[SubscribeParams, Empty]{name: "memory/subscribe"}
 	Unsubscribe     = Method[Empty, Empty]{name: "memory/unsubscribe"}
 	Shutdown        = Method[Empty, Empty]{name: "shutdown"}
+	Discover        = Method[Empty, map[string]any]{name: "rpc.discover"}
 	HookEvent       = Method[Event, EventResult]{name: "hook/event"}
 )
 

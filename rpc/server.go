@@ -23,7 +23,16 @@ type limits struct {
 	frameTimeout, repairInterval    time.Duration
 }
 
-type handler func(ctx context.Context, params json.RawMessage) (any, error)
+type handler struct {
+	signature Signature
+	run       func(ctx context.Context, params json.RawMessage) (any, error)
+}
+
+// Signature is the name and the types of a method or a notification, which has no Result.
+type Signature struct {
+	Name           string
+	Params, Result reflect.Type
+}
 
 // Server answers requests on a home's socket.
 type Server struct {
@@ -58,7 +67,7 @@ func Listen(home string) (*Server, error) {
 func (m Method[P, R]) Handle(s *Server, fn func(context.Context, P) (R, error)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.handlers[m.name] = func(ctx context.Context, raw json.RawMessage) (any, error) {
+	run := func(ctx context.Context, raw json.RawMessage) (any, error) {
 		var params P
 		if err := decodeParams(raw, &params); err != nil {
 			return nil, err
@@ -70,6 +79,7 @@ func (m Method[P, R]) Handle(s *Server, fn func(context.Context, P) (R, error)) 
 		}
 		return fn(ctx, params)
 	}
+	s.handlers[m.name] = handler{Signature{m.name, reflect.TypeFor[P](), reflect.TypeFor[R]()}, run}
 }
 
 // Methods returns the names of the handled methods, sorted.
@@ -77,6 +87,17 @@ func (s *Server) Methods() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Sorted(maps.Keys(s.handlers))
+}
+
+// Signatures describes the handled methods, in the order of Methods.
+func (s *Server) Signatures() (all []Signature) {
+	names := s.Methods()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range names {
+		all = append(all, s.handlers[name].signature)
+	}
+	return all
 }
 
 // Serve answers requests until ctx ends. It then cancels the handlers, sends
@@ -180,7 +201,8 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 	}()
 	// The protocol comes first: it explains an unknown method or unreadable params.
 	head := struct {
-		Protocol int `json:"protocol"`
+		Protocol  int             `json:"protocol"`
+		WorkToken json.RawMessage `json:"workDoneToken"`
 	}{Protocol: 1}
 	if err := decodeParams(params, &head); err != nil {
 		return nil, err
@@ -193,10 +215,13 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 	s.mu.Lock()
 	handle := s.handlers[method]
 	s.mu.Unlock()
-	if handle == nil {
+	if handle.run == nil {
 		return nil, Errorf(CodeMethodNotFound, "unknown method %.80q; initialize lists the methods", method)
 	}
-	value, err := handle(ctx, params)
+	if head.WorkToken != nil && string(head.WorkToken) != "null" {
+		ctx = context.WithValue(ctx, workTokenKey{}, head.WorkToken)
+	}
+	value, err := handle.run(ctx, params)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ func refuseUnknown[P any](raw json.RawMessage) error {
 		return err
 	}
 	delete(fields, "protocol")
+	delete(fields, "workDoneToken")
 	rest, err := json.Marshal(fields)
 	if err != nil {
 		return err

@@ -12,7 +12,8 @@ type InitializeResult struct {
 
 // Capabilities lists what the daemon can do.
 type Capabilities struct {
-	Methods []string `json:"methods"`
+	Methods       []string `json:"methods"`
+	Notifications []string `json:"notifications"`
 }
 
 // StopResult names the process that is about to exit.

@@ -1,5 +1,33 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"os"
 
-func (a *app) rpcCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"aforesaid/rpc"
+)
+
+func (a *app) rpcCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rpc --stdio",
+		Short: "Speak JSON-RPC with the daemon, for editors and scripts",
+		Long: `Join standard input and output to the daemon's socket, starting the daemon if
+need be. Messages are framed with Content-Length, as in the Language Server
+Protocol. The method rpc.discover describes all the others.`,
+		Example: `  printf 'Content-Length: 26\r\n\r\n{"id":1,"method":"status"}' | aforesaid rpc --stdio`,
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().Bool("stdio", false, "use standard input and output")
+	cobra.CheckErr(cmd.MarkFlagRequired("stdio"))
+	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
+		client, err := a.connect(ctx)
+		if err != nil {
+			return err
+		}
+		_ = client.Close()
+		return rpc.Bridge(ctx, a.home.Path(), os.Stdin, os.Stdout)
+	})
+	return cmd
+}

@@ -95,6 +95,14 @@ func (f *Follower) Wait(ctx context.Context) error {
 	}
 }
 
+// Position returns how much of the record is searchable, and a channel that is
+// closed when that may have changed.
+func (f *Follower) Position() (store.Position, <-chan struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.at, f.progress
+}
+
 // Rebuild makes the index again from the record, and waits for it.
 func (f *Follower) Rebuild(ctx context.Context) error {
 	if err := f.db.Update(ctx, (*store.Tx).RaiseEpoch); err != nil {

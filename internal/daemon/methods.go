@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
+	"aforesaid/internal/openrpc"
+	generator "aforesaid/internal/pages"
 	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/version"
@@ -32,12 +35,19 @@ var agents = func() (names []string) {
 
 func (d *daemon) register() {
 	rpc.Initialize.Handle(d.server, d.initialize)
+	rpc.Shutdown.Handle(d.server, d.unsubscribe)
+	rpc.Discover.Handle(d.server, d.discover)
 	rpc.Status.Handle(d.server, d.status)
 	rpc.DaemonStop.Handle(d.server, d.shutDown)
-	rpc.IngestSync.Handle(d.server, d.sync)
-	rpc.IngestPath.Handle(d.server, d.ingest)
-	rpc.IndexRebuild.Handle(d.server, d.rebuild)
+	rpc.IngestSync.Handle(d.server, withProgress(d, d.sync))
+	rpc.IngestPath.Handle(d.server, withProgress(d, d.ingest))
+	rpc.IndexRebuild.Handle(d.server, withProgress(d, d.rebuild))
 	rpc.SessionList.Handle(d.server, d.listSessions)
+	rpc.SessionTimeline.Handle(d.server, d.timeline)
+	rpc.SessionActivity.Handle(d.server, d.activity)
+	rpc.MemoryByFile.Handle(d.server, d.fileHistory)
+	rpc.Subscribe.Handle(d.server, d.subscribe)
+	rpc.Unsubscribe.Handle(d.server, d.unsubscribe)
 	rpc.MemorySearch.Handle(d.server, d.search)
 	rpc.MemoryGet.Handle(d.server, d.get)
 	rpc.RecallUsage.Handle(d.server, d.usage)
@@ -54,7 +64,7 @@ func (d *daemon) register() {
 	rpc.HandoffPut.Handle(d.server, d.putHandoff)
 	d.registerNotes()
 	rpc.ArchiveExport.Handle(d.server, d.exportArchive)
-	rpc.ArchiveImport.Handle(d.server, d.importArchive)
+	rpc.ArchiveImport.Handle(d.server, withProgress(d, d.importArchive))
 	rpc.HookEvent.Handle(d.server, d.hook)
 }
 
@@ -65,8 +75,14 @@ func invalid(format string, args ...any) error {
 func (d *daemon) initialize(context.Context, rpc.Empty) (rpc.InitializeResult, error) {
 	return rpc.InitializeResult{
 		Name: "aforesaid", Version: version.String(), Protocol: rpc.Protocol,
-		Capabilities: rpc.Capabilities{Methods: d.server.Methods()},
+		Capabilities: rpc.Capabilities{Methods: d.server.Methods(), Notifications: []string{rpc.WorkProgress.Name(), rpc.MemoryNotice.Name()}},
 	}, nil
+}
+
+func (d *daemon) discover(context.Context, rpc.Empty) (map[string]any, error) {
+	return openrpc.Document(version.String(), append(d.server.Signatures(),
+		rpc.Signature{Name: rpc.WorkProgress.Name(), Params: reflect.TypeFor[rpc.ProgressParams]()},
+		rpc.Signature{Name: rpc.MemoryNotice.Name(), Params: reflect.TypeFor[rpc.Notice]()}))
 }
 
 func (d *daemon) shutDown(context.Context, rpc.Empty) (rpc.StopResult, error) {
@@ -88,18 +104,6 @@ func (d *daemon) rebuild(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, er
 	return d.sync(ctx, rpc.Empty{})
 }
 
-func (d *daemon) listSessions(ctx context.Context, p rpc.SessionListParams) (rpc.SessionListResult, error) {
-	result := rpc.SessionListResult{Sessions: []rpc.Session{}}
-	if p.Limit < 0 {
-		return result, invalid("limit is %d; give a positive number, or none for all", p.Limit)
-	}
-	sessions, err := d.reader.Sessions(ctx, p.Cwd, p.Limit)
-	for _, session := range sessions {
-		result.Sessions = append(result.Sessions, wireSession(session))
-	}
-	return result, err
-}
-
 func checkScope(scope string) error {
 	if scope != "" && scope != "all" && scope != "project" {
 		return invalid(`scope is %q; give "all" or "project"`, plain.Cut(scope, 40))
@@ -108,7 +112,7 @@ func checkScope(scope string) error {
 }
 
 func searchOf(p rpc.SearchParams) (recall.Search, error) {
-	s := recall.Search{Text: p.Query, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{
+	s := recall.Search{Text: p.Query, Typing: p.Typing, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{
 		ProjectOnly: p.Scope == "project", Project: p.Project, Agent: strings.ToLower(p.Agent), Kind: strings.ToLower(p.Kind),
 		File: p.File, Since: p.Since, Until: p.Until,
 	}}
@@ -137,12 +141,19 @@ func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResu
 	if err != nil {
 		return result, err
 	}
+	shown, err := parseShown(p.Cursor)
+	if err != nil {
+		return result, err
+	}
+	size := query.Limit
+	query.Limit += len(shown) + 1
 	hits, err := d.reader.Search(ctx, query)
 	if d.follower.Inspect(err) {
 		if err = d.follower.Wait(ctx); err == nil {
 			hits, err = d.reader.Search(ctx, query)
 		}
 	}
+	hits, result.NextCursor = cutRanking(hits, shown, size)
 	for _, hit := range hits {
 		result.Hits = append(result.Hits, wireHit(hit))
 	}
@@ -160,5 +171,9 @@ func (d *daemon) get(ctx context.Context, p rpc.GetParams) (rpc.Memory, error) {
 	case errors.Is(err, recall.ErrAmbiguous):
 		return rpc.Memory{}, invalid("several ids start with %q; give more of it", p.ID)
 	}
-	return wireMemory(m), err
+	whole := wireMemory(m)
+	if p.Markdown {
+		whole.Markdown = generator.Markdown(m, whole.Title)
+	}
+	return whole, err
 }

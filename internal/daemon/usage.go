@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -56,11 +57,14 @@ func (d *daemon) usage(ctx context.Context, p rpc.UsageParams) (rpc.UsageResult,
 
 func (d *daemon) recallLog(ctx context.Context, p rpc.RecallLogParams) (rpc.RecallLogResult, error) {
 	result := rpc.RecallLogResult{Prompts: []rpc.Served{}}
-	if p.Limit < 0 || p.Limit > maxHits {
-		return result, invalid("limit is %d; give a number from 1 to %d", p.Limit, maxHits)
+	size, err := pageSize(p.Limit, defaultHits)
+	from, badCursor := parseCursor(p.Cursor, "log")
+	if err != nil || badCursor != nil {
+		return result, errors.Join(err, badCursor)
 	}
-	err := d.readLedger(ctx, func(v store.View) error {
-		uses, err := v.LatestUses(p.SessionID, cmp.Or(p.Limit, defaultHits))
+	err = d.readLedger(ctx, func(v store.View) error {
+		uses, err := v.Uses(store.UseFilter{Session: p.SessionID, Before: from.Num, Limit: size + 1})
+		uses, result.NextCursor = cutPage(uses, size, "log", store.Use.Place)
 		for i := 0; err == nil && i < len(uses); i++ {
 			var served rpc.Served
 			served, err = wireUse(v, uses[i])
@@ -77,19 +81,34 @@ func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, Outcome: use.Outcome,
 		Tokens: tokens(use.Bytes), Milliseconds: milliseconds(use.Latency), Given: []rpc.Given{},
 	}
-	for _, given := range use.Given {
+	exchange, err := exchangeOf(v, use)
+	if exchange.Num != 0 {
+		served.Exchange = new(wireHit(recall.Opening(exchange)))
+	}
+	for i := 0; err == nil && i < len(use.Given); i++ {
 		var m store.Memory
-		num, err := v.MemoryNum(given.ID)
-		if err == nil {
+		var num int64
+		if num, err = v.MemoryNum(use.Given[i].ID); err == nil {
 			m, err = v.Memory(num, store.WithoutOutput)
 		}
-		if err != nil {
-			return served, err
-		}
-		m.ID = given.ID
-		served.Given = append(served.Given, rpc.Given{Hit: wireHit(recall.Opening(m)), Confidence: given.Confidence})
+		m.ID = use.Given[i].ID
+		served.Given = append(served.Given, rpc.Given{
+			Hit: wireHit(recall.Opening(m)), Confidence: use.Given[i].Confidence, Shared: recall.SharedWords(exchange, m),
+		})
 	}
-	return served, nil
+	return served, err
+}
+
+// exchangeOf goes by the time, since a hook is not told the id of its message.
+func exchangeOf(v store.View, use store.Use) (store.Memory, error) {
+	if use.Outcome == handedOff {
+		return store.Memory{}, nil
+	}
+	num, err := v.ExchangeNear(use.Session, use.Time, 10*time.Second)
+	if err != nil {
+		return store.Memory{}, err
+	}
+	return v.Memory(num, store.WithoutOutput)
 }
 
 // explain decides as for a new session's prompt, and records nothing.

@@ -27,12 +27,22 @@ func wireSession(s store.ListedSession) rpc.Session {
 func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
-		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path,
+		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Title: titleOf(h.Memory),
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))
 	}
 	return hit
+}
+
+func titleOf(m store.Memory) string {
+	const longest = 120
+	for _, entry := range m.Entries {
+		if title := plain.Line(plain.Cut(strings.TrimSpace(recall.Shown(entry)), 8*longest)); title != "" {
+			return plain.Cut(title, longest)
+		}
+	}
+	return ""
 }
 
 func wireMemory(m store.Memory) rpc.Memory {

@@ -25,12 +25,22 @@ type Ledger struct {
 	wake     chan struct{}
 	flushing sync.Mutex
 
-	mu        sync.Mutex // guards unwritten
+	mu        sync.Mutex // guards the rest
 	unwritten []store.Use
+	written   chan struct{}
 }
 
 // New returns a ledger that writes to db while Run runs.
-func New(db *store.DB) *Ledger { return &Ledger{db: db, wake: make(chan struct{}, 1)} }
+func New(db *store.DB) *Ledger {
+	return &Ledger{db: db, wake: make(chan struct{}, 1), written: make(chan struct{})}
+}
+
+// Written returns a channel that is closed when more uses have been written.
+func (l *Ledger) Written() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.written
+}
 
 // Record has settle complete a use, knowing the memories that its session has
 // been given since it last compacted. Calls take turns, so two hooks for one
@@ -101,6 +111,8 @@ func (l *Ledger) Flush(ctx context.Context) error {
 	if err == nil {
 		l.mu.Lock()
 		l.unwritten = slices.Delete(l.unwritten, 0, len(uses))
+		close(l.written)
+		l.written = make(chan struct{})
 		l.mu.Unlock()
 	}
 	return err

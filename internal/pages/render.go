@@ -69,6 +69,10 @@ func renderMemory(w io.Writer, m store.Memory) {
 		return
 	}
 	fmt.Fprintf(w, "\n## %s, %s `%s`\n", stamp(m.Time), m.Kind, m.ID)
+	renderEntries(w, m)
+}
+
+func renderEntries(w io.Writer, m store.Memory) {
 	for _, entry := range m.Entries {
 		switch entry.Role {
 		case store.RolePrompt:

@@ -48,20 +48,5 @@ func (r *Reader) Get(ctx context.Context, id string) (store.Memory, error) {
 	})
 }
 
-// Sessions lists the sessions of dir's project, or all if dir is empty.
-func (r *Reader) Sessions(ctx context.Context, dir string, limit int) ([]store.ListedSession, error) {
-	return store.Read(ctx, r.db, func(v store.View) ([]store.ListedSession, error) {
-		num, err := projectOf(v, dir, store.Session{})
-		if dir != "" && num == 0 || err != nil {
-			return nil, err
-		}
-		sessions, err := v.Sessions(num, limit)
-		for i := 0; err == nil && i < len(sessions); i++ {
-			sessions[i].Saves, err = v.Saves(sessions[i].Num)
-		}
-		return sessions, err
-	})
-}
-
 // projectOf returns the project of dir, or zero if it has no history.
 var projectOf = scope.Of

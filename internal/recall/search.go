@@ -26,6 +26,8 @@ var searchPool = int(tuning.Weight("pool", 60))
 type Search struct {
 	Text  string
 	Limit int
+	// Typing takes the last word for unfinished.
+	Typing bool
 	Filter
 }
 
@@ -46,9 +48,14 @@ func (r *Reader) Search(ctx context.Context, s Search) ([]Hit, error) {
 		}
 		text := strings.TrimSpace(s.Text)
 		q, phrases := parseQuery(text), quotedPhrases(text)
+		if s.Typing {
+			if err := r.complete(q, s.Text); err != nil {
+				return nil, err
+			}
+		}
 		switch {
 		case text == "":
-			return latest(v, s, weigh)
+			return r.latest(v, s.Limit, weigh)
 		case !needsScan(q.terms):
 			return r.ranked(ctx, v, q, phrases, s.Limit, weigh)
 		case len(phrases) == 1:
@@ -149,16 +156,19 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 	return hits, err
 }
 
-func latest(v store.View, s Search, weigh func(index.Facts) float64) ([]Hit, error) {
-	listed, err := v.Latest(s.period())
-	var hits []Hit
-	for i := 0; err == nil && i < len(listed) && len(hits) < s.Limit; i++ {
-		if weigh(facts(listed[i])) > 0 {
+func (r *Reader) latest(v store.View, limit int, weigh func(index.Facts) float64) ([]Hit, error) {
+	// Copies in forks are passed over, so ask for more until there are enough.
+	for pool := 2 * limit; ; pool *= 4 {
+		newest, err := r.index.Latest(weigh, pool)
+		var hits []Hit
+		for i := 0; err == nil && i < len(newest) && len(hits) < limit; i++ {
 			var m store.Memory
-			if m, err = v.Memory(listed[i].Num, store.WithoutOutput); !m.Duplicate {
+			if m, err = v.Memory(int64(newest[i].ID), store.WithoutOutput); m.Num != 0 && !m.Duplicate {
 				hits = append(hits, Opening(m))
 			}
 		}
+		if err != nil || len(hits) == limit || len(newest) < pool {
+			return hits, err
+		}
 	}
-	return hits, err
 }

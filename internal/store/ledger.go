@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+)
 
 // Use is what one prompt was given. It holds no text.
 type Use struct {
@@ -17,6 +21,9 @@ type Use struct {
 	ProjectName string
 	num         int64
 }
+
+// Place returns where u stands in the ledger.
+func (u Use) Place() Place { return Place{Num: u.num} }
 
 // Given is a memory that was quoted.
 type Given struct {
@@ -53,12 +60,28 @@ func (v View) GivenTo(session string, generation int64) ([]string, error) {
 		"SELECT g.memory FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation = ?", session, generation)
 }
 
-// LatestUses lists the latest uses, newest first: of one session, or of all for "".
-func (v View) LatestUses(session string, limit int) ([]Use, error) {
+// UseFilter selects uses. Its zero fields let all through, except Limit.
+type UseFilter struct {
+	Session       string
+	After, Before int64
+	Limit         int
+	// Handoffs adds what starting sessions were told.
+	Handoffs bool
+}
+
+// LastUse returns the number of the latest use.
+func (v View) LastUse() (int64, error) {
+	return first(v.conn, column[int64], "SELECT coalesce(max(num), 0) FROM uses")
+}
+
+// Uses lists uses, newest first.
+func (v View) Uses(f UseFilter) ([]Use, error) {
 	uses, err := list(v.conn, func(u *Use) []any {
-		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.ProjectName}
-	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, coalesce(p.name, '')
-		FROM uses u LEFT JOIN projects p ON p.num = u.project WHERE ?1 IN ('', u.session) AND u.outcome <> 'handoff' ORDER BY u.num DESC LIMIT ?2`, session, limit)
+		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName}
+	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, '')
+		FROM uses u LEFT JOIN projects p ON p.num = u.project
+		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
+		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)
 	for i := 0; err == nil && i < len(uses); i++ {
 		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence} },
 			"SELECT memory, confidence FROM given WHERE use = ? ORDER BY place", uses[i].num)

@@ -201,10 +201,3 @@ type Listed struct {
 
 // Listed returns m's entry in a list.
 func (m Memory) Listed() Listed { return Listed{m.Num, m.Project, m.Kind, m.Agent, m.Time} }
-
-// Latest lists the memories between two times, newest first.
-func (v View) Latest(since, until time.Time) ([]Listed, error) {
-	return list(v.conn, func(l *Listed) []any { return []any{&l.Num, &l.Project, &l.Kind, &l.Agent, millis{&l.Time}} },
-		`SELECT m.num, m.project, m.kind, coalesce(s.agent, ''), m.time FROM memories m LEFT JOIN sessions s ON s.num = m.session
-		WHERE m.time BETWEEN ? AND ? ORDER BY m.time DESC, m.num DESC`, since.UnixMilli(), until.UnixMilli())
-}

@@ -68,17 +68,30 @@ type ListedSession struct {
 	Saves []Save
 }
 
-// Sessions lists a project's sessions, or all for project zero, newest first.
-// A limit of zero means none.
-func (v View) Sessions(project int64, limit int) ([]ListedSession, error) {
+// Place returns where s stands among sessions.
+func (s ListedSession) Place() Place { return Place{s.Updated.UnixMilli(), s.Num} }
+
+// SessionFilter selects sessions. Its zero fields let all through.
+type SessionFilter struct {
+	Project   int64
+	Agent, ID string
+	Before    Place
+	Limit     int
+}
+
+// Sessions lists sessions, newest first.
+func (v View) Sessions(f SessionFilter) ([]ListedSession, error) {
 	return list(v.conn, func(s *ListedSession) []any {
 		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.Title, &s.SourceMissing)
 	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name,
 		coalesce((SELECT substr(e.text, 1, 200) FROM memories m JOIN entries e ON e.memory = m.num
 			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.time, m.num LIMIT 1), ''),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
-		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) ORDER BY updated DESC, id LIMIT ?2) s
-		JOIN projects p ON p.num = s.project ORDER BY s.updated DESC, s.id`, project, cmp.Or(limit, -1))
+		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) AND ?2 IN ('', agent) AND ?3 IN ('', id)
+			AND (updated < ?4 OR updated = ?4 AND (id, agent) > (SELECT id, agent FROM sessions WHERE num = ?5))
+			ORDER BY updated DESC, id, agent LIMIT ?6) s
+		JOIN projects p ON p.num = s.project ORDER BY s.updated DESC, s.id, s.agent`,
+		f.Project, f.Agent, f.ID, f.Before.orEnd().Time, f.Before.Num, cmp.Or(f.Limit, -1))
 }
 
 // AddSession creates s and returns its number.

@@ -1,0 +1,189 @@
+package recall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"aforesaid/internal/project"
+	"aforesaid/internal/scope"
+	"aforesaid/internal/store"
+)
+
+// SessionQuery selects a page of sessions.
+type SessionQuery struct {
+	// Dir or Project keeps one project's.
+	Dir, Project string
+	store.SessionFilter
+}
+
+// Sessions lists sessions, newest first.
+func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSession, error) {
+	return store.Read(ctx, r.db, func(v store.View) (sessions []store.ListedSession, err error) {
+		filter := q.SessionFilter
+		if q.Dir != "" || q.Project != "" {
+			if filter.Project, err = (Filter{Dir: q.Dir, Project: q.Project}).project(v); filter.Project == 0 || err != nil {
+				return nil, err
+			}
+		}
+		return withSaves(v, filter)
+	})
+}
+
+func withSaves(v store.View, filter store.SessionFilter) ([]store.ListedSession, error) {
+	sessions, err := v.Sessions(filter)
+	for i := 0; err == nil && i < len(sessions); i++ {
+		sessions[i].Saves, err = v.Saves(sessions[i].Num)
+	}
+	return sessions, err
+}
+
+// Errors of Timeline.
+var (
+	ErrNoSession    = errors.New("no session has the id")
+	ErrTwoSessions  = errors.New("several agents have a session with the id")
+	ErrNotInSession = errors.New("the session has no memory with the id")
+)
+
+// TimelineQuery selects a page of a session: its start, unless one of From, Before and Around is set.
+type TimelineQuery struct {
+	Agent, Session string
+	Limit          int
+	From, Before   store.Place
+	Around         string
+}
+
+// Timeline is a page of a session.
+type Timeline struct {
+	Session  store.ListedSession
+	Memories []store.Memory
+	// Next is where the page after starts, and Earlier is set if there is one before.
+	Next    store.Place
+	Earlier bool
+}
+
+// Timeline returns a page of a session, oldest first.
+func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
+	return store.Read(ctx, r.db, func(v store.View) (t Timeline, err error) {
+		sessions, err := withSaves(v, store.SessionFilter{Agent: q.Agent, ID: q.Session})
+		switch {
+		case err != nil:
+			return t, err
+		case len(sessions) == 0:
+			return t, fmt.Errorf("%w %.80q", ErrNoSession, q.Session)
+		case len(sessions) > 1:
+			return t, fmt.Errorf("%w %.80q", ErrTwoSessions, q.Session)
+		}
+		t.Session = sessions[0]
+		places, err := v.Timeline(t.Session.Num)
+		if err != nil {
+			return t, err
+		}
+		from, to, err := q.window(v, places)
+		if t.Earlier = from > 0 && from < to; to < len(places) {
+			t.Next = places[to]
+		}
+		for i := from; err == nil && i < to; i++ {
+			var m store.Memory
+			m, err = v.Memory(places[i].Num, store.Whole)
+			t.Memories = append(t.Memories, m)
+		}
+		return t, err
+	})
+}
+
+func (q TimelineQuery) window(v store.View, places []store.Place) (from, to int, err error) {
+	switch {
+	case q.Around != "":
+		num, err := v.MemoryNum(q.Around)
+		at := slices.IndexFunc(places, func(p store.Place) bool { return p.Num == num })
+		if err == nil && at < 0 {
+			err = fmt.Errorf("%w %.40q", ErrNotInSession, q.Around)
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		from = max(0, min(at-q.Limit/2, len(places)-q.Limit))
+	case q.Before != store.Place{}:
+		to, _ = slices.BinarySearchFunc(places, q.Before, store.Place.Compare)
+		return max(0, to-q.Limit), to, nil
+	case q.From != store.Place{}:
+		from, _ = slices.BinarySearchFunc(places, q.From, store.Place.Compare)
+	}
+	return from, min(from+q.Limit, len(places)), nil
+}
+
+// FileHistory lists the memories whose tools named the file at an absolute
+// path, or the same file in another checkout of its project, newest first.
+func (r *Reader) FileHistory(ctx context.Context, file string, before store.Place, limit int) ([]Hit, error) {
+	return store.Read(ctx, r.db, func(v store.View) (hits []Hit, err error) {
+		own, err := scope.Of(v, filepath.Dir(file), store.Session{})
+		if err != nil {
+			return nil, err
+		}
+		touches, err := v.Touches(filepath.Base(file), before)
+		checkouts := checkouts{v, map[string]project.Place{}}
+		inCheckout := checkouts.relative(filepath.Dir(file), file)
+		for i := 0; err == nil && i < len(touches) && len(hits) < limit; i++ {
+			t := touches[i]
+			named := filepath.FromSlash(t.Path)
+			if !filepath.IsAbs(named) && !path.IsAbs(t.Path) {
+				named = filepath.Join(t.Dir, named)
+			}
+			same := named == file || t.Project == own && inCheckout != "" && checkouts.relative(t.Dir, named) == inCheckout
+			if same && (len(hits) == 0 || hits[len(hits)-1].Num != t.Num) {
+				var m store.Memory
+				m, err = v.Memory(t.Num, store.WithoutOutput)
+				hits = append(hits, Opening(m))
+			}
+		}
+		return hits, err
+	})
+}
+
+// checkouts remembers where each directory's checkout is.
+type checkouts struct {
+	view   store.View
+	places map[string]project.Place
+}
+
+// relative returns the path of file from the top of dir's checkout, or "" if it is outside.
+func (c checkouts) relative(dir, file string) string {
+	place, known := c.places[dir]
+	if !known {
+		place, _ = scope.Place(c.view, dir) // a broken marker still leaves the checkout known
+		c.places[dir] = place
+	}
+	top := place.Top
+	if top == "" {
+		top = place.Root
+	}
+	// The place has its links resolved, and file may not.
+	fromDir, err := filepath.Rel(dir, file)
+	if err != nil {
+		return ""
+	}
+	fromTop, err := filepath.Rel(top, filepath.Join(place.Dir, fromDir))
+	if err != nil || strings.HasPrefix(fromTop, ".."+string(filepath.Separator)) {
+		return ""
+	}
+	return fromTop
+}
+
+// Activity counts exchanges by day and agent, in a project or for "" in all.
+func (r *Reader) Activity(ctx context.Context, project string, since time.Time) ([]store.Activity, error) {
+	return store.Read(ctx, r.db, func(v store.View) (days []store.Activity, err error) {
+		var named store.Project
+		if project != "" {
+			if named, err = scope.Named(v, project); err != nil {
+				return nil, err
+			}
+		}
+		return v.Activity(named.Num, since)
+	})
+}

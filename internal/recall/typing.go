@@ -1,0 +1,45 @@
+package recall
+
+import (
+	"strings"
+	"unicode"
+
+	"aforesaid/index"
+	"aforesaid/internal/corpus"
+	"aforesaid/internal/store"
+	"aforesaid/internal/words"
+)
+
+// complete adds the terms that the last word of text may be the start of.
+func (r *Reader) complete(q *query, text string) error {
+	const shortest, most, weight = 2, 6, 0.6
+	word := strings.ToLower(text[len(strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })):])
+	if len(word) < shortest || strings.ContainsFunc(word, words.Unspaced) {
+		return nil
+	}
+	terms, err := r.index.Completions(word, most)
+	for _, term := range terms {
+		if _, known := q.position[term]; !known {
+			q.position[term] = len(q.terms)
+			q.parts[0].terms = append(q.parts[0].terms, len(q.terms))
+			q.terms = append(q.terms, index.Term{Text: term, Weight: weight})
+			q.tiers = append(q.tiers, commonness(term))
+		}
+	}
+	return err
+}
+
+// SharedWords returns the words of an exchange's prompt that a memory has too,
+// apart from routine ones.
+func SharedWords(exchange, m store.Memory) (shared []string) {
+	const most = 12
+	prompt := bothEnds(corpus.Document(exchange).Prompt, maxQueryBytes)
+	q := parseQuery(prompt)
+	present := examine(m, q).shortestWith
+	words.Each(prompt, func(token words.Token) {
+		if at, wanted := q.position[token.Term]; wanted && present[at] > 0 && q.tiers[at] != routine && len(shared) < most {
+			shared, present[at] = append(shared, prompt[token.Start:token.End]), 0
+		}
+	})
+	return shared
+}

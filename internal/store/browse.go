@@ -1,0 +1,82 @@
+package store
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// Place is where a row stands in a list that is ordered by time. A page that
+// starts from one is not shifted by rows that are added meanwhile.
+type Place struct{ Time, Num int64 }
+
+// Compare orders places, oldest first.
+func (p Place) Compare(other Place) int {
+	return cmp.Or(cmp.Compare(p.Time, other.Time), cmp.Compare(p.Num, other.Num))
+}
+
+// orEnd takes the zero Place for the start of a list that is newest first.
+func (p Place) orEnd() Place { return cmp.Or(p, Place{math.MaxInt64, math.MaxInt64}) }
+
+func (p *Place) fields() []any { return []any{&p.Time, &p.Num} }
+
+// Place returns where m stands.
+func (m Memory) Place() Place { return Place{m.Time.UnixMilli(), m.Num} }
+
+// Timeline lists a session's memories, oldest first.
+func (v View) Timeline(session int64) ([]Place, error) {
+	return list(v.conn, (*Place).fields, "SELECT time, num FROM memories WHERE session = ? ORDER BY time, num", session)
+}
+
+// Touch is a memory whose tools named a file.
+type Touch struct {
+	Place
+	// Dir is where they ran, and Path is the file as they spelled it, with forward slashes.
+	Dir, Path string
+	Project   int64
+}
+
+// Touches lists the originals that named any file called name, newest first from a place.
+func (v View) Touches(name string, before Place) ([]Touch, error) {
+	before = before.orEnd()
+	return list(v.conn, func(t *Touch) []any { return append(t.fields(), &t.Dir, &t.Path, &t.Project) },
+		`SELECT m.time, m.num, m.dir, t.path, m.project FROM touched t JOIN memories m ON m.num = t.memory
+		WHERE t.name = ? AND NOT m.duplicate AND (m.time, m.num) < (?, ?) ORDER BY m.time DESC, m.num DESC`, name, before.Time, before.Num)
+}
+
+// ExchangeNear returns the session's exchange that began closest to a time, if one is within reach.
+func (v View) ExchangeNear(session string, at time.Time, reach time.Duration) (int64, error) {
+	return first(v.conn, column[int64], `SELECT m.num FROM sessions s JOIN memories m ON m.session = s.num
+		WHERE s.id = ?1 AND m.kind = 'exchange' AND abs(m.time - ?2) <= ?3 ORDER BY abs(m.time - ?2) LIMIT 1`,
+		session, at.UnixMilli(), reach.Milliseconds())
+}
+
+// Activity counts one agent's exchanges on one day.
+type Activity struct {
+	Day, Agent string
+	Exchanges  int
+}
+
+// Activity counts the exchanges of a project, or of all for zero, by local day.
+func (v View) Activity(project int64, since time.Time) ([]Activity, error) {
+	// Every zone's midnight is on a quarter of an hour.
+	type quarter struct {
+		Activity
+		start time.Time
+	}
+	quarters, err := list(v.conn, func(q *quarter) []any { return []any{millis{&q.start}, &q.Agent, &q.Exchanges} },
+		`SELECT m.time / 900000 * 900000, s.agent, count(*) FROM memories m JOIN sessions s ON s.num = m.session
+		WHERE m.kind = 'exchange' AND NOT m.duplicate AND m.time >= ?2 AND ?1 IN (0, m.project) GROUP BY 1, 2`, project, since.UnixMilli())
+	counts := map[Activity]int{}
+	for _, q := range quarters {
+		counts[Activity{Day: q.start.Local().Format(time.DateOnly), Agent: q.Agent}] += q.Exchanges
+	}
+	var days []Activity
+	for day, count := range counts {
+		day.Exchanges = count
+		days = append(days, day)
+	}
+	slices.SortFunc(days, func(a, b Activity) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent)) })
+	return days, err
+}
