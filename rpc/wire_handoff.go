@@ -5,6 +5,8 @@ import "time"
 // HandoffParams names a project by one of its directories.
 type HandoffParams struct {
 	Cwd string `json:"cwd"`
+	// SessionID is the session that asks, which is not told about itself.
+	SessionID string `json:"session_id,omitempty"`
 }
 
 // HandoffResult is what a new session in that directory would be told.

@@ -89,7 +89,7 @@ func TestClaudeShapes(t *testing.T) {
 			`{"type":"attachment","attachment":{"type":"hook_additional_context","content":[` + quote(frame) + `]}}`,
 			toolUse("a", "Bash", `{"command":"cat log"}`), toolUse("b", "Bash", `{"command":"aforesaid search fact"}`), toolUse("c", "mcp__aforesaid__search", `{"q":"x"}`),
 			userBlocks(resultBlock("a", frame+"\nrest\n"+save), resultBlock("b", "the fact"), resultBlock("c", "the fact")), assistant(frame + " so"), user(save + "\nalso typed"), assistant("ok")},
-			want: []string{"prompt typed", "tool cat log [] -> rest", "tool aforesaid search fact [] -> ", "tool q: x [] -> ", "reply so", "prompt also typed", "reply ok"}},
+			want: []string{"prompt typed", "tool cat log [] -> rest", "tool aforesaid search fact [] -> ", "tool [] -> ", "reply so", "prompt also typed", "reply ok"}},
 		{name: "save requests", lines: []string{user("a"), assistant("ra"), user("Stop hook feedback:\n"+save, meta), assistant("draft"), assistant("final"),
 			user("<task-notification>x</task-notification>"), assistant("later"),
 			`{"type":"attachment","attachment":{"type":"hook_additional_context","content":[` + quote(save) + `]}}`, assistant("second"), user("b"), assistant("rb")},

@@ -75,7 +75,7 @@ func TestCodexShapes(t *testing.T) {
 			script("6"), functionOutput("6", "42"),
 			completed(`"type":"McpToolCall","id":"7","server":"aforesaid","tool":"search","arguments":{"q":"x"},"result":{"content":[` + textBlock("fact") + `]}`)},
 			want: []string{"prompt a", "tool false [] -> no (failed)", "tool make [] -> bad (failed)", "tool ls [] -> Exit code: 1", "tool a.go [a.go] -> ",
-				"tool /b.go [/b.go] -> no (failed)", "tool js [] -> 42", "tool q: x [] -> "}},
+				"tool /b.go [/b.go] -> no (failed)", "tool js [] -> 42", "tool [] -> "}},
 		{name: "save request", lines: []string{header, userEvent(echo.Frame("fact") + "\na"), agentItem("ok"),
 			userItem(`<hook_prompt hook_run_id="stop:1">` + echo.SaveRequest("Save.") + `</hook_prompt>`),
 			completed(`"type":"HookPrompt","fragments":[{"text":` + quote(echo.SaveRequest("Save.")) + `}]`),

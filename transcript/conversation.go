@@ -224,6 +224,10 @@ func (c *conversation) call(callID string, e Entry) {
 			c.OwnCalls.add(callID)
 		}
 	}
+	// A query would match itself ever after, and a note would outlive being forgotten.
+	if echo.IsOwnTool(e.Tool, "") {
+		e.Text, e.Files = "", nil
+	}
 	e.Kind, e.Key, e.Text = ToolCall, c.keyOr(e.Key), echo.Strip(e.Text)
 	c.add(e)
 }

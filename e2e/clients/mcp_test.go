@@ -50,9 +50,14 @@ func TestAgentsCallTheToolsThatInstallRegistered(t *testing.T) {
 			if cited := requests[1].with(historyNotice); cited.count("project billing") > 0 {
 				t.Errorf("recall found the turn that asked: %q", cited)
 			}
-			t.Log(requests[5].with(historyNotice))
+			if told := requests[4].with("Last session here"); len(told) > 0 {
+				t.Errorf("the handoff describes the session that asked: %q", told)
+			}
 
 			u.checkRecord(remedy)
+			if hits := u.search(rpc.SearchParams{Query: "repoint"}); len(hits) != 1 {
+				t.Errorf("want the handoff once, and not in the call that stored it: %+v", hits)
+			}
 			for _, kind := range []string{"", "observation"} {
 				for _, hit := range u.search(rpc.SearchParams{Query: "pgbouncer 6543", Kind: kind}) {
 					if hit.ID != id {

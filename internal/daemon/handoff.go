@@ -118,7 +118,15 @@ func (d *daemon) getHandoff(ctx context.Context, p rpc.HandoffParams) (rpc.Hando
 	if err := checkCwd(p.Cwd); err != nil {
 		return rpc.HandoffResult{}, err
 	}
-	h, err := d.reader.Handoff(ctx, p.Cwd, store.Session{}, frameRoom(handoffBytes))
+	named, err := store.Read(ctx, d.db, func(v store.View) ([]store.Session, error) { return v.SessionsCalled(p.SessionID) })
+	if err != nil {
+		return rpc.HandoffResult{}, err
+	}
+	var asker store.Session
+	if len(named) > 0 {
+		asker = named[0]
+	}
+	h, err := d.reader.Handoff(ctx, p.Cwd, asker, frameRoom(handoffBytes))
 	return rpc.HandoffResult{Text: h.Text, Agent: h.From.Agent, SessionID: h.From.ID, Updated: h.From.Updated, Running: h.Running, Explicit: h.Explicit}, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -69,9 +70,11 @@ func Serve(ctx context.Context, opts Options) error {
 // A visit is one call of a tool, in a project where capture is on.
 type visit struct {
 	*server
-	client       *rpc.Client
-	dir, session string
-	status       rpc.StatusResult
+	client *rpc.Client
+	dir    string
+	// agent is the first word of the client's name, and session is empty if unknown.
+	agent, session string
+	status         rpc.StatusResult
 	// wrote is set once the call may have stored something, and cannot be repeated.
 	wrote bool
 }
@@ -88,6 +91,9 @@ func handler[In any](s *server, work func(*visit, context.Context, In) (string, 
 		v := &visit{server: s, dir: dir, session: s.SessionID}
 		if id, ok := req.Params.Meta["sessionId"].(string); ok {
 			v.session = id
+		}
+		if info := req.ClientInfo(); info != nil {
+			v.agent, _, _ = strings.Cut(strings.ToLower(info.Name), "-")
 		}
 		var text string
 		attempt := func(ctx context.Context, client *rpc.Client) (err error) {
@@ -127,7 +133,20 @@ func (v *visit) admit(ctx context.Context) error {
 	if v.session != "" && slices.ContainsFunc(v.status.Pauses, func(p rpc.Pause) bool { return p.SessionID == v.session }) {
 		return refuse(off, "paused", "session", "`"+v.Command("resume")+"` ends the pause")
 	}
+	if v.session == "" {
+		return v.guessSession(ctx)
+	}
 	return nil
+}
+
+// guessSession takes the caller for its agent's session that was just at work here.
+func (v *visit) guessSession(ctx context.Context) error {
+	const justNow, rivals = 2 * time.Minute, 5
+	list, err := rpc.SessionList.Call(ctx, v.client, rpc.SessionListParams{Cwd: v.dir, Limit: rivals})
+	if i := slices.IndexFunc(list.Sessions, func(s rpc.Session) bool { return s.Agent == v.agent && time.Since(s.Updated) < justNow }); i >= 0 {
+		v.session = list.Sessions[i].SessionID
+	}
+	return err
 }
 
 // awaitImport gives an import a few seconds, and returns a caveat if it needs more.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -84,7 +85,7 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	switch hits := v.withoutOwnTurn(ctx, found.Hits); {
+	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return v.isOwnTurn(ctx, hit) }); {
 	case len(hits) > 0:
 		return listHits(hits[:min(k, len(hits))], v.session) + caveat, nil
 	case p.Scope == "project" || p.Kind+p.File+p.Entity != "":
@@ -93,28 +94,20 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 	return "No memory matches. Try other words, such as a name or an error message." + caveat, nil
 }
 
-// withoutOwnTurn drops the exchange that is asking, whose prompt tends to be
-// the best match for the query.
-func (v *visit) withoutOwnTurn(ctx context.Context, hits []rpc.Hit) []rpc.Hit {
-	newest := -1
-	for i, hit := range hits {
-		if hit.Kind == "exchange" && (v.session == "" || hit.SessionID == v.session) && (newest < 0 || hit.Time.After(hits[newest].Time)) {
-			newest = i
-		}
+// isOwnTurn reports whether a hit is the exchange that is asking, whose prompt
+// tends to be the best match for the query.
+func (v *visit) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
+	const longestTurn = 12 * time.Hour
+	if hit.Kind != "exchange" || time.Since(hit.Time) > longestTurn {
+		return false
 	}
-	if newest < 0 {
-		return hits
-	}
-	memory, err := rpc.MemoryGet.Call(ctx, v.client, rpc.GetParams{ID: hits[newest].ID})
+	memory, err := rpc.MemoryGet.Call(ctx, v.client, rpc.GetParams{ID: hit.ID})
 	if err != nil || len(memory.Parts) == 0 {
-		return hits
+		return false
 	}
 	// The call itself may not be on disk yet.
 	last := memory.Parts[len(memory.Parts)-1]
-	if echo.IsOwnTool(last.Tool, "") || v.session != "" && last.Role == "prompt" {
-		return slices.Delete(hits, newest, newest+1)
-	}
-	return hits
+	return echo.IsOwnTool(last.Tool, "") && last.Outcome == "" || hit.SessionID == v.session && last.Role != "reply"
 }
 
 type getInput struct {
@@ -152,7 +145,7 @@ func (v *visit) handoff(ctx context.Context, p rpc.HandoffPutParams) (string, er
 		return fmt.Sprintf("Saved as [%s]. The next session in this project starts with it.", stored.ID), err
 	}
 	caveat := v.awaitImport(ctx)
-	handoff, err := rpc.HandoffGet.Call(ctx, v.client, rpc.HandoffParams{Cwd: v.dir})
+	handoff, err := rpc.HandoffGet.Call(ctx, v.client, rpc.HandoffParams{Cwd: v.dir, SessionID: v.session})
 	if handoff.Text == "" {
 		return "This project has no history yet. Use recall to search the others." + caveat, err
 	}
