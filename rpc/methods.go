@@ -27,6 +27,7 @@ var (
 	SessionList     = Method[SessionListParams, SessionListResult]{name: "session/list"}
 	MemorySearch    = Method[SearchParams, SearchResult]{name: "memory/search"}
 	MemoryGet       = Method[GetParams, Memory]{name: "memory/get"}
+	MemoryRemember  = Method[RememberParams, RememberResult]{name: "memory/remember"}
 	RecallUsage     = Method[UsageParams, UsageResult]{name: "recall/usage"}
 	RecallLog       = Method[RecallLogParams, RecallLogResult]{name: "recall/log"}
 	RecallExplain   = Method[ExplainParams, ExplainResult]{name: "recall/explain"}

@@ -1,8 +1,5 @@
 package rpc
 
-// MemoryRemember writes a note.
-var MemoryRemember = Method[RememberParams, RememberResult]{name: "memory/remember"}
-
 // RememberParams is a note to write.
 type RememberParams struct {
 	Text string `json:"text"`

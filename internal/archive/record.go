@@ -32,6 +32,7 @@ var types = map[string]func() Record{
 	"memory":    func() Record { return new(Memory) },
 	"save":      func() Record { return new(Save) },
 	"handoff":   func() Record { return new(Handoff) },
+	"note":      func() Record { return new(Note) },
 	"document":  func() Record { return new(Document) },
 	"use":       func() Record { return new(Use) },
 }

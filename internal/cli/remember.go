@@ -1,5 +1,85 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
 
-func (a *app) rememberCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/vault"
+	"aforesaid/rpc"
+)
+
+func (a *app) rememberCommands() []*cobra.Command {
+	var params rpc.RememberParams
+	cmd := &cobra.Command{
+		Use:   "remember [TEXT...]",
+		Short: "Write a note",
+		Long: `Write a note for this folder's project, as a Markdown file in the vault.
+
+Notes rank above conversations, in search and in what an agent is told. The file
+is the truth: edit, move or delete it as you like. With "-", or with no TEXT and
+a pipe, the text is read from standard input.`,
+		Example: `  aforesaid remember --kind decision "Retries stop at 5, since the gateway bans at 6."
+  aforesaid remember --subject billing --relation "is owned by" --object payments
+  aforesaid remember --supersedes f13ftaw89p14 "Retries stop at 3."
+  git show HEAD:deploy.sh | aforesaid remember --kind snippet`,
+		SuggestFor: []string{"note", "add", "save"},
+		Args: func(cmd *cobra.Command, args []string) error {
+			if params.Subject != "" || len(args) == 0 && isPiped(os.Stdin) {
+				return nil
+			}
+			return needText("the text of a note")(cmd, args)
+		},
+	}
+	kind := choiceFlag(cmd, "kind", "the `KIND` of note (default fact)", vault.Kinds...)
+	cmd.Flags().StringVar(&params.Supersedes, "supersedes", "", "retire the note with this `ID`")
+	cmd.Flags().StringVar(&params.Subject, "subject", "", "the `ENTITY` that a fact is about")
+	cmd.Flags().StringVar(&params.Relation, "relation", "", "the `WORDS` that tie the subject to the object")
+	cmd.Flags().StringVar(&params.Object, "object", "", "the `ENTITY` that the subject is tied to")
+	everywhere := cmd.Flags().Bool("global", false, "for every project, not this folder's")
+	a.jsonFlag(cmd)
+	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) (err error) {
+		if len(args) == 0 && params.Object == "" && isPiped(os.Stdin) {
+			args = []string{"-"}
+		}
+		if params.Text, err = textOf(args); err != nil {
+			return err
+		}
+		if strings.TrimSpace(params.Text+params.Object) == "" {
+			return errors.New("there is nothing to remember; give the text as an argument or on standard input")
+		}
+		if params.Kind = kind.value; !*everywhere {
+			if params.Cwd, err = os.Getwd(); err != nil {
+				return fmt.Errorf("find this folder's project: %w", err)
+			}
+		}
+		note, err := call(ctx, client, rpc.MemoryRemember, params)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.out.printJSON(note)
+		}
+		fmt.Fprintf(a.out, "Remembered as %s, in %s\n", a.out.paint(cyan, plain.Line(note.ID)), place(note.Path))
+		return nil
+	})
+	return []*cobra.Command{cmd}
+}
+
+func isPiped(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+// noteFacts says what sort of note a hit is, for its heading.
+func noteFacts(note *rpc.Note) string {
+	if note.SupersededBy != "" {
+		return plain.Line(note.Kind + " note, superseded by " + note.SupersededBy)
+	}
+	return plain.Line(note.Kind + " note")
+}

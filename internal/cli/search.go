@@ -30,11 +30,12 @@ imports your history, and waits for that.`,
   aforesaid search --scope project -k 3 retryLimit
   aforesaid search '"connection refused"' --agent codex --since 2w
   aforesaid search --file store/db.go
+  aforesaid search --entity billing
   aforesaid search -- --force-with-lease
   aforesaid search --json flaky test | jq -r '.hits[].id'`,
 		SuggestFor: []string{"find", "grep", "query"},
 		Args: func(cmd *cobra.Command, args []string) error {
-			if slices.ContainsFunc([]string{"project", "agent", "kind", "file", "since", "until"}, cmd.Flags().Changed) {
+			if slices.ContainsFunc([]string{"project", "agent", "kind", "file", "entity", "since", "until"}, cmd.Flags().Changed) {
 				return nil
 			}
 			return needText("words to search for")(cmd, args)
@@ -46,6 +47,7 @@ imports your history, and waits for that.`,
 	agent := choiceFlag(cmd, "agent", "only from the agent with this `NAME`", "claude", "codex", "gemini", "qwen", "copilot", "cursor", "pi", "generic")
 	kind := choiceFlag(cmd, "kind", "only this `KIND` of memory", "exchange", "note", "checkpoint", "observation", "document")
 	cmd.Flags().StringVar(&params.File, "file", "", "only where a tool read or changed the file whose path ends in `PATH`")
+	cmd.Flags().StringVar(&params.Entity, "entity", "", "only facts whose subject or object is `NAME`")
 	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
 	cmd.Flags().Var(&until, "until", "only up to this date, inclusive")
 	limit := positive(10)
@@ -92,7 +94,7 @@ func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchP
 		a.printHits(result.Hits)
 	case isEmpty(status):
 		a.printEmptyHistory(status)
-	case params.Project+params.Agent+params.Kind+params.File != "" || !params.Since.IsZero() || !params.Until.IsZero():
+	case params.Project+params.Agent+params.Kind+params.File+params.Entity != "" || !params.Since.IsZero() || !params.Until.IsZero():
 		fmt.Fprintln(a.out, "No matches with these filters.")
 	case params.Scope == scopeProject:
 		fmt.Fprintln(a.out, "No matches in this project. Try --scope all.")
@@ -119,7 +121,9 @@ func (a *app) printHits(hits []rpc.Hit) {
 // printHeading prints the line that identifies a memory.
 func (a *app) printHeading(hit rpc.Hit) {
 	facts := []string{plain.Line(hit.Agent), place(hit.Project), place(hit.Path), age(hit.Time, time.Now())}
-	if hit.Kind != "exchange" {
+	if hit.Note != nil { // whose path is long, and which show gives
+		facts = []string{noteFacts(hit.Note), plain.Line(hit.Agent), place(hit.Project), age(hit.Time, time.Now())}
+	} else if hit.Kind != "exchange" {
 		facts = slices.Insert(facts, 0, plain.Line(hit.Kind))
 	}
 	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })

@@ -66,6 +66,13 @@ func (a *app) printOrigin(memory rpc.Memory) {
 		field("Folder", place(memory.Cwd))
 	}
 	field("Branch", plain.Line(memory.Branch))
+	if note := memory.Note; note != nil {
+		field("File", place(memory.Path))
+		field("Subject", plain.Line(note.Subject))
+		field("Relation", plain.Line(note.Relation))
+		field("Object", plain.Line(note.Object))
+		field("Retires", plain.Line(note.Supersedes))
+	}
 	name := "Files"
 	for _, file := range memory.Files {
 		field(name, place(file))

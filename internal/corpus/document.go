@@ -44,6 +44,9 @@ func Document(m store.Memory) index.Doc {
 			reply = append(reply, entry.Text)
 		}
 	}
+	if m.Note != nil {
+		actions = append(actions, m.Note.Labels)
+	}
 	return index.Doc{
 		Facts: index.Facts{
 			ID: uint32(m.Num), Session: uint32(m.Session), Previous: uint32(m.Previous),

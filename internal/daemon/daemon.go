@@ -92,6 +92,7 @@ func Run(ctx context.Context, home config.Home) (err error) {
 		ledger: ledger.New(db), starting: make(chan string, 1), unscrubbed: make(chan struct{}, 1),
 	}
 	d.memory = memory.New(db, d.currentSettings)
+	d.openNotes()
 	d.openPages()
 	d.importer = newImporter(d.memory)
 	d.drainer = newDrainer(string(home), d.storeSpooled)

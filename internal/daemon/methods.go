@@ -114,7 +114,7 @@ func checkScope(scope string) error {
 func searchOf(p rpc.SearchParams) (recall.Search, error) {
 	s := recall.Search{Text: p.Query, Typing: p.Typing, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{
 		ProjectOnly: p.Scope == "project", Project: p.Project, Agent: strings.ToLower(p.Agent), Kind: strings.ToLower(p.Kind),
-		File: p.File, Since: p.Since, Until: p.Until,
+		File: p.File, Entity: strings.TrimSpace(p.Entity), Since: p.Since, Until: p.Until,
 	}}
 	unfiltered := s.Filter == recall.Filter{}
 	s.Dir = p.Cwd

@@ -27,7 +27,7 @@ func wireSession(s store.ListedSession) rpc.Session {
 func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
-		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Title: titleOf(h.Memory),
+		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: titleOf(h.Memory),
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))

@@ -25,6 +25,8 @@ func (s *importStep) put(record archive.Record) error {
 		return s.putSave(r)
 	case *archive.Handoff:
 		return s.putHandoff(r)
+	case *archive.Note:
+		return s.putNote(r)
 	case *archive.Document:
 		return s.putDocument(r)
 	case *archive.Use:

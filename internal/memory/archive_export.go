@@ -16,7 +16,7 @@ import (
 func (m *Memory) Export(ctx context.Context, put func(archive.Record) error) error {
 	return m.db.View(ctx, func(v store.View) error {
 		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r archive.Record) error { return cmp.Or(ctx.Err(), put(r)) }}
-		for _, part := range []func() error{x.tombstones, x.projects, x.places, x.pauses, x.sessions, x.memories, x.saves, x.uses} {
+		for _, part := range []func() error{x.tombstones, x.projects, x.places, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.uses} {
 			if err := part(); err != nil {
 				return err
 			}
@@ -76,6 +76,9 @@ func (x exporter) sessions() error {
 func (x exporter) memories() error {
 	documents := map[string]bool{}
 	return x.EachMemory(0, func(m store.Memory, previous string) error {
+		if m.Kind == store.KindNote {
+			return nil
+		}
 		if m.Kind == store.KindDocument {
 			if documents[m.Path] {
 				return nil

@@ -142,6 +142,11 @@ func (im *importer) outline(record archive.Record) error {
 	case *archive.Handoff:
 		im.dirs[r.Dir] = true
 		im.spare(r.ID, r.Project, r.Time)
+	case *archive.Note:
+		if r.Project != "" {
+			im.dirs[im.noteDir(r)] = true
+		}
+		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Document:
 		im.dirs[r.Dir] = true
 		for _, section := range r.Sections {
@@ -167,6 +172,8 @@ func (im *importer) checkReferences(record archive.Record) error {
 	case *archive.Document:
 		project = r.Project
 	case *archive.Handoff:
+		project = r.Project
+	case *archive.Note:
 		project = r.Project
 	case *archive.Use:
 		project = r.Project

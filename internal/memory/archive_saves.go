@@ -15,7 +15,7 @@ func (s *importStep) putSummary(num int64, exchange string, r archive.Summary) e
 	if err := s.tx.PutSummary(num, r.Key, time.UnixMilli(r.Time), s.rules.policy.Text(r.Text)); err != nil || !r.Filed {
 		return err
 	}
-	return s.tx.RestoreFiled(num, r.Key)
+	return cmp.Or(s.tx.RestoreFiled(num, r.Key), s.tx.RestoreFiling(num))
 }
 
 // putSave records a save whose exchange is here.

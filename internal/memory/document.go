@@ -14,7 +14,9 @@ import (
 	"unicode/utf8"
 
 	"aforesaid/internal/disk"
+	"aforesaid/internal/project"
 	"aforesaid/internal/store"
+	"aforesaid/watcher"
 )
 
 const (
@@ -59,6 +61,9 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 
 // storeDocument replaces the sections of the document at path.
 func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo) error {
+	if project.Within(watcher.Resolve(string(r.vault)), watcher.Resolve(path)) { // it is a note, or one of our pages
+		return nil
+	}
 	at, err := r.site(tx.View, filepath.Dir(path))
 	if err != nil || r.withholds(at, "", info.ModTime(), info.ModTime()) || r.ignores(at, at.dir, []string{path}, "") {
 		return err

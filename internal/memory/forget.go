@@ -50,7 +50,7 @@ func (m *Memory) Erase(ctx context.Context, target Target) (e Erasure, err error
 		}
 		if p := e.Project.Project; p.Num != 0 {
 			p.PurgedAt = time.Now().UnixMilli()
-			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUses(p.Num)); err != nil {
+			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUses(p.Num), m.doomFolder(tx, p)); err != nil {
 				return err
 			}
 		}
@@ -60,11 +60,11 @@ func (m *Memory) Erase(ctx context.Context, target Target) (e Erasure, err error
 }
 
 func (e *Erasure) apply(tx *store.Tx) error {
-	if err := tx.Bury(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 {
+	if err := tx.Bury(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
 		return err
 	}
 	for _, num := range e.nums {
-		if err := tx.DeleteMemory(num); err != nil {
+		if err := errors.Join(tx.DoomNote(num), tx.DeleteMemory(num)); err != nil {
 			return err
 		}
 	}
@@ -146,6 +146,13 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 					return err
 				}
 				nums = append(nums, checkpoints...)
+			}
+			if m.Kind == store.KindExchange {
+				summaries, err := v.SummariesAfter(m)
+				if err != nil {
+					return err
+				}
+				nums = append(nums, summaries...)
 			}
 			if m.Duplicate && !picked {
 				continue

@@ -8,11 +8,13 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/store"
+	"aforesaid/internal/vault"
 )
 
 // Memory is safe for concurrent use.
 type Memory struct {
 	db       *store.DB
+	vault    vault.Dir
 	settings func() config.Settings
 	compiled atomic.Pointer[compiledPolicy]
 	// gate admits one bounded step at a time, in order of arrival. So a cursor

@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/project"
 	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
+	"aforesaid/internal/vault"
 )
 
 // ErrPrivacyUnknown holds all capture: with the defaults in their place, a
@@ -25,6 +26,7 @@ func Held(err error) bool {
 // rules is all that decides what one step may keep. Every way in uses it.
 type rules struct {
 	policy   *capture.Policy
+	vault    vault.Dir
 	settings config.Settings
 	// pauses includes those that have ended.
 	pauses     []store.Pause
@@ -48,7 +50,7 @@ func (s *site) off() bool { return s.place.Disabled || s.exclusion != "" }
 
 // rules needs the gate, unless the caller only reads.
 func (m *Memory) rules(v store.View) (r *rules, err error) {
-	r = &rules{settings: m.settings(), sites: map[string]*site{}}
+	r = &rules{vault: m.vault, settings: m.settings(), sites: map[string]*site{}}
 	r.policy = m.policyFor(r.settings.RedactPatterns)
 	if r.pauses, err = v.Pauses(true); err == nil {
 		r.tombstones, err = v.HasTombstones()

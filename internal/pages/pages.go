@@ -41,6 +41,8 @@ type Writer struct {
 	known map[int64]page
 	stale map[int64]store.Revised
 	seq   int64
+	// indexedAt is seq when the index page was written.
+	indexedAt int64
 }
 
 type page struct {
@@ -81,7 +83,7 @@ func (w *Writer) Survey(ctx context.Context) error {
 		opening := openingOf(path)
 		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
 			delete(w.stale, s.Num)
-		} else if strings.HasPrefix(opening, generated) || strings.HasPrefix(filepath.Base(path), unfinished) || filepath.Base(path) == idName(path) {
+		} else if strings.HasPrefix(opening, generated) || strings.HasPrefix(filepath.Base(path), unfinished) || hasPageName(path) && !isNote(path) {
 			err = errors.Join(err, os.Remove(path))
 			w.prune(filepath.Dir(path))
 		}
@@ -89,14 +91,18 @@ func (w *Writer) Survey(ctx context.Context) error {
 	return errors.Join(err, w.writeIndex(ctx))
 }
 
-// idName is the file's name if it is one that pathOf could give, however its
+// hasPageName reports whether pathOf could give the file's name, however its
 // content has been changed.
-func idName(path string) string {
+func hasPageName(path string) bool {
 	id, ok := strings.CutSuffix(filepath.Base(path), ".md")
-	if !ok || len(id) != len(store.ID()) || strings.Trim(id, "0123456789abcdefghjkmnpqrstvwxyz") != "" {
-		return ""
-	}
-	return filepath.Base(path)
+	return ok && vault.IsID(id)
+}
+
+// isNote spares a note that has been dropped among the pages.
+func isNote(path string) bool {
+	raw, _, _ := vault.Dir(filepath.Dir(path)).Read(filepath.Base(path)) // what cannot be read has no id
+	note, _ := vault.Parse(raw)
+	return note.ID != ""
 }
 
 // prune removes dir and its parents in the vault, as far as they are empty.
@@ -150,11 +156,11 @@ func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) erro
 		err = cmp.Or(ctx.Err(), w.writeSession(ctx, due[i].Num))
 		rest(time.Since(start))
 	}
-	if err != nil || len(due) == 0 {
-		return err
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if err != nil || w.indexedAt == w.seq { // a note can add a project and no page
+		return err
+	}
 	return w.writeIndex(ctx)
 }
 
@@ -198,7 +204,12 @@ func renderMemories(out io.Writer, v store.View, nums []int64) error {
 }
 
 // writeIndex needs mu.
-func (w *Writer) writeIndex(ctx context.Context) error {
+func (w *Writer) writeIndex(ctx context.Context) (err error) {
+	defer func() {
+		if err == nil {
+			w.indexedAt = w.seq
+		}
+	}()
 	projects, err := store.Read(ctx, w.db, store.View.AllProjects)
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ func renderHeading(w io.Writer, s store.Revised) {
 
 func renderMemory(w io.Writer, m store.Memory) {
 	if m.Kind == store.KindNote { // it has a file of its own
-		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", stamp(m.Time), m.ID)
+		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", stamp(m.Time), vault.Name(m.Note.File))
 		return
 	}
 	fmt.Fprintf(w, "\n## %s, %s `%s`\n", stamp(m.Time), m.Kind, m.ID)
@@ -101,7 +101,7 @@ func renderIndex(projects []store.Project, latest map[int64][]page) string {
 			workspace = p.Workspace
 			fmt.Fprintf(&out, "\n## Workspace %s\n", inline(workspace))
 		}
-		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root))
+		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
 		for _, session := range latest[p.Num] {
 			fmt.Fprintf(&out, "- [[%s|%s, %s]]\n", strings.TrimSuffix(filepath.Base(session.path), ".md"), stamp(session.started), inline(session.agent))
 		}

@@ -16,9 +16,11 @@ type Filter struct {
 	Dir         string
 	ProjectOnly bool
 	// Project is a name, an id or a directory.
-	Project      string
-	Agent, Kind  string
-	File         string
+	Project     string
+	Agent, Kind string
+	File        string
+	// Entity is the subject or the object of a fact.
+	Entity       string
 	Since, Until time.Time
 }
 
@@ -37,6 +39,16 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 			return nil, err
 		}
 	}
+	var about map[int64]bool
+	if f.Entity != "" {
+		if about, err = v.NotesAbout(f.Entity); err != nil {
+			return nil, err
+		}
+	}
+	retired, err := v.Superseded()
+	if err != nil {
+		return nil, err
+	}
 	var mask uint32
 	if f.Kind != "" {
 		mask |= corpus.KindBits
@@ -49,10 +61,13 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	from, to := since.Unix(), until.Unix()
 	weigh := projectWeight(own, f.ProjectOnly || f.Project != "")
 	return func(doc index.Facts) float64 {
-		if doc.Class&mask != class || doc.Time < from || doc.Time > to || touching != nil && !touching[int64(doc.ID)] {
+		if doc.Class&mask != class || doc.Time < from || doc.Time > to || touching != nil && !touching[int64(doc.ID)] || about != nil && !about[int64(doc.ID)] {
 			return 0
 		}
-		return weigh(doc)
+		if isKind(doc, noteClass) && retired[int64(doc.ID)] {
+			return weigh(doc) * retiredWeight
+		}
+		return weigh(doc) * kindWeight(doc)
 	}, nil
 }
 

@@ -120,10 +120,23 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, p
 		scope = project
 	}
 	docs := r.index.Count(uint32(scope))
-	if d.Outcome = NoHistory; docs == 0 || p.ProjectOnly && project == 0 {
+	if p.ProjectOnly {
+		common, err := v.CountCommonNotes()
+		if err != nil {
+			return d, err
+		}
+		if project == 0 {
+			docs = 0
+		}
+		docs += common
+	}
+	if d.Outcome = NoHistory; docs == 0 {
 		return d, nil
 	}
-	weigh := projectWeight(project, p.ProjectOnly)
+	weigh, err := injectable(v, projectWeight(project, p.ProjectOnly))
+	if err != nil {
+		return d, err
+	}
 	request := index.Query{Limit: max(wholePool, p.Limit+2), Weigh: func(doc index.Facts) float64 {
 		if doc.Session != 0 && int64(doc.Session) == p.Session.Num && int64(doc.ID) > p.Context.From {
 			return 0
@@ -133,7 +146,6 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, p
 	for _, part := range q.parts[1:] {
 		request.Subsets = append(request.Subsets, part.terms)
 	}
-	var err error
 	if d.ranking, err = r.propose(v, q, request, store.WithoutOutput); err != nil {
 		return d, err
 	}

@@ -90,8 +90,9 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int) ([
 			}
 		}
 		// Rounding keeps the order of a map's sums from deciding a tie.
-		found[i].score += pairWeight * float64(float32(bonus))
+		found[i].score += pairWeight * float64(float32(bonus)) * min(weightOf(c.Memory), 1)
 	}
+	liftNotes(found, terms)
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	var distinct []candidate
 	for _, c := range found {

@@ -27,7 +27,7 @@ func (v View) RecentSessions(project int64, limit int) ([]BranchedSession, error
 func (v View) RecentMemories(project, except int64, limit int) ([]int64, error) {
 	return list(v.conn, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
 		WHERE project = ?1 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2)
-			AND NOT EXISTS (SELECT 1 FROM notes WHERE supersedes = m.id)
+			AND (kind <> 'note' OR NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num))
 		ORDER BY time DESC, num DESC LIMIT ?3`, project, except, limit)
 }
 

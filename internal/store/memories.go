@@ -42,6 +42,8 @@ type Memory struct {
 	// These are filled on reading only.
 	Agent, SessionID, ProjectName string
 	Entries                       []Entry
+	// Note is set for a note.
+	Note *Note
 }
 
 // Detail says how much of a memory to load.
@@ -65,7 +67,9 @@ func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
-	m.Entries, err = v.entries(num, detail)
+	if m.Entries, err = v.entries(num, detail); m.Kind == KindNote && err == nil {
+		m.Note, err = v.noteOf(num)
+	}
 	return m, err
 }
 

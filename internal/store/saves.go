@@ -64,6 +64,11 @@ func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text capture.
 	} else if told, err := first(tx.conn, column[bool], "SELECT 1 FROM summaries WHERE exchange = ?", exchange); told || err != nil {
 		return err
 	}
+	if forgotten, err := tx.summaryForgotten(exchange); err != nil {
+		return err
+	} else if forgotten {
+		text = capture.Text{}
+	}
 	added, err := tx.change("INSERT OR IGNORE INTO summaries (exchange, key, time, text) VALUES (?, ?, ?, ?)", exchange, key, at.UnixMilli(), text.String())
 	if added {
 		tx.touch(exchange)

@@ -1,0 +1,74 @@
+package recall
+
+import (
+	"slices"
+
+	"aforesaid/index"
+	"aforesaid/internal/corpus"
+	"aforesaid/internal/store"
+)
+
+// A note was written to be found. A checkpoint only repeats its exchanges.
+const noteWeight, checkpointWeight, retiredWeight = 1.3, 0.5, 0.5
+
+var (
+	noteClass       = corpus.Class(store.KindNote, "")
+	checkpointClass = corpus.Class(store.KindCheckpoint, "")
+)
+
+func isKind(doc index.Facts, class uint32) bool { return (doc.Class^class)&corpus.KindBits == 0 }
+
+func kindWeight(doc index.Facts) float64 {
+	switch {
+	case isKind(doc, noteClass):
+		return noteWeight
+	case isKind(doc, checkpointClass) && doc.Session != 0: // one with no session is a handoff that someone wrote
+		return checkpointWeight
+	}
+	return 1
+}
+
+func weightOf(m store.Memory) float64 {
+	if m.Note != nil && m.Note.SupersededBy != "" {
+		return retiredWeight
+	}
+	return kindWeight(index.Facts{Class: corpus.Class(m.Kind, ""), Session: uint32(m.Session)})
+}
+
+// injectable weighs memories for a prompt, given their weight by project. A
+// note of no project is at home in all.
+func injectable(v store.View, byProject func(index.Facts) float64) (func(index.Facts) float64, error) {
+	retired, err := v.Superseded()
+	return func(doc index.Facts) float64 {
+		switch weight := kindWeight(doc); {
+		case weight < 1, weight > 1 && retired[int64(doc.ID)]:
+			return 0
+		case weight > 1 && doc.Project == 0:
+			return weight
+		default:
+			return weight * byProject(doc)
+		}
+	}, err
+}
+
+// liftNotes puts each current note ahead of whatever matches no term that it
+// lacks, however often that repeats them, and ahead of the note that it retires.
+func liftNotes(found []candidate, terms []int) {
+	const ownShare = 0.01
+	before := slices.Clone(found)
+	for i, note := range before {
+		if note.Note == nil || note.Note.SupersededBy != "" {
+			continue
+		}
+		var best float64
+		for _, other := range before {
+			onlyOther := func(term int) bool { return other.shortestWith[term] > 0 && note.shortestWith[term] == 0 }
+			atHome := note.Project == other.Project || note.Project == 0
+			if other.ID == note.Note.Supersedes || atHome && weightOf(other.Memory) <= 1 && !slices.ContainsFunc(terms, onlyOther) {
+				best = max(best, other.score)
+			}
+		}
+		// The share of its own score keeps the lifted notes in their order.
+		found[i].score = max(note.score, best+ownShare*note.score)
+	}
+}

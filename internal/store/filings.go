@@ -1,0 +1,88 @@
+package store
+
+import (
+	"cmp"
+	"time"
+)
+
+// SummaryNoteID names the note that an exchange's summaries become. Forks share it.
+func SummaryNoteID(exchange Memory) string {
+	return ID("summary", cmp.Or(exchange.Origin, exchange.ID))
+}
+
+// ExchangesToFile lists some exchanges with a summary that is not in a note yet.
+func (v View) ExchangesToFile(limit int) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT DISTINCT exchange FROM summaries INDEXED BY summaries_to_file WHERE NOT filed LIMIT ?", limit)
+}
+
+// Reply is one answer to a save request.
+type Reply struct {
+	Time time.Time
+	Text string
+}
+
+// RepliesAt lists the answers to the request made at an exchange, in order.
+func (v View) RepliesAt(exchange int64) ([]Reply, error) {
+	return list(v.conn, func(r *Reply) []any { return []any{millis{&r.Time}, &r.Text} },
+		"SELECT time, text FROM summaries WHERE exchange = ? AND text <> '' ORDER BY num", exchange)
+}
+
+// Filing is the note that an exchange's summaries became, as it was written.
+type Filing struct {
+	Note               string
+	Exchange           int64
+	TextHash, FileHash string
+}
+
+// Filing returns the filing of a note, or the zero Filing.
+func (v View) Filing(note string) (Filing, error) {
+	return first(v.conn, func(f *Filing) []any { return []any{&f.Note, &f.Exchange, &f.TextHash, &f.FileHash} },
+		"SELECT note, exchange, text_hash, file_hash FROM filings WHERE note = ?", note)
+}
+
+// FiledForAnother reports whether the text has been filed under an exchange
+// that this one copies, is copied by, or has replaced.
+func (v View) FiledForAnother(exchange Memory, textHash string) (bool, error) {
+	return first(v.conn, column[bool], `SELECT 1 FROM filings f LEFT JOIN memories m ON m.num = f.exchange
+		WHERE f.text_hash = ? AND (? OR m.num IS NULL OR m.marked_copy) LIMIT 1`, textHash, exchange.MarkedCopy)
+}
+
+// PutFiling records f.
+func (tx *Tx) PutFiling(f Filing) error {
+	_, err := tx.exec("INSERT OR REPLACE INTO filings VALUES (?, ?, ?, ?)", f.Note, f.Exchange, f.TextHash, f.FileHash)
+	return err
+}
+
+// RestoreFiling ties an exchange's summaries to a note that was filed elsewhere.
+func (tx *Tx) RestoreFiling(exchange int64) error {
+	note, err := tx.summaryNote(exchange)
+	if err == nil {
+		_, err = tx.exec("INSERT OR IGNORE INTO filings VALUES (?, ?, '', '')", note, exchange)
+	}
+	return err
+}
+
+// MarkFiled settles an exchange's summaries. Without keep their text goes, since no note stands for it.
+func (tx *Tx) MarkFiled(exchange int64, keep bool) error {
+	_, err := tx.exec("UPDATE summaries SET filed = 1, text = iif(?, text, '') WHERE exchange = ?", keep, exchange)
+	return err
+}
+
+// SummariesAfter lists the notes of a memory's session that were written late enough to tell of it.
+func (v View) SummariesAfter(m Memory) ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'note' AND time >= ?", m.Session, m.Time.UnixMilli())
+}
+
+// summaryForgotten reports whether the note of an exchange's summaries has been forgotten.
+func (v View) summaryForgotten(exchange int64) (bool, error) {
+	note, err := v.summaryNote(exchange)
+	if err != nil {
+		return false, err
+	}
+	return v.Buried(note)
+}
+
+func (v View) summaryNote(exchange int64) (string, error) {
+	m, err := first(v.conn, func(m *Memory) []any { return []any{&m.ID, &m.Origin} }, "SELECT id, origin FROM memories WHERE num = ?", exchange)
+	return SummaryNoteID(m), err
+}

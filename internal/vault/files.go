@@ -1,0 +1,108 @@
+package vault
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"aforesaid/internal/disk"
+)
+
+// Dir is a vault's absolute path. Its methods take paths within it, with slashes.
+type Dir string
+
+// Path returns the absolute path of file.
+func (d Dir) Path(file string) string { return filepath.Join(string(d), filepath.FromSlash(file)) }
+
+// ErrGone is matched when a file certainly no longer exists.
+var ErrGone = errors.New("the file is gone")
+
+// Read returns a file's content, and when it was last written.
+func (d Dir) Read(file string) (raw []byte, written time.Time, err error) {
+	info, err := os.Stat(d.Path(file))
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && d.behindBrokenLink(file):
+		return nil, written, errors.New("it is in a linked folder that cannot be reached")
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), err == nil && !info.Mode().IsRegular():
+		return nil, written, ErrGone
+	case err != nil:
+		return nil, written, withoutPath(err)
+	case info.Size() > MaxNote:
+		return nil, written, fmt.Errorf("it is over the %d MB limit for a note", MaxNote>>20)
+	}
+	opened, err := os.Open(d.Path(file))
+	if err != nil {
+		return nil, written, withoutPath(err)
+	}
+	defer opened.Close()
+	raw, err = io.ReadAll(io.LimitReader(opened, MaxNote))
+	return raw, info.ModTime(), withoutPath(err)
+}
+
+func withoutPath(err error) error {
+	if failed := new(fs.PathError); errors.As(err, &failed) {
+		return failed.Err
+	}
+	return err
+}
+
+// behindBrokenLink tells a disk that is not mounted from a deletion.
+func (d Dir) behindBrokenLink(file string) bool {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		if _, err := os.Lstat(d.Path(dir)); err == nil {
+			_, err = os.Stat(d.Path(dir))
+			return err != nil
+		}
+		if dir == "." {
+			return false
+		}
+	}
+}
+
+// Write replaces a file, all or nothing, and durably.
+func (d Dir) Write(file string, raw []byte) error {
+	if err := os.MkdirAll(filepath.Dir(d.Path(file)), 0o700); err != nil {
+		return err
+	}
+	return disk.WriteFile(d.Path(file), raw, 0o600)
+}
+
+// Remove deletes a file, the drafts that a crash left beside it, and the
+// folders that this empties. No Write may be under way.
+func (d Dir) Remove(file string) error {
+	if err := os.Remove(d.Path(file)); err != nil && (!errors.Is(err, fs.ErrNotExist) || d.behindBrokenLink(file)) {
+		return err
+	}
+	dir := path.Dir(file)
+	drafts, err := fs.Glob(os.DirFS(d.Path(dir)), ".aforesaid-*.tmp")
+	for _, draft := range drafts {
+		err = errors.Join(err, os.Remove(d.Path(path.Join(dir, draft))))
+	}
+	for ; dir != "."; dir = path.Dir(dir) {
+		if info, err := os.Lstat(d.Path(dir)); err != nil || !info.IsDir() || os.Remove(d.Path(dir)) != nil {
+			break
+		}
+	}
+	return err
+}
+
+// FilesOf lists what may be notes in a project's folders, of which a change of workspace leaves several.
+func (d Dir) FilesOf(projectID string) (files []string, err error) {
+	vault := os.DirFS(string(d))
+	dirs, err := fs.Glob(vault, "*/"+projectID)
+	for _, dir := range dirs {
+		err = errors.Join(err, fs.WalkDir(vault, dir, func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && MayBeNote(file) {
+				files = append(files, file)
+			}
+			return err
+		}))
+	}
+	return files, err
+}
