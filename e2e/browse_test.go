@@ -15,11 +15,6 @@ import (
 	"aforesaid/rpc"
 )
 
-func edit(tr *world.Transcript, id, file string) string {
-	block := object{"type": "tool_use", "id": id, "name": "Edit", "input": object{"file_path": file}}
-	return tr.Record("assistant", object{"message": object{"id": "msg_" + id, "role": "assistant", "content": []object{block}}})
-}
-
 func titles(hits ...rpc.Hit) (all []string) {
 	for _, hit := range hits {
 		all = append(all, hit.Title)
@@ -33,7 +28,7 @@ func TestPagesHoldEverythingOnceWhileMoreArrives(t *testing.T) {
 	add := func(n int) {
 		tr := u.claude(fmt.Sprint("s", n))
 		tr.Clock = tr.Clock.Add(time.Duration(n/2) * time.Hour) // in pairs, so that times tie
-		u.must(tr.Append(tr.Prompt(fmt.Sprint("tune the walrus cache ", n)), edit(tr, "e", filepath.Join(u.project(), "cache.go"))))
+		u.must(tr.Append(tr.Prompt(fmt.Sprint("tune the walrus cache ", n)), tr.Edit(filepath.Join(u.project(), "cache.go"), "new")))
 	}
 	const stored = 70
 	for n := range stored {
@@ -126,7 +121,7 @@ func TestAFilesHistorySpansWorktreesButNotNamesakes(t *testing.T) {
 	} {
 		tr := u.Transcript(world.Claude, c[0], c[1])
 		tr.Clock = tr.Clock.Add(time.Duration(i) * time.Hour)
-		u.must(tr.Append(tr.Prompt(c[0]), edit(tr, "a", c[2]), edit(tr, "b", c[2])))
+		u.must(tr.Append(tr.Prompt(c[0]), tr.Edit(c[2], "new"), tr.Edit(c[2], "new")))
 	}
 	u.sync()
 	if got := titles(call(u, rpc.MemoryByFile, rpc.FileParams{Path: main + "/api/db.go"}).Hits...); !slices.Equal(got, []string{"relative", "worktree", "here"}) {
@@ -155,7 +150,7 @@ func TestDiscoverDescribesWhatTheDaemonReallySends(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)
 	tr := u.claude("described")
-	u.must(tr.Append(tr.Exchange("index the walrus table", "Indexed."), edit(tr, "e", "db.go")))
+	u.must(tr.Append(tr.Exchange("index the walrus table", "Indexed."), tr.Edit("db.go", "new")))
 	u.sync()
 	id, e := u.only("walrus").ID, u.editor()
 	type descriptor struct {
