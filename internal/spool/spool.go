@@ -3,22 +3,27 @@
 package spool
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// The bounds. Past any of them, the oldest messages go.
+// The bounds. Past either, the oldest messages go.
 const (
 	maxMessages = 2000
 	maxBytes    = 32 << 20
-	maxAge      = 30 * 24 * time.Hour
 )
+
+// maxAge is when a message that fails is given up. Age alone drops nothing,
+// since the clock may have jumped.
+const maxAge = 30 * 24 * time.Hour
 
 const (
 	// suffix carries the format's version. Files of any other are left alone.
@@ -107,26 +112,24 @@ func (d Dir) Put(id string, at time.Time, data []byte) error {
 func (d Dir) trim() ([]message, error) {
 	messages, unfinished, err := d.list()
 	for _, m := range unfinished {
-		if time.Since(m.time) > time.Hour {
+		if time.Since(m.time).Abs() > time.Hour {
 			d.drop(m, "its writer was interrupted")
 		}
 	}
 	total := 0
-	for _, m := range messages {
-		total += m.size
-	}
-	for ; len(messages) > 0; messages = messages[1:] {
-		switch oldest := messages[0]; {
-		case len(messages) > maxMessages || total > maxBytes:
-			d.drop(oldest, "the spool was full")
-		case time.Since(oldest.time) > maxAge:
-			d.drop(oldest, "it had waited too long")
-		default:
-			return messages, err
+	messages = slices.DeleteFunc(messages, func(m message) bool {
+		if m.size > maxBytes { // or it would push out all the others
+			d.drop(m, "it was too large")
+			return true
 		}
+		total += m.size
+		return false
+	})
+	for ; len(messages) > maxMessages || total > maxBytes; messages = messages[1:] {
+		d.drop(messages[0], "the spool was full")
 		total -= messages[0].size
 	}
-	return nil, err
+	return messages, err
 }
 
 func (d Dir) drop(m message, why string) {
@@ -148,7 +151,7 @@ func (d Dir) Drain(read func(data []byte) error) error {
 		if err == nil {
 			err = read(data)
 		}
-		if errors.Is(err, ErrUnusable) {
+		if errors.Is(err, ErrUnusable) || err != nil && !errors.Is(err, context.Canceled) && time.Since(m.time).Abs() > maxAge {
 			d.drop(m, err.Error())
 			continue
 		}

@@ -42,7 +42,7 @@ func TestBoundsDropTheOldestAndSpareNewerVersions(t *testing.T) {
 	for name, old := range map[string]struct {
 		count, size int
 		age         time.Duration
-	}{"count": {maxMessages, 1, time.Hour}, "size": {2, maxBytes / 2, time.Hour}, "age": {1, 1, maxAge + time.Hour}} {
+	}{"count": {maxMessages, 1, time.Hour}, "size": {2, maxBytes / 2, time.Hour}, "one too large": {1, maxBytes + 1, -time.Hour}} {
 		d := Dir(t.TempDir())
 		newer := d.path("0000000000000000001-1-a.v2")
 		must(t, os.WriteFile(newer, nil, 0o600))
@@ -58,6 +58,24 @@ func TestBoundsDropTheOldestAndSpareNewerVersions(t *testing.T) {
 		if _, err := os.Stat(newer); err != nil || oldestErr == nil || len(got) != old.count || got[len(got)-1] != "new" || d.Tally(Dropped).Count != 1 {
 			t.Errorf("%s: read %d, %+v, newer file: %v", name, len(got), d.Tally(Dropped), err)
 		}
+	}
+}
+
+func TestAgeDropsOnlyWhatFails(t *testing.T) {
+	d := Dir(t.TempDir())
+	for _, at := range []time.Time{time.Unix(1, 0), time.Now().AddDate(50, 0, 0)} {
+		must(t, errors.Join(d.Put("a", at, []byte("good")), d.Put("b", at, []byte("bad"))))
+	}
+	good := 0
+	must(t, d.Drain(func(data []byte) error {
+		if string(data) == "bad" {
+			return errors.New("busy")
+		}
+		good++
+		return nil
+	}))
+	if good != 2 || d.Depth() != 0 || d.Tally(Dropped).Count != 2 {
+		t.Errorf("read %d, left %d, %+v", good, d.Depth(), d.Tally(Dropped))
 	}
 }
 

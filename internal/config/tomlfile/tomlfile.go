@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"aforesaid/internal/disk"
+	"aforesaid/internal/plain"
 )
 
 // File is a parsed document.
@@ -134,7 +135,7 @@ func syntaxFix(line, cause string) string {
 // printable keeps a file's control characters out of the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r < ' ' || r >= 0x7f && r < 0xa0 {
+		if r < ' ' || plain.IsControl(r) {
 			return '?'
 		}
 		return r
