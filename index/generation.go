@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-	"time"
 
 	bluge "github.com/blugelabs/bluge/index"
 
@@ -24,6 +23,7 @@ var layout = fmt.Sprintf("1.%d ", words.Version)
 type generation struct {
 	number int
 	path   string
+	folder *folder
 	writer *bluge.Writer
 
 	mu      sync.RWMutex // guards the rest
@@ -40,9 +40,16 @@ func blugeConfig(path string) bluge.Config {
 	// Small batches would otherwise each rewrite a 2,000-document segment.
 	config.MergePlanOptions.FloorSegmentSize = 50
 	config.MergePlanOptions.MaxSegmentsPerTier = 5
-	// Bluge retries a failed write at once, which on a full disk is a spin.
-	config.AsyncError = func(error) { time.Sleep(time.Second) }
 	return config
+}
+
+func (g *generation) openWriter() (err error) {
+	g.folder = newFolder(g.path)
+	config := blugeConfig(g.path)
+	config.DirectoryFunc = func() bluge.Directory { return g.folder }
+	config.AsyncError = g.folder.rest
+	g.writer, err = bluge.OpenWriter(config)
+	return err
 }
 
 func newGeneration(dir string, number int) (*generation, error) {
@@ -50,16 +57,15 @@ func newGeneration(dir string, number int) (*generation, error) {
 	if err := os.RemoveAll(g.path); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(disk.PrivateDir(dir), disk.PrivateDir(g.path)); err != nil {
+	if err := errors.Join(makeFolder(dir), disk.PrivateDir(g.path)); err != nil {
 		return nil, err
 	}
-	var err error
-	if g.writer, err = bluge.OpenWriter(blugeConfig(g.path)); err != nil {
-		return nil, fmt.Errorf("create the search index: %w", err)
+	if err := g.openWriter(); err != nil {
+		return nil, errors.Join(fmt.Errorf("create the search index: %w", err), os.RemoveAll(g.path))
 	}
 	// From here on, a folder with no snapshot has lost it.
 	if err := g.apply(nil, nil, ""); err != nil {
-		return nil, errors.Join(err, g.close())
+		return nil, errors.Join(err, g.close(), os.RemoveAll(g.path))
 	}
 	return g, nil
 }
@@ -70,7 +76,7 @@ func reopenGeneration(dir string, number int) (*generation, error) {
 		if err = tidy(g.path); err != nil {
 			return err
 		}
-		if g.writer, err = bluge.OpenWriter(blugeConfig(g.path)); err != nil {
+		if err = g.openWriter(); err != nil {
 			return err
 		}
 		return g.load()
@@ -143,8 +149,13 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 		batch.Delete(idTerm(id))
 	}
 	batch.Update(idTerm(0), markDocument(layout+mark))
-	if err := g.writer.Batch(batch); err != nil {
-		return fmt.Errorf("write the search index: %w", err)
+	if err := g.folder.verify(0); err != nil {
+		return err
+	}
+	done := g.folder.hurry()
+	err := g.writer.Batch(batch)
+	if done(err); err != nil {
+		return g.folder.explain(err)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -158,4 +169,7 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 	return nil
 }
 
-func (g *generation) close() error { return guarded(g.writer.Close) }
+func (g *generation) close() error {
+	g.folder.hurry() // for good
+	return guarded(g.writer.Close)
+}

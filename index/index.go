@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"aforesaid/internal/disk"
 )
@@ -47,7 +48,7 @@ type Index struct {
 // Open opens the index in dir, creating it if need be. The caller must be the
 // folder's only user.
 func Open(dir string) (*Index, error) {
-	if err := disk.PrivateDir(dir); err != nil {
+	if err := makeFolder(dir); err != nil {
 		return nil, err
 	}
 	ix := &Index{dir: dir}
@@ -56,6 +57,9 @@ func Open(dir string) (*Index, error) {
 		if number, ix.damage = strconv.Atoi(strings.TrimSpace(string(name))); ix.damage == nil {
 			ix.current, ix.damage = reopenGeneration(dir, number)
 		}
+	}
+	if ix.current == nil && full(ix.damage) { // which says nothing against the index
+		return nil, ix.damage
 	}
 	if ix.current == nil {
 		fresh, err := newGeneration(dir, unusedAfter(dir, number))
@@ -68,6 +72,18 @@ func Open(dir string) (*Index, error) {
 		return nil, errors.Join(err, ix.current.close())
 	}
 	return ix, nil
+}
+
+// Exists reports whether an index has been made in dir, sound or not.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, currentFile))
+	return err == nil
+}
+
+// Verify returns ErrDamaged if a file in use has been changed or removed. Every
+// write asks this, and searches do once a second.
+func (ix *Index) Verify() error {
+	return ix.use(func(g *generation) error { return g.folder.verify(0) })
 }
 
 // Damage returns the reason why Open discarded what it found, if it did.
@@ -127,13 +143,19 @@ func (ix *Index) use(work func(*generation) error) error {
 	if ix.current == nil {
 		return errClosed
 	}
+	if err := ix.current.folder.verify(time.Second); err != nil {
+		return err
+	}
 	return guarded(func() error { return work(ix.current) })
 }
 
 // keepOnly makes g the generation that Open finds, and deletes all others.
 func (ix *Index) keepOnly(g *generation) error {
 	name, pointer := strconv.Itoa(g.number), filepath.Join(ix.dir, currentFile)
-	if old, _ := os.ReadFile(pointer); string(old) != name {
+	if old, err := os.ReadFile(pointer); string(old) != name {
+		if err != nil && !disk.Unwritable(err) { // such as a folder of that name
+			_ = moveAside(pointer) // the write reports it
+		}
 		if err := disk.WriteFile(pointer, []byte(name), 0o600); err != nil {
 			return err
 		}
@@ -142,6 +164,8 @@ func (ix *Index) keepOnly(g *generation) error {
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != name && generationName.MatchString(entry.Name()) {
 			err = errors.Join(err, removeGeneration(filepath.Join(ix.dir, entry.Name())))
+		} else if leaked, _ := filepath.Match(".aforesaid-*.tmp", entry.Name()); leaked {
+			err = errors.Join(err, os.Remove(filepath.Join(ix.dir, entry.Name())))
 		}
 	}
 	return err

@@ -43,7 +43,7 @@ func tidy(path string) error {
 		return fmt.Errorf("a segment is missing or fails its checksum: %w", err)
 	}
 	for _, live := range reader.Segments() {
-		name := fmt.Sprintf("%012x%s", live.ID(), bluge.ItemKindSegment)
+		name := fileName(bluge.ItemKindSegment, live.ID())
 		segments = slices.DeleteFunc(segments, func(s string) bool { return s == name })
 	}
 	err = reader.Close()

@@ -170,7 +170,7 @@ func (f *Follower) update(change func()) {
 }
 
 func (f *Follower) catchUp(ctx context.Context) error {
-	for {
+	for repaired := false; ; {
 		now, err := store.Read(ctx, f.db, store.View.Position)
 		if err != nil {
 			return err
@@ -187,8 +187,14 @@ func (f *Follower) catchUp(ctx context.Context) error {
 		default:
 			return nil
 		}
+		if errors.Is(err, index.ErrDamaged) {
+			f.update(func() { f.damage, f.unsound = err, true })
+			if !repaired { // a second time, it waits like any failure
+				repaired = true
+				continue
+			}
+		}
 		if err != nil {
-			f.Inspect(err)
 			return err
 		}
 		f.update(func() { f.at, f.unsound = at, f.unsound && !outdated })
