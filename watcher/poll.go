@@ -83,12 +83,24 @@ func (t *tree) pollFolder(f *folder) {
 	t.relist(f)
 }
 
+// horizon is the latest time that counts as activity. Files from a wrong clock's
+// future would otherwise keep every live one out of the quick poll.
+func horizon() int64 { return time.Now().Add(time.Hour).UnixNano() }
+
+// touch notes a modification of the folder or of a file in it.
+func (f *folder) touch(modified int64) {
+	if until := horizon(); modified < until && (modified > f.active || f.active >= until) {
+		f.active = modified
+	}
+}
+
 // chooseActive decides what the quick poll covers, newest first.
 func (t *tree) chooseActive() {
 	since := time.Now().Add(-t.opts.ActiveFor).UnixNano()
+	until := horizon()
 	var folders []*folder
 	for _, f := range t.folders {
-		if f.active > since {
+		if f.active > since && f.active < until {
 			folders = append(folders, f)
 		}
 	}
@@ -109,7 +121,7 @@ func (t *tree) chooseActive() {
 	}
 	var paths []string
 	for path, file := range t.files {
-		if file.modified > since && (t.polled(file) || unarmed[path]) {
+		if file.modified > since && file.modified < until && (t.polled(file) || unarmed[path]) {
 			paths = append(paths, path)
 		}
 	}

@@ -238,7 +238,7 @@ const coarsestClock = 2 * time.Second
 func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
 	f.stamp = stampOf(info)
 	f.settled = time.Since(info.ModTime()).Abs() > coarsestClock
-	f.active = max(f.active, f.stamp.modified)
+	f.touch(f.stamp.modified)
 	entries, err := os.ReadDir(f.real)
 	f.entries = len(entries)
 	if unreadable := err != nil && !missing(err); unreadable != f.unreadable {
@@ -257,7 +257,7 @@ func (t *tree) observe(path string, info fs.FileInfo, in *folder) {
 	}
 	t.changes[path] = File{Path: path, Size: info.Size(), ModTime: info.ModTime()}
 	if in != nil {
-		in.active = max(in.active, now.modified)
+		in.touch(now.modified)
 	}
 	if !known || t.polled(now) && !t.activeFiles[path] {
 		t.reshaped = true

@@ -137,8 +137,16 @@ func (im *importer) next() (sources []memory.Source, ticket int64, idle time.Dur
 		}
 	}
 	if !im.sorted {
+		// A file from a wrong clock's future must not go before every live one.
+		horizon := time.Now().Add(time.Hour)
+		written := func(j *job) time.Time {
+			if j.file.ModTime.After(horizon) {
+				return time.Time{}
+			}
+			return j.file.ModTime
+		}
 		slices.SortFunc(im.order, func(a, b *job) int {
-			return cmp.Or(a.file.ModTime.Compare(b.file.ModTime), cmp.Compare(b.file.Path, a.file.Path))
+			return cmp.Or(written(a).Compare(written(b)), cmp.Compare(b.file.Path, a.file.Path))
 		})
 		im.sorted = true
 	}
