@@ -40,9 +40,10 @@ type Server struct {
 	// requests has one element for each request in flight.
 	requests chan struct{}
 
-	mu       sync.Mutex
-	handlers map[string]handler
-	endpoint *endpoint // nil once closed
+	mu        sync.Mutex
+	handlers  map[string]handler
+	otherwise handler
+	endpoint  *endpoint // nil once closed
 }
 
 // Listen makes this process the daemon of home, or fails with ErrRunning.
@@ -214,6 +215,9 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 	}
 	s.mu.Lock()
 	handle := s.handlers[method]
+	if handle.run == nil {
+		handle = s.otherwise
+	}
 	s.mu.Unlock()
 	if handle.run == nil {
 		return nil, Errorf(CodeMethodNotFound, "unknown method %.80q; initialize lists the methods", method)

@@ -30,7 +30,13 @@ type StatusResult struct {
 	// was when the daemon started.
 	Executable string `json:"executable"`
 	Build      string `json:"build"`
-	Sessions   int    `json:"sessions"`
+	Goroutines int    `json:"goroutines"`
+	// HeapBytes is what was live at the last garbage collection.
+	HeapBytes uint64 `json:"heap_bytes"`
+	// Outage is set while the daemon stands by. The counts below are then zero.
+	Outage *Outage `json:"outage,omitempty"`
+
+	Sessions int `json:"sessions"`
 	// Exchanges counts an exchange that forks share once.
 	Exchanges    int `json:"exchanges"`
 	Observations int `json:"observations"`

@@ -86,7 +86,7 @@ Commands start it when it is not running.`,
 	addSection(root, "What is kept", a.projectCommand(), a.pauseCommand(), a.resumeCommand(), a.forgetCommand(), a.exportCommand(), a.importCommand())
 	addSection(root, "Carrying on", slices.Concat([]*cobra.Command{a.handoffCommand()}, a.rememberCommands(), a.mcpCommands())...)
 	addSection(root, "Other ways in", append(a.webCommands(), a.rpcCommand())...)
-	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.serveCommand(), a.serviceCommand())
+	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.recoverCommand(), a.serveCommand(), a.serviceCommand())
 	addSection(root, "Setting up", a.installCommand(), a.doctorCommand(), a.uninstallCommand())
 	addBuiltins(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,12 @@ func (a *app) status(ctx context.Context, client *rpc.Client, _ []string) error 
 	status, err := call(ctx, client, rpc.Status, rpc.Empty{})
 	if err != nil {
 		return err
+	}
+	if status.Outage != nil {
+		if a.json {
+			err = a.out.printJSON(status)
+		}
+		return cmp.Or(err, fmt.Errorf("the daemon (pid %d) is standing by: %s", status.PID, strings.Join(status.Warnings, "\n")))
 	}
 	if a.json {
 		return a.out.printJSON(status)

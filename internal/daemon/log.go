@@ -12,7 +12,7 @@ import (
 // openLog sends slog, and with it the libraries' log output, to a rotating
 // file. Nothing logs conversation text: only paths, counts and errors.
 func openLog(home config.Home) (closeLog func(), err error) {
-	if err := disk.PrivateDir(home.Path("logs")); err != nil {
+	if err := disk.PrivateDir(home.Path("logs")); err != nil && !disk.Unwritable(err) { // status can still tell of that
 		return nil, err
 	}
 	file := &lumberjack.Logger{Filename: home.Path("logs", "daemon.log"), MaxSize: 2, MaxBackups: 2}

@@ -22,7 +22,7 @@ const (
 // ourFiles matches every file that we make in a home, by its slash path. The
 // home may be a folder that others use too, even one with a "logs" of its own.
 var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
-	`memory\.db(\.format-\d+\.bak(\.tmp)?)?(-wal|-shm|-journal)?`,
+	`memory\.db(\.format-\d+\.bak(\.tmp)?|\.damaged-(\d+|new|copy))?(-wal|-shm|-journal)?`,
 	`(roots|install|wiring)\.json`,
 	`on-demand(\.stopped)?`,
 	`backups/[a-z]+-[0-9a-f]{16}-[^/]+`,

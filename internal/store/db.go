@@ -9,11 +9,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	_ "modernc.org/sqlite" // the driver
 )
@@ -31,6 +33,11 @@ type DB struct {
 
 	subscribing sync.Mutex
 	subscribers []chan struct{}
+
+	file     fs.FileInfo // as it was opened
+	migrated bool        // and so never empty again
+	damage   atomic.Pointer[error]
+	damaged  chan struct{}
 }
 
 // Open opens or creates the database and brings its schema up to date.
@@ -38,23 +45,34 @@ func Open(path string) (*DB, error) {
 	if err := refuseNewer(path); err != nil {
 		return nil, err
 	}
+	db, err := newDB(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.connectAll(); err != nil {
+		return nil, errors.Join(classify(fmt.Errorf("open %s: %w", path, err)), db.Close())
+	}
+	return db, nil
+}
+
+// newDB returns a database with no connections yet.
+func newDB(path string) (*DB, error) {
 	// SQLite would create it 0644, and gives its other files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Close(); err != nil {
+	info, err := file.Stat()
+	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
 	pool, err := sql.Open("sqlite", dataSource(path))
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers)}
+	pool.SetMaxIdleConns(0) // a check's connection has a large cache
+	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), file: info, damaged: make(chan struct{})}
 	db.changed = db.Subscribe()
-	if err := db.connectAll(); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
-	}
 	return db, nil
 }
 
@@ -69,9 +87,15 @@ func (db *DB) connectAll() error {
 	if err != nil {
 		return err
 	}
+	if !db.Large() {
+		if err := db.Check(context.Background()); err != nil {
+			return err
+		}
+	}
 	if err := migrate(writer); err != nil {
 		return err
 	}
+	db.migrated = true
 	db.writer <- writer
 	for range readers {
 		reader, err := db.connect("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1000")
@@ -135,13 +159,16 @@ type Tx struct {
 
 // View runs read against one state of the record.
 func (db *DB) View(ctx context.Context, read func(View) error) error {
-	return transact(ctx, db.readers, "BEGIN", func(c *conn) error { return read(View{c}) })
+	return db.transact(ctx, db.readers, "BEGIN", func(c *conn) error { return read(View{c}) })
 }
 
 // Update commits what write does, or nothing if it fails or ctx has ended.
 func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
+	if err := db.Damage(); err != nil {
+		return err
+	}
 	tx := &Tx{}
-	err := transact(ctx, db.writer, "BEGIN IMMEDIATE", func(c *conn) error {
+	err := db.transact(ctx, db.writer, "BEGIN IMMEDIATE", func(c *conn) error {
 		tx.conn = c
 		if err := write(tx); err != nil {
 			return err
@@ -166,7 +193,11 @@ func Read[T any](ctx context.Context, db *DB, read func(View) (T, error)) (value
 	return value, err
 }
 
-func transact(ctx context.Context, conns chan *conn, begin string, work func(*conn) error) error {
+func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work func(*conn) error) (err error) {
+	if err := db.known(); err != nil {
+		return err
+	}
+	defer func() { err = db.note(err) }()
 	var c *conn
 	select {
 	case c = <-conns:
@@ -186,7 +217,7 @@ func transact(ctx context.Context, conns chan *conn, begin string, work func(*co
 	if err := work(c); err != nil {
 		return err
 	}
-	_, err := c.exec("COMMIT")
+	_, err = c.exec("COMMIT")
 	committed = err == nil
 	return err
 }

@@ -105,7 +105,7 @@ func (v View) Unscrubbed() (int64, error) {
 func (db *DB) Scrub(ctx context.Context, erasure int64) error {
 	entries, err := os.ReadDir(filepath.Dir(db.path))
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), filepath.Base(db.path)+".format-") {
+		if name := filepath.Base(db.path); strings.HasPrefix(entry.Name(), name+".format-") || strings.HasPrefix(entry.Name(), name+damagedInfix) && !entry.IsDir() {
 			err = errors.Join(err, os.Remove(filepath.Join(filepath.Dir(db.path), entry.Name())))
 		}
 	}
