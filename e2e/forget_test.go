@@ -181,16 +181,23 @@ func TestAnErasureThatIsKilledMidwayFinishesOnRestart(t *testing.T) {
 	}
 }
 
-func TestSearchAnswersDuringAnErasure(t *testing.T) {
+func TestSearchAndRecallAnswerDuringAnErasure(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)
 	u.bulk()
-	tr := u.teach("a", u.folder("ledger", true))
+	u.teach("a", u.folder("ledger", true))
+	tr := u.claude("doomed")
+	u.say(tr, "Discuss zqdoomed")
 	done := make(chan struct{})
 	var searchers sync.WaitGroup
-	for range 2 {
+	for searcher := range 2 {
 		searchers.Go(func() {
-			for {
+			for n := 0; ; n++ {
+				prompt := rpc.Event{Name: rpc.EventPrompt, Agent: "claude", SessionID: fmt.Sprint(searcher, "-", n), Cwd: tr.Cwd, Prompt: brokerQuestion}
+				if told, err := world.Call(u.World, rpc.HookEvent, prompt); err != nil || !strings.Contains(told.Context, "wombat") {
+					t.Errorf("a prompt was given %+v, %v", told, err)
+					return
+				}
 				result, err := world.Call(u.World, rpc.MemorySearch, rpc.SearchParams{Query: marker(500)})
 				if err != nil || len(result.Hits) != 1 {
 					t.Errorf("a search gave %+v, %v", result.Hits, err)
@@ -205,7 +212,7 @@ func TestSearchAnswersDuringAnErasure(t *testing.T) {
 		})
 	}
 	result := u.Run("forget", "--session", tr.ID, "--yes")
-	left, err := u.FilesContaining("wombat")
+	left, err := u.FilesContaining("zqdoomed")
 	close(done)
 	searchers.Wait()
 	if result.Code != 0 || err != nil || len(left) > 0 {

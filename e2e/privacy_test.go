@@ -196,6 +196,15 @@ func TestWhatMustStayOutIsInNoByteOfTheHome(t *testing.T) {
 	for _, dir := range []string{open, off, excluded, paused} {
 		u.Run("ingest", dir)
 	}
+	for i, dir := range []string{open, off, excluded, paused} {
+		word, secret := "zqhandoff"+marker(i), "zqprivate"+marker(i)
+		_, err := world.Call(u.World, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: dir, Text: word + " <private>" + secret + "</private>"})
+		if hidden = append(hidden, secret); dir == open {
+			kept = append(kept, word)
+		} else if hidden = append(hidden, word); err == nil {
+			t.Errorf("a handoff for %s was taken", dir)
+		}
+	}
 	hidden = append(hidden, "zqtypedonly", "Zq5note", "zqnoteignored", "zqnoteoff", "zqnoteexcluded", "zqnotepaused", "zqspooledreply")
 
 	u.must(u.Stop())
