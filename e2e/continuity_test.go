@@ -152,6 +152,7 @@ func TestTheLatestSessionOfTheRepositoryIsHandedOver(t *testing.T) {
 		t.Errorf("a second hook was told %q", again)
 	}
 	u.wantIn(u.starts(u.claude("another"), "startup"), "idempotency keys")
+	u.wantIn(u.run(0, "usage"), "Handoffs  2,")
 }
 
 func TestAHandoffPrefersTheBranchAndMarksARunningSession(t *testing.T) {

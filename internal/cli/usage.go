@@ -37,6 +37,12 @@ tokens that this added, and how long it took. No prompt's text is recorded.`,
 }
 
 func (a *app) printUsage(u rpc.UsageResult) {
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(a.out, "%s %s\n", a.out.paint(dim, fmt.Sprintf("%-9s", name)), fmt.Sprintf(format, args...))
+	}
+	if u.Handoffs > 0 {
+		defer row("Handoffs", "%s, of about %s in all", number(u.Handoffs), count(u.HandoffTokens, "token"))
+	}
 	if u.Prompts == 0 && !u.Since.IsZero() {
 		fmt.Fprintf(a.out, "No prompts since %s.\n", u.Since.Local().Format("2006-01-02 15:04"))
 		return
@@ -44,9 +50,6 @@ func (a *app) printUsage(u rpc.UsageResult) {
 	if u.Prompts == 0 {
 		fmt.Fprintf(a.out, "%s ('%s').\n", noPromptsYet, a.commandLine("install"))
 		return
-	}
-	row := func(name, format string, args ...any) {
-		fmt.Fprintf(a.out, "%s %s\n", a.out.paint(dim, fmt.Sprintf("%-9s", name)), fmt.Sprintf(format, args...))
 	}
 	share := func(n int) string { return fmt.Sprintf("%s (%s)", number(n), percent(float64(n)/float64(u.Prompts))) }
 	row("Prompts", "%s", number(u.Prompts))
