@@ -2,6 +2,9 @@ module aforesaid
 
 go 1.26.0
 
+// One npm package there ships Go source.
+ignore ./editors/vscode/node_modules
+
 require (
 	github.com/blevesearch/snowballstem v0.9.0
 	github.com/blugelabs/bluge v0.2.2

@@ -20,9 +20,14 @@ Protocol. The method rpc.discover describes all the others.`,
 		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().Bool("stdio", false, "use standard input and output")
+	reconnect := cmd.Flags().Bool("reconnect", false, "start the daemon only if it crashed, and leave a stopped one stopped")
 	cobra.CheckErr(cmd.MarkFlagRequired("stdio"))
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		client, err := a.connect(ctx)
+		connect := a.connect
+		if *reconnect && !rpc.Crashed(a.home.Path()) {
+			connect = a.greet
+		}
+		client, err := connect(ctx)
 		if err != nil {
 			return err
 		}
