@@ -141,7 +141,7 @@ func TestEveryStartOfAWordFindsItWhileTyping(t *testing.T) {
 		}
 	}
 	page := call(u, rpc.MemoryGet, rpc.GetParams{ID: u.only("quit").ID, Markdown: true}).Markdown
-	if !strings.HasPrefix(page, `# \!\[x\](command\:quit) \<b\>`) || !strings.Contains(page, "````text\n``` \n[a](b)\n````") || strings.Contains(page, "\x1b") {
+	if !strings.HasPrefix(page, `# \!\[x\](command\:quit) \<b\>`) || !strings.Contains(page, "```text\n[a](b)\n```") || strings.Contains(page, "\x1b") {
 		t.Errorf("the page is not inert:\n%s", page)
 	}
 }

@@ -1,0 +1,23 @@
+package pages
+
+import "testing"
+
+func TestProseWrapsAndStaysInert(t *testing.T) {
+	for text, want := range map[string]string{
+		"We chose `pgx`.\nIt pools.\n\nDone.":  "\nWe chose `pgx`.  \nIt pools.\n\nDone.\n",
+		"![x](command:quit) <b>\x1b[31m":       "\n\\!\\[x\\](command\\:quit) \\<b\\>\n",
+		"see HTTPS://a.example/x or jo@b.test": "\nsee `HTTPS://a.example/x` or `jo@b.test`\n",
+		"![x](//a.example/p.png)":              "\n`![x](//a.example/p.png)`\n",
+		"`a``<b>`":                             "\n`a` `<b>`\n",
+		"``<b>`":                               "\n\\` `<b>`\n",
+		"\\`<b>`":                              "\n\\\\`<b>`\n",
+		"- one\n  2. two\n---":                 "\n\\- one  \n2\\. two  \n\\---\n",
+		"````mermaid\n```\n\n<b>\n````\n<i>":   "\n````text\n```\n\n<b>\n````\n\n\\<i\\>\n",
+		"if x {\n\treturn\n}":                  "\n```text\nif x {\n\treturn\n}\n```\n",
+		"[a]: command:quit\n```\nnever [a](b)": "\n\\[a\\]\\: command\\:quit\n\n```text\nnever [a](b)\n```\n",
+	} {
+		if got := prose(text); got != want {
+			t.Errorf("prose(%q)\n got %q\nwant %q", text, got, want)
+		}
+	}
+}
