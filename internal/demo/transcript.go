@@ -1,0 +1,121 @@
+package demo
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+type object = map[string]any
+
+// transcript is a session's file, in its agent's own format and folder.
+type transcript struct {
+	agent, id, path, dir, branch string
+
+	clock   func() time.Time
+	add     func(turn)
+	pending []object
+}
+
+func newTranscript(user, dir string, s session, clock func() time.Time) (*transcript, error) {
+	t := &transcript{agent: s.Agent, id: uuid(), dir: dir, branch: s.Branch, clock: clock}
+	switch s.Agent {
+	case "claude":
+		t.add, t.path = t.addClaude, filepath.Join(user, ".claude", "projects", s.Project, t.id+".jsonl")
+	case "codex":
+		t.add, t.path = t.addCodex, filepath.Join(user, ".codex", "sessions", "rollout-"+t.id+".jsonl")
+		t.codex("session_meta", object{"id": t.id, "cwd": dir, "source": "cli", "git": object{"branch": s.Branch}})
+	case "gemini":
+		t.add, t.path = t.addGemini, filepath.Join(user, ".gemini", "tmp", s.Project, "chats", "session-"+t.id+".jsonl")
+		t.record(object{"sessionId": t.id, "projectHash": s.Project, "startTime": clock(), "directories": []string{dir}})
+	default:
+		return nil, fmt.Errorf("the history has an unknown agent, %q", s.Agent)
+	}
+	return t, os.MkdirAll(filepath.Dir(t.path), 0o700)
+}
+
+func (t *transcript) record(fields object) {
+	fields["timestamp"] = t.clock()
+	t.pending = append(t.pending, fields)
+}
+
+func (t *transcript) flush() error {
+	file, err := os.OpenFile(t.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	for _, record := range t.pending {
+		err = errors.Join(err, json.NewEncoder(file).Encode(record))
+	}
+	t.pending = nil
+	return errors.Join(err, file.Close())
+}
+
+func (t *transcript) addClaude(turn turn) {
+	message := func(role string, block object) {
+		t.record(object{
+			"type": role, "uuid": uuid(), "sessionId": t.id, "cwd": t.dir, "gitBranch": t.branch,
+			"message": object{"id": uuid(), "role": role, "content": []object{block}},
+		})
+	}
+	message("user", object{"type": "text", "text": turn.Prompt})
+	for _, tool := range turn.Tools {
+		id := uuid()
+		name, input := t.call(tool, "Bash", "Edit")
+		message("assistant", object{"type": "tool_use", "id": id, "name": name, "input": input})
+		message("user", object{"type": "tool_result", "tool_use_id": id, "content": tool.Output, "is_error": tool.Failed})
+	}
+	message("assistant", object{"type": "text", "text": turn.Reply})
+}
+
+func (t *transcript) call(tool tool, run, edit string) (name string, input object) {
+	if tool.Edit != "" {
+		return edit, object{"file_path": filepath.Join(t.dir, tool.Edit)}
+	}
+	return run, object{"command": tool.Run}
+}
+
+func (t *transcript) codex(kind string, payload object) {
+	t.record(object{"type": kind, "payload": payload})
+}
+
+func (t *transcript) addCodex(turn turn) {
+	t.codex("event_msg", object{"type": "user_message", "message": turn.Prompt})
+	for _, tool := range turn.Tools {
+		event := object{"type": "exec_command_end", "call_id": uuid(), "command": []string{"bash", "-lc", tool.Run}, "stdout": tool.Output}
+		if tool.Edit != "" {
+			event["type"], event["changes"] = "patch_apply_end", object{filepath.Join(t.dir, tool.Edit): object{"type": "update"}}
+		}
+		if tool.Failed {
+			event["status"] = "failed"
+		}
+		t.codex("event_msg", event)
+	}
+	t.codex("event_msg", object{"type": "agent_message", "message": turn.Reply})
+}
+
+func (t *transcript) addGemini(turn turn) {
+	t.record(object{"type": "user", "id": uuid(), "content": []object{{"text": turn.Prompt}}})
+	for _, tool := range turn.Tools {
+		id, status := uuid(), "success"
+		if tool.Failed {
+			status = "error"
+		}
+		name, args := t.call(tool, "run_shell_command", "replace")
+		result := object{"functionResponse": object{"id": id, "name": name, "response": object{"output": tool.Output}}}
+		t.record(object{"type": "gemini", "id": uuid(), "model": "demo", "content": "", "toolCalls": []object{
+			{"id": id, "name": name, "args": args, "status": status, "result": []object{result}},
+		}})
+	}
+	t.record(object{"type": "gemini", "id": uuid(), "model": "demo", "content": turn.Reply})
+}
+
+func uuid() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

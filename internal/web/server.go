@@ -1,0 +1,83 @@
+// Package web serves a page to the user's own browser, and relays its calls to
+// the daemon.
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+//go:embed ui/page
+var embedded embed.FS
+
+// contentTypes stands in for the system's table, which on Windows can call a
+// script plain text. Files of any other kind are not served.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
+}
+
+// Server holds a loopback port, and the token that admits a browser to it.
+type Server struct {
+	home     string
+	token    string
+	listener net.Listener
+}
+
+// Listen takes a port for the daemon of home. Zero means any free one.
+func Listen(ctx context.Context, home string, port int) (*Server, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, err
+	}
+	return &Server{home: home, token: rand.Text(), listener: listener}, nil
+}
+
+// URL has the token in its fragment, which a browser sends to nobody.
+func (s *Server) URL() string {
+	return "http://" + s.listener.Addr().String() + "/#token=" + s.token
+}
+
+// Close gives up the port.
+func (s *Server) Close() error { return s.listener.Close() }
+
+// Serve answers until ctx ends.
+func (s *Server) Serve(ctx context.Context) error {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", serveAsset)
+	mux.Handle("POST /rpc/{method...}", s.needToken(s.relay))
+	mux.Handle("GET /events", s.needToken(s.stream))
+	server := &http.Server{Handler: guard(mux), ReadHeaderTimeout: 30 * time.Second, MaxHeaderBytes: 64 << 10}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// serveAsset needs no token: the assets are the same for everyone.
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, "/")
+	if name == "" {
+		name = "index.html"
+	}
+	content, err := fs.ReadFile(embedded, "ui/page/"+name)
+	contentType, known := contentTypes[path.Ext(name)]
+	if err != nil || !known {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", contentType)
+	_, _ = w.Write(content) // the browser has gone
+}

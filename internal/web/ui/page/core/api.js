@@ -1,0 +1,78 @@
+/** @import { Methods } from '../protocol.js' */
+
+const TOKEN_KEY = 'token';
+
+/** The token, where the browser allows no storage. */
+let unstored = '';
+
+/** A refusal, with its HTTP status; 0 means that the server is gone. */
+export class CallError extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * Moves a token from the address to this port's storage, where other tabs find it.
+ * @returns {boolean} whether there was one
+ */
+export function adoptToken() {
+  const token = /^#token=(\w+)/.exec(location.hash)?.[1];
+  if (!token) return false;
+  history.replaceState(null, '', '#/search');
+  try {
+    localStorage.setItem(TOKEN_KEY, token);
+  } catch {
+    unstored = token;
+  }
+  return true;
+}
+
+/** @returns {string} */
+function token() {
+  try {
+    return unstored || (localStorage.getItem(TOKEN_KEY) ?? '');
+  } catch {
+    return '';
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} init
+ * @returns {Promise<Response>} a response that succeeded
+ */
+export async function request(path, init) {
+  const headers = { 'Authorization': `Bearer ${token()}`, 'Content-Type': 'application/json' };
+  const response = await fetch(path, { ...init, headers }).catch(() => {
+    init.signal?.throwIfAborted();
+    throw new CallError(0, 'the page’s server is not answering');
+  });
+  if (response.ok) return response;
+  /** @type {Promise<{message: string}>} */
+  const refusal = response.json();
+  throw new CallError(response.status, await refusal.then((body) => body.message, () => response.statusText));
+}
+
+/**
+ * Calls the daemon. Empty parameters are left out.
+ * @template {keyof Methods} M
+ * @param {M} method
+ * @param {Methods[M][0]} params
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Methods[M][1]>}
+ */
+export async function call(method, params, signal) {
+  const body = JSON.stringify(params, (_, /** @type {unknown} */ value) => (value === '' ? undefined : value));
+  const response = await request(`/rpc/${method}`, { method: 'POST', body, signal });
+  /** @type {Promise<Methods[M][1]>} */
+  const result = response.json();
+  return result;
+}
+
+/** @param {unknown} error @returns {boolean} */
+export function isMissing(error) {
+  return error instanceof CallError && error.status === 404;
+}

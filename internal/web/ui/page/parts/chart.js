@@ -1,0 +1,90 @@
+/** @import { Activity } from '../protocol.js' */
+import { all, fill, h } from '../core/dom.js';
+import { count, dayName, dayRange, midnight, parseDay } from '../core/format.js';
+import { link } from '../core/router.js';
+import { agentName } from './hit.js';
+
+/** @typedef {{first: Date, last: Date, total: number, byAgent: Map<string, number>}} Bar */
+
+const MOST_BARS = 120;
+const shortDate = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+const monthAndYear = new Intl.DateTimeFormat(undefined, { month: 'short', year: 'numeric' });
+
+/** @param {Activity[]} days @param {Date} first @returns {Bar[]} a bar for each day, or for each few weeks of a long period */
+function bars(days, first) {
+  /** @type {(date: Date) => number} */
+  const offset = (date) => Math.round((date.getTime() - first.getTime()) / 86_400_000);
+  const length = offset(midnight(new Date(), 1));
+  const width = length <= MOST_BARS ? 1 : 7 * Math.ceil(length / 7 / MOST_BARS);
+  const result = Array.from({ length: Math.ceil(length / width) }, (_, i) => /** @type {Bar} */ ({
+    first: midnight(first, i * width), last: midnight(first, Math.min(length, (i + 1) * width) - 1), total: 0, byAgent: new Map(),
+  }));
+  for (const { day, agent, exchanges } of days) {
+    // The daemon's time zone can put a day just outside ours.
+    const bar = result[Math.min(result.length - 1, Math.max(0, Math.floor(offset(parseDay(day) ?? first) / width)))];
+    if (!bar) continue;
+    bar.total += exchanges;
+    bar.byAgent.set(agent, (bar.byAgent.get(agent) ?? 0) + exchanges);
+  }
+  return result;
+}
+
+/** @param {number} most @returns {number} a round number, no smaller, whose half is whole */
+function ceiling(most) {
+  const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
+  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((step) => Math.round(step * unit)).find((top) => top >= most && top % 2 === 0) ?? most;
+}
+
+/** Gives the bars one tab stop, and the arrow keys. @param {HTMLElement} plot @returns {void} */
+function rove(plot) {
+  const stops = all(plot, 'a');
+  /** @type {(chosen: EventTarget | null | undefined) => void} */
+  const choose = (chosen) => { for (const stop of stops) stop.tabIndex = stop === chosen ? 0 : -1; };
+  choose(stops.at(-1));
+  plot.addEventListener('focusin', (event) => { choose(event.target); });
+  plot.addEventListener('keydown', (event) => {
+    const at = stops.findIndex((stop) => stop === event.target);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: stops.length - 1 }[event.key];
+    if (to === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    stops[to]?.focus();
+  });
+}
+
+/**
+ * Exchanges as stacked bars, each a link to those exchanges.
+ * @param {Activity[]} days
+ * @param {{first: Date, agents: string[], project: string}} options
+ * @returns {HTMLElement}
+ */
+export function chart(days, { first, agents, project }) {
+  const series = bars(days, first);
+  const top = ceiling(Math.max(...series.map((bar) => bar.total)));
+  const daily = series.every((bar) => bar.first.getTime() === bar.last.getTime());
+  const legend = [h('strong', {}, daily ? 'Exchanges by day' : 'Exchanges by week'), ...agents.map(agentName)];
+  const caption = h('figcaption', {}, legend);
+  const plot = h('div', { class: 'plot', onmouseleave: () => { fill(caption, legend); } }, series.map((bar) => {
+    if (bar.total === 0) return h('span', { class: 'bar' });
+    const present = agents.filter((agent) => bar.byAgent.has(agent));
+    const label = `${dayRange(bar.first, bar.last)}: ${count(bar.total, 'exchange')}`;
+    /** @type {() => void} */
+    const tell = () => {
+      fill(caption, h('strong', {}, label), present.map((agent) => h('span', {}, agentName(agent), ` ${(bar.byAgent.get(agent) ?? 0).toLocaleString()}`)));
+    };
+    const href = link('search', { when: daily ? dayName(bar.first) : `${dayName(bar.first)}..${dayName(bar.last)}`, kind: 'exchange', project });
+    return h('a', { 'class': 'bar', href, 'aria-label': label, 'onmouseenter': tell, 'onfocus': tell }, present.map((agent) => {
+      const segment = h('span', { 'data-agent': agent });
+      segment.style.height = `${String(100 * (bar.byAgent.get(agent) ?? 0) / top)}%`;
+      return segment;
+    }));
+  }));
+  rove(plot);
+  const step = Math.ceil(series.length / 5);
+  const dates = series.map((bar, i) => h('span', {}, i % step === Math.floor(step / 2) && h('span', {}, (daily ? shortDate : monthAndYear).format(bar.first))));
+  return h('figure', { class: 'chart' },
+    caption,
+    h('div', { 'class': 'scale', 'aria-hidden': 'true' }, [top, top / 2, 0].map((n) => h('span', {}, n.toLocaleString()))),
+    plot,
+    h('div', { 'class': 'dates', 'aria-hidden': 'true' }, dates),
+  );
+}

@@ -1,0 +1,68 @@
+/** @import { Child } from '../core/dom.js' */
+/** @import { Candidate, Explanation, Served } from '../protocol.js' */
+import { call } from '../core/api.js';
+import { button, fill, h } from '../core/dom.js';
+import { percent } from '../core/format.js';
+import { dialog } from './dialog.js';
+import { projectChoices, select } from './filters.js';
+import { panel } from './panel.js';
+import { givenCard, silence } from './served.js';
+
+const MOST_TERMS = 16;
+const MOST_CANDIDATES = 6;
+
+/** @param {Candidate} candidate @returns {HTMLElement} */
+function signals(candidate) {
+  const weighty = candidate.signals.filter((signal) => Math.abs(signal.value) >= 0.05).sort((a, b) => b.value - a.value);
+  return h('p', { class: 'chips' },
+    h('span', { class: candidate.chosen ? 'tag good' : 'tag' }, candidate.chosen ? 'chosen' : 'left out'),
+    weighty.length === 0 && h('span', { class: 'muted' }, 'It shares only common words with the prompt.'),
+    weighty.map(({ name, value }) => h('span', { class: 'chip' },
+      h('b', { class: value > 0 ? 'good' : 'failed' }, `${value > 0 ? '+' : '−'}${Math.abs(value).toFixed(1)}`), ` ${name}`)),
+  );
+}
+
+/** @param {Explanation} explanation @returns {Child[]} */
+function reasons({ outcome, needed, terms, candidates, context }) {
+  const weighty = terms.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
+  return [
+    context ? h('details', { class: 'tools' }, h('summary', {}, 'The text that the agent would get'), h('pre', {}, context)) : h('p', {}, h('strong', {}, `${silence(outcome)}.`)),
+    weighty.length > 0 && h('h3', {}, 'Words ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
+    h('p', { class: 'chips' }, weighty.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
+    candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first needs ${percent(needed)} confidence`)),
+    ...candidates.slice(0, MOST_CANDIDATES).map((candidate) => givenCard(candidate, signals(candidate))),
+  ];
+}
+
+/** @param {Served} served @returns {Child} the control that explains a prompt, once its text is stored */
+export function whyButton({ exchange, outcome }) {
+  return exchange && outcome !== 'handoff' && button('Why?', () => {
+    dialog('Why this prompt got what it did',
+      h('p', { class: 'prose prompt', dir: 'auto' }, exchange.title),
+      h('p', { class: 'muted' }, 'The prompt is judged again against the history as it is now, so the figures can differ from those at the time.'),
+      panel(async (signal) => {
+        const { parts, cwd, session_id } = await call('memory/get', { id: exchange.id }, signal);
+        const prompt = parts.find((part) => part.role === 'prompt')?.text ?? exchange.title;
+        return call('recall/explain', { prompt, cwd, session_id }, signal);
+      }, reasons).element,
+    ).classList.add('wide');
+  }, { 'class': 'quiet', 'aria-keyshortcuts': 'w' });
+}
+
+/** Asks for a prompt, and shows what a new session would be given for it. @returns {void} */
+export function tryPrompt() {
+  const prompt = h('input', { 'aria-label': 'Prompt', 'placeholder': 'Which queue did we choose?', 'required': true, 'spellcheck': 'false', 'autocomplete': 'off' });
+  const project = select('cwd', 'Project', [['', 'All projects']], null);
+  const result = h('div', { 'aria-live': 'polite' }, h('p', { class: 'muted' }, 'See what a new session would be given. Nothing is recorded.'));
+  /** @param {Event} event @returns {void} */
+  function onsubmit(event) {
+    event.preventDefault();
+    const params = { prompt: prompt.value, cwd: project.value, scope: project.value ? '' : 'all' };
+    fill(result, panel((signal) => call('recall/explain', params, signal), reasons).element);
+  }
+  dialog('Try a prompt', h('form', { class: 'try', onsubmit }, prompt, project, h('button', { class: 'primary' }, 'Explain')), result).classList.add('wide');
+  prompt.focus();
+  void call('project/list', {}).then(({ projects }) => {
+    for (const [value, label] of projectChoices(projects, 'root')) project.append(h('option', { value }, label));
+  }, () => undefined); // explaining reports it
+}

@@ -1,0 +1,84 @@
+/** @import { Child } from '../core/dom.js' */
+/** @import { Memory, Part } from '../protocol.js' */
+import { button, fill, h } from '../core/dom.js';
+import { capital, count, when } from '../core/format.js';
+import { toast } from '../core/status.js';
+import { forgetButton } from './forget.js';
+import { agentName, kindTags, meta } from './hit.js';
+import { markdown } from './markdown.js';
+
+/** Characters that are shown before "Show all". */
+const SHOWN = { prompt: 1500, other: 10_000, sought: 100_000 };
+
+/** @param {Part} part @param {boolean} sought @returns {HTMLElement} */
+function said({ role, text }, sought) {
+  const typed = role === 'prompt';
+  const limit = sought ? SHOWN.sought : SHOWN[typed ? 'prompt' : 'other'];
+  const element = h('div', { class: typed ? 'prose prompt' : 'prose', tabindex: '-1' });
+  if (text.length < 1.2 * limit) {
+    fill(element, markdown(text, typed));
+  } else {
+    fill(element, markdown(`${text.slice(0, limit)}…`, typed), button(`Show all ${count(text.length, 'character')}`, () => {
+      fill(element, markdown(text, typed));
+      element.focus({ preventScroll: true });
+    }));
+  }
+  return element;
+}
+
+/** @param {Part} part @param {Memory} memory @returns {string} its input, with paths that start at the project */
+function shortInput({ input = '' }, { cwd }) {
+  return cwd ? input.replaceAll(`${cwd}/`, '').replaceAll(`${cwd}\\`, '') : input;
+}
+
+/** @param {Part[]} parts @param {Memory} memory @returns {HTMLElement} */
+function toolCalls(parts, memory) {
+  const failed = parts.filter((part) => part.outcome === 'failed').length;
+  return h('details', { class: 'tools', open: memory.kind === 'observation' },
+    h('summary', {},
+      h('span', {}, count(parts.length, 'tool call')),
+      failed > 0 && h('span', { class: 'failed' }, `${String(failed)} failed`),
+      h('span', { class: 'gist' }, parts.slice(0, 6).map((part) => shortInput(part, memory).slice(0, 80) || part.tool).join('  ·  '))),
+    parts.map((part) => h('div', { class: 'tool' },
+      h('p', {}, h('span', { class: 'tag' }, part.tool), part.outcome === 'failed' && h('span', { class: 'failed' }, 'failed'),
+        h('code', {}, shortInput(part, memory))),
+      part.text.trim() && h('pre', {}, part.text.trimEnd()))),
+  );
+}
+
+/** @param {Memory} memory @param {boolean} sought @param {Child} recalled @returns {Child[]} */
+function steps(memory, sought, recalled) {
+  /** @type {(Part | Part[])[]} */
+  const runs = [];
+  for (const part of memory.parts) {
+    const last = runs.at(-1);
+    if (part.role === 'tool' && Array.isArray(last)) last.push(part);
+    else runs.push(part.role === 'tool' ? [part] : part);
+  }
+  /** @type {Child[]} */
+  const shown = runs.map((run) => (Array.isArray(run) ? toolCalls(run, memory) : said(run, sought)));
+  return shown.toSpliced(memory.parts[0]?.role === 'prompt' ? 1 : 0, 0, recalled);
+}
+
+/** @param {string} id @returns {HTMLElement} */
+function idButton(id) {
+  return button(id, async () => {
+    toast(await navigator.clipboard.writeText(id).then(() => `Copied ${id}.`, () => 'The browser allows no copying here.'));
+  }, { class: 'quiet id', title: 'Copy this memory’s id' });
+}
+
+/**
+ * A whole memory.
+ * @param {Memory} memory
+ * @param {{sought?: boolean, recalled?: Child, remark?: string, actions?: Child[]}} options
+ * @returns {HTMLElement}
+ */
+export function memoryCard(memory, { sought = false, recalled, remark, actions = [] }) {
+  const attributes = { 'data-item': true, 'data-id': memory.id, 'data-kind': memory.kind, 'tabindex': '-1', 'aria-label': capital(memory.kind) };
+  return h('article', { class: sought ? 'memory sought' : 'memory', ...attributes },
+    h('div', { class: 'row-foot' },
+      meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch),
+      h('div', { class: 'actions' }, idButton(memory.id), actions, forgetButton(memory.id))),
+    steps(memory, sought, recalled),
+  );
+}

@@ -1,0 +1,45 @@
+/** @import { Child } from '../core/dom.js' */
+/** @import { Given, Served } from '../protocol.js' */
+import { h } from '../core/dom.js';
+import { count, percent } from '../core/format.js';
+import { headline, hitFacts, hitLink } from './hit.js';
+
+/** @type {Record<string, string>} */
+const SILENCES = {
+  no_match: 'nothing relevant enough',
+  routine: 'a routine prompt',
+  repeated: 'already in the session’s context',
+  no_history: 'no history in this project',
+  late: 'the hook had given up',
+  not_a_prompt: 'not something a person typed',
+};
+
+/** @param {string} outcome @returns {string} */
+export function silence(outcome) {
+  return `Silent: ${SILENCES[outcome] ?? outcome}`;
+}
+
+/** @param {Served} served @returns {string} */
+export function verdict({ outcome, given, tokens }) {
+  if (outcome === 'handoff') return `Given a handoff, ${count(tokens, 'token')}`;
+  return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : silence(outcome);
+}
+
+/** @param {Given} given @param {...Child} more @returns {HTMLElement} a memory that recall judged */
+export function givenCard(given, ...more) {
+  const confidence = h('span', { class: 'confidence', title: 'Confidence' }, percent(given.confidence));
+  if (!given.kind) return h('div', { class: 'given' }, confidence, h('p', { class: 'muted' }, `Memory ${given.id} is no longer stored.`));
+  const { title, rest } = headline(given);
+  const shared = given.shared ?? [];
+  return h('div', { class: 'given' }, confidence, h('div', {},
+    h('a', { class: 'title', href: hitLink(given), dir: 'auto' }, title),
+    rest.some(Boolean) && h('p', { class: 'snippet', dir: 'auto' }, rest),
+    hitFacts(given, shared.length > 0 && h('span', { class: 'shared' }, `shares ${shared.slice(0, 8).join(', ')}`)),
+    more,
+  ));
+}
+
+/** @param {Served} served @returns {HTMLElement[]} */
+export function givenCards(served) {
+  return served.outcome === 'handoff' ? [] : served.given.map((given) => givenCard(given));
+}

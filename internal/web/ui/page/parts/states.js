@@ -1,0 +1,19 @@
+import { button, h } from '../core/dom.js';
+import { capital } from '../core/format.js';
+import { inline } from './markdown.js';
+
+/** @param {string} title @param {string} advice may have `code` @returns {HTMLElement} */
+export function nothing(title, advice) {
+  return h('div', { class: 'state' }, h('h2', {}, title), h('p', {}, inline(advice)));
+}
+
+/** @returns {HTMLElement} */
+export function loading() {
+  return h('p', { class: 'state loading' }, 'Loading…');
+}
+
+/** @param {unknown} error @param {() => unknown} [retry] @returns {HTMLElement} */
+export function failure(error, retry) {
+  const message = error instanceof Error ? error.message : String(error);
+  return h('div', { class: 'failure', role: 'alert' }, h('p', {}, inline(capital(message))), retry && button('Try again', retry));
+}

@@ -1,0 +1,37 @@
+/** @import { View } from '../core/router.js' */
+import { call } from '../core/api.js';
+import { button, h } from '../core/dom.js';
+import { Filters } from '../parts/filters.js';
+import { forgetButton } from '../parts/forget.js';
+import { heading } from '../parts/heading.js';
+import { hitRow } from '../parts/hit.js';
+import { PagedList } from '../parts/list.js';
+import { reviseButton, writeNote } from '../parts/note-form.js';
+import { nothing } from '../parts/states.js';
+
+/** @param {URLSearchParams} params @returns {View} */
+export function notesView(params) {
+  /** @type {Filters} */
+  const filters = new Filters('notes', params, () => list.reload());
+  filters.text('q', 'Search notes', { type: 'search' });
+  filters.project();
+  const list = new PagedList({
+    async load(cursor, signal) {
+      const page = await call('memory/search', { query: filters.get('q').trim(), kind: 'note', project: filters.get('project'), typing: true, k: 50, cursor }, signal);
+      return { items: page.hits, next: page.next_cursor };
+    },
+    key: (hit) => hit.id,
+    render: (hit) => hitRow(hit, reviseButton(hit), forgetButton(hit.id)),
+    empty: () => (filters.get('q') || filters.get('project')
+      ? nothing('No such notes', 'Try other words, or another project.')
+      : nothing('No notes yet', 'A note is something that you or an agent chose to keep. Write one here, or with `aforesaid remember`.')),
+  });
+  void list.reload();
+  const write = button('New note', () => writeNote('', filters.get('project')), { 'class': 'primary', 'aria-keyshortcuts': 'n' });
+  return {
+    title: 'Notes',
+    section: 'notes',
+    element: h('div', {}, heading('Notes', filters.element, write), list.element),
+    refresh: () => Promise.all([list.refresh(), filters.refresh()]),
+  };
+}

@@ -1,0 +1,65 @@
+/** @import { View } from '../core/router.js' */
+/** @import { Served, Usage } from '../protocol.js' */
+import { call } from '../core/api.js';
+import { button, h } from '../core/dom.js';
+import { midnight, percent, when } from '../core/format.js';
+import { link } from '../core/router.js';
+import { tryPrompt, whyButton } from '../parts/explain.js';
+import { heading, tiles } from '../parts/heading.js';
+import { agentName, hitLink, meta, projectName } from '../parts/hit.js';
+import { PagedList } from '../parts/list.js';
+import { panel } from '../parts/panel.js';
+import { givenCards, verdict } from '../parts/served.js';
+import { nothing } from '../parts/states.js';
+
+/** @param {Served} served @returns {HTMLElement} */
+function servedRow(served) {
+  const { exchange, session_id, agent } = served;
+  const href = exchange ? hitLink(exchange) : link('session', { id: session_id, agent });
+  const unnamed = served.outcome === 'handoff' ? 'A session started' : 'A prompt that is not stored';
+  return h('div', { class: 'row served' },
+    h('a', { 'class': exchange ? 'title' : 'title muted', href, 'data-item': true, 'dir': 'auto' }, exchange?.title ?? unnamed),
+    h('div', { class: 'row-foot' },
+      meta(h('span', { class: served.given.length > 0 ? 'tag good' : 'tag' }, verdict(served)),
+        agentName(agent), projectName(served.project), when(served.time), `${served.ms.toFixed(1)} ms`),
+      whyButton(served)),
+    givenCards(served),
+  );
+}
+
+/** @param {Usage} usage @returns {HTMLElement | false} */
+function totals({ prompts, recalls, tokens_injected, latency_ms }) {
+  return prompts > 0 && tiles(
+    [prompts.toLocaleString(), 'Prompts in 30 days'],
+    [percent(recalls / prompts), 'Were given something'],
+    [tokens_injected.toLocaleString(), 'Tokens added'],
+    [`${latency_ms.p50.toFixed(1)} ms`, 'Median time'],
+  );
+}
+
+/** What each prompt was given. @param {URLSearchParams} params @returns {View} */
+export function recallView(params) {
+  const session_id = params.get('session') ?? '';
+  const usage = session_id ? undefined : panel((signal) => call('recall/usage', { since: midnight(new Date(), -29).toISOString() }, signal), totals);
+  const list = new PagedList({
+    async load(cursor, signal) {
+      const page = await call('recall/log', { session_id, cursor, limit: 25 }, signal);
+      return { items: page.prompts, next: page.next_cursor };
+    },
+    key: (served) => `${served.time} ${served.session_id} ${String(served.ms)}`,
+    render: servedRow,
+    empty: () => (session_id
+      ? nothing('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.')
+      : nothing('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.')),
+  });
+  void list.reload();
+  return {
+    title: 'Recall',
+    section: 'recall',
+    element: h('div', {},
+      heading(session_id ? 'What this session was given' : 'What your agents were given',
+        session_id && h('a', { class: 'quiet', href: link('recall') }, 'All sessions'), button('Try a prompt', tryPrompt)),
+      usage?.element, list.element),
+    refresh: () => Promise.all([list.refresh(), usage?.refresh()]),
+  };
+}

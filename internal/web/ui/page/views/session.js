@@ -1,0 +1,127 @@
+/** @import { View } from '../core/router.js' */
+/** @import { Memory, Methods, Served, Session } from '../protocol.js' */
+import { call, isMissing } from '../core/api.js';
+import { all, button, fill, h } from '../core/dom.js';
+import { link } from '../core/router.js';
+import { whyButton } from '../parts/explain.js';
+import { forget } from '../parts/forget.js';
+import { heading } from '../parts/heading.js';
+import { PagedList } from '../parts/list.js';
+import { markWords } from '../parts/marks.js';
+import { memoryCard } from '../parts/memory.js';
+import { givenCards, verdict } from '../parts/served.js';
+import { nothing } from '../parts/states.js';
+import { sessionFacts } from './sessions.js';
+
+/** @typedef {{memory: Memory, served: Served | undefined, reason: string | undefined}} Step */
+
+const PAGE = 30;
+/** The conversation shows what this many of its latest prompts were given. The Recall page has all. */
+const PROMPTS = 200;
+
+/** @type {Record<string, string>} */
+const REASONS = { interval: 'along the way', compaction: 'before a compaction', end: 'at the end of the session' };
+
+/** @param {Served} served @returns {HTMLElement} */
+function recalled(served) {
+  return h('details', { class: 'tools recalled' }, h('summary', {}, verdict(served)), givenCards(served));
+}
+
+/** @param {Session} session @returns {HTMLElement[]} */
+function header(session) {
+  const { session_id } = session;
+  return [
+    heading(session.title || 'Untitled session'),
+    h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' },
+      h('a', { class: 'quiet', href: link('recall', { session: session_id }) }, 'What it was given'),
+      button('Forget session', () => forget({ session_id }, () => { location.replace(link('sessions')); }), { class: 'quiet' }))),
+  ];
+}
+
+/** @returns {boolean} */
+function atBottom() {
+  return scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 40;
+}
+
+/** @param {URLSearchParams} params @returns {View} */
+export function sessionView(params) {
+  const session_id = params.get('id') ?? '';
+  const agent = params.get('agent') ?? '';
+  const sought = params.get('at') ?? '';
+  const head = h('div', { class: 'session-head' }, heading('Session'));
+  let anchor = sought;
+  let shownHead = '';
+  /** @type {Served[]} */
+  let prompts = [];
+
+  /**
+   * The first page is the one around the memory sought, or a neighbour once that is forgotten.
+   * @param {string | undefined} cursor
+   * @param {AbortSignal} signal
+   * @returns {Promise<Methods['session/timeline'][1] | undefined>}
+   */
+  async function timeline(cursor, signal) {
+    const ids = list.items.map((step) => step.memory.id);
+    const at = ids.indexOf(anchor);
+    const anchors = cursor || !anchor ? [] : [anchor, ids[at + 1], ids[at - 1]].filter((id) => id !== undefined);
+    for (const around of [...anchors, '']) {
+      try {
+        const page = await call('session/timeline', { session_id, agent, limit: PAGE, cursor, around }, signal);
+        if (!cursor) anchor = around;
+        return page;
+      } catch (error) {
+        if (!isMissing(error)) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** @type {PagedList<Step>} */
+  const list = new PagedList({
+    grows: true,
+    async load(cursor, signal) {
+      const [page, log] = await Promise.all([timeline(cursor, signal), cursor ? { prompts } : call('recall/log', { session_id, limit: PROMPTS }, signal)]);
+      prompts = log.prompts;
+      const signature = JSON.stringify([page?.session]);
+      if (signature !== shownHead) fill(head, page ? header(page.session) : heading('Session'));
+      shownHead = signature;
+      if (!page) return { items: [] };
+      const items = page.memories.map((memory) => ({
+        memory,
+        served: prompts.find((served) => served.exchange?.id === memory.id && served.given.length > 0),
+        reason: page.session.saves.find((save) => save.checkpoint === memory.id)?.reason,
+      }));
+      return { items, next: page.next_cursor, previous: page.previous_cursor };
+    },
+    key: (step) => step.memory.id,
+    render({ memory, served, reason = '' }) {
+      const card = memoryCard(memory, {
+        sought: memory.id === sought, remark: REASONS[reason], recalled: served && recalled(served), actions: [served && whyButton(served)],
+      });
+      if (memory.id === sought) markWords(card, params.get('mark') ?? '');
+      return card;
+    },
+    empty: () => nothing('Nothing is stored for this session', 'It may have been forgotten.'),
+  });
+  const element = h('div', { class: 'conversation' }, head, list.element);
+  void list.reload().then(() => {
+    const [card] = all(element, '.sought');
+    if (!card?.isConnected) return;
+    card.focus({ preventScroll: true });
+    if (card.getBoundingClientRect().bottom > innerHeight) card.closest('li')?.scrollIntoView();
+    const mark = all(card, 'mark').find((found) => !found.closest('details:not([open])'));
+    if (mark && mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: 'center' });
+  });
+  return {
+    title: 'Session',
+    section: 'sessions',
+    element,
+    async refresh(notices) {
+      if (!notices.some(({ type, memory, served }) => type === 'refresh' || (memory ?? served)?.session_id === session_id)) return;
+      const following = atBottom();
+      const top = scrollY;
+      await list.refresh();
+      if (following && element.isConnected && scrollY >= top) scrollTo(0, document.documentElement.scrollHeight);
+    },
+  };
+}
