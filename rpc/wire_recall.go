@@ -79,6 +79,8 @@ type ExplainParams struct {
 	Cwd    string `json:"cwd,omitempty"`
 	// Scope is "project" or "all"; empty means auto_recall_scope.
 	Scope string `json:"scope,omitempty"`
+	// SessionID leaves out that session's own exchanges, or a stored prompt would find itself.
+	SessionID string `json:"session_id,omitempty"`
 }
 
 // ExplainResult is what a new session would be given for a prompt, and why.

@@ -120,9 +120,18 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 		return rpc.ExplainResult{}, err
 	}
 	settings := d.currentSettings()
-	decision, err := d.reader.Decide(ctx, recall.Prompt{
+	prompt := recall.Prompt{
 		Text: p.Prompt, Dir: p.Cwd, ProjectOnly: cmp.Or(p.Scope, settings.AutoRecallScope) == "project", Limit: max(settings.AutoRecallK, 1),
-	})
+	}
+	if p.SessionID != "" {
+		sessions, err := store.Read(ctx, d.db, func(v store.View) ([]store.Session, error) { return v.SessionsCalled(p.SessionID) })
+		if err != nil {
+			return rpc.ExplainResult{}, err
+		} else if len(sessions) > 0 {
+			prompt.Session = sessions[0]
+		}
+	}
+	decision, err := d.reader.Decide(ctx, prompt)
 	if err != nil {
 		return rpc.ExplainResult{}, err
 	}
