@@ -52,9 +52,16 @@ func (u *user) wantRecords(want []string) {
 	}
 }
 
+// answerSave has the session asked for a summary, and give one.
+func (u *user) answerSave(tr *world.Transcript, summary string) {
+	u.t.Helper()
+	request := u.tell(rpc.Event{Name: rpc.EventStop, Cwd: tr.Cwd, Settings: map[string]string{"save_interval": "1"}}, tr).SaveRequest
+	u.must(tr.Append(tr.User("Stop hook feedback:\n"+request, object{"isMeta": true}), tr.Reply(summary)))
+}
+
 // furnishedWords lead to what furnish stores, and furnishedGone to what it forgets or withholds.
 var (
-	furnishedWords = []string{"quokka", "zqcommand", "zqfailure", "zqedited", "zqforked", "zqcodex", "zqdocument", "zqhandoff", "池塘"}
+	furnishedWords = []string{"quokka", "zqcommand", "zqfailure", "zqedited", "zqforked", "zqcodex", "zqdocument", "zqhandoff", "zqsummary", "zqnote", "zqglobal", "池塘"}
 	furnishedGone  = []string{"zqforgotten", "zqpurged", "zqpaused", "zqignored"}
 )
 
@@ -66,8 +73,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	teacher, tr := u.teach("teacher", dir), u.claude("work")
 	u.must(tr.Append(tr.Prompt("Mend the 池塘 <b>\"parser\"</b>\u2028\\ \x1b[0m"), tr.Command("make zqcommand", "ok"), tr.FailedCommand("make test", "zqfailure"),
 		tr.Command("cat private/a.txt", "zqignored"), tr.Edit(filepath.Join(dir, "zqedited.go"), "x"), tr.Reply("Mended.")))
-	request := u.tell(rpc.Event{Name: rpc.EventStop, Cwd: dir, Settings: map[string]string{"save_interval": "1"}}, tr).SaveRequest
-	u.must(tr.Append(tr.User("Stop hook feedback:\n"+request, object{"isMeta": true}), tr.Reply("Diary: the zqsummary parser is mended.")))
+	u.answerSave(tr, "Diary: the zqsummary parser is mended.")
 	u.tell(rpc.Event{Name: rpc.EventSessionEnd, Cwd: dir}, tr)
 	fork, codex := u.fork(tr, "fork"), u.Transcript(world.Codex, "codex", u.folder("shop", true))
 	purged, paused := u.Transcript(world.Claude, "purged", u.folder("gone", true)), u.claude("paused")
@@ -78,6 +84,9 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	u.say(paused, "Discuss zqpaused")
 	u.run(0, "ingest", u.write("ledger/plan.md", "# One\n\nzqdocument "+strings.Repeat("Some filler prose. ", 250)))
 	call(u, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: dir, Text: "Go on with the zqhandoff work."})
+	outdated := u.note("Releases are cut on Fridays.")
+	call(u, rpc.MemoryRemember, rpc.RememberParams{Cwd: dir, Text: "The zqnote says Mondays.", Kind: "decision", Supersedes: outdated.ID})
+	call(u, rpc.MemoryRemember, rpc.RememberParams{Text: "The zqglobal note is in no project."})
 	u.sync()
 	if !u.recallsIn(dir) {
 		u.t.Fatal("nothing is recalled")
@@ -201,15 +210,15 @@ func TestErasuresTravelWithAnArchiveAndOutlastOne(t *testing.T) {
 			a.must(tr.Append(tr.Prompt("Why does the zqsecret importer drop rows?"), tr.Command("make", "zqoutput"), tr.Reply("No key."), exchanges(tr, 1, 1)))
 			a.say(a.Transcript(world.Claude, "bystander", a.folder("shop", true)), "Discuss zqbystander")
 			b.imports(a.export())
-			// Only b has this checkpoint, so no tombstone of a's names it.
-			b.tell(rpc.Event{Name: rpc.EventSessionEnd, Cwd: tr.Cwd}, b.adopt(a, tr))
+			// Only b has this checkpoint and summary, so no tombstone of a's names them.
+			b.answerSave(b.adopt(a, tr), "Diary: mended the zqsecret importer.")
 			b.sync()
-			if hits := b.search("zqsecret"); len(hits) != 2 {
-				t.Fatalf("want the exchange and its checkpoint: %+v", hits)
+			if hits := b.search("zqsecret"); len(hits) != 3 {
+				t.Fatalf("want the exchange, its checkpoint and a note: %+v", hits)
 			}
 			a.run(0, append(erase(tr), "--yes")...)
 
-			if result := a.imports(b.export()); result.LeftOut < 2 || result.Added > 0 {
+			if result := a.imports(b.export()); result.LeftOut < 3 || result.Added > 0 {
 				t.Errorf("%+v", result)
 			}
 			a.wantNoTrace("zqsecret", "zqoutput")

@@ -197,14 +197,18 @@ func TestWhatMustStayOutIsInNoByteOfTheHome(t *testing.T) {
 		u.Run("ingest", dir)
 	}
 	for i, dir := range []string{open, off, excluded, paused} {
-		word, secret := "zqhandoff"+marker(i), "zqprivate"+marker(i)
-		_, err := world.Call(u.World, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: dir, Text: word + " <private>" + secret + "</private>"})
-		if hidden = append(hidden, secret); dir == open {
-			kept = append(kept, word)
-		} else if hidden = append(hidden, word); err == nil {
-			t.Errorf("a handoff for %s was taken", dir)
+		for _, command := range []string{"handoff", "remember"} {
+			word, secret := "zq"+command+marker(i), "zqprivate"+command+marker(i)
+			u.Dir = dir
+			result := u.Run(command, word+" <private>"+secret+"</private> ACME-"+command+"-4471")
+			if hidden = append(hidden, secret, command+"-4471"); dir == open {
+				kept = append(kept, word)
+			} else if hidden = append(hidden, word); result.Code != 1 {
+				t.Errorf("%s in %s: %s", command, dir, result)
+			}
 		}
 	}
+	u.Dir = u.UserHome
 	hidden = append(hidden, "zqtypedonly", "Zq5note", "zqnoteignored", "zqnoteoff", "zqnoteexcluded", "zqnotepaused", "zqspooledreply")
 
 	u.must(u.Stop())

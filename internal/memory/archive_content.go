@@ -98,7 +98,7 @@ func (s *importStep) putMemory(r *archive.Memory) error {
 	for i := 0; err == nil && i < len(entries); i++ {
 		err = s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: entries[i].Key}, entries[i])
 	}
-	for i := 0; err == nil && i < len(r.Summaries); i++ {
+	for i := 0; err == nil && i < len(r.Summaries) && !s.thinned[session]; i++ {
 		err = s.putSummary(num, cmp.Or(m.Origin, m.ID), r.Summaries[i])
 	}
 	return err

@@ -32,6 +32,13 @@ func (c *condemned) add(v store.View, num int64) error {
 	if m.Session != 0 && m.Kind != store.KindCheckpoint && m.Kind != store.KindNote {
 		c.sessions[m.Session] = true
 	}
+	if m.Kind != store.KindExchange || err != nil {
+		return err
+	}
+	summaries, err := v.SummariesAfter(m)
+	for _, summary := range summaries {
+		err = cmp.Or(err, c.add(v, summary))
+	}
 	return err
 }
 

@@ -54,7 +54,7 @@ type importer struct {
 	// project's cut-off, as a move into a purged project leaves them.
 	spared map[string]bool
 	// thinned has the sessions of which something has been left out. Their
-	// checkpoints could quote it.
+	// checkpoints and summaries could quote it.
 	thinned map[*archive.Session]bool
 }
 
@@ -143,8 +143,8 @@ func (im *importer) outline(record archive.Record) error {
 		im.dirs[r.Dir] = true
 		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Note:
-		if r.Project != "" {
-			im.dirs[im.noteDir(r)] = true
+		if p := im.projectIDs[r.Project]; p != nil {
+			im.dirs[cmp.Or(r.Dir, p.Root)] = true
 		}
 		im.spare(r.ID, r.Project, r.Time)
 	case *archive.Document:
