@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
@@ -130,6 +131,7 @@ func TestMCPRecallsAndReadsAcrossRestarts(t *testing.T) {
 		t.Errorf("the pages have %d steps and %d letters", steps, letters)
 	}
 
+	c.gives("recall", object{"query": "quokka", "k": "3", "file": nil, "kind": ""}, "9417")
 	c.gives("recall", object{"query": "xylophone"}, "No memory matches")
 	c.refuses("get", object{"id": id, "page": 99}, "ends on page")
 	c.refuses("get", object{"id": "nothing"}, "Use recall")
@@ -151,6 +153,36 @@ func TestMCPWritesToTheAgentsProject(t *testing.T) {
 	}
 	c := u.mcp(billing, "")
 	c.gives("handoff", nil, "no history")
+
+	old := firstCited(c.gives("remember", object{"text": "The ledger runs on MySQL."}))
+	fact := object{"text": "The ledger runs on Postgres.", "supersedes": old, "subject": "ledger", "relation": "runs on", "object": "Postgres"}
+	id := firstCited(c.gives("remember", fact))
+	if got := c.gives("recall", object{"entity": "postgres", "scope": "project"}, id, "note (fact), project billing"); strings.Contains(got, "MySQL") {
+		t.Errorf("the entity's facts are:\n%s", got)
+	}
+	c.gives("get", object{"id": old}, "superseded by "+id, "MySQL")
+	c.refuses("remember", object{"text": " "}, "text")
+	c.refuses("remember", object{"text": "x", "supersedes": "nothing"}, "nothing")
+}
+
+func TestMCPFinishesItsCallsWhenInputEnds(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	cmd := exec.Command(u.CLI, "mcp")
+	cmd.Dir, cmd.Env = u.mcpProject("billing"), u.Env
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"The quokka is shy."}}}
+`)
+	out, err := cmd.Output()
+	u.must(err)
+	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+	if len(lines) != 2 || !json.Valid([]byte(lines[0])) || !json.Valid([]byte(lines[1])) {
+		t.Fatalf("want two replies and nothing else, got:\n%s", out)
+	}
+	if hits := call(u, rpc.MemorySearch, rpc.SearchParams{Query: "quokka"}).Hits; len(hits) != 1 || hits[0].ID != firstCited(lines[1]) {
+		t.Errorf("got %+v after %s", hits, lines[1])
+	}
 }
 
 func TestMCPIsSilentWhereHooksAre(t *testing.T) {

@@ -77,5 +77,8 @@ var gemini = agent{
 	start:  []string{"--yolo", "--prompt"},
 	resume: []string{"--yolo", "--resume", "latest", "--prompt"},
 	shell:  func(command string) reply { return reply{tool: "run_shell_command", input: object{"command": command}} },
-	tool:   func(name string, input object) reply { return reply{tool: "mcp_aforesaid_" + name, input: input} },
+	tool: func(name string, input object) reply {
+		input["wait_for_previous"] = true // it offers the model this on every tool
+		return reply{tool: "mcp_aforesaid_" + name, input: input}
+	},
 }

@@ -41,8 +41,9 @@ func TestAgentsCallTheToolsThatInstallRegistered(t *testing.T) {
 				a.tool("get", object{"id": id}),
 				a.tool("handoff", object{"text": "Next: repoint the nightly job."}),
 				a.tool("handoff", object{}),
-				a.tool("get", object{"id": "nothing"}))
-			for i, want := range []string{"[" + id + "]", remedy, "Saved as", "repoint the nightly job", "Use recall"} {
+				a.tool("get", object{"id": "nothing"}),
+				a.tool("remember", object{"text": "The treasurer signs off refunds.", "kind": "decision"}))
+			for i, want := range []string{"[" + id + "]", remedy, "Saved as", "repoint the nightly job", "to find ids", "Saved as"} {
 				if i+1 >= len(requests) || requests[i+1].count(want) <= requests[i].count(want) {
 					t.Fatalf("call %d did not bring %q to the model: %q", i+1, want, requests[len(requests)-1].with("aforesaid"))
 				}
@@ -55,8 +56,10 @@ func TestAgentsCallTheToolsThatInstallRegistered(t *testing.T) {
 			}
 
 			u.checkRecord(remedy)
-			if hits := u.search(rpc.SearchParams{Query: "repoint"}); len(hits) != 1 {
-				t.Errorf("want the handoff once, and not in the call that stored it: %+v", hits)
+			for _, word := range []string{"repoint", "treasurer"} {
+				if hits := u.search(rpc.SearchParams{Query: word}); len(hits) != 1 || hits[0].Project != "billing" {
+					t.Errorf("want %q once in this project, and not in the call that stored it: %+v", word, hits)
+				}
 			}
 			for _, kind := range []string{"", "observation"} {
 				for _, hit := range u.search(rpc.SearchParams{Query: "pgbouncer 6543", Kind: kind}) {

@@ -2,30 +2,43 @@ package clients
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"aforesaid/internal/echo"
+	"aforesaid/rpc"
 )
 
 // With a save due after every prompt, anything that mistakes the request or
 // its answer for a prompt would loop.
-func TestTheSaveRequestComesOnceAndTheTurnEnds(t *testing.T) {
+func TestTheSaveRequestComesOnceAndItsReplyBecomesANote(t *testing.T) {
 	for _, a := range agents {
 		t.Run(a.name, func(t *testing.T) {
 			u := newUser(t)
-			const reason = "Summarise the session for the logbook."
+			const (
+				reason  = "Summarise the session for the logbook."
+				summary = "Decided to quarantine the backfill until the migrations are in."
+			)
 			u.must(u.Configure(fmt.Sprintf("save_interval = 1\nsave_reason = %q\n", reason)))
 			s := u.open(a)
 
 			s.save(say("Nothing new to keep."))
 			// After a tool call, Gemini CLI forgets that the turn was blocked.
-			last := s.save(a.shell("echo saved-$((6 * 7))"), say("Saved."))
+			last := s.save(a.shell("echo saved-$((6 * 7))"), say(summary))
 			if last.count("saved-42") == 0 {
 				t.Errorf("the tool did not run: %q", last.with("saved-"))
 			}
 			u.checkRecord("Apply migration")
+			notes := u.search(rpc.SearchParams{Query: "quarantine backfill", Kind: "note"})
+			if len(notes) != 1 || notes[0].Agent != a.name {
+				t.Fatalf("want the reply as one note, got %+v", notes)
+			}
+			if file, err := os.ReadFile(notes[0].Path); !strings.Contains(string(file), summary) {
+				t.Errorf("the note's file has %q: %v", file, err)
+			}
 			if last.count(reason) == 0 {
 				t.Errorf("the request was %q", last.with(echo.SavePrefix))
 			}

@@ -64,7 +64,11 @@ func Serve(ctx context.Context, opts Options) error {
 	if !opts.NoTools {
 		(&server{Options: opts}).addTools(host)
 	}
-	return host.Run(ctx, &sdk.IOTransport{Reader: opts.In, Writer: opts.Out})
+	host.AddReceivingMiddleware(tidyArguments)
+	if err := host.Run(ctx, &finishing{Transport: &sdk.IOTransport{Reader: opts.In, Writer: opts.Out}}); err != nil {
+		return fmt.Errorf("the MCP connection broke: %w; a client must send one JSON-RPC message a line", err)
+	}
+	return nil
 }
 
 // A visit is one call of a tool, in a project where capture is on.

@@ -1,0 +1,35 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// tidyArguments spares a model a second try where its meaning is plain.
+func tidyArguments(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		var args map[string]any
+		call, ok := req.(*sdk.CallToolRequest)
+		if !ok || call.Params == nil || json.Unmarshal(call.Params.Arguments, &args) != nil || args == nil {
+			return next(ctx, method, req)
+		}
+		delete(args, "wait_for_previous") // Gemini CLI adds it to every tool, for its own use
+		for name, value := range args {
+			text, _ := value.(string)
+			switch n, err := strconv.Atoi(text); {
+			case value == nil, value == "" && name != "text":
+				delete(args, name)
+			case err == nil && (name == "k" || name == "page"):
+				args[name] = n
+			}
+		}
+		var err error
+		if call.Params.Arguments, err = json.Marshal(args); err != nil {
+			return nil, err
+		}
+		return next(ctx, method, req)
+	}
+}
