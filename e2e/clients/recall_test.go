@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -39,9 +40,10 @@ func TestAFactFromCodexIsRecalledInOtherAgents(t *testing.T) {
 				t.Errorf("an unrelated prompt brought %q", got)
 			}
 			u.checkRecord(remedy)
-			found, err := world.Call(u.World, rpc.MemorySearch, rpc.SearchParams{Query: "pgbouncer 6543"})
-			if err != nil || len(found.Hits) != 1 || found.Hits[0].Agent != codex.name {
-				t.Errorf("want the fact only where it was said; got %+v, %v", found.Hits, err)
+			// That session's checkpoint has it too.
+			hits := u.search(rpc.SearchParams{Query: "pgbouncer 6543"})
+			if len(hits) == 0 || slices.ContainsFunc(hits, func(hit rpc.Hit) bool { return hit.Agent != codex.name }) {
+				t.Errorf("want the fact only where it was said; got %+v", hits)
 			}
 		})
 	}
