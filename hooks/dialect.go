@@ -39,21 +39,26 @@ var dialects = []dialect{
 	{"copilot", copilotEvents, flatContext("additionalContext"), blockDecision, usualCap, nil},
 	{"cursor", cursorEvents, flatContext("additional_context"), followUp, usualCap, adjustCursor},
 	{"pi", claudeEvents, nestedContext, blockDecision, usualCap, nil},
-	{"generic", claudeEvents, nestedContext, blockDecision, usualCap, nil},
+	{"generic", claudeEvents, nestedContext, blockDecision, usualCap, adjustClaude},
 }
 
 var (
-	claudeEvents = eventNames(nil, "SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
-	geminiEvents = eventNames(nil, "SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
+	claudeEvents = eventNames(nil, "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse PostToolUseFailure", "Stop StopFailure", "PreCompact", "SessionEnd")
+	geminiEvents = eventNames(nil, "SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress", "SessionEnd")
 	// These two also take Claude Code's names.
-	copilotEvents = eventNames(claudeEvents, "sessionStart", "userPromptSubmitted", "agentStop", "preCompact", "sessionEnd")
-	cursorEvents  = eventNames(claudeEvents, "sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd")
+	copilotEvents = eventNames(claudeEvents, "sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse postToolUseFailure", "agentStop", "preCompact", "sessionEnd")
+	cursorEvents  = eventNames(claudeEvents, "sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse postToolUseFailure", "stop afterAgentResponse", "preCompact", "sessionEnd")
 )
 
-func eventNames(also map[string]string, start, prompt, stop, compact, end string) map[string]string {
-	events := map[string]string{
-		start: rpc.EventSessionStart, prompt: rpc.EventPrompt, stop: rpc.EventStop,
-		compact: rpc.EventPreCompact, end: rpc.EventSessionEnd,
+// eventNames takes an agent's names for each event, in the order of a session.
+func eventNames(also map[string]string, names ...string) map[string]string {
+	events := map[string]string{}
+	for i, event := range []string{
+		rpc.EventSessionStart, rpc.EventPrompt, rpc.EventToolStart, rpc.EventToolEnd, rpc.EventStop, rpc.EventPreCompact, rpc.EventSessionEnd,
+	} {
+		for name := range strings.FieldsSeq(names[i]) {
+			events[name] = event
+		}
 	}
 	maps.Copy(events, also)
 	return events
@@ -87,13 +92,26 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 		return rpc.Event{}, false
 	}
 	event := p.event(name, d.agent, env)
+	switch {
+	case hookEvent == "StopFailure": // its last message is the API's error
+		event.Passive, event.Reply = true, ""
+	case hookEvent == "afterAgentResponse":
+		event.Passive, event.Reply = true, cut(p.text("text"), maxPromptBytes)
+	case event.Tool != nil && strings.HasSuffix(hookEvent, "Failure"):
+		event.Tool.Failed = true
+	}
 	if d.adjust != nil && !d.adjust(p, &event) {
 		return event, false
+	}
+	event.Passive = event.Passive || event.SubAgent
+	// Of a sub-agent only the report is kept.
+	if name == rpc.EventToolStart || name == rpc.EventToolEnd {
+		return event, event.Tool != nil && !event.SubAgent
 	}
 	// Several agents submit our save request as if the user had typed it.
 	if echo.IsSaveRequest(event.Prompt) {
 		event.Prompt = strings.TrimSpace(echo.StripSaveRequests(event.Prompt))
-		return event, event.Prompt != ""
+		return event, event.Prompt != "" || name != rpc.EventPrompt
 	}
 	return event, true
 }
@@ -105,8 +123,8 @@ func adjustClaude(_ payload, event *rpc.Event) bool {
 // A review's events have no agent_id, and only their file tells them from the
 // parent's.
 func adjustCodex(_ payload, event *rpc.Event) bool {
-	if !event.Passive && !strings.Contains(filepath.Base(event.TranscriptPath), event.SessionID) {
-		event.Passive = isCodexSubAgent(event.TranscriptPath)
+	if !event.SubAgent && !strings.Contains(filepath.Base(event.TranscriptPath), event.SessionID) {
+		event.SubAgent = isCodexSubAgent(event.TranscriptPath)
 	}
 	return true
 }
@@ -130,6 +148,9 @@ func isCodexSubAgent(path string) bool {
 }
 
 func adjustGemini(p payload, event *rpc.Event) bool {
+	if event.Name == rpc.EventStop {
+		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
+	}
 	// Headless, the context from the session's start is put before the prompt.
 	for strings.HasPrefix(event.Prompt, "<hook_context>") {
 		_, rest, _ := strings.Cut(event.Prompt, "</hook_context>")
@@ -155,6 +176,9 @@ func adjustQwen(p payload, event *rpc.Event) bool {
 // The prompt hook has no documented way to add context, and a follow-up would
 // restart a turn that the user has just aborted.
 func adjustCursor(p payload, event *rpc.Event) bool {
+	if event.Tool != nil {
+		event.Tool.ID = "" // its transcripts are not known to have the same
+	}
 	switch event.Name {
 	case rpc.EventPrompt:
 		event.Passive = true

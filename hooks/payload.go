@@ -26,8 +26,8 @@ type payload map[string]any
 // readPayload returns as soon as the JSON is complete, since some agents leave
 // stdin open.
 func readPayload(stdin io.Reader) (payload, error) {
-	reader := bufio.NewReader(io.LimitReader(stdin, maxPayloadBytes))
-	var source io.Reader = reader
+	reader := bufio.NewReaderSize(io.LimitReader(stdin, maxPayloadBytes), 64<<10)
+	var source io.Reader = &clipper{source: reader}
 	switch start, _ := reader.Peek(2); {
 	case bytes.Equal(start, []byte{0xef, 0xbb}):
 		_, _ = reader.Discard(len("\ufeff"))
@@ -74,7 +74,8 @@ func (p payload) event(name, agent string, env environment) rpc.Event {
 		Name:      name,
 		Agent:     agent,
 		SessionID: p.text("session_id", "conversation_id", "sessionId"),
-		Passive:   p.text("agent_id") != "",
+		Turn:      p.text("prompt_id", "turn_id", "generation_id"),
+		SubAgent:  p.text("agent_id") != "",
 		Cwd:       p.cwd(env),
 		Settings:  config.Overrides(env),
 	}
@@ -90,6 +91,9 @@ func (p payload) event(name, agent string, env environment) rpc.Event {
 		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
 	case rpc.EventStop:
 		event.Continued = p.flag("stop_hook_active") || p.flag("stopHookActive")
+		event.Reply = cut(p.text("last_assistant_message", "prompt_response"), maxPromptBytes)
+	case rpc.EventToolStart, rpc.EventToolEnd:
+		event.Tool = p.tool()
 	}
 	return event
 }

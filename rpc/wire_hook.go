@@ -6,6 +6,8 @@ import "time"
 const (
 	EventSessionStart = "session_start"
 	EventPrompt       = "prompt"
+	EventToolStart    = "tool_start"
+	EventToolEnd      = "tool_end"
 	EventStop         = "stop"
 	EventPreCompact   = "pre_compact"
 	EventSessionEnd   = "session_end"
@@ -28,15 +30,35 @@ type Event struct {
 	Cwd            string `json:"cwd,omitempty"`
 	// Source says why a session starts: "startup", "resume", "compact"...
 	Source string `json:"source,omitempty"`
+	// Turn is the agent's id of the turn, where it has one.
+	Turn string `json:"turn,omitempty"`
+	// Prompt is what was submitted. Some agents repeat it at the stop.
 	Prompt string `json:"prompt,omitempty"`
+	// Withheld marks a prompt that was submitted while capture was off.
+	Withheld bool `json:"withheld,omitempty"`
+	// Tool is the call that starts or ends.
+	Tool *ToolUse `json:"tool,omitempty"`
 	// Reply is the turn's final answer, at a stop.
 	Reply string `json:"reply,omitempty"`
 	// Continued is the agent's word that this stop follows a blocked one.
 	Continued bool `json:"continued,omitempty"`
 	// Passive marks an event that must get no answer, such as a sub-agent's.
 	Passive bool `json:"passive,omitempty"`
+	// SubAgent marks an event that is no part of the main conversation.
+	SubAgent bool `json:"sub_agent,omitempty"`
 	// Settings override config.toml for this call, by lower-case key.
 	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// ToolUse is a tool call as a hook reports it.
+type ToolUse struct {
+	// ID is the one that the agent's transcript gives the call, if the hook has it.
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name"`
+	// Input is the arguments, as JSON text.
+	Input  string `json:"input,omitempty"`
+	Output string `json:"output,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
 }
 
 // EventResult is what the agent should be told. Both fields are usually empty.

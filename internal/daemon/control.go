@@ -134,7 +134,7 @@ func (d *daemon) pauseResult(ctx context.Context, changed bool, err error) (rpc.
 		return rpc.PauseResult{}, refusal(err)
 	}
 	pauses, err := store.Read(ctx, d.db, wirePauses)
-	return rpc.PauseResult{Changed: changed, Pauses: pauses}, err
+	return rpc.PauseResult{Changed: changed, Pauses: pauses}, errors.Join(err, d.announcePauses(ctx))
 }
 
 func wirePauses(v store.View) ([]rpc.Pause, error) {

@@ -114,7 +114,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
 		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady, d.finishErasures,
-		d.followNotes, d.followPages,
+		d.followNotes, d.followPages, d.keepTurns,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
@@ -135,6 +135,7 @@ func (d *daemon) followSettings(ctx context.Context) {
 		case <-tick.C:
 			d.applySettings()
 			d.importer.releaseMended(!d.currentSettings().PrivacyUnknown)
+			d.drainer.releaseMended(!d.currentSettings().PrivacyUnknown)
 		}
 	}
 }

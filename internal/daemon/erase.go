@@ -2,11 +2,13 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"time"
 
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
@@ -75,7 +77,10 @@ func (d *daemon) erase(ctx context.Context, target memory.Target, confirm bool) 
 		}
 		return result, nil
 	}
-	return result, d.awaitScrub(ctx)
+	if target.Session != "" {
+		err = delivery.SetForgotten(string(d.home), target.Session)
+	}
+	return result, errors.Join(err, d.awaitScrub(ctx))
 }
 
 // awaitScrub returns once nothing that has been erased is in any of our files.

@@ -24,22 +24,13 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 	}()
 	// A mistake in the settings leaves the others in force, and shows in status.
 	settings, _ := d.currentSettings().With(event.Settings)
-	event = d.follow(event)
-	session, err := d.sessionOf(ctx, event)
-	if err != nil {
-		return result, err
-	}
-	session.ID = cmp.Or(session.ID, event.SessionID)
-	if on, err := d.captures(ctx, event, session); err != nil || !on {
+	event = d.follow(identified(event))
+	if on, err := d.capture(ctx, &event); err != nil || !on {
 		return result, err
 	}
 	// A sub-agent's prompts open no exchange. Cursor's are passive for another reason.
 	if !event.Passive || event.Agent == "cursor" {
 		d.drift.note(ctx, d.db, event)
-	}
-
-	if err := d.capture(ctx, event); err != nil {
-		return result, err
 	}
 	switch event.Name {
 	case rpc.EventPrompt:
@@ -64,16 +55,21 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 	return result, err
 }
 
-// captures reports whether capture is on where the event happened, and where
-// its session began. Of a session that is kept out, only the transcript knows that.
-func (d *daemon) captures(ctx context.Context, event rpc.Event, session store.Session) (bool, error) {
+// standing says whether capture is on where the event happened, and where its
+// session began. Of a session that is kept out, only the transcript knows that.
+func (d *daemon) standing(ctx context.Context, event rpc.Event) (memory.Standing, error) {
+	session, err := d.sessionOf(ctx, event)
+	if err != nil {
+		return memory.Standing{}, err
+	}
+	session.ID = cmp.Or(session.ID, event.SessionID)
 	standing, err := d.memory.Standing(ctx, cmp.Or(event.Cwd, session.Dir), session)
 	if err == nil && standing.Capture == memory.CaptureOn && session.Num == 0 {
 		if began := memory.BeganIn(event.TranscriptPath); began != "" && began != event.Cwd {
 			standing, err = d.memory.Standing(ctx, began, session)
 		}
 	}
-	return standing.Capture == memory.CaptureOn, err
+	return standing, err
 }
 
 // expired reports whether the event's sender has stopped listening.
@@ -102,6 +98,6 @@ func (d *daemon) syncTranscript(ctx context.Context, event rpc.Event) error {
 
 func (d *daemon) sessionOf(ctx context.Context, event rpc.Event) (store.Session, error) {
 	return store.Read(ctx, d.db, func(v store.View) (store.Session, error) {
-		return v.HookSession(event.Agent, event.SessionID, event.TranscriptPath)
+		return memory.SessionOf(v, hookOf(event))
 	})
 }

@@ -26,6 +26,8 @@ func (d *daemon) decideSave(ctx context.Context, event rpc.Event, settings confi
 	if err != nil {
 		return "", err
 	}
+	// A checkpoint quotes part of it, and part of a credential would not be recognised.
+	event.Reply = d.memory.Redact(event.Reply)
 	if event.Continued {
 		if event.Reply != "" && session.Num != 0 && session.OwnMessages == session.SavedAt {
 			err = d.memory.Answer(ctx, session, event.Reply)

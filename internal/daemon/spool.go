@@ -2,15 +2,17 @@ package daemon
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
-	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/disk"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/project"
 	"aforesaid/internal/spool"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -76,13 +78,14 @@ func (dr *drainer) drain(ctx context.Context) bool {
 	case <-ctx.Done():
 		return false
 	}
-	// A session's events all name one file, which need fail only once.
-	failed := map[string]error{}
+	// Once one of a session's events has failed the rest wait, which keeps them in order.
+	failed := map[[3]string]error{}
 	err := delivery.Drain(dr.home, func(event rpc.Event) error {
-		if failed[event.TranscriptPath] == nil {
-			failed[event.TranscriptPath] = dr.store(ctx, event)
+		session := [3]string{event.Agent, event.SessionID, event.TranscriptPath}
+		if failed[session] == nil {
+			failed[session] = dr.store(ctx, event)
 		}
-		return failed[event.TranscriptPath]
+		return failed[session]
 	})
 	switch {
 	case err == nil:
@@ -93,11 +96,18 @@ func (dr *drainer) drain(ctx context.Context) bool {
 	return err == nil
 }
 
-// storeSpooled does for an event all that does not need the agent to be
-// listening. In particular a save stays due.
-func (d *daemon) storeSpooled(ctx context.Context, event rpc.Event) error {
-	if info, err := os.Stat(event.TranscriptPath); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%w: %s is not a file", spool.ErrUnusable, event.TranscriptPath)
+// releaseMended drains again once the marker or the settings that held events back have changed.
+func (dr *drainer) releaseMended(settingsSound bool) {
+	stuck := dr.stuck.Load()
+	if stuck == nil {
+		return
 	}
-	return d.syncTranscript(ctx, d.follow(event))
+	var marker *project.MarkerError
+	if errors.As(*stuck, &marker) && !marker.Unreadable {
+		if _, err := project.Find(filepath.Dir(marker.File)); err == nil || err.Error() != marker.Error() {
+			dr.nudge()
+		}
+	} else if settingsSound && errors.Is(*stuck, memory.ErrPrivacyUnknown) {
+		dr.nudge()
+	}
 }

@@ -12,7 +12,6 @@ import (
 	"aforesaid/internal/capture"
 	"aforesaid/internal/config"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/project"
 	"aforesaid/internal/spool"
 	"aforesaid/rpc"
 )
@@ -68,41 +67,16 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 		return nil
 	}
 	how := outcome(cause)
-	// Mistakes in the settings are the daemon's to report. It also holds what
-	// is spooled meanwhile, which is paths and ids and nothing that was said.
-	settings, _ := config.Load(config.Home(home))
-	policy := capture.New(settings.RedactPatterns)
-	if fact, ok := factOf(event, policy); ok && (how == saturated || how == unreachable) && !excluded(event.Cwd, settings) {
-		var data []byte
-		if data, err = json.Marshal(fact); err == nil {
-			err = Spool(home).Put(fact.ID, fact.Time, data)
-		}
+	settings, _ := config.Load(config.Home(home)) // mistakes are the daemon's to report
+	if how == saturated || how == unreachable {
+		err = Keep(home, event, settings)
 	}
-	Spool(home).Count(how, policy.Prompt(cause.Error()).Head(maxNoteBytes).String())
+	Spool(home).Count(how, capture.New(settings.RedactPatterns).Prompt(cause.Error()).Head(maxNoteBytes).String())
 	// A daemon that is merely busy, or of another version, is never replaced.
 	if errors.Is(cause, rpc.ErrNotRunning) {
 		err = errors.Join(err, launch.Demand(home))
 	}
 	return err
-}
-
-func excluded(dir string, settings config.Settings) bool {
-	place, _ := project.Find(dir) // what a broken marker does say still counts
-	return place.Disabled || project.Excluded(settings.Exclude, place) != ""
-}
-
-// factOf is the only way into the spool. It keeps what stays true once nobody
-// waits for an answer, and returns false if that is nothing. Fields are copied
-// one by one, so that a new one stays off the disk until it is given a rule.
-func factOf(event rpc.Event, policy *capture.Policy) (rpc.Event, bool) {
-	label := func(text string) string { return policy.Prompt(text).Head(maxNoteBytes).String() }
-	const maxPathBytes = 32 << 10
-	return rpc.Event{
-		ID: event.ID, Time: event.Time, Name: event.Name, Agent: event.Agent, Passive: true,
-		SessionID: label(event.SessionID), Source: label(event.Source),
-		// A redacted path would name another file.
-		TranscriptPath: event.TranscriptPath, Cwd: event.Cwd,
-	}, event.TranscriptPath != "" && len(event.TranscriptPath)+len(event.Cwd) <= maxPathBytes
 }
 
 // Drain passes the spooled events to store, which must be able to take one twice.

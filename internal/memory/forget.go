@@ -154,6 +154,9 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 				}
 				nums = append(nums, summaries...)
 			}
+			if err := e.coverOtherAccount(v, m, picked); err != nil {
+				return err
+			}
 			if m.Duplicate && !picked {
 				continue
 			}

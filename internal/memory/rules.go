@@ -12,6 +12,7 @@ import (
 	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
+	"aforesaid/transcript"
 )
 
 // ErrPrivacyUnknown holds all capture: with the defaults in their place, a
@@ -127,6 +128,18 @@ func (r *rules) withholds(s *site, session string, said, written time.Time) bool
 	})
 }
 
+// withholdsExactly is withholds for a time that a hook took from our own clock.
+func (r *rules) withholdsExactly(s *site, session string, said time.Time) bool {
+	return s.off() || said.UnixMilli() < s.project.PurgedAt || slices.ContainsFunc(r.pauses, func(p store.Pause) bool {
+		return p.Covers(s.project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || said.UnixMilli() < p.Until)
+	})
+}
+
+// ignoresCall applies the rules of where a call was made, and of where its session began.
+func (r *rules) ignoresCall(call transcript.Entry, at, home *site) bool {
+	return r.ignores(at, at.dir, call.Files, call.Text) || at != home && r.ignores(home, at.dir, call.Files, call.Text)
+}
+
 // ignores reports whether a tool call names a path that must stay out.
 func (r *rules) ignores(s *site, dir string, files []string, input string) bool {
 	return s.place.With(r.settings.Exclude).IgnoresCall(dir, files, input)
@@ -145,6 +158,8 @@ const (
 // injected either.
 type Standing struct {
 	Capture, Reason string
+	// Hold is the error behind CaptureHeld.
+	Hold error
 	// Place includes the global exclusions among its rules.
 	Place   project.Place
 	Project store.Project
@@ -172,7 +187,7 @@ func (r *rules) standing(v store.View, dir, session string) (Standing, error) {
 	standing := Standing{Capture: CaptureOn, Place: s.place.With(r.settings.Exclude), Project: s.project}
 	switch {
 	case Held(err):
-		standing.Capture, standing.Reason = CaptureHeld, err.Error()
+		standing.Capture, standing.Reason, standing.Hold = CaptureHeld, err.Error(), err
 	case err != nil:
 		return Standing{}, err
 	case s.exclusion != "":

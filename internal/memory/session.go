@@ -33,6 +33,9 @@ type passage struct {
 	age store.Age
 	// written is when their source last changed.
 	written time.Time
+	// path is the transcript, if they came from one. Otherwise hooked is set.
+	path   string
+	hooked bool
 	// Each entry has a time.
 	entries []transcript.Entry
 }
@@ -56,13 +59,16 @@ func (r *rules) write(tx *store.Tx, p passage) (session int64, err error) {
 	if w.home, err = r.site(tx.View, p.dir); err != nil {
 		return 0, err
 	}
+	if err := w.meetHooks(); err != nil {
+		return 0, err
+	}
 	for _, entry := range p.entries {
 		if err := w.put(entry); err != nil {
 			return 0, err
 		}
 	}
-	if w.stored.Num == 0 {
-		return 0, nil
+	if err := w.moveSaves(); err != nil || w.stored.Num == 0 {
+		return 0, err
 	}
 	if w.stored.Age.Born == unknownAge.Born {
 		w.stored.Age = p.age
@@ -79,7 +85,8 @@ type sessionWriter struct {
 	home   *site
 	stored store.Session
 	// open is the memory that the last entry went to, which the next usually shares.
-	open target
+	open  target
+	hooks fromHooks
 }
 
 // target is the memory that an entry belongs to.
@@ -102,13 +109,23 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		kind, entry.Exchange = store.KindObservation, entry.Key
 	case transcript.Prompt, transcript.Command:
 		entry.Exchange = entry.Key
+	case transcript.ToolCall:
+		if isLoose(entry.Exchange) {
+			kind = store.KindObservation
+		}
 	}
 	at, err := w.rules.site(w.tx.View, cmp.Or(entry.Dir, w.dir))
 	if err != nil {
 		return err
 	}
-	if keep, err := w.admit(entry, at); !keep || err != nil {
+	reported, err := w.takeLoose(entry)
+	if err != nil {
 		return err
+	}
+	if keep, err := w.admit(entry, at); err != nil {
+		return err
+	} else if !keep {
+		return w.refuseCall(entry, at)
 	}
 	policy := w.rules.policy
 	if entry.Kind == transcript.ToolResult {
@@ -117,6 +134,9 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		})
 	}
 	if w.open.num == 0 {
+		if err := w.replaceHookBuilt(entry); err != nil {
+			return err
+		}
 		if w.open.num, err = w.addMemory(kind, entry, at); err != nil {
 			return err
 		}
@@ -134,12 +154,18 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	case transcript.Summary:
 		return w.tx.PutSummary(w.open.num, entry.Key, entry.Time, policy.Text(entry.Text))
 	case transcript.ToolCall:
-		return w.tx.PutCall(slot, store.Call{
+		err := w.tx.PutCall(slot, store.Call{
 			Tool:   policy.Text(entry.Tool),
 			Action: actions[entry.Action],
 			Input:  policy.Output(entry.Text, false, inputLimit),
 			Files:  policy.Output(strings.Join(entry.Files, "\n"), false, capture.ObservationLimit),
 		})
+		if err != nil || reported.Outcome == "" {
+			return err
+		}
+		// What the hook saw stands until the transcript has the result too.
+		entry.Kind, entry.Text, entry.Failed = transcript.ToolResult, reported.Text, reported.Outcome == store.OutcomeFailed
+		return w.put(entry)
 	}
 	return w.tx.PutText(slot, store.RoleReply, policy.Text(entry.Text))
 }
@@ -156,15 +182,14 @@ func (w *sessionWriter) admit(entry transcript.Entry, at *site) (keep bool, err 
 		}
 		return entryHash(cmp.Or(w.open.origin, w.open.id), entry.Key)
 	}
-	if w.rules.withholds(at, w.session, entry.Time, w.written) || w.rules.withholds(w.home, w.session, entry.Time, w.written) {
+	if w.withholds(at, entry.Time) || w.withholds(w.home, entry.Time) {
 		w.rules.tombstones = true
 		if w.open.num == 0 {
 			return false, w.withholdMemory(entry)
 		}
 		return false, w.tx.Bury(store.Withheld, hash())
 	}
-	if entry.Kind == transcript.ToolCall &&
-		(w.rules.ignores(at, at.dir, entry.Files, entry.Text) || at != w.home && w.rules.ignores(w.home, at.dir, entry.Files, entry.Text)) {
+	if entry.Kind == transcript.ToolCall && w.rules.ignoresCall(entry, at, w.home) {
 		// The tombstone keeps out the result too, even if an earlier reading stored the call.
 		w.rules.tombstones = true
 		return false, w.tx.Bury(store.Withheld, hash(), entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key))
@@ -172,8 +197,15 @@ func (w *sessionWriter) admit(entry transcript.Entry, at *site) (keep bool, err 
 	if !w.rules.tombstones {
 		return true, nil
 	}
-	buried, err := w.tx.Buried(hash())
+	buried, err := w.tx.Buried(append(w.hookHashes(entry), hash())...)
 	return !buried, err
+}
+
+func (w *sessionWriter) withholds(s *site, said time.Time) bool {
+	if w.hooked {
+		return w.rules.withholdsExactly(s, w.session, said)
+	}
+	return w.rules.withholds(s, w.session, said, w.written)
 }
 
 // aim makes the entry's memory the open one.
@@ -188,10 +220,13 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 	if w.open.origin = entry.Origin; !w.rules.tombstones {
 		return nil
 	}
-	if w.open.buried, err = w.tx.Buried(w.open.id, sessionHash(w.agent, w.session)); w.open.buried || err != nil {
+	if w.open.buried, err = w.tx.Buried(append(w.sessionHashes(), w.open.id)...); w.open.buried || err != nil {
 		return err
 	}
 	var asCopy []string
+	if opens(entry) {
+		asCopy = w.hookHashes(entry)
+	}
 	if entry.Origin != "" {
 		asCopy = append(asCopy, originHash(entry.Origin))
 	}

@@ -165,7 +165,7 @@ func (c chunk) changed() bool {
 func passageOf(batch transcript.Batch, path string, file fs.FileInfo) passage {
 	p := passage{
 		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir),
-		age: unknownAge, written: file.ModTime(), entries: batch.Entries,
+		path: path, age: unknownAge, written: file.ModTime(), entries: batch.Entries,
 	}
 	// Entries without a time of their own take the one before.
 	now := cmp.Or(batch.Born, file.ModTime())

@@ -1,0 +1,158 @@
+package delivery
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"aforesaid/internal/capture"
+	"aforesaid/internal/config"
+	"aforesaid/internal/echo"
+	"aforesaid/internal/project"
+	"aforesaid/rpc"
+)
+
+const (
+	maxPathBytes = 32 << 10
+	// maxToolBytes has room for all that is kept of either end of an output.
+	maxToolBytes = 2*capture.ObservationLimit + 64
+	maxArguments = 32
+)
+
+// Keep is the only way into the spool. It writes what stays true of an event once
+// nobody waits for an answer, under the rules that the daemon would apply.
+func Keep(home string, event rpc.Event, settings config.Settings) error {
+	policy := capture.New(settings.RedactPatterns)
+	place, broken := project.Find(event.Cwd) // what a broken marker does say still counts
+	if place.Disabled || project.Excluded(settings.Exclude, place) != "" || len(event.TranscriptPath)+len(event.Cwd) > maxPathBytes {
+		return nil
+	}
+	// Fields are copied one by one, so that a new one stays off the disk until it is given a rule.
+	label := func(text string) string { return policy.Prompt(text).Head(maxNoteBytes).String() }
+	fact := rpc.Event{
+		ID: event.ID, Time: event.Time, Name: event.Name, Agent: event.Agent, Passive: true, SubAgent: event.SubAgent,
+		SessionID: label(event.SessionID), Turn: label(event.Turn), Source: label(event.Source),
+		// A redacted path would name another file.
+		TranscriptPath: event.TranscriptPath, Cwd: event.Cwd,
+	}
+	switch {
+	case event.Withheld || withheld(home, event.SessionID, place):
+		fact.Withheld = true
+	case event.SubAgent, settings.PrivacyUnknown, hasTranscript(event):
+	default:
+		// An agent that names its transcript may only be about to write it.
+		if event.TranscriptPath == "" && event.Agent != "copilot" || event.Agent == "generic" {
+			fact.Prompt = policy.Prompt(echo.Strip(event.Prompt)).String()
+		}
+		fact.Reply = policy.Text(echo.Strip(event.Reply)).String()
+		if event.Tool != nil && broken == nil {
+			fact.Tool = toolFact(*event.Tool, event.Cwd, place.With(settings.Exclude), policy)
+		}
+	}
+	if fact.TranscriptPath == "" && (fact.SubAgent || fact.Name == rpc.EventSessionStart) {
+		return nil
+	}
+	data, err := json.Marshal(fact)
+	if err != nil {
+		return err
+	}
+	return Spool(home).Put(fact.ID, fact.Time, data)
+}
+
+// hasTranscript reports whether the daemon will find all that the event tells in a file.
+func hasTranscript(event rpc.Event) bool {
+	info, err := os.Stat(event.TranscriptPath)
+	return event.Agent != "generic" && err == nil && info.Mode().IsRegular() && info.Size() > 0
+}
+
+// toolFact returns the call redacted and bounded, or nil if it names an ignored path.
+func toolFact(tool rpc.ToolUse, dir string, place project.Place, policy *capture.Policy) *rpc.ToolUse {
+	args := arguments(tool.Input)
+	_, ofOneFile := args["file_path"]
+	kept := map[string]json.RawMessage{}
+	for name, raw := range args {
+		if ofOneFile && name != "file_path" && (name == "content" || strings.HasSuffix(name, "_string")) {
+			continue // the file's text is never stored
+		}
+		var value any
+		_ = json.Unmarshal(raw, &value) // it is part of valid JSON
+		text := argumentText(name, value, raw)
+		if place.IgnoresCall(dir, pathsIn(value), text) {
+			return nil
+		}
+		if echo.IsOwnTool(tool.Name, text) {
+			tool.Output = ""
+		}
+		// A credential is often known only by its argument's name.
+		line := name + ": " + text
+		if safe := policy.Output(echo.Strip(line), false, maxToolBytes).String(); safe != line {
+			rest, named := strings.CutPrefix(safe, name+": ")
+			if !named {
+				continue
+			}
+			raw, _ = json.Marshal(rest)
+		}
+		if len(kept) < maxArguments {
+			kept[name] = raw
+		}
+	}
+	input, err := json.Marshal(kept)
+	if err != nil {
+		return nil
+	}
+	return &rpc.ToolUse{
+		ID: policy.Text(tool.ID).Head(maxNoteBytes).String(), Name: policy.Text(tool.Name).Head(maxNoteBytes).String(), Input: string(input),
+		Output: policy.Output(echo.Strip(tool.Output), true, maxToolBytes).String(), Failed: tool.Failed,
+	}
+}
+
+// arguments reads an object, one written as a string, or free text such as a patch.
+func arguments(input string) (args map[string]json.RawMessage) {
+	if input == "" || json.Unmarshal([]byte(input), &args) == nil {
+		return args
+	}
+	text := input
+	if json.Unmarshal([]byte(input), &text) == nil && json.Unmarshal([]byte(text), &args) == nil {
+		return args
+	}
+	raw, _ := json.Marshal(text)
+	return map[string]json.RawMessage{"input": raw}
+}
+
+func argumentText(name string, value any, raw json.RawMessage) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case []any:
+		if name == "command" || name == "cmd" {
+			return strings.TrimSpace(fmt.Sprintln(value...))
+		}
+	}
+	return string(bytes.TrimSpace(raw))
+}
+
+// pathsIn lists all that could be a path: each string of one line, and the files of a patch.
+func pathsIn(value any) (paths []string) {
+	switch value := value.(type) {
+	case string:
+		if !strings.Contains(value, "\n") && len(value) <= maxPathBytes {
+			return []string{value}
+		}
+		for line := range strings.Lines(value) {
+			if _, path, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(line, "*** ") {
+				paths = append(paths, strings.TrimSpace(path))
+			}
+		}
+	case []any:
+		for _, item := range value {
+			paths = append(paths, pathsIn(item)...)
+		}
+	case map[string]any:
+		for _, item := range value {
+			paths = append(paths, pathsIn(item)...)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,78 @@
+package delivery
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aforesaid/internal/disk"
+	"aforesaid/internal/project"
+)
+
+// Pauses and forgotten sessions are in the database, which the stub cannot open.
+// The daemon leaves word of them beside the spool.
+
+// Paused is a pause in force: of a session, of a project, or with neither of everything.
+type Paused struct {
+	Session string `json:"session,omitempty"`
+	// Roots and Names are those that lead to the project.
+	Roots []string `json:"roots,omitempty"`
+	Names []string `json:"names,omitempty"`
+}
+
+func pausesFile(home string) string { return filepath.Join(string(Spool(home)), "paused.json") }
+
+func forgottenFile(home, session string) string {
+	return filepath.Join(string(Spool(home)), "forgotten", fmt.Sprintf("%.12x", sha256.Sum256([]byte(session))))
+}
+
+// SetPauses tells the stub which pauses are in force.
+func SetPauses(home string, pauses []Paused) error {
+	if len(pauses) == 0 {
+		if err := os.Remove(pausesFile(home)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	data, err := json.Marshal(pauses)
+	if err != nil {
+		return err
+	}
+	return leaveWord(pausesFile(home), data)
+}
+
+// SetForgotten tells the stub that a session has been forgotten.
+func SetForgotten(home, session string) error { return leaveWord(forgottenFile(home, session), nil) }
+
+func leaveWord(path string, data []byte) error {
+	if err := disk.PrivateDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return disk.WriteFile(path, data, 0o600)
+}
+
+// withheld reports whether nothing said in that session and place may be kept.
+func withheld(home, session string, place project.Place) bool {
+	if _, err := os.Stat(forgottenFile(home, session)); err == nil {
+		return true
+	}
+	data, err := os.ReadFile(pausesFile(home))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	var pauses []Paused
+	return err != nil || json.Unmarshal(data, &pauses) != nil || slices.ContainsFunc(pauses, func(p Paused) bool {
+		if len(p.Roots)+len(p.Names) == 0 {
+			return p.Session == "" || p.Session == session
+		}
+		// A plain folder's sessions take the folders under it along.
+		return slices.Contains(p.Names, place.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
+			return root == place.Root || (place.Top == "" || project.Within(place.Top, root)) && project.Within(root, place.Dir)
+		})
+	})
+}

@@ -1,0 +1,203 @@
+package memory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"aforesaid/internal/store"
+	"aforesaid/transcript"
+)
+
+// This file settles between the two accounts of a session: its hooks' and its transcript's.
+
+// looseKey starts the key of a tool call that a hook has reported and no exchange has yet.
+const looseKey = store.HookKey + "call:"
+
+// anyAgent is the name under which every unknown agent's hooks come.
+const anyAgent = "generic"
+
+func isLoose(key string) bool { return strings.HasPrefix(key, looseKey) }
+
+func opens(e transcript.Entry) bool {
+	return e.Kind == transcript.Prompt || e.Kind == transcript.Command
+}
+
+// fromHooks is what hooks have left of the session that is being written.
+type fromHooks struct {
+	built []store.Memory
+	// withdrawn are the exchanges that this passage has replaced.
+	withdrawn []int64
+	// names are the session's ids. Under those in erased, something hook-built was forgotten.
+	names, erased []string
+}
+
+// meetHooks loads them. A transcript takes over the session that hooks began
+// under another name, so that it keeps its saves and notes.
+func (w *sessionWriter) meetHooks() error {
+	agent, name, err := w.tx.NamedBy(w.path)
+	if err != nil {
+		return err
+	}
+	if w.hooks.names = []string{w.session}; name != "" && name != w.session {
+		w.hooks.names = append(w.hooks.names, name)
+	}
+	for _, name := range w.hooks.names {
+		if erased, err := w.tx.Buried(erasedHookHash(name)); err != nil {
+			return err
+		} else if erased {
+			w.hooks.erased = append(w.hooks.erased, name)
+		}
+	}
+	for _, other := range [][2]string{{agent, name}, {anyAgent, w.session}} {
+		if w.stored.Num == 0 && !w.hooked && other[1] != "" {
+			if err := w.takeOver(other[0], other[1]); err != nil {
+				return err
+			}
+		}
+	}
+	if w.stored.Num != 0 {
+		w.hooks.built, err = w.tx.HookBuilt(w.stored.Num)
+	}
+	return err
+}
+
+func (w *sessionWriter) takeOver(agent, id string) error {
+	other, err := w.tx.Session(agent, id)
+	if err != nil || other.Num == 0 || other.Age.Born != unknownAge.Born { // it has a transcript of its own
+		return err
+	}
+	w.stored = other
+	w.stored.Agent, w.stored.ID = w.agent, w.session
+	return w.tx.RenameSession(other.Num, w.agent, w.session)
+}
+
+// takeLoose withdraws the hook's report of a call that now has its exchange, and returns it.
+func (w *sessionWriter) takeLoose(entry transcript.Entry) (store.Entry, error) {
+	if len(w.hooks.built) == 0 || entry.Kind != transcript.ToolCall || isLoose(entry.Exchange) {
+		return store.Entry{}, nil
+	}
+	i := slices.IndexFunc(w.hooks.built, func(m store.Memory) bool { return m.Key == looseKey+entry.Key })
+	if i < 0 {
+		return store.Entry{}, nil
+	}
+	entries, err := w.tx.Withdraw(w.stored.Num, w.hooks.built[i].Num)
+	if w.hooks.built = slices.Delete(w.hooks.built, i, i+1); len(entries) == 0 {
+		return store.Entry{}, err
+	}
+	return entries[0].Entry, err
+}
+
+// refuseCall keeps a hook from bringing in a call that was not admitted. Where
+// capture is off, no hook is heard anyway.
+func (w *sessionWriter) refuseCall(entry transcript.Entry, at *site) error {
+	if entry.Kind != transcript.ToolCall || at.off() || w.home.off() {
+		return nil
+	}
+	return w.tx.Bury(store.Withheld, callHash(w.session, entry.Key))
+}
+
+// replaceHookBuilt runs before a transcript adds an exchange. It spares the calls
+// that the transcript can still claim, and what happened well before the file began.
+func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
+	if w.hooked || !opens(opener) || len(w.hooks.built) == 0 {
+		return nil
+	}
+	began := time.UnixMilli(min(w.age.Born, time.Unix(0, w.age.FileTime).UnixMilli())).Add(-10 * time.Minute)
+	var spared []store.Memory
+	for _, m := range w.hooks.built {
+		if isLoose(m.Key) && !strings.HasPrefix(m.Key, looseKey+store.HookKey) || m.Time.Before(began) {
+			spared = append(spared, m)
+			continue
+		}
+		if _, err := w.tx.Withdraw(w.stored.Num, m.Num); err != nil {
+			return err
+		}
+		// An older archive must not bring it back beside its successor.
+		if err := w.tx.Bury(store.Withheld, m.ID); err != nil {
+			return err
+		}
+		w.hooks.withdrawn = append(w.hooks.withdrawn, m.Num)
+	}
+	w.hooks.built = spared
+	return nil
+}
+
+func (w *sessionWriter) moveSaves() (err error) {
+	for i := 0; err == nil && i < len(w.hooks.withdrawn); i++ {
+		err = w.tx.MoveSave(w.stored.Num, w.hooks.withdrawn[i])
+	}
+	return err
+}
+
+// The two accounts share no message id and may not agree on the agent. So these
+// tombstones go by the session's id, and by a call's id or by what was said.
+
+func callHash(session, key string) string { return store.ID("call", session, key) }
+
+func erasedHookHash(session string) string { return store.ID("hooks", session) }
+
+// wrapping is what a client may add to a message or take from it.
+var wrapping = regexp.MustCompile(`</?[a-z_-]+(?: [^<>]*)?>|\s+`)
+
+func saidHashes(session, role, text string) []string {
+	const shortestReply = 32 // many exchanges share a shorter one
+	if text = wrapping.ReplaceAllString(text, ""); text == "" || role == store.RoleReply && len(text) < shortestReply {
+		return nil
+	}
+	return []string{store.ID("said", session, role, text)}
+}
+
+func (w *sessionWriter) sessionHashes() []string {
+	hashes := []string{sessionHash(w.agent, w.session)}
+	for _, name := range w.hooks.names {
+		hashes = append(hashes, sessionHash(anyAgent, name))
+	}
+	return hashes
+}
+
+// hookHashes name what may have been forgotten in the session's other account.
+func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
+	if w.hooked {
+		if entry.Kind == transcript.ToolCall || entry.Kind == transcript.ToolResult {
+			hashes = append(hashes, callHash(w.session, entry.Key))
+		}
+		return hashes
+	}
+	for _, name := range w.hooks.erased {
+		switch {
+		case opens(entry):
+			hashes = append(hashes, saidHashes(name, store.RolePrompt, w.rules.policy.Prompt(entry.Text).String())...)
+		case entry.Kind == transcript.Reply, entry.Kind == transcript.Summary:
+			hashes = append(hashes, saidHashes(name, store.RoleReply, w.rules.policy.Text(entry.Text).String())...)
+		case entry.Kind == transcript.ToolCall:
+			hashes = append(hashes, callHash(name, entry.Key))
+		}
+	}
+	return hashes
+}
+
+// coverOtherAccount keeps what m holds from coming back by the other way in. A
+// session or a project that is erased whole needs no tombstone for each call.
+func (e *Erasure) coverOtherAccount(v store.View, m store.Memory, picked bool) error {
+	hooked := strings.HasPrefix(m.Key, store.HookKey)
+	if m.Session != 0 && m.Kind == store.KindNote && picked && len(m.Entries) > 0 { // it may be a summary that a hook reported
+		e.hashes = slices.Concat(e.hashes, saidHashes(m.SessionID, store.RoleReply, m.Entries[0].Text), []string{erasedHookHash(m.SessionID)})
+	}
+	if m.Session == 0 || !hooked && !picked {
+		return nil
+	}
+	if hooked {
+		e.hashes = append(e.hashes, erasedHookHash(m.SessionID))
+	}
+	entries, err := v.KeyedEntries(m.Num)
+	for _, entry := range entries {
+		if entry.Role == store.RoleTool {
+			e.hashes = append(e.hashes, callHash(m.SessionID, entry.Key))
+		} else if hooked {
+			e.hashes = append(e.hashes, saidHashes(m.SessionID, entry.Role, entry.Text)...)
+		}
+	}
+	return err
+}
