@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/disk"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
@@ -135,7 +136,11 @@ func (s *sources) sinceLastRun(files []watcher.File) []watcher.File {
 		delete(stamps, file.Path)
 		// This release may understand what an earlier one did not.
 		outdated := stamp.State != nil && transcript.Cursor{Offset: stamp.Offset, State: stamp.State}.Outdated()
-		return known && !outdated && !stamp.Missing && stamp.Size == file.Size && stamp.ModTime == file.ModTime.UnixNano()
+		if !known || outdated || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
+			return false
+		}
+		info, err := os.Stat(file.Path)
+		return err == nil && disk.Identity(info) == stamp.Identity
 	}
 	files = slices.DeleteFunc(files, unchanged)
 	for path, stamp := range stamps {

@@ -152,14 +152,15 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 		c.passage = passageOf(c.batch, path, c.info)
 	}
 	if err == nil && !c.batch.More {
-		c.after.Size, c.after.ModTime = c.info.Size(), c.info.ModTime().UnixNano()
+		c.after.Size, c.after.ModTime, c.after.Identity = c.info.Size(), c.info.ModTime().UnixNano(), disk.Identity(c.info)
 	}
 	return c, err
 }
 
 func (c chunk) changed() bool {
 	a, b := c.before, c.after
-	return c.isDocument() || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
+	return c.isDocument() || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Identity != b.Identity ||
+		a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
 }
 
 func passageOf(batch transcript.Batch, path string, file fs.FileInfo) passage {

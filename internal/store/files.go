@@ -6,19 +6,20 @@ type File struct {
 	Session int64
 	Offset  int64
 	State   []byte
-	// Size and ModTime are the file's when it was last read to its end.
+	// Size, ModTime and Identity are the file's when it was last read to its end.
 	Size         int64
 	ModTime      int64
+	Identity     int64
 	Skipped      int
 	Unrecognised bool
 	Missing      bool
 	Document     bool
 }
 
-const fileColumns = "path, session, offset, state, size, mtime, skipped, unrecognised, missing, document"
+const fileColumns = "path, session, offset, state, size, mtime, identity, skipped, unrecognised, missing, document"
 
 func (f *File) fields() []any {
-	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document}
+	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Identity, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document}
 }
 
 // File returns the record of path, which is zero for a new file.
@@ -26,10 +27,11 @@ func (v View) File(path string) (File, error) {
 	return first(v.conn, (*File).fields, "SELECT "+fileColumns+" FROM files WHERE path = ?", path)
 }
 
-// Stamp is a file's size and time when it was last read to its end.
+// Stamp is a file's size, time and identity when it was last read to its end.
 type Stamp struct {
 	Path              string
 	Size, ModTime     int64
+	Identity          int64
 	Document, Missing bool
 	// State is the cursor's, and only for a file that gave nothing or was not understood.
 	State  []byte
@@ -39,9 +41,9 @@ type Stamp struct {
 // Stamps lists every file that has been read.
 func (v View) Stamps() ([]Stamp, error) {
 	return list(v.conn, func(s *Stamp) []any {
-		return []any{&s.Path, &s.Size, &s.ModTime, &s.Document, &s.Missing, &s.Offset, &s.State}
+		return []any{&s.Path, &s.Size, &s.ModTime, &s.Identity, &s.Document, &s.Missing, &s.Offset, &s.State}
 	},
-		"SELECT path, size, mtime, document, missing, offset, iif(unrecognised OR session = 0, state, NULL) FROM files")
+		"SELECT path, size, mtime, identity, document, missing, offset, iif(unrecognised OR session = 0, state, NULL) FROM files")
 }
 
 // TroubledFiles lists the files with skipped lines or an unknown shape.
@@ -52,7 +54,7 @@ func (v View) TroubledFiles() ([]File, error) {
 
 // PutFile records f.
 func (tx *Tx) PutFile(f File) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Skipped, f.Unrecognised, f.Missing, f.Document)
+	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document)
 	return err
 }

@@ -62,6 +62,7 @@ CREATE TABLE files (
     state        BLOB,
     size         INTEGER NOT NULL, -- -1 until read to its end
     mtime        INTEGER NOT NULL, -- nanoseconds
+    identity     INTEGER NOT NULL, -- the inode
     skipped      INTEGER NOT NULL,
     unrecognised INTEGER NOT NULL,
     missing      INTEGER NOT NULL,
