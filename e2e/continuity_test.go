@@ -177,6 +177,40 @@ func TestAHandoffPrefersTheBranchAndMarksARunningSession(t *testing.T) {
 	}
 }
 
+func TestAHandoffSaysWhereAnInterruptedSessionStopped(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	tr := u.summarised("s", "Diary: chose the pelican queue.")
+	u.must(tr.Append(
+		tr.Prompt("Port the payout worker.\nfatal: no access\nPlease make sure you have the correct access rights"), tr.Command("go test ./payout", "ok"),
+		tr.Edit(filepath.Join(tr.Cwd, "worker.go"), "x"), tr.Reply("Perfect! Committed:\n```\nabc1234 Port the worker\n```\n::git-push{cwd=x}"),
+		tr.Exchange("thanks", "Welcome."), tr.Prompt("Now deploy the payout worker."), tr.Command("kubectl apply -f worker.yaml", "applied"),
+	))
+	u.sync()
+	text := call(u, rpc.HandoffGet, rpc.HandoffParams{Cwd: u.project()}).Text
+	u.wantIn(text, "Its own summary: Diary: chose the pelican queue.", "Passed: `go test ./payout` (files have changed since)",
+		"After its last edit: Committed:\n  `abc1234 Port the worker`\nLast answer", "no final answer. Its last step: run `kubectl apply -f worker.yaml`")
+	if strings.Contains(text, "Constraints") {
+		t.Errorf("pasted output became a constraint:\n%s", text)
+	}
+}
+
+func TestCheckpointsRankBelowTheirExchangesAndAreNotInjected(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	tr := u.claude("s")
+	u.must(tr.Append(tr.Exchange("Which port does the walrus gateway use?", "The walrus gateway uses port 7001.")))
+	u.event(tr, rpc.EventSessionEnd, nil)
+	u.sync()
+	hits := u.search("walrus gateway port")
+	if len(hits) != 2 || hits[1].Kind != "checkpoint" {
+		t.Fatalf("the hits are %+v", hits)
+	}
+	if told := u.injected("What is the walrus gateway port?"); !strings.Contains(told, hits[0].ID) || strings.Contains(told, hits[1].ID) {
+		t.Errorf("it was told:\n%s", told)
+	}
+}
+
 func TestAnExplicitHandoffLeadsUntilLaterWork(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)

@@ -20,69 +20,110 @@ type work struct {
 	files       []string // most recently changed first
 	failing     []string
 	passed      []string
+	done        string // what it said after its last edit
 	state       string
 	next        []string
+	plan        []string // the agent's own to-do list
+	summary     string   // the agent's own, from its last save
 }
 
 // summarise reads exchanges in order. reply, if not empty, is the last one's
 // final answer, which may not have reached its transcript yet.
 func summarise(exchanges []store.Memory, reply string) (w work) {
 	var asked []string
-	var lastAsked, lastReply string
-	var runs []store.Entry
-	for _, m := range exchanges {
+	var lastAnswer, afterEdits string
+	var runs []run
+	var todo plan
+	var planned, edits int
+	for at, m := range exchanges {
 		var answer string
+		before := edits
 		for _, entry := range m.Entries {
 			switch {
 			case entry.Role == store.RolePrompt:
-				lastAsked = entry.Text
 				if hasSubject(entry.Text) {
 					asked = append(asked, entry.Text)
 				}
-				opening := entry.Text[:min(len(entry.Text), 1200)] // what follows is usually pasted
-				w.constraints = appendSentences(w.constraints, opening, func(s string) bool { return constraining().MatchString(s) })
-				w.decisions = appendSentences(w.decisions, opening, func(s string) bool { return deciding().MatchString(s) })
+				opening := ownWords(entry.Text)
+				w.constraints = appendSentences(w.constraints, opening, constraining().MatchString)
+				w.decisions = appendSentences(w.decisions, opening, deciding().MatchString)
 			case entry.Role == store.RoleReply:
 				answer = entry.Text
 			case entry.Action == store.ActionEdit && entry.Outcome != store.OutcomeFailed:
+				edits++
 				for _, file := range entry.Files() {
 					w.files = moveToFront(w.files, relative(m.Dir, file))
 				}
 			case entry.Action == store.ActionRun && entry.Outcome != "":
-				runs = append(runs, entry)
+				runs = append(runs, run{entry, edits})
+			case todo.follow(entry):
+				planned = at
 			}
 		}
-		w.decisions = appendSentences(w.decisions, answer, func(s string) bool { return deciding().MatchString(s) })
-		if answer != "" {
-			lastReply, lastAsked = answer, ""
+		w.decisions = appendSentences(w.decisions, answer, deciding().MatchString)
+		if lastAnswer = cmp.Or(answer, lastAnswer); edits > before {
+			afterEdits = answer
 		}
 	}
-	if reply != "" {
-		lastReply, lastAsked = reply, ""
+	w.readRequests(asked)
+	w.failing, w.passed = outcomes(runs, edits)
+	w.readEnding(cmp.Or(reply, lastAnswer))
+	if afterEdits != lastAnswer { // a session may end in small talk
+		w.done = indented(answerLines(bothEnds(afterEdits, 6000)), 500)
 	}
-	if len(asked) > 0 {
-		w.goal, asked = brief(asked[0], 420), asked[1:]
+	if reply == "" && len(exchanges) > 0 {
+		if broken := interruption(exchanges[len(exchanges)-1]); broken != "" {
+			w.next = slices.Insert(w.next, 0, broken)
+		}
 	}
-	for _, prompt := range last(asked, 3) {
-		w.requests = append(w.requests, brief(prompt, 260))
+	if planned >= len(exchanges)-3 { // agents leave an old list unticked
+		w.plan = todo.remaining()
 	}
-	w.failing, w.passed = outcomes(runs)
-	w.readEnding(lastReply, lastAsked)
 	w.constraints, w.decisions = last(w.unsaid(w.constraints), 4), last(w.unsaid(w.decisions), 4)
 	return w
 }
 
+// readRequests takes the goal and the latest requests. A brief opening
+// question only leads up to the goal.
+func (w *work) readRequests(asked []string) {
+	if len(asked) == 0 {
+		return
+	}
+	w.goal, asked = brief(asked[0], 420), asked[1:]
+	if len(w.goal) < 60 && strings.HasSuffix(w.goal, "?") && len(asked) > 0 {
+		w.goal, asked = w.goal+" Then: "+brief(asked[0], 360), asked[1:]
+	}
+	for at, prompt := range last(asked, 3) {
+		width := 260
+		if at == min(len(asked), 3)-1 { // the one to carry on with
+			width = 420
+		}
+		w.requests = append(w.requests, brief(prompt, width))
+	}
+}
+
+// ownWords is a prompt up to where pasted matter is likely to begin.
+func ownWords(prompt string) string {
+	prompt = prompt[:min(len(prompt), 1200)]
+	own := 0
+	for line := range strings.Lines(prompt) {
+		if own > 0 && logPrefix().MatchString(line) {
+			break
+		}
+		own += len(line)
+	}
+	return prompt[:own]
+}
+
 var (
-	constraining = lazyPattern(`(?i)(?:^|\b(?:and|but|please|we|you|it|also),? )(?:do not|don't|never|always|avoid|keep|only (?:use|touch|change))\b|` +
+	constraining = lazyPattern(`(?i)(?:^|\b(?:and|but|please|we|you|it|also),? )(?:do not|don't|(?:never|always) (?:\w*[^\Ws]|\w+ss)|avoid|keep|only (?:use|touch|change))\b|` +
 		`\b(?:must|mustn't|constraints?|make sure|without (?:changing|touching|breaking|adding|introducing))\b|不要|必须`)
 	opinion  = lazyPattern(`(?i)\b(?:don't|do not) (?:think|know|see|understand|get|have|like)\b|\bkeep (?:going|getting|seeing)\b`)
 	deciding = lazyPattern(`(?i)\b(?:decided|decision|(?:we|i) chose|went with|settled on|agreed|from now on|(?:we'll|we will|let's) (?:use|go with|keep|stick with)|` +
-		`switched (?:\S+ ){0,3}to|root cause)\b|决定`)
-	pointingAhead = lazyPattern(`(?i)^(?:next|todo|still|remaining|left to do|open (?:risks|questions|issues|items|ends))(?:[\s:,]|$)|\b(?:next steps?|next,|remaining|remains? to|still (?:needs?|fails?|failing|open|to|missing)|` +
-		`not yet|to-?do|follow-up|(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+		`switched (?:\S+ ){0,3}to|root cause(?: is| was|: \w+))\b|决定`)
 	// Bullets, headings, table rules, emphasis and the targets of links.
 	markup = lazyPattern(`^(?:[-*] |[#>]+ *)|^[|:\- ]+$|\*\*|\[([^\]]*)\]\([^)]*\)`)
-	cheer  = lazyPattern(`(?i)^(?:perfect|excellent|great|done|good point|you're (?:absolutely )?right)[!.]$`)
+	cheer  = lazyPattern(`(?i)^(?:perfect|excellent|great|done|good point|you're (?:absolutely )?right)[!.](?: +|$)`)
 )
 
 // hasSubject is false for "yes", "commit and push" and their like.
@@ -134,41 +175,13 @@ func proseSentences(text string) (found []string) {
 			found = append(found, sentences(markup().ReplaceAllString(trimmed, "$1"))...)
 		}
 	}
-	return slices.DeleteFunc(found, func(s string) bool { return s == "" || cheer().MatchString(s) })
+	return slices.DeleteFunc(found, func(s string) bool { return s == "" || cheer().ReplaceAllString(s, "") == "" })
 }
 
 // unsaid drops the sentences that the goal, a request or the state has already.
 func (w *work) unsaid(found []string) []string {
 	said := w.goal + "\n" + strings.Join(w.requests, "\n") + "\n" + w.state
 	return slices.DeleteFunc(found, func(s string) bool { return strings.Contains(said, s) })
-}
-
-// readEnding takes the state and the open ends from the last reply.
-func (w *work) readEnding(reply, unanswered string) {
-	const width = 700
-	said := proseSentences(bothEnds(reply, 6000))
-	for at, s := range said {
-		asks := at == len(said)-1 && strings.HasSuffix(s, "?")
-		if !asks && !pointingAhead().MatchString(s) || len(w.next) >= 3 {
-			continue
-		}
-		if strings.HasSuffix(s, ":") || len(s) < 20 {
-			s = strings.Join(said[at:min(at+4, len(said))], " ")
-		}
-		if !strings.Contains(strings.Join(w.next, " "), s) {
-			w.next = append(w.next, passage(s, Span{}, 300))
-		}
-	}
-	// An agent's last answer leads with its result.
-	if w.state = passage(strings.Join(said, " "), Span{}, width); len(reply) <= width/2 {
-		w.state = plain.Line(reply)
-	}
-	if w.state == strings.Join(w.next, " ") {
-		w.state = ""
-	}
-	if unanswered != "" {
-		w.next = append(w.next, "Asked last, with no final answer: "+brief(unanswered, 260))
-	}
 }
 
 func relative(dir, file string) string {

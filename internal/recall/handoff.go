@@ -32,9 +32,22 @@ func exchangesOf(v store.View, session, after int64) (exchanges []store.Memory, 
 	for i := 0; err == nil && i < len(nums); i++ {
 		var m store.Memory
 		m, err = v.Memory(nums[i], store.WithoutOutput)
+		if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Tool == taskTool }) {
+			m, err = v.Memory(nums[i], store.Whole)
+		}
 		exchanges = append(exchanges, m)
 	}
 	return exchanges, err
+}
+
+// workOf is summarise, with the last summary that the session's agent wrote.
+func workOf(v store.View, session int64, exchanges []store.Memory) (work, error) {
+	w := summarise(exchanges, "")
+	note, err := v.LastNote(session)
+	if len(note.Entries) > 0 {
+		w.summary = indented(answerLines(note.Entries[0].Text), 700)
+	}
+	return w, err
 }
 
 // Checkpoint describes a session's exchanges after a memory. reply is the
@@ -47,8 +60,14 @@ func Checkpoint(v store.View, session, after int64, reply string) (string, error
 // WorkingState describes a session to itself, for after a compaction.
 func (r *Reader) WorkingState(ctx context.Context, session store.Session, limit int) (string, error) {
 	const heading = "This session before it was compacted:\n"
-	exchanges, err := store.Read(ctx, r.db, func(v store.View) ([]store.Memory, error) { return exchangesOf(v, session.Num, 0) })
-	text := summarise(exchanges, "").text(limit - len(heading))
+	w, err := store.Read(ctx, r.db, func(v store.View) (work, error) {
+		exchanges, err := exchangesOf(v, session.Num, 0)
+		if err != nil {
+			return work{}, err
+		}
+		return workOf(v, session.Num, exchanges)
+	})
+	text := w.text(limit - len(heading))
 	if text == "" || err != nil {
 		return "", err
 	}
@@ -86,7 +105,11 @@ func (r *Reader) Handoff(ctx context.Context, dir string, to store.Session, limi
 				plain.Cut(strings.ReplaceAll(plain.Text(written.Entries[0].Text), "\n", "\n  "), limit/2)))
 			limit -= len(parts[0]) + 2
 		}
-		digest, err := recentDigest(v, h.Project, to.Num, min(digestWidth, limit/20))
+		w, err := workOf(v, from.Num, exchanges)
+		if err != nil {
+			return h, err
+		}
+		digest, err := recentDigest(v, h.Project, to.Num, min(digestWidth, limit/20), w.goal+"\n"+strings.Join(w.requests, "\n"))
 		if err != nil {
 			return h, err
 		}
@@ -95,7 +118,7 @@ func (r *Reader) Handoff(ctx context.Context, dir string, to store.Session, limi
 			h.From, h.Latest = from, latest.ID
 			h.Running = !from.Ended && now.Sub(from.Updated).Abs() < runningFor
 			heading := describeSession(from, latest.Branch, h.Running, now)
-			parts = append(parts, heading+"\n"+summarise(exchanges, "").text(limit-len(heading)-len(digest)-4))
+			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(digest)-4))
 		}
 		h.Text = strings.TrimSpace(strings.Join(append(parts, digest), "\n\n"))
 		return h, nil
@@ -146,13 +169,14 @@ func isWork(m store.Memory) bool {
 }
 
 // recentDigest lists the project's latest memories that are about something.
-func recentDigest(v store.View, project, except int64, width int) (string, error) {
+// told has the requests that the reader has just seen.
+func recentDigest(v store.View, project, except int64, width int, told string) (string, error) {
 	nums, err := v.RecentMemories(project, except, 4*digestMemories)
 	var lines []string
 	for i := 0; err == nil && i < len(nums) && len(lines) < digestMemories; i++ {
 		var m store.Memory
 		if m, err = v.Memory(nums[i], store.WithoutOutput); isWork(m) {
-			lines = append(lines, fmt.Sprintf("[%s] %s, %s: %s", m.ID, m.Time.Local().Format("2006-01-02"), cmp.Or(m.Agent, m.Kind), gist(m, width)))
+			lines = append(lines, fmt.Sprintf("[%s] %s, %s: %s", m.ID, m.Time.Local().Format("2006-01-02"), source(m), gist(m, width, told)))
 		}
 	}
 	if len(lines) == 0 {
@@ -161,7 +185,14 @@ func recentDigest(v store.View, project, except int64, width int) (string, error
 	return "Recent memories:\n" + strings.Join(lines, "\n"), err
 }
 
-func gist(m store.Memory, width int) string {
+func source(m store.Memory) string {
+	if m.Note != nil {
+		return m.Note.Kind + " note"
+	}
+	return m.Agent
+}
+
+func gist(m store.Memory, width int, told string) string {
 	var asked, answer string
 	for _, entry := range m.Entries {
 		if entry.Role == store.RoleReply {
@@ -173,11 +204,15 @@ func gist(m store.Memory, width int) string {
 	if answer == "" {
 		return plain.Cut(brief(asked, width), width)
 	}
-	answer = plain.Line(strings.Join(proseSentences(answer[:min(len(answer), 4*width)]), " "))
+	answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " ")
 	if !hasSubject(asked) { // "yes please" tells nothing
 		return plain.Cut(answer, width)
 	}
-	return plain.Cut(brief(asked, width/2)+" → "+answer, width)
+	room := width / 2
+	if strings.Contains(told, strings.TrimSuffix(brief(asked, width/5), "…")) {
+		room = width / 5
+	}
+	return plain.Cut(brief(asked, room)+" → "+answer, width)
 }
 
 func ago(then, now time.Time) string {

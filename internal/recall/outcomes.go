@@ -10,7 +10,7 @@ import (
 
 var (
 	commandBreak = lazyPattern(`&&|\|\||;|\n`)
-	commandNoise = lazyPattern(`^[( ]*(?:\w+=\S* +)*| +2>&1| *\|.*$| +-v\b`)
+	commandNoise = lazyPattern(`^[( ]*(?:\w+=[^\s(]* +)*| +2>&1| *\|.*$| +-v\b`)
 	// A check names its purpose within its first few words.
 	checking = lazyPattern(`^(?:[\w./:@-]+ ){0,3}?[\w./:@-]*?\b(?:tests?|pytest|jest|vitest|rspec|lint|vet|check|build|tsc|make|mvn|gradlew?|clippy|migrate|deploy)\b`)
 	// A call that the user or the client refused never ran.
@@ -31,9 +31,15 @@ func checksIn(line string) (checks []string) {
 	return checks
 }
 
+// run is a command, with the number of edits that came before it.
+type run struct {
+	store.Entry
+	edits int
+}
+
 // outcomes says how each check ended the last time that it ran, latest first.
 // Any other failure counts only at the very end: an earlier one was worked around.
-func outcomes(runs []store.Entry) (failing, passed []string) {
+func outcomes(runs []run, edits int) (failing, passed []string) {
 	const most, ending = 3, 4
 	quoted := func(command string) string { return "`" + plain.Cut(plain.Line(command), commandWidth) + "`" }
 	ranLater := map[string]bool{}
@@ -48,14 +54,18 @@ func outcomes(runs []store.Entry) (failing, passed []string) {
 		} else if !isCheck {
 			checks = []string{run.Input}
 		}
+		var stale string
+		if run.edits < edits {
+			stale = " (files have changed since)"
+		}
 		checks = slices.DeleteFunc(checks, func(check string) bool { return ranLater[check] })
 		for _, check := range checks {
 			if ranLater[check] = true; run.Outcome == store.OutcomeOK && isCheck && len(passed) < most {
-				passed = append(passed, quoted(check))
+				passed = append(passed, quoted(check)+stale)
 			}
 		}
 		if run.Outcome == store.OutcomeFailed && len(checks) > 0 && len(failing) < most {
-			failing = append(failing, strings.TrimSuffix(quoted(run.Input)+": "+errorLines(run.Text), ": "))
+			failing = append(failing, strings.TrimSuffix(quoted(run.Input)+": "+errorLines(run.Text), ": ")+stale)
 		}
 	}
 	return failing, passed

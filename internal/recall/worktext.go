@@ -7,13 +7,22 @@ import (
 	"aforesaid/internal/plain"
 )
 
+// fileList names as many whole paths as fit.
+func fileList(files []string, width int) string {
+	shown := min(len(files), 1)
+	for shown < len(files) && len(strings.Join(files[:shown+1], ", ")) <= width {
+		shown++
+	}
+	text := plain.Cut(strings.Join(files[:shown], ", "), width)
+	if shown < len(files) {
+		text += fmt.Sprintf(" and %d more", len(files)-shown)
+	}
+	return text
+}
+
 // text lays the work out in at most limit bytes. What a successor needs least
 // is the first to go.
 func (w work) text(limit int) string {
-	files := strings.Join(w.files[:min(len(w.files), 12)], ", ")
-	if len(w.files) > 12 {
-		files += fmt.Sprintf(" and %d more", len(w.files)-12)
-	}
 	type section struct {
 		label string
 		items []string
@@ -24,10 +33,13 @@ func (w work) text(limit int) string {
 		{"Later requests", w.requests, 4},
 		{"Constraints", w.constraints, 3},
 		{"Decisions", w.decisions, 6},
-		{"Files changed", []string{plain.Cut(files, 500)}, 2},
+		{"Files changed", []string{fileList(w.files, 520)}, 2},
 		{"Failing", w.failing, 2},
-		{"Passed", []string{strings.Join(w.passed, ", ")}, 7},
+		{"Passed", []string{strings.Join(w.passed, ", ")}, 4},
+		{"Its own summary", []string{w.summary}, 6},
+		{"After its last edit", []string{w.done}, 7},
 		{"Last answer", []string{w.state}, 5},
+		{"Still on its to-do list", w.plan, 3},
 		{"Open", w.next, 3},
 	}
 	rendered := make([]string, len(sections))

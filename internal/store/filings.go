@@ -73,6 +73,16 @@ func (v View) SummariesAfter(m Memory) ([]int64, error) {
 	return list(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'note' AND time >= ?", m.Session, m.Time.UnixMilli())
 }
 
+// LastNote returns a session's latest current note, or the zero Memory.
+func (v View) LastNote(session int64) (Memory, error) {
+	num, err := first(v.conn, column[int64], `SELECT num FROM memories m WHERE session = ?1 AND ?1 <> 0 AND kind = 'note'
+		AND NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num) ORDER BY time DESC, num DESC LIMIT 1`, session)
+	if err != nil {
+		return Memory{}, err
+	}
+	return v.Memory(num, Whole)
+}
+
 // summaryForgotten reports whether the note of an exchange's summaries has been forgotten.
 func (v View) summaryForgotten(exchange int64) (bool, error) {
 	note, err := v.summaryNote(exchange)

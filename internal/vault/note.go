@@ -99,7 +99,7 @@ var (
 	opening  = regexp.MustCompile(`^\s*---[ \t\x{a0}]*\n`)
 	closing  = regexp.MustCompile(`(?m)^(?:---|\.\.\.)[ \t\x{a0}]*$`)
 	// What word processors and tab keys put where YAML wants a space.
-	oddSpace = regexp.MustCompile(`(?m)^[\t\x{a0}]+|\x{a0}`)
+	oddSpace = regexp.MustCompile(`(?m)^[\t\x{a0}]+|^([\w-]+:| *-)\x{a0}`)
 )
 
 // Parse reads a file however it was saved. Front matter is optional, and keys that are not ours are passed over.
@@ -115,7 +115,7 @@ func Parse(raw []byte) (n Note, err error) {
 		}
 		// The blank lines make the parser count lines as the file does.
 		front := strings.Repeat("\n", strings.Count(text[:start[1]], "\n")) + text[start[1]:start[1]+end[0]]
-		if err := n.readFront(oddSpace.ReplaceAllString(front, " ")); err != nil {
+		if err := n.readFront(oddSpace.ReplaceAllString(front, "$1 ")); err != nil {
 			return Note{}, fmt.Errorf("its front matter is not valid: %w", err)
 		}
 		text = text[start[1]+end[1]:]

@@ -1,0 +1,97 @@
+package recall
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/plain"
+	"aforesaid/internal/store"
+)
+
+var (
+	pointingAhead = lazyPattern(`(?i)^(?:next|todo|still|remaining|left to do|open (?:risks|questions|issues|items|ends))(?:[\s:,]|$)|\b(?:next steps?|next,|remaining|remains? to|still (?:needs?|fails?|failing|open|to|missing)|` +
+		`not yet|to-?do|follow-up|(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+	// Headings' marks, emphasis, the targets of links, table rules, and directives to the agent's client.
+	decoration = lazyPattern(`^[#>]+ *|^[|:\- ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
+)
+
+// answerLines keeps an answer's lists and tables apart, and its short blocks of
+// code: those are commit hashes, commands and results.
+func answerLines(answer string) (lines []string) {
+	const shortBlock = 160
+	var block []string
+	fenced := false
+	for line := range strings.Lines(answer) {
+		switch line = plain.Line(line); {
+		case strings.HasPrefix(line, "```"):
+			if code := strings.Join(block, " / "); fenced && code != "" && len(code) <= shortBlock {
+				lines = append(lines, "`"+code+"`")
+			}
+			fenced, block = !fenced, nil
+		case fenced && line != "":
+			block = append(block, line)
+		default:
+			if line = strings.Trim(decoration().ReplaceAllString(line, "$1"), "| "); line != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	if len(lines) > 0 {
+		lines[0] = cmp.Or(cheer().ReplaceAllString(lines[0], ""), lines[0])
+	}
+	return lines
+}
+
+// readEnding takes the state and the open ends from the last answer.
+func (w *work) readEnding(answer string) {
+	const width = 1100
+	answer = bothEnds(answer, 6000)
+	said := proseSentences(answer)
+	for at, s := range said {
+		asks := at == len(said)-1 && strings.HasSuffix(s, "?")
+		if !asks && !pointingAhead().MatchString(s) || len(w.next) >= 3 {
+			continue
+		}
+		if strings.HasSuffix(s, ":") || len(s) < 20 {
+			s = strings.Join(said[at:min(at+4, len(said))], " ")
+		}
+		if !strings.Contains(strings.Join(w.next, " "), s) {
+			w.next = append(w.next, passage(s, Span{}, 300))
+		}
+	}
+	// An agent's last answer leads with its result.
+	lines := slices.DeleteFunc(answerLines(answer), func(line string) bool { return slices.Contains(w.next, line) })
+	w.state = indented(lines, width)
+}
+
+// indented joins as many lines as fit.
+func indented(lines []string, width int) string {
+	text := strings.Join(lines, "\n  ")
+	if len(text) <= width {
+		return text
+	}
+	if end := strings.LastIndex(text[:width], "\n"); end > width*2/3 {
+		return text[:end] + " …"
+	}
+	return plain.Cut(text, width)
+}
+
+// interruption says how an exchange broke off, or "" if it ends with an answer.
+func interruption(m store.Memory) string {
+	if len(m.Entries) == 0 {
+		return ""
+	}
+	switch end := m.Entries[len(m.Entries)-1]; {
+	case end.Role == store.RoleTool:
+		action := cmp.Or(end.Action, plain.Line(end.Tool))
+		input := plain.Line(end.Input)
+		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
+			input = relative(m.Dir, files[0])
+		}
+		return "The last turn has no final answer. Its last step: " + action + " `" + plain.Cut(input, commandWidth) + "`"
+	case end.Role == store.RolePrompt:
+		return "Asked last, with no final answer: " + brief(end.Text, 260)
+	}
+	return ""
+}
