@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,9 +10,12 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	_ "modernc.org/sqlite" // the driver
 
 	"aforesaid/internal/archive"
 	"aforesaid/internal/testenv/world"
@@ -74,6 +78,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	u.must(tr.Append(tr.Prompt("Mend the 池塘 <b>\"parser\"</b>\u2028\\ \x1b[0m"), tr.Command("make zqcommand", "ok"), tr.FailedCommand("make test", "zqfailure"),
 		tr.Command("cat private/a.txt", "zqignored"), tr.Edit(filepath.Join(dir, "zqedited.go"), "x"), tr.Reply("Mended.")))
 	u.answerSave(tr, "Diary: the zqsummary parser is mended.")
+	u.tell(rpc.Event{Name: rpc.EventSessionStart, Cwd: dir, Source: "compact"}, tr)
 	u.tell(rpc.Event{Name: rpc.EventSessionEnd, Cwd: dir}, tr)
 	fork, codex := u.fork(tr, "fork"), u.Transcript(world.Codex, "codex", u.folder("shop", true))
 	purged, paused := u.Transcript(world.Claude, "purged", u.folder("gone", true)), u.claude("paused")
@@ -152,6 +157,44 @@ func TestAnArchiveRestoresEverythingOnce(t *testing.T) {
 	// The ledger came too, so the session that has asked is not told twice.
 	if u.recallsIn(old.project()) || !u.recallsIn(old.project()) {
 		t.Error("want silence for the first session, and recall for a new one")
+	}
+}
+
+// rowCounts stops the daemon, and counts the rows of each table.
+func (u *user) rowCounts() map[string]int {
+	u.t.Helper()
+	counts := map[string]int{}
+	for table := range strings.FieldsSeq(u.queryDatabase("SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table'")) {
+		n, err := strconv.Atoi(u.queryDatabase("SELECT count(*) FROM " + table))
+		u.must(err)
+		counts[table] = n
+	}
+	return counts
+}
+
+// queryDatabase stops the daemon, and returns a query's one value.
+func (u *user) queryDatabase(query string) (value string) {
+	u.t.Helper()
+	u.must(u.Stop())
+	db, err := sql.Open("sqlite", filepath.Join(u.Home, "memory.db"))
+	u.must(err)
+	defer db.Close()
+	u.must(db.QueryRow(query).Scan(&value))
+	return value
+}
+
+// A new table fails this until archives carry it and furnish fills it, or it is listed here.
+func TestAnArchiveCarriesEveryTable(t *testing.T) {
+	t.Parallel()
+	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "fits", "turns", "doomed_files"}
+	old, u := withDaemon(t), withDaemon(t)
+	old.furnish()
+	u.imports(old.export())
+	got := u.rowCounts()
+	for table, want := range old.rowCounts() {
+		if !slices.Contains(local, table) && (want == 0 || got[table] != want) {
+			t.Errorf("%s had %d rows, and after an import has %d", table, want, got[table])
+		}
 	}
 }
 
