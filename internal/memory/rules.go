@@ -116,13 +116,17 @@ func (s *site) ensureProject(tx *store.Tx) (num int64, err error) {
 func (r *rules) withholds(s *site, session string, said, written time.Time) bool {
 	// Some formats round times down to the second. The moments that this lets
 	// through were read before the pause ended, or the purge began.
-	before := func(millis int64) bool { return millis != 0 && said.Unix() < millis/1000 }
+	// A moment still to come shows that the clock has gone back. What is being
+	// said now is then later than that moment, whatever its time.
+	now := time.Now()
+	fresh := now.Sub(said).Abs() < 24*time.Hour
+	before := func(millis int64) bool { return millis != 0 && said.Unix() < millis/1000 && !(fresh && millis > now.UnixMilli()) }
 	return s.off() || before(s.project.PurgedAt) || slices.ContainsFunc(r.pauses, func(p store.Pause) bool {
 		if !p.Covers(s.project.Num, session) {
 			return false
 		}
 		if p.Until == 0 { // file times lag the clock by a tick
-			return written.After(p.Since.Add(-20*time.Millisecond)) || !said.Before(p.Since)
+			return written.After(p.Since.Add(-20*time.Millisecond)) || !said.Before(p.Since) || p.Since.After(now) && fresh
 		}
 		return !said.Before(p.Since) && before(p.Until)
 	})
