@@ -54,10 +54,7 @@ func (g *generation) openWriter() (err error) {
 
 func newGeneration(dir string, number int) (*generation, error) {
 	g := &generation{number: number, path: filepath.Join(dir, strconv.Itoa(number))}
-	if err := os.RemoveAll(g.path); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(makeFolder(dir), disk.PrivateDir(g.path)); err != nil {
+	if err := errors.Join(makeFolder(dir), os.RemoveAll(g.path), disk.PrivateDir(g.path)); err != nil {
 		return nil, err
 	}
 	if err := g.openWriter(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,16 @@ and for debugging. Only one daemon runs for each home.`,
 				}
 				return service.Supervise(ctx, service.Spec{Executable: exe, Home: a.home.Path()})
 			case underManager:
-				return a.serveManaged(ctx)
+				err := a.serveManaged(ctx)
+				if disk.Unwritable(err) { // the manager would try again in two seconds
+					a.note("%s %v; waiting before the next try", errorPrefix, err)
+					select {
+					case <-ctx.Done():
+						return nil
+					case <-time.After(patience):
+					}
+				}
+				return err
 			}
 			return a.serve(ctx)
 		}),
@@ -87,7 +97,7 @@ func (a *app) serveManaged(ctx context.Context) error {
 		// Without it, commands take this daemon for a stranger and say so.
 		_ = disk.WriteFile(a.serviceStamp(), []byte(processStamp(os.Getpid(), exe)), 0o600)
 	}
-	err = daemon.Run(ctx, a.home)
+	err = daemon.RunManaged(ctx, a.home)
 	if errors.Is(err, rpc.ErrRunning) {
 		a.note("Another daemon already serves %s.", place(a.home.Path()))
 		return nil

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"aforesaid/index"
 	"aforesaid/internal/config"
 	"aforesaid/internal/corpus"
 	"aforesaid/internal/disk"
@@ -52,12 +51,12 @@ type daemon struct {
 	unscrubbed chan struct{}
 	// delivered counts the hook events that were handled.
 	delivered atomic.Int64
+	// rolledBack is set if the record has lost commits since the last run.
+	rolledBack bool
 }
 
-// Run serves home until ctx ends or a client asks it to stop. It returns
-// rpc.ErrRunning if another daemon has that home.
-func Run(ctx context.Context, home config.Home) (err error) {
-	program := thisProgram()
+// run serves home until ctx ends, a client asks it to stop, or there is an outage.
+func run(ctx context.Context, home config.Home, program program) (err error) {
 	if err := disk.PrivateDir(string(home)); err != nil {
 		return err
 	}
@@ -75,12 +74,12 @@ func Run(ctx context.Context, home config.Home) (err error) {
 	slog.Info("starting", "version", version.String(), "pid", os.Getpid())
 	defer func() { slog.Info("stopped", "error", err) }()
 
-	db, err := store.Open(home.Path("memory.db"))
+	db, err := openRecord(home)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	ix, err := index.Open(home.Path("index"))
+	ix, err := openIndex(home)
 	if err != nil {
 		return err
 	}
@@ -97,7 +96,7 @@ func Run(ctx context.Context, home config.Home) (err error) {
 	d.importer = newImporter(d.memory)
 	d.drainer = newDrainer(string(home), d.storeSpooled)
 	if d.sources, err = newSources(ctx, home, db, d.importer); err != nil {
-		return err
+		return outage{err}
 	}
 	return d.serve(ctx)
 }
@@ -106,6 +105,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	d.register()
+	d.registerRecord(ctx)
 	launch.Settled(string(d.home))
 	d.applySettings()
 
@@ -119,6 +119,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		workers.Go(func() { work(ctx) })
 	}
 	group.Go(func() error { return d.sources.watcher.Run(ctx) })
+	group.Go(func() error { return d.guardRecord(ctx) })
 	group.Go(func() error { return d.server.Serve(ctx) })
 	return group.Wait()
 }
@@ -167,6 +168,7 @@ func (d *daemon) readAll(ctx context.Context) error {
 
 // catchUp is readAll, with all of it searchable, erasures finished and recall calibrated.
 func (d *daemon) catchUp(ctx context.Context) error {
+	d.follower.Verify()
 	for _, step := range []func(context.Context) error{d.readAll, d.follower.Wait, d.awaitScrub, d.syncPages} {
 		if err := step(ctx); err != nil {
 			return err

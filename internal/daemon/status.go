@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 
+	"aforesaid/internal/config"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/memory"
@@ -22,6 +25,15 @@ type program struct{ path, build string }
 func thisProgram() program {
 	path, _ := os.Executable() // status then leaves both empty
 	return program{path, launch.Build(path)}
+}
+
+func processStatus(home config.Home, program program) rpc.StatusResult {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	return rpc.StatusResult{
+		Version: version.String(), PID: os.Getpid(), Home: string(home), Executable: program.path, Build: program.build,
+		Goroutines: runtime.NumGoroutine(), HeapBytes: heap[0].Value.Uint64(),
+	}
 }
 
 // warnings keeps each kind of trouble to a few lines.
@@ -42,11 +54,8 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	scanned := d.sources.scanned.Load()
 	progress, failed, stalled := d.importer.state()
 	watching := d.sources.watcher.Status()
-	result := rpc.StatusResult{
-		Version: version.String(), PID: os.Getpid(), Home: string(d.home),
-		Executable: d.program.path, Build: d.program.build,
-		Import: progress, Sources: d.sources.describe(watching.Files),
-	}
+	result := processStatus(d.home, d.program)
+	result.Import, result.Sources = progress, d.sources.describe(watching.Files)
 
 	result.Delivery = delivery.Counts(string(d.home))
 	result.Delivery.Delivered.Count = int(d.delivered.Load())
@@ -60,6 +69,10 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	}
 	if stuck := d.drainer.stuck.Load(); stuck != nil && stalled == nil {
 		warn.add("spooled hook events cannot be stored yet (%v); `aforesaid sync` tries again", *stuck)
+	}
+	if d.rolledBack {
+		warn.add("the database was older than the index at start: a backup was restored, or memory.db-wal was lost; " +
+			"transcripts are read again, so repeat any forget, purge or pause made since")
 	}
 	if watching.Polling {
 		warn.add("polling for changes: %s", watching.Reason)
@@ -83,6 +96,7 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 	warn.addSome(d.noteWarnings(ctx))
 	warn.addSome(d.pageWarnings())
 
+	_ = d.db.Damage() // the view reports it
 	err := d.db.View(ctx, func(v store.View) error {
 		totals, err := v.Totals()
 		if err != nil {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -65,6 +66,7 @@ func (e *exam) checkDaemon(ctx context.Context, installed string) {
 		return
 	}
 	defer client.Close()
+	unhurried := ctx
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if hello, err := rpc.Initialize.Call(ctx, client, rpc.Empty{}); err == nil && hello.Protocol != rpc.Protocol {
@@ -73,14 +75,18 @@ func (e *exam) checkDaemon(ctx context.Context, installed string) {
 		return
 	}
 	var list rpc.SessionListResult
-	if e.status, err = rpc.Status.Call(ctx, client, rpc.Empty{}); err == nil {
+	if e.status, err = rpc.Status.Call(ctx, client, rpc.Empty{}); err == nil && e.status.Outage == nil {
 		list, err = rpc.SessionList.Call(ctx, client, rpc.SessionListParams{})
+	}
+	if e.failOnDamage(err) {
+		return
 	}
 	if err != nil {
 		e.fail(name, err.Error(), logs)
 		return
 	}
-	e.serving, e.sessions = true, list.Sessions
+	e.sessions = list.Sessions
+	defer func() { e.serving = e.checkDatabase(unhurried, client) }()
 
 	self, _ := os.Executable() // unknown, it differs from nothing
 	differs := func(exe string) bool {
@@ -102,6 +108,35 @@ func (e *exam) checkDaemon(ctx context.Context, installed string) {
 	}
 }
 
+// checkDatabase has every page read, and reports whether the daemon is at work.
+func (e *exam) checkDatabase(ctx context.Context, client *rpc.Client) bool {
+	if outage := e.status.Outage; outage != nil {
+		if !e.failOnDamage(errors.New(outage.Cause)) {
+			e.fail("database", outage.Cause, "Remove that cause; check the free space and permissions of "+e.Home.Path()+". The daemon then catches up by itself.")
+		}
+		return false
+	}
+	_, err := rpc.DatabaseCheck.Call(ctx, client, rpc.Empty{})
+	switch {
+	case e.failOnDamage(err):
+		return false
+	case err != nil:
+		e.warn("database", "it could not be checked: "+err.Error(), e.run("doctor"))
+	default:
+		e.pass("database", "sound")
+	}
+	return true
+}
+
+func (e *exam) failOnDamage(err error) bool {
+	if err == nil || !strings.Contains(err.Error(), "the database is damaged") {
+		return false
+	}
+	e.fail("database", err.Error(), "Run '"+e.Command("recover")+"', which copies every readable row into a new database, keeps the damaged file, "+
+		"and reads all transcripts again. If you have an export, then run '"+e.Command("import FILE")+"'.")
+	return true
+}
+
 func (e *exam) runNewerInstall() string {
 	return "Run '" + e.Command("install") + "' with the newer program, which restarts the daemon on it."
 }
@@ -121,7 +156,7 @@ func (e *exam) checkDelivery() {
 		{counts.Unauthorized, "unauthorized", "Keep " + e.Home.Path() + " private, and run agents as its owner."},
 		{counts.Dropped, "dropped", "Transcripts in the usual folders are read anyway; add others with '" + e.Command("ingest PATH") + "'."},
 	} {
-		if t := trouble.tally; t.Count > 0 && time.Since(t.Last) < recently {
+		if t := trouble.tally; t.Count > 0 && time.Since(t.Last).Abs() < recently {
 			e.warn(name, fmt.Sprintf("%s %s, the last at %s: %s", count(t.Count, "event"), trouble.what, t.Last.Format(time.DateTime), t.Reason), trouble.repair)
 		}
 	}

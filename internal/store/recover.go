@@ -106,6 +106,10 @@ func openCopy(path, scratch string, graft []byte) (c *conn, closeCopy func(), er
 	if err := errors.Join(copyFile(path, scratch, graft), copyFile(path+"-wal", scratch+"-wal", nil)); err != nil {
 		return nil, nil, fmt.Errorf("recovery needs room for two copies of the database: %w", err)
 	}
+	// SQLite would fill a page that is cut short with zeros, and read those as rows.
+	if info, err := os.Stat(scratch); err == nil {
+		_ = os.Truncate(scratch, info.Size()/pageSize*pageSize) // mend catches the same
+	}
 	db, err := newDB(scratch)
 	if err != nil {
 		return nil, nil, err
@@ -244,13 +248,26 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 
 // mend removes what refers to lost rows, and has every transcript read again.
 func mend(tx *Tx, tables []string) error {
-	err := tx.script(`
+	paths, err := list(tx.conn, column[string], "SELECT path FROM files")
+	for _, path := range paths {
+		if err == nil && !exists(path) {
+			_, err = tx.exec("UPDATE files SET missing = 1 WHERE path = ?", path)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	// No stored text has a NUL, so that is a zeroed page's.
+	// An exchange that has lost all its text keeps its place if it can be read again.
+	err = tx.script(`
+		DELETE FROM entries WHERE instr(CAST(text AS BLOB), x'00') OR instr(CAST(input AS BLOB), x'00');
 		INSERT INTO projects (num, id, workspace, name, root, purged_at)
 			SELECT project, 'recovered-' || project, 'default', 'recovered-' || project, '', 0
 			FROM (SELECT project FROM sessions UNION SELECT project FROM memories UNION SELECT project FROM project_keys)
 			WHERE project <> 0 AND project NOT IN (SELECT num FROM projects);
 		DELETE FROM memories WHERE session <> 0 AND session NOT IN (SELECT num FROM sessions)
-			OR NOT EXISTS (SELECT 1 FROM entries WHERE memory = memories.num);
+			OR NOT EXISTS (SELECT 1 FROM entries WHERE memory = memories.num)
+			AND NOT (kind = 'exchange' AND session IN (SELECT session FROM files WHERE NOT missing));
 		UPDATE memories SET previous = 0 WHERE previous NOT IN (SELECT num FROM memories);
 		UPDATE files SET session = 0 WHERE session NOT IN (SELECT num FROM sessions);
 		UPDATE files SET offset = 0, state = NULL, size = -1;
