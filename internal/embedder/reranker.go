@@ -9,7 +9,7 @@ import (
 	"aforesaid/internal/bert"
 )
 
-// DefaultBudget is about a second of work for two cores with AVX2.
+// DefaultBudget is a little over a second of CPU time with AVX2, which cores share.
 const DefaultBudget = 20 * 320
 
 // leastTokens is what a pair gets however many share the budget.
