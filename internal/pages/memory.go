@@ -19,8 +19,8 @@ func Markdown(m store.Memory, title string) string {
 	}
 	fmt.Fprintf(&out, "# %s\n\n%s\n", spoken(plain.Line(title)), strings.Join(facts, " · "))
 	speaker := ""
-	for _, entry := range m.Entries {
-		speaking := m.Agent
+	for rest := m.Entries; len(rest) > 0; {
+		entry, speaking := rest[0], m.Agent
 		if entry.Role == store.RolePrompt {
 			speaking = "You"
 		}
@@ -28,15 +28,39 @@ func Markdown(m store.Memory, title string) string {
 			fmt.Fprintf(&out, "\n### %s\n", spoken(plain.Line(speaking)))
 		}
 		speaker = speaking
-		if entry.Role != store.RoleTool {
+		run := 0
+		for run < len(rest) && rest[run].Role == store.RoleTool {
+			run++
+		}
+		if run > 0 {
+			out.WriteString(folded(rest[:run]))
+		} else {
 			out.WriteString(prose(entry.Text))
-			continue
 		}
-		outcome := ""
-		if entry.Outcome == store.OutcomeFailed {
-			outcome = " **failed**"
-		}
-		fmt.Fprintf(&out, "\n▸ %s%s\n%s", spoken(plain.Line(entry.Tool)), outcome, fenced(entry.Input+"\n"+entry.Text))
+		rest = rest[max(run, 1):]
 	}
 	return out.String()
+}
+
+// folded puts a run of tool calls behind one line, so that they do not bury
+// what was said. No stored text goes into the HTML itself.
+func folded(calls []store.Entry) string {
+	var body strings.Builder
+	failed := 0
+	for _, call := range calls {
+		outcome := ""
+		if call.Outcome == store.OutcomeFailed {
+			outcome = " **failed**"
+			failed++
+		}
+		fmt.Fprintf(&body, "\n%s%s\n%s", spoken(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
+	}
+	summary := "1 tool call"
+	if len(calls) > 1 {
+		summary = fmt.Sprintf("%d tool calls", len(calls))
+	}
+	if failed > 0 {
+		summary += fmt.Sprintf(", %d failed", failed)
+	}
+	return "\n<details><summary>" + summary + "</summary>\n" + body.String() + "\n</details>\n<p></p>\n"
 }

@@ -8,9 +8,6 @@ import (
 	"aforesaid/internal/plain"
 )
 
-// markup holds what any common dialect of Markdown acts on within a line.
-const markup = "\\`*_[]<>!#|$%=~&:"
-
 var (
 	// verbatim finds code spans, and the words that some renderers make links
 	// of even when they are escaped.
@@ -67,22 +64,13 @@ func spoken(line string) string {
 		out.WriteString(mark[:len(mark)-1] + `\` + mark[len(mark)-1:])
 		line = line[len(mark):]
 	}
-	escape := func(text string) {
-		for _, r := range text {
-			if strings.ContainsRune(markup, r) {
-				out.WriteByte('\\')
-			}
-			out.WriteRune(r)
-		}
-	}
 	for _, span := range verbatim.FindAllStringIndex(line, -1) {
-		escape(line[at:span[0]])
+		out.WriteString(escaped(line[at:span[0]]))
 		if strings.HasSuffix(out.String(), "`") {
 			out.WriteByte(' ') // two backticks together would close nothing
 		}
 		out.WriteString("`" + strings.Trim(line[span[0]:span[1]], "`") + "`")
 		at = span[1]
 	}
-	escape(line[at:])
-	return out.String()
+	return out.String() + escaped(line[at:])
 }

@@ -1,6 +1,11 @@
 package pages
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"aforesaid/internal/store"
+)
 
 func TestProseWrapsAndStaysInert(t *testing.T) {
 	for text, want := range map[string]string{
@@ -19,5 +24,19 @@ func TestProseWrapsAndStaysInert(t *testing.T) {
 		if got := prose(text); got != want {
 			t.Errorf("prose(%q)\n got %q\nwant %q", text, got, want)
 		}
+	}
+}
+
+func TestToolCallsAreFoldedBetweenWhatWasSaid(t *testing.T) {
+	page := Markdown(store.Memory{Kind: store.KindExchange, Agent: "claude", Entries: []store.Entry{
+		{Role: store.RolePrompt, Text: "Why?"},
+		{Role: store.RoleTool, Tool: "</summary>", Input: "ls"},
+		{Role: store.RoleTool, Tool: "Bash", Text: "</details>", Outcome: store.OutcomeFailed},
+		{Role: store.RoleReply, Text: "Because."},
+	}}, "Why?")
+	want := "### You\n\nWhy?\n\n### claude\n\n<details><summary>2 tool calls, 1 failed</summary>\n\n" +
+		"\\</summary\\>\n\n```text\nls\n```\n\nBash **failed**\n\n```text\n</details>\n```\n\n</details>\n<p></p>\n\nBecause.\n"
+	if !strings.HasSuffix(page, want) {
+		t.Errorf("got:\n%s\nwant it to end with:\n%s", page, want)
 	}
 }

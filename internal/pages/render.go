@@ -27,9 +27,11 @@ func scalar(text string) string {
 }
 
 // inline makes text inert in a line of Markdown.
-func inline(text string) string {
+func inline(text string) string { return escaped(plain.Line(text)) }
+
+func escaped(text string) string {
 	var out strings.Builder
-	for _, r := range plain.Line(text) {
+	for _, r := range text {
 		if strings.ContainsRune("\\`*_[]<>!#|$%=~&:", r) {
 			out.WriteByte('\\')
 		}
