@@ -8,8 +8,8 @@ const (
 	NoticeCheckpoint = "checkpoint"
 	// NoticeInjection tells what a prompt or a starting session was given.
 	NoticeInjection = "injection"
-	// NoticeRefresh stands for changes that are not told singly: deletions, a
-	// large import, and whatever a slow subscriber missed. Ask again for what is shown.
+	// NoticeRefresh stands for changes that are not told singly: deletions, pauses,
+	// a large import, and whatever a slow subscriber missed. Ask again for what is shown.
 	NoticeRefresh = "refresh"
 )
 

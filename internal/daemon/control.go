@@ -133,6 +133,9 @@ func (d *daemon) pauseResult(ctx context.Context, changed bool, err error) (rpc.
 	if err != nil {
 		return rpc.PauseResult{}, refusal(err)
 	}
+	if changed {
+		d.lifecycle.pausesChanged.ring()
+	}
 	pauses, err := store.Read(ctx, d.db, wirePauses)
 	return rpc.PauseResult{Changed: changed, Pauses: pauses}, errors.Join(err, d.announcePauses(ctx))
 }

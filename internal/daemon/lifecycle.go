@@ -25,6 +25,8 @@ type lifecycle struct {
 	// wait in the spool for a file to be mended, whole.
 	pending, held waitingRoom
 	announcing    sync.Mutex
+	// pausesChanged wakes subscribers, since a pause changes no memory.
+	pausesChanged bell
 }
 
 // identified gives an event the id and the time that its sender left out. The id

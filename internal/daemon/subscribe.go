@@ -26,6 +26,7 @@ type subscription struct {
 	position store.Position
 	lastUse  int64
 	progress reporter
+	paused   <-chan struct{}
 }
 
 func (d *daemon) subscribe(ctx context.Context, p rpc.SubscribeParams) (rpc.Empty, error) {
@@ -36,6 +37,7 @@ func (d *daemon) subscribe(ctx context.Context, p rpc.SubscribeParams) (rpc.Empt
 	}
 	s := &subscription{daemon: d, dir: p.Cwd, progress: reporter{token: rpc.ImportToken}}
 	s.position, _ = d.follower.Position()
+	s.paused = d.lifecycle.pausesChanged.next()
 	err := d.readLedger(ctx, func(v store.View) (err error) {
 		s.lastUse, err = v.LastUse()
 		return err
@@ -66,6 +68,7 @@ func (s *subscription) run(ctx context.Context) {
 			case <-ctx.Done():
 			case <-moved:
 			case <-written:
+			case <-s.paused:
 			}
 		}
 		select {
@@ -81,6 +84,12 @@ func (s *subscription) tell(ctx context.Context, indexed store.Position) error {
 	notices, err := store.Read(ctx, s.db, func(v store.View) ([]rpc.Notice, error) { return s.gather(v, indexed) })
 	if s.position = indexed; err != nil {
 		notices = []rpc.Notice{{Type: rpc.NoticeRefresh}} // the client's own call will say what is wrong
+	}
+	select {
+	case <-s.paused:
+		s.paused = s.lifecycle.pausesChanged.next()
+		notices = append(notices, rpc.Notice{Type: rpc.NoticeRefresh})
+	default:
 	}
 	for _, notice := range notices {
 		if ctx.Err() != nil {
