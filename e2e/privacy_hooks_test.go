@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
 
@@ -91,10 +92,20 @@ func TestPayloadsMeetThePolicyLiveAndInTheSpool(t *testing.T) {
 	u.sync()
 	call(u, rpc.MemoryForget, rpc.ForgetParams{IDs: []string{u.only("zqtarget").ID}, Confirm: true})
 	u.hooksOf(tr).ran("toolu_1", "deploy zqtarget", "done")
-	u.sync()
-	u.wantNoTrace("zqtarget", "zqaside")
+	// Nor can a transcript bring in a call that its hook left out, once the rule is gone.
+	late := u.Transcript(world.Claude, "late", open)
+	u.hooksOf(late).ran("toolu_2", "cat private/zqonceignored", "text")
+	u.write("open/.aforesaid.toml", "")
+	prompt = late.Prompt("Read the zqplans")
+	called, result = ranLines(late, "toolu_2", "cat private/zqonceignored", "text")
+	u.must(late.Append(prompt, called, result))
+	u.exchangeWith("zqplans")
+	u.wantNoTrace("zqtarget", "zqaside", "zqonceignored")
 	s.prompt("zqwaiting")
 	call(u, rpc.ProjectPurge, rpc.PurgeParams{Project: u.project(), Confirm: true})
+	u.must(u.Stop())
+	u.wantInNoFile("after a purge", []string{"zqwaiting"})
+	u.must(u.Start())
 	s.stop("About zqwaiting.")
 	u.sync()
 	u.wantInNoFile("in the end", append(hidden, "zqwaiting"))

@@ -182,13 +182,23 @@ func (d *daemon) keepTurns(ctx context.Context) {
 	err := d.announcePauses(ctx)
 	<-ctx.Done()
 	for _, event := range d.lifecycle.pending.find(func(rpc.Event) bool { return true }) {
-		if transcribed, _ := d.memory.Transcribed(context.WithoutCancel(ctx), hookOf(event)); !transcribed {
-			err = errors.Join(err, delivery.Keep(string(d.home), event, d.currentSettings()))
-		}
+		err = errors.Join(err, d.spoolPrompt(context.WithoutCancel(ctx), event))
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
 		slog.Warn("cannot write to the spool", "error", err)
 	}
+}
+
+func (d *daemon) spoolPrompt(ctx context.Context, event rpc.Event) error {
+	if transcribed, err := d.memory.Transcribed(ctx, hookOf(event)); transcribed || err != nil {
+		return err
+	}
+	standing, err := d.standing(ctx, event)
+	if err != nil {
+		return err
+	}
+	event.Withheld = event.Withheld || event.Time.UnixMilli() < standing.Project.PurgedAt
+	return delivery.Keep(string(d.home), event, d.currentSettings())
 }
 
 // announcePauses must follow each change to them.

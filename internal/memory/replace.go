@@ -89,7 +89,7 @@ func (w *sessionWriter) takeLoose(entry transcript.Entry) (store.Entry, error) {
 	return entries[0].Entry, err
 }
 
-// refuseCall keeps a hook from bringing in a call that was not admitted. Where
+// refuseCall keeps the other account from bringing in a call that was not admitted. Where
 // capture is off, no hook is heard anyway.
 func (w *sessionWriter) refuseCall(entry transcript.Entry, at *site) error {
 	if entry.Kind != transcript.ToolCall || at.off() || w.home.off() {
@@ -157,13 +157,16 @@ func (w *sessionWriter) sessionHashes() []string {
 	return hashes
 }
 
-// hookHashes name what may have been forgotten in the session's other account.
+// hookHashes name what may have been forgotten or withheld in the session's other account.
 func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
-	if w.hooked {
-		if entry.Kind == transcript.ToolCall || entry.Kind == transcript.ToolResult {
-			hashes = append(hashes, callHash(w.session, entry.Key))
+	if entry.Kind == transcript.ToolCall || w.hooked && entry.Kind == transcript.ToolResult {
+		for _, name := range w.hooks.names {
+			hashes = append(hashes, callHash(name, entry.Key))
 		}
 		return hashes
+	}
+	if w.hooked { // what is said again is new
+		return nil
 	}
 	for _, name := range w.hooks.erased {
 		switch {
@@ -171,8 +174,6 @@ func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
 			hashes = append(hashes, saidHashes(name, store.RolePrompt, w.rules.policy.Prompt(entry.Text).String())...)
 		case entry.Kind == transcript.Reply, entry.Kind == transcript.Summary:
 			hashes = append(hashes, saidHashes(name, store.RoleReply, w.rules.policy.Text(entry.Text).String())...)
-		case entry.Kind == transcript.ToolCall:
-			hashes = append(hashes, callHash(name, entry.Key))
 		}
 	}
 	return hashes
