@@ -147,8 +147,14 @@ func TestTheFileIsTheTruth(t *testing.T) {
 		t.Errorf("a plain file reads as %q", got.Text)
 	}
 
+	id, renamed := u.only("quokka").ID, u.vaultPath("Inbox", "renamed.md")
+	u.must(os.Rename(plain, renamed))
+	if u.sync(); u.only("quokka").ID != id {
+		t.Error("a plain file lost its id with its name")
+	}
+
 	u.must(u.Stop())
-	u.must(os.Remove(plain))
+	u.must(os.Remove(renamed))
 	u.editFile(moved, "narwhal", "pelican")
 	u.write(filepath.Join(filepath.Dir(note.Path), "new.md"), "An ocelot.")
 	u.must(u.Start())

@@ -104,7 +104,7 @@ func (b notebook) read(file string, mayBeNew bool) error {
 	}
 	var id string
 	if note.Text = cmp.Or(note.Text, note.Statement()); note.Text != "" && !note.Generated {
-		if id, err = b.idOf(note, file, old); err != nil {
+		if id, err = b.idOf(note, file, hash, old); err != nil {
 			return err
 		}
 	}
@@ -122,7 +122,7 @@ func (b notebook) read(file string, mayBeNew bool) error {
 
 // idOf gives a file the id that it states, unless that is another's. Then, or
 // if it states none, it keeps the id that it had or gets one from its path.
-func (b notebook) idOf(note vault.Note, file string, old store.Note) (string, error) {
+func (b notebook) idOf(note vault.Note, file, hash string, old store.Note) (string, error) {
 	if id := statedID(note); id != "" {
 		buried, err := b.tx.Buried(id)
 		switch {
@@ -138,6 +138,15 @@ func (b notebook) idOf(note vault.Note, file string, old store.Note) (string, er
 	}
 	if old.Memory != 0 {
 		return old.ID, nil
+	}
+	alike, err := b.tx.NotesHashed(hash)
+	if err != nil {
+		return "", err
+	}
+	for _, other := range alike {
+		if _, _, err := b.vault.Read(other.File); errors.Is(err, vault.ErrGone) { // this is that file, renamed
+			return other.ID, nil
+		}
 	}
 	for id := store.ID(store.KindNote, file); ; id = store.ID(id) {
 		buried, buriedErr := b.tx.Buried(id)

@@ -51,6 +51,11 @@ func (v View) NoteByID(id string) (Note, error) {
 	return first(v.conn, (*Note).fields, "SELECT "+noteColumns+" FROM notes WHERE id = ?", id)
 }
 
+// NotesHashed lists the notes whose files had that content.
+func (v View) NotesHashed(hash string) ([]Note, error) {
+	return list(v.conn, (*Note).fields, "SELECT "+noteColumns+" FROM notes WHERE hash = ?", hash)
+}
+
 // Notes lists every note, oldest first.
 func (v View) Notes() ([]int64, error) {
 	return list(v.conn, column[int64], "SELECT memory FROM notes ORDER BY memory")

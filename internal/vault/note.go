@@ -105,9 +105,10 @@ var (
 // Parse reads a file however it was saved. Front matter is optional, and keys that are not ours are passed over.
 func Parse(raw []byte) (n Note, err error) {
 	text := disk.Text(raw)
-	if text = strings.TrimRight(text, "\x00\x1a"); strings.Contains(text, "\x00") {
+	if text = strings.TrimRight(text, "\x00\x1a"); strings.Count(text, "\x00") > 1+len(text)/1000 {
 		return n, errors.New("it is not text")
 	}
+	text = strings.ReplaceAll(text, "\x00", "")
 	if start := opening.FindStringIndex(text); start != nil {
 		end := closing.FindStringIndex(text[start[1]:])
 		if end == nil {

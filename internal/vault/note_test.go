@@ -23,6 +23,7 @@ func TestANoteReadsAlikeHoweverItIsSaved(t *testing.T) {
 	for name, file := range map[string]string{
 		"clean": clean, "UTF-16": string(wide), "BOM and CRLF": "\ufeff" + with("\n", "\r\n"), "Windows-1252": with("é", "\xe9"),
 		"spacing":       "\n" + with("---\ni", "--- \ni", ": ", ":\u00a0", "---\n\n", "---\t\n"),
+		"a stray NUL":   with("é.", "é.\x00"),
 		"capitals":      with("kind: d", "Kind: D"),
 		"Obsidian's":    with("000000000123", `"000000000123"`, "09:30:00", "09:30", "old note", `"[[x/Old note.md|this]]"`, " [a, b]", "\n  - a\n  - b\ncssclasses:\nsubject:"),
 		"a bare link":   with("old note", "[[Old note]]"),
@@ -36,11 +37,11 @@ func TestANoteReadsAlikeHoweverItIsSaved(t *testing.T) {
 
 func TestABrokenNoteSaysWhyWithoutQuotingIt(t *testing.T) {
 	for file, want := range map[string]string{
-		"---\nid: x\nsecret":                 "no closing",
-		"---\nid: x\nkind: secret: y\n---\n": "line 3",
-		"---\nid: *secret\n---\n":            "YAML",
-		"---\nsecret\n---\n":                 "key: value",
-		"secret\x00 and some more text here": "not text",
+		"---\nid: x\nsecret":                     "no closing",
+		"---\nid: x\nkind: secret: y\n---\n":     "line 3",
+		"---\nid: *secret\n---\n":                "YAML",
+		"---\nsecret\n---\n":                     "key: value",
+		"secret\x00\x00 and some more text here": "not text",
 	} {
 		if _, err := Parse([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: want %q, got %v", file, want, err)
