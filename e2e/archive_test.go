@@ -63,9 +63,18 @@ func (u *user) answerSave(tr *world.Transcript, summary string) {
 	u.must(tr.Append(tr.User("Stop hook feedback:\n"+request, object{"isMeta": true}), tr.Reply(summary)))
 }
 
+// tellTurn reports an exchange by hooks alone.
+func (u *user) tellTurn(tr *world.Transcript, prompt string) {
+	u.t.Helper()
+	for _, event := range []rpc.Event{{Name: rpc.EventPrompt, Prompt: prompt}, {Name: rpc.EventStop, Reply: "Done."}} {
+		event.ID, event.Time, event.Agent, event.SessionID, event.Cwd = event.Name+prompt, time.Now(), tr.Agent(), tr.ID, tr.Cwd
+		call(u, rpc.HookEvent, event)
+	}
+}
+
 // furnishedWords lead to what furnish stores, and furnishedGone to what it forgets or withholds.
 var (
-	furnishedWords = []string{"quokka", "zqcommand", "zqfailure", "zqedited", "zqforked", "zqcodex", "zqdocument", "zqhandoff", "zqsummary", "zqnote", "zqglobal", "池塘"}
+	furnishedWords = []string{"quokka", "zqcommand", "zqfailure", "zqedited", "zqforked", "zqcodex", "zqdocument", "zqhandoff", "zqsummary", "zqnote", "zqglobal", "zqhooked", "池塘"}
 	furnishedGone  = []string{"zqforgotten", "zqpurged", "zqpaused", "zqignored"}
 )
 
@@ -89,6 +98,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	u.say(paused, "Discuss zqpaused")
 	u.run(0, "ingest", u.write("ledger/plan.md", "# One\n\nzqdocument "+strings.Repeat("Some filler prose. ", 250)))
 	call(u, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: dir, Text: "Go on with the zqhandoff work."})
+	u.tellTurn(&world.Transcript{ID: "hooks-only", Cwd: dir}, "Discuss zqhooked")
 	outdated := u.note("Releases are cut on Fridays.")
 	call(u, rpc.MemoryRemember, rpc.RememberParams{Cwd: dir, Text: "The zqnote says Mondays.", Kind: "decision", Supersedes: outdated.ID})
 	call(u, rpc.MemoryRemember, rpc.RememberParams{Text: "The zqglobal note is in no project."})
@@ -276,6 +286,26 @@ func TestErasuresTravelWithAnArchiveAndOutlastOne(t *testing.T) {
 			b.wantNoTrace("zqsecret", "zqoutput")
 			b.wantKept("zqbystander")
 		})
+	}
+}
+
+func TestAnArchiveOfHooksMeetsTheirTranscript(t *testing.T) {
+	t.Parallel()
+	hooked, transcribed := withDaemon(t), withDaemon(t)
+	tr := transcribed.claude("s")
+	for _, prompt := range []string{"Discuss zqkept", "Discuss zqsecret"} {
+		hooked.tellTurn(tr, prompt)
+		transcribed.say(tr, prompt)
+	}
+	if result := transcribed.imports(hooked.export()); result.Added > 0 || result.Present != 2 {
+		t.Errorf("%+v", result)
+	}
+	hooked.run(0, "forget", "--query", "zqsecret", "--yes")
+	hooked.imports(transcribed.export())
+	transcribed.imports(hooked.export(), "--yes")
+	for _, u := range []*user{hooked, transcribed} {
+		u.wantKept("zqkept")
+		u.wantNoTrace("zqsecret")
 	}
 }
 

@@ -72,15 +72,20 @@ func (s *importStep) putMemory(r *archive.Memory) error {
 		ID: r.ID, Key: r.Key, Kind: r.Kind, Agent: r.Agent, SessionID: r.Session, Time: time.UnixMilli(r.Time), MessageID: r.MessageID,
 		Dir: s.paths.Map(r.Dir), Branch: s.rules.policy.Text(r.Branch).String(), Human: r.Human, Origin: r.Origin, MarkedCopy: r.MarkedCopy,
 	}
-	if r.MarkedCopy && len(r.Entries) > 0 {
+	if len(r.Entries) > 0 && r.Entries[0].Role == store.RolePrompt {
 		m.Entries = []store.Entry{{Role: r.Entries[0].Role, Text: s.rules.policy.Prompt(r.Entries[0].Text).String()}}
 	}
 	at, allowed, atErr := s.admits(m.Dir, r.Project, r.Session, m.Time)
 	home, allowedAtHome, homeErr := s.admits(s.paths.Map(session.Dir), session.Project, r.Session, m.Time)
 	buried, buriedErr := s.buried(hashesOf(m)...)
 	num, err := s.v.MemoryNum(m.ID)
-	if err := cmp.Or(atErr, homeErr, buriedErr, err); err != nil {
+	replaced, replacedErr := s.replacedHere(m)
+	if err := cmp.Or(atErr, homeErr, buriedErr, replacedErr, err); err != nil {
 		return err
+	}
+	if replaced && num == 0 && !buried {
+		s.Present++
+		return nil
 	}
 	keep := allowed && allowedAtHome && !buried && (m.Kind != store.KindCheckpoint || !s.thinned[session])
 	if s.count(1, num != 0, keep); !keep {
@@ -102,6 +107,18 @@ func (s *importStep) putMemory(r *archive.Memory) error {
 		err = s.putSummary(num, cmp.Or(m.Origin, m.ID), r.Summaries[i])
 	}
 	return err
+}
+
+// replacedHere reports whether m was built from hooks, and a transcript here tells of that time.
+func (s *importStep) replacedHere(m store.Memory) (bool, error) {
+	if !strings.HasPrefix(m.Key, store.HookKey) {
+		return false, nil
+	}
+	session, err := s.v.Session(m.Agent, m.SessionID)
+	if err != nil || m.Time.Before(session.Started.Add(-time.Minute)) || m.Time.After(session.Updated.Add(time.Minute)) {
+		return false, err
+	}
+	return s.v.Transcribed(session.Num)
 }
 
 // allowedEntries returns what may be kept of a memory, and whether that is all of it.

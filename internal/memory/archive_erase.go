@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"aforesaid/internal/store"
 )
@@ -64,7 +65,7 @@ func (s *importStep) condemn(c *condemned) error {
 		return err
 	}
 	err = s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
-		if c.last = m.Num; m.MarkedCopy {
+		if c.last = m.Num; m.MarkedCopy || s.tombstones[erasedHookHash(m.SessionID)] != "" {
 			if m, err = s.v.Memory(m.Num, store.WithoutOutput); err != nil {
 				return err
 			}
@@ -97,6 +98,9 @@ func hashesOf(m store.Memory) []string {
 	}
 	if m.MarkedCopy {
 		hashes = append(hashes, promptHashes(openingText(m))...)
+	}
+	if !strings.HasPrefix(m.Key, store.HookKey) { // it may have been forgotten as the hooks told it
+		hashes = append(hashes, saidHashes(m.SessionID, store.RolePrompt, openingText(m))...)
 	}
 	return hashes
 }
