@@ -32,6 +32,8 @@ type TimelineParams struct {
 	Cursor string `json:"cursor,omitempty"`
 	// Around is the id of a memory that the page should hold, in place of Cursor.
 	Around string `json:"around,omitempty"`
+	// Latest asks for the last page, in place of Cursor and Around.
+	Latest bool `json:"latest,omitempty"`
 }
 
 // TimelineResult is a page of a session, oldest first: its exchanges, with its

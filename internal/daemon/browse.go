@@ -48,6 +48,8 @@ func (d *daemon) timeline(ctx context.Context, p rpc.TimelineParams) (rpc.Timeli
 	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.Place, Around: p.Around}
 	if at.kind == "before" {
 		q.From, q.Before = store.Place{}, at.Place
+	} else if p.Latest && p.Cursor == "" {
+		q.Before = store.Place{Time: math.MaxInt64}
 	}
 	page, err := d.reader.Timeline(ctx, q)
 	switch {

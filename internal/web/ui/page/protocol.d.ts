@@ -106,7 +106,7 @@ export interface Methods {
   'project/list': [Record<string, never>, { projects: Project[] }];
   'session/list': [Paging & { project?: string; agent?: string }, Paged & { sessions: Session[] }];
   'session/timeline': [
-    Paging & { session_id: string; agent?: string; around?: string },
+    Paging & { session_id: string; agent?: string; around?: string; latest?: boolean },
     Paged & { session: Session; memories: Memory[]; previous_cursor?: string },
   ];
   'session/activity': [{ since?: string; project?: string }, { days: Activity[] }];

@@ -9,6 +9,7 @@ const KEYS = [
   [['j', 'k'], 'Next and previous item'],
   [['Enter'], 'Open the item'],
   [['u'], 'Go back'],
+  [['g', 'G'], 'Start and end of a session'],
   [['o'], 'Unfold or fold its tool calls'],
   [['w'], 'Why was this recalled?'],
   [['x'], 'Forget it, after a preview'],

@@ -5,7 +5,8 @@ import { count } from '../core/format.js';
 import { refreshView } from '../core/router.js';
 import { toast } from '../core/status.js';
 import { dialog } from './dialog.js';
-import { hitFacts, snippet } from './hit.js';
+import { hitFacts } from './hit.js';
+import { snippet } from './snippet.js';
 import { failure, loading } from './states.js';
 
 /** @param {Erasure} erasure @returns {string} */

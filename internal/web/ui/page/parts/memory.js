@@ -26,6 +26,11 @@ function said({ role, text }, sought) {
   return element;
 }
 
+/** @param {Part} part @returns {Part} a checkpoint's text, with the label of each line in bold */
+function labelled(part) {
+  return { ...part, text: part.text.replace(/^[A-Z][a-z ]{2,20}:(?= |$)/gm, '**$&**') };
+}
+
 /** @param {Part} part @param {Memory} memory @returns {string} its input, with paths that start at the project */
 function shortInput({ input = '' }, { cwd }) {
   return cwd ? input.replaceAll(`${cwd}/`, '').replaceAll(`${cwd}\\`, '') : input;
@@ -56,7 +61,7 @@ function steps(memory, sought, recalled) {
     else runs.push(part.role === 'tool' ? [part] : part);
   }
   /** @type {Child[]} */
-  const shown = runs.map((run) => (Array.isArray(run) ? toolCalls(run, memory) : said(run, sought)));
+  const shown = runs.map((run) => (Array.isArray(run) ? toolCalls(run, memory) : said(memory.kind === 'checkpoint' ? labelled(run) : run, sought)));
   return shown.toSpliced(memory.parts[0]?.role === 'prompt' ? 1 : 0, 0, recalled);
 }
 
@@ -77,7 +82,7 @@ export function memoryCard(memory, { sought = false, recalled, remark, actions =
   const attributes = { 'data-item': true, 'data-id': memory.id, 'data-kind': memory.kind, 'tabindex': '-1', 'aria-label': capital(memory.kind) };
   return h('article', { class: sought ? 'memory sought' : 'memory', ...attributes },
     h('div', { class: 'row-foot' },
-      meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch),
+      meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch && `on ${memory.branch}`),
       h('div', { class: 'actions' }, idButton(memory.id), actions, forgetButton(memory.id))),
     steps(memory, sought, recalled),
   );

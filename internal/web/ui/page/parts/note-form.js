@@ -21,7 +21,7 @@ export function reviseButton(hit) {
 
 /**
  * @param {string} [supersedes] the id of a note that the new one retires
- * @param {string} [projectID] the project to offer first
+ * @param {string} [projectID] the project to offer first, in place of the one last used
  * @returns {Promise<void>}
  */
 export async function writeNote(supersedes = '', projectID = '') {
@@ -31,7 +31,7 @@ export async function writeNote(supersedes = '', projectID = '') {
     .catch((/** @type {unknown} */ error) => { fill(form, failure(error)); });
   if (!loaded) return;
   const [{ projects }, old] = loaded;
-  const home = projects.find((project) => (old ? project.name === old.project : project.id === projectID));
+  const home = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
   const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
   text.value = drafts.get(supersedes) ?? old?.text ?? '';
   const kind = select('kind', 'Kind', KINDS.map((name) => [name, capital(name)]), old?.note?.kind ?? null);

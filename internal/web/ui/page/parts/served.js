@@ -2,7 +2,8 @@
 /** @import { Given, Served } from '../protocol.js' */
 import { h } from '../core/dom.js';
 import { count, percent } from '../core/format.js';
-import { headline, hitFacts, hitLink } from './hit.js';
+import { hitFacts, hitLink } from './hit.js';
+import { headline } from './snippet.js';
 
 /** @type {Record<string, string>} */
 const SILENCES = {

@@ -16,6 +16,9 @@ import { sessionFacts } from './sessions.js';
 /** @typedef {{memory: Memory, served: Served | undefined, reason: string | undefined}} Step */
 
 const PAGE = 30;
+/** A session of so few exchanges needs no way to jump. */
+const FEW = 5;
+const LATEST = 'latest';
 /** The conversation shows what this many of its latest prompts were given. The Recall page has all. */
 const PROMPTS = 200;
 
@@ -29,13 +32,27 @@ function recalled(served) {
 
 /** @param {Session} session @returns {HTMLElement[]} */
 function header(session) {
-  const { session_id } = session;
+  const { session_id, agent } = session;
   return [
     heading(session.title || 'Untitled session'),
     h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' },
+      session.exchanges <= FEW ? [] : [
+        h('a', { 'class': 'quiet', 'href': link('session', { id: session_id, agent }), 'aria-keyshortcuts': 'g', 'onclick': toTop }, 'First'),
+        h('a', { 'class': 'quiet', 'href': link('session', { id: session_id, agent, at: LATEST }), 'aria-keyshortcuts': 'G', 'onclick': toBottom }, 'Latest'),
+      ],
       h('a', { class: 'quiet', href: link('recall', { session: session_id }) }, 'What it was given'),
       button('Forget session', () => forget({ session_id }, () => { location.replace(link('sessions')); }), { class: 'quiet' }))),
   ];
+}
+
+/** @returns {void} */
+function toTop() {
+  scrollTo(0, 0);
+}
+
+/** @returns {void} */
+function toBottom() {
+  scrollTo(0, document.documentElement.scrollHeight);
 }
 
 /** @returns {boolean} */
@@ -55,7 +72,7 @@ export function sessionView(params) {
   let prompts = [];
 
   /**
-   * The first page is the one around the memory sought, or a neighbour once that is forgotten.
+   * The first page is the one around the anchor, or around a neighbour once that is forgotten.
    * @param {string | undefined} cursor
    * @param {AbortSignal} signal
    * @returns {Promise<Methods['session/timeline'][1] | undefined>}
@@ -66,8 +83,9 @@ export function sessionView(params) {
     const anchors = cursor || !anchor ? [] : [anchor, ids[at + 1], ids[at - 1]].filter((id) => id !== undefined);
     for (const around of [...anchors, '']) {
       try {
-        const page = await call('session/timeline', { session_id, agent, limit: PAGE, cursor, around }, signal);
-        if (!cursor) anchor = around;
+        const page = await call('session/timeline', { session_id, agent, limit: PAGE, cursor, ...(around === LATEST ? { latest: true } : { around }) }, signal);
+        // Asked for by its middle, a page stays put while the session grows.
+        if (!cursor) anchor = page.previous_cursor ? page.memories[PAGE / 2]?.id ?? around : '';
         return page;
       } catch (error) {
         if (!isMissing(error)) throw error;
@@ -105,9 +123,13 @@ export function sessionView(params) {
   });
   const element = h('div', { class: 'conversation' }, head, list.element);
   void list.reload().then(() => {
-    const [card] = all(element, '.sought');
+    const card = all(element, sought === LATEST ? '[data-item]' : '.sought').at(-1);
     if (!card?.isConnected) return;
     card.focus({ preventScroll: true });
+    if (sought === LATEST) {
+      toBottom();
+      return;
+    }
     if (card.getBoundingClientRect().bottom > innerHeight) card.closest('li')?.scrollIntoView();
     const mark = all(card, 'mark').find((found) => !found.closest('details:not([open])'));
     if (mark && mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: 'center' });
@@ -121,7 +143,7 @@ export function sessionView(params) {
       const following = atBottom();
       const top = scrollY;
       await list.refresh();
-      if (following && element.isConnected && scrollY >= top) scrollTo(0, document.documentElement.scrollHeight);
+      if (following && element.isConnected && scrollY >= top) toBottom();
     },
   };
 }
