@@ -24,8 +24,9 @@ const vocabulary = 80_000
 // A Voice writes text with the statistics of a coding conversation. It means nothing.
 type Voice struct {
 	*rand.Rand
-	words []string
-	zipf  *rand.Zipf
+	words, names []string
+	project      int
+	zipf         *rand.Zipf
 	// subject has the words that the session keeps coming back to.
 	subject []string
 }
@@ -41,6 +42,9 @@ func NewVoice(seed uint64) *Voice {
 		}
 		v.words = append(v.words, word+codas[coin.IntN(len(codas))])
 	}
+	for range Projects * 10_000 {
+		v.names = append(v.names, v.coinIdentifier())
+	}
 	v.changeSubject(0)
 	return v
 }
@@ -49,7 +53,13 @@ func (v *Voice) word() string { return v.words[v.zipf.Uint64()] }
 
 func (v *Voice) pick(from []string) string { return from[v.IntN(len(from))] }
 
+// identifier is one of the project's, which recur as its words do.
 func (v *Voice) identifier() string {
+	const identifiers = 20_000
+	return v.names[(int(v.zipf.Uint64())%identifiers+v.project*identifiers/2)%len(v.names)]
+}
+
+func (v *Voice) coinIdentifier() string {
 	second := v.word()
 	if v.IntN(3) == 0 {
 		return v.word() + "_" + second
@@ -60,9 +70,9 @@ func (v *Voice) identifier() string {
 // changeSubject draws on a stretch of the vocabulary that is the project's own jargon.
 func (v *Voice) changeSubject(project int) {
 	const jargon = 300
-	v.subject = v.subject[:0]
+	v.subject, v.project = v.subject[:0], project
 	for range 4 {
-		v.subject = append(v.subject, v.word(), v.identifier(), v.words[2000+project*jargon+v.IntN(jargon)])
+		v.subject = append(v.subject, v.word(), v.coinIdentifier(), v.words[2000+project*jargon+v.IntN(jargon)])
 	}
 }
 
