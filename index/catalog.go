@@ -43,7 +43,9 @@ func decodeRecord(in []byte) (r record) {
 // catalog holds every record, and the totals that BM25 needs. Bluge's own are
 // wrong after a merge.
 type catalog struct {
-	records     []record // by ID; an absent one has ID zero
+	records []record // by ID; an absent one has ID zero
+	// projects has the low byte of each record's project. Unlike records, it fits in a core's cache.
+	projects    []byte
 	docs        int
 	projectDocs map[uint32]int
 	// Totals of each part, over the documents that have it.
@@ -66,6 +68,8 @@ func (c *catalog) put(r record) {
 	c.sessionTerms = grown(c.sessionTerms, r.Session)
 	r.next = c.records[r.ID].next
 	c.records[r.ID] = r
+	c.projects = grown(c.projects, r.ID)
+	c.projects[r.ID] = byte(r.Project)
 	if r.Previous != 0 {
 		c.records[r.Previous].next = r.ID
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	segment "github.com/blugelabs/bluge_segment_api"
@@ -121,6 +123,29 @@ func identity(id uint32, stored []byte) field {
 
 func markDocument(mark string) *document {
 	return &document{fields: []field{identity(0, nil), {name: markField, stored: []byte(mark)}}}
+}
+
+// analyseAll shares a large batch between two cores, since the rest of indexing has only one.
+func analyseAll(docs []Doc) []*document {
+	const worthSharing = 100
+	analysed := make([]*document, len(docs))
+	var next atomic.Int64
+	work := func() {
+		for c := newCounter(); ; {
+			at := int(next.Add(1)) - 1
+			if at >= len(docs) {
+				return
+			}
+			analysed[at] = c.analyse(docs[at])
+		}
+	}
+	var helper sync.WaitGroup
+	defer helper.Wait()
+	if len(docs) >= worthSharing {
+		helper.Go(work)
+	}
+	work()
+	return analysed
 }
 
 // counter counts a field's terms, reusing its memory between documents.

@@ -26,6 +26,7 @@ type folder struct {
 
 	mu       sync.Mutex // guards the rest
 	segments map[string]fs.FileInfo
+	mappings map[string]mapping
 	verified time.Time
 	damage   error
 	// failures counts the writes that have failed since a batch last got through.
@@ -35,7 +36,7 @@ type folder struct {
 }
 
 func newFolder(path string) *folder {
-	return &folder{Directory: bluge.NewFileSystemDirectory(path), path: path, segments: map[string]fs.FileInfo{}, awaited: make(chan struct{})}
+	return &folder{Directory: bluge.NewFileSystemDirectory(path), path: path, segments: map[string]fs.FileInfo{}, mappings: map[string]mapping{}, awaited: make(chan struct{})}
 }
 
 func fileName(kind string, id uint64) string { return fmt.Sprintf("%012x%s", id, kind) }
@@ -56,10 +57,11 @@ func (f *folder) Load(kind string, id uint64) (*segment.Data, io.Closer, error) 
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.segments[path] = info
+	f.segments[path], f.mappings[path] = info, mappingOf(data)
 	return data, closerFunc(func() error {
 		f.mu.Lock()
 		delete(f.segments, path)
+		delete(f.mappings, path)
 		f.mu.Unlock()
 		return closer.Close()
 	}), nil
@@ -72,6 +74,7 @@ type checkedWrite struct {
 }
 
 func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err error) {
+	defer w.folder.shedding()()
 	err = guarded(func() (err error) {
 		n, err = w.WriterTo.WriteTo(to, closing)
 		return err

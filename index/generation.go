@@ -133,14 +133,14 @@ func (g *generation) load() error {
 
 func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 	batch := bluge.NewBatch()
-	analysed := make([]*document, len(docs))
-	counter := newCounter()
-	for i, doc := range docs {
+	for _, doc := range docs {
 		if doc.ID == 0 || doc.ID > maxID {
 			return fmt.Errorf("document ID %d is outside 1 to %d", doc.ID, maxID)
 		}
-		analysed[i] = counter.analyse(doc)
-		batch.Update(idTerm(doc.ID), analysed[i])
+	}
+	analysed := analyseAll(docs)
+	for _, doc := range analysed {
+		batch.Update(idTerm(doc.record.ID), doc)
 	}
 	for _, id := range deleted {
 		batch.Delete(idTerm(id))

@@ -28,6 +28,8 @@ const outputWeight = 0.2
 type scorer struct {
 	catalog *catalog
 	weigh   func(Facts) float64
+	// mayAdmit is by the low byte of a project.
+	mayAdmit [256]bool
 	// perTerm is lengthEffect over the part's average length.
 	perTerm [parts]float32
 
@@ -53,9 +55,12 @@ type cell struct {
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
 
-func newScorer(c *catalog, weigh func(Facts) float64) *scorer {
+func newScorer(c *catalog, q Query) *scorer {
 	s := scorers.Get().(*scorer)
-	s.catalog, s.weigh = c, weigh
+	s.catalog, s.weigh, s.mayAdmit = c, q.Weigh, [256]bool{}
+	for project := range c.projectDocs {
+		s.mayAdmit[byte(project)] = s.mayAdmit[byte(project)] || q.Projects == nil || q.Projects(project)
+	}
 	s.cells = grown(s.cells, uint32(len(c.records)))
 	s.sessions = grown(s.sessions, uint32(len(c.sessionTerms)))
 	for part := range s.perTerm {
@@ -104,7 +109,11 @@ func (s *scorer) read(snapshot *bluge.Snapshot, l *list) error {
 			l.to = len(s.postings)
 			return err
 		}
-		r := s.catalog.find(math.Float32bits(float32(next.Norm())))
+		id := math.Float32bits(float32(next.Norm()))
+		if int(id) >= len(s.catalog.projects) || !s.mayAdmit[s.catalog.projects[id]] {
+			continue
+		}
+		r := s.catalog.find(id)
 		if r == nil || !s.admit(r) {
 			continue
 		}

@@ -37,6 +37,9 @@ type Query struct {
 	Limit int
 	// Weigh, if set, multiplies a document's score. Zero leaves it out.
 	Weigh func(Facts) float64
+	// Projects, if set, says which projects Weigh lets anything through from.
+	// It only saves time.
+	Projects func(project uint32) bool
 	// Output also looks in Doc.Output.
 	Output bool
 	// Budget bounds the postings read, and so the time taken: terms are read
@@ -146,7 +149,7 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	// cannot spend the budget before the question is read.
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.price(), b.price()) })
 
-	s := newScorer(c, q.Weigh)
+	s := newScorer(c, q)
 	budget := cmp.Or(q.Budget, 50_000)
 	for i := range lists {
 		if i > 0 && lists[i].length > budget {

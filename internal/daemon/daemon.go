@@ -46,6 +46,8 @@ type daemon struct {
 	drift     drift
 	// starting has the folder of a session that has just begun.
 	starting chan string
+	// calibrating keeps a second caller from repeating the work of the first.
+	calibrating sync.Mutex
 	// scrubbing admits one scrub at a time; unscrubbed asks for another.
 	scrubbing  sync.Mutex
 	unscrubbed chan struct{}
@@ -104,6 +106,7 @@ func run(ctx context.Context, home config.Home, program program) (err error) {
 func (d *daemon) serve(ctx context.Context) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
+	spareThreads()
 	d.register()
 	d.registerRecord(ctx)
 	launch.Settled(string(d.home))
@@ -114,7 +117,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
 		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady, d.finishErasures,
-		d.followNotes, d.followPages, d.keepTurns,
+		d.followNotes, d.followPages, d.keepTurns, d.returnMemory,
 	} {
 		workers.Go(func() { work(ctx) })
 	}

@@ -111,6 +111,8 @@ func (d *daemon) keepRecallReady(ctx context.Context) {
 
 // calibrate leaves the gate as it was if it fails.
 func (d *daemon) calibrate(ctx context.Context) {
+	d.calibrating.Lock()
+	defer d.calibrating.Unlock()
 	fits, err := d.reader.Calibrate(ctx)
 	if d.follower.Inspect(err); err == nil && len(fits) > 0 {
 		err = d.memory.PutFits(ctx, fits)

@@ -28,6 +28,8 @@ const (
 const (
 	// Every candidate is loaded and read, so these set the hook's cost.
 	wholePool, partPool = 6, 3
+	// promptBudget is the postings that a prompt may read.
+	promptBudget = 30_000
 	// Once one memory has passed, others near its score need a little less.
 	followerSlack, followerShare = 1.0, 0.55
 )
@@ -143,6 +145,9 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, p
 		}
 		return weigh(doc)
 	}}
+	inScope := projectWeight(project, p.ProjectOnly)
+	request.Projects = func(other uint32) bool { return inScope(index.Facts{Project: other}) > 0 }
+	request.Budget = promptBudget
 	for _, part := range q.parts[1:] {
 		request.Subsets = append(request.Subsets, part.terms)
 	}

@@ -12,16 +12,33 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-type analysed struct {
-	name   string
-	tokens []Token
+// A memo keeps what was last worked out for a text. Each text has one slot,
+// which bounds the memory and needs no lock.
+type memo[T any] [1 << 15]atomic.Pointer[memoised[T]]
+
+type memoised[T any] struct {
+	text  string
+	value T
 }
 
-// Stemming costs ten times as much as scanning, and most words recur. Each
-// name has one slot, which bounds the memory and needs no lock.
+var memoSeed = maphash.MakeSeed()
+
+func (m *memo[T]) of(text string, work func(string) T) T {
+	slot := &m[maphash.String(memoSeed, text)%uint64(len(m))]
+	if known := slot.Load(); known != nil && known.text == text {
+		return known.value
+	}
+	text = strings.Clone(text) // or the memo would pin the whole document
+	value := work(text)
+	slot.Store(&memoised[T]{text, value})
+	return value
+}
+
+// Stemming costs ten times as much as scanning, and most words recur, also as
+// parts of names that do not.
 var (
-	recent     [1 << 15]atomic.Pointer[analysed]
-	recentSeed = maphash.MakeSeed()
+	names memo[[]Token]
+	stems memo[string]
 )
 
 // analyse returns a name's tokens, which the caller must not change.
@@ -29,14 +46,7 @@ func analyse(name string) []Token {
 	if len(name) > maxTerm {
 		return split(name)
 	}
-	slot := &recent[maphash.String(recentSeed, name)%uint64(len(recent))]
-	if known := slot.Load(); known != nil && known.name == name {
-		return known.tokens
-	}
-	name = strings.Clone(name) // or the cache would pin the whole text
-	tokens := split(name)
-	slot.Store(&analysed{name, tokens})
-	return tokens
+	return names.of(name, split)
 }
 
 // split cuts a name at its dots, colons and hyphens into identifiers.
@@ -50,8 +60,8 @@ func split(name string) []Token {
 			name = name[:at]
 		}
 	}
-	var tokens []Token
-	start := 0
+	var room [8]Token
+	tokens, start := room[:0], 0
 	for at, r := range name {
 		if r == '.' || r == ':' || r == '-' || r == '\'' || r == '’' {
 			tokens = appendIdentifier(tokens, name, start, at)
@@ -62,7 +72,7 @@ func split(name string) []Token {
 	if start > 0 {
 		tokens = appendTerm(tokens, name, 0, len(name), true)
 	}
-	return tokens
+	return append([]Token(nil), tokens...)
 }
 
 // appendIdentifier cuts at underscores and changes of case. Digits stay with
@@ -128,7 +138,9 @@ func stem(word string) string {
 	if strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return word
 	}
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
+	return stems.of(word, func(word string) string {
+		env := snowballstem.NewEnv(word)
+		english.Stem(env)
+		return env.Current()
+	})
 }
