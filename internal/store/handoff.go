@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // ExchangesAtEnds lists, in order, the first and the last few of a session's
 // exchanges after a memory.
@@ -16,17 +19,27 @@ type BranchedSession struct {
 	Branch string
 }
 
+// listRecent runs a query whose last parameter bounds a time. What a wrong clock
+// dated in the future would be the latest for ever, so it counts only where there is nothing else.
+func listRecent[T any](v View, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := list(v.conn, fields, query, append(args, time.Now().AddDate(0, 0, 1).UnixMilli())...)
+	if len(rows) > 0 || err != nil {
+		return rows, err
+	}
+	return list(v.conn, fields, query, append(args, int64(math.MaxInt64))...)
+}
+
 // RecentSessions lists a project's latest sessions that have work of their own.
 func (v View) RecentSessions(project int64, limit int) ([]BranchedSession, error) {
-	return list(v.conn, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
+	return listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
 		`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
-		FROM sessions s WHERE project = ? AND exchanges > duplicates ORDER BY updated DESC LIMIT ?`, project, limit)
+		FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3 ORDER BY updated DESC LIMIT ?2`, project, limit)
 }
 
 // RecentMemories lists a project's latest exchanges and current notes, but for one session's.
 func (v View) RecentMemories(project, except int64, limit int) ([]int64, error) {
-	return list(v.conn, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
-		WHERE project = ?1 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2)
+	return listRecent(v, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
+		WHERE project = ?1 AND time < ?4 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2)
 			AND (kind <> 'note' OR NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num))
 		ORDER BY time DESC, num DESC LIMIT ?3`, project, except, limit)
 }
