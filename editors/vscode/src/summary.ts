@@ -1,0 +1,47 @@
+import type { State } from "./client";
+import type { Place, Status, WorkDone } from "./protocol";
+import { count, dotted, line } from "./text";
+
+export interface Facts {
+  state: State;
+  status?: Status;
+  /** What is in force in the folder of the active file. */
+  place?: Place;
+  importing?: WorkDone;
+}
+
+/** What the status item shows. */
+export interface Summary {
+  text: string;
+  details: string[];
+  alarming: boolean;
+}
+
+export function summarize({ state, status, place, importing }: Facts): Summary {
+  if ("reason" in state) {
+    const missing = state.kind === "missing";
+    return { text: missing ? "$(warning) aforesaid: not found" : "$(debug-disconnect) aforesaid: offline", details: [line(state.reason, 600)], alarming: missing };
+  }
+  if (state.kind === "connecting") {
+    return { text: "$(loading~spin) aforesaid", details: ["Connecting…"], alarming: false };
+  }
+
+  const warnings = status?.warnings ?? [];
+  const capture = place?.capture ?? (status?.pauses.some((pause) => !pause.project && !pause.session_id) ? "paused" : "on");
+  const signs = [
+    importing && { icon: "sync~spin", word: `importing ${importing.percentage}%` },
+    capture !== "on" && { icon: capture === "paused" ? "debug-pause" : "circle-slash", word: capture === "paused" ? "paused" : "off here" },
+    warnings.length > 0 && { icon: "warning", word: count(warnings.length, "warning") },
+  ].filter((sign) => !!sign);
+  const details = [
+    status && `${count(status.exchanges, "exchange")} in ${count(status.sessions, "session")}`,
+    importing && dotted("Importing history", importing.message ?? ""),
+    capture !== "on" && `Nothing is captured here: ${place?.reason ?? capture}`,
+    ...warnings,
+  ].filter((detail) => typeof detail === "string");
+  return {
+    text: `$(${signs[0]?.icon ?? "comment-discussion"}) aforesaid${signs.length > 0 ? ": " : ""}${signs.map(({ word }) => word).join(", ")}`,
+    details: details.map((detail) => line(detail, 600)),
+    alarming: warnings.length > 0,
+  };
+}

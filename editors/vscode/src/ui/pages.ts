@@ -1,0 +1,75 @@
+import * as vscode from "vscode";
+import { hasCode, type Client } from "../client";
+import { Soon } from "../pacing";
+import { errorCodes, methods } from "../protocol";
+
+const scheme = "aforesaid";
+
+// The id is the only name: VS Code keeps the names of tabs, and a forgotten prompt must not outlive itself there.
+function uriOf(id: string): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: `/${id}.md` });
+}
+
+function idOf(uri: vscode.Uri): string {
+  return uri.path.replace(/^\/|\.md$/g, "");
+}
+
+export async function openMemory(id: string, beside = false): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(uriOf(id));
+  if (vscode.workspace.getConfiguration("aforesaid").get("openAs") === "source") {
+    await vscode.window.showTextDocument(document, { viewColumn: beside ? vscode.ViewColumn.Beside : undefined });
+  } else {
+    await vscode.commands.executeCommand("vscode.openWith", document.uri, "vscode.markdown.preview.editor", {
+      viewColumn: beside ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active,
+      preview: true,
+    });
+  }
+}
+
+/** Serves memories as read-only Markdown, and keeps the open ones current. */
+export function servePages(client: Client): vscode.Disposable {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
+  const stale = new Set<string>();
+  const reload = new Soon(500, () => {
+    if (client.state.kind === "ready") {
+      stale.forEach((id) => changed.fire(uriOf(id)));
+    }
+    stale.clear();
+  });
+
+  function outdate(only?: string): void {
+    for (const { uri } of vscode.workspace.textDocuments) {
+      if (uri.scheme === scheme && (only ?? idOf(uri)) === idOf(uri)) {
+        stale.add(idOf(uri));
+        reload.ask();
+      }
+    }
+  }
+
+  async function provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken): Promise<string> {
+    try {
+      return (await client.request(methods.get, { id: idOf(uri), markdown: true }, token)).markdown;
+    } catch (error) {
+      if (hasCode(error, errorCodes.notFound)) {
+        return "This memory has been forgotten.\n";
+      }
+      throw error;
+    }
+  }
+
+  return vscode.Disposable.from(
+    changed,
+    reload,
+    client.onNotice(({ type, memory }) => {
+      if (type !== "injection") {
+        outdate(memory?.id);
+      }
+    }),
+    client.onState(({ kind }) => {
+      if (kind === "ready") {
+        outdate();
+      }
+    }),
+    vscode.workspace.registerTextDocumentContentProvider(scheme, { onDidChange: changed.event, provideTextDocumentContent }),
+  );
+}

@@ -1,0 +1,205 @@
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { CancellationTokenSource, RequestType } from "vscode-jsonrpc/node";
+import { Client, hasCode } from "../src/client";
+import { Latest } from "../src/pacing";
+import { MissingProgram } from "../src/program";
+import { errorCodes, methods, type Empty, type Notice, type WorkDone } from "../src/protocol";
+import { summarize } from "../src/summary";
+import { excerpt, quotation } from "../src/text";
+import { eventually, program, World } from "./world";
+
+const sync = new RequestType<Empty, unknown, unknown>("ingest/sync");
+
+test("starts the daemon, finds an unfinished word and opens the memory", async (t) => {
+  const world = new World(t);
+  world.say("Which database?", `${"Café 池 chatter. ".repeat(6)}We chose postgres for its advisory locks.`);
+  world.say("Fix the footer", "Done.");
+  await world.client.request(sync, {});
+
+  const { hits } = await world.client.request(methods.search, { query: "advis", typing: true, cwd: world.project, scope: "project" });
+  assert.deepEqual(hits.map(({ title, project, agent }) => [title, project, agent]), [["Which database?", "ledger", "claude"]]);
+  const [hit] = hits;
+  assert.ok(hit);
+  assert.match(excerpt(hit), /^….{10,32}advisory/u);
+  assert.match((await world.client.request(methods.get, { id: hit.id, markdown: true })).markdown, /advisory locks/);
+
+  const latest = await world.client.request(methods.search, { query: "", since: new Date(0).toISOString() });
+  assert.deepEqual(latest.hits.map(({ title }) => title), ["Fix the footer", "Which database?"]);
+});
+
+test("pages through a file's history", async (t) => {
+  const world = new World(t);
+  ["one", "two", "three"].forEach((prompt) => world.say(prompt, "Done."));
+  world.say("elsewhere", "Done.", "other.go");
+  await world.client.request(sync, {});
+
+  const params = { path: join(world.project, "main.go"), limit: 2 };
+  const first = await world.client.request(methods.byFile, params);
+  const second = await world.client.request(methods.byFile, { ...params, cursor: first.next_cursor });
+  assert.deepEqual([...first.hits, ...second.hits].map(({ title }) => title), ["three", "two", "one"]);
+  assert.equal(second.next_cursor, undefined);
+});
+
+test("remembers a selection whole, and forgets it", async (t) => {
+  const { client, project } = new World(t);
+  const text = quotation("Keep the jitter.", "retry.md:1-3", "markdown", "```go\r\nsleep(jitter)\r\n```\r\n");
+  const { id, path } = await client.request(methods.remember, { text, kind: "snippet", cwd: project });
+  assert.ok(readFileSync(path, "utf8").includes("From retry.md:1-3:\n\n````markdown\n```go\nsleep(jitter)\n```\n````"));
+
+  await client.request(methods.forget, { ids: [id], confirm: true });
+  await assert.rejects(client.request(methods.get, { id, markdown: true }), (error) => hasCode(error, errorCodes.notFound));
+});
+
+test("the status item tells of a pause made elsewhere, and of warnings", async (t) => {
+  const world = new World(t);
+  const { client } = world;
+  const text = async (): Promise<string> =>
+    summarize({ status: await client.request(methods.status, {}), place: await client.request(methods.place, { dir: world.project }), state: client.state }).text;
+  assert.equal(await text(), "$(comment-discussion) aforesaid");
+
+  let told = false;
+  client.onNotice(() => (told = true));
+  world.run("pause");
+  await eventually("the pause is told", () => told);
+  assert.equal(await text(), "$(debug-pause) aforesaid: paused");
+
+  await client.request(methods.resume, { all: true });
+  writeFileSync(join(world.user, ".aforesaid", "config.toml"), "save_interval = [");
+  await client.request(sync, {});
+  assert.equal(await text(), "$(warning) aforesaid: 1 warning");
+});
+
+test("hears of imports, and of new memories after a crash too", async (t) => {
+  const world = new World(t);
+  const notices: Notice[] = [];
+  const reports: WorkDone[] = [];
+  world.client.onNotice((notice) => notices.push(notice));
+  world.client.onProgress((report) => reports.push(report));
+  const heard = (title: string) => () => notices.some(({ memory }) => memory?.title === title);
+
+  await world.client.request(sync, {});
+  world.say("Before the crash", "Yes.");
+  await eventually("the first memory is told", heard("Before the crash"));
+
+  const states: string[] = [];
+  world.client.onState(({ kind }) => states.push(kind));
+  process.kill(world.daemonPid(), "SIGKILL");
+  await eventually("it has reconnected", () => states.at(-1) === "ready");
+  assert.equal(states[0], "offline");
+  world.say("After the crash", "Yes.");
+  await eventually("the second memory is told", heard("After the crash"));
+
+  for (let n = 0; n < 3000; n++) {
+    world.say(`Question ${n}`, "An answer. ".repeat(100));
+  }
+  await eventually("an import has begun and ended", () => reports[0]?.kind === "begin" && reports.at(-1)?.kind === "end");
+});
+
+test("leaves a stopped daemon stopped, until the user or anything else starts it", async (t) => {
+  const world = new World(t);
+  const { client } = world;
+  await client.request(sync, {});
+  world.run("service", "stop");
+  await eventually("it is offline", () => client.state.kind === "offline");
+  await sleep(700); // several retries
+  assert.equal(world.daemonPid(), 0);
+
+  world.run("service", "start");
+  await eventually("it has reconnected", () => client.state.kind === "ready");
+
+  world.run("service", "stop");
+  await eventually("it is offline again", () => client.state.kind === "offline");
+  assert.equal((await client.request(methods.status, {})).pid, world.daemonPid());
+});
+
+test("a request that the daemon dies under fails, and does not hang", async (t) => {
+  const world = new World(t);
+  const { pid } = await world.client.request(methods.status, {});
+  process.kill(pid, "SIGSTOP");
+  const doomed = world.client.request(methods.status, {});
+  process.kill(pid, "SIGKILL");
+  await assert.rejects(doomed, /daemon has stopped/);
+});
+
+test("only the newest search yields hits, and the daemon is told to cancel", async (t) => {
+  const world = new World(t);
+  const { client } = world;
+  world.say("Which database?", "Postgres.");
+  await client.request(sync, {});
+  const latest = new Latest();
+  const pages = await Promise.all(["p", "pos", "postg"].map((query) => latest.run((token) => client.request(methods.search, { query, typing: true }, token))));
+  assert.deepEqual(pages.map((page) => page?.hits.length), [undefined, undefined, 1]);
+
+  // A search may end before its cancellation arrives. A wait for a large import does not.
+  const pid = world.daemonPid();
+  process.kill(pid, "SIGSTOP");
+  for (let n = 0; n < 3000; n++) {
+    world.say(`Question ${n}`, "An answer. ".repeat(100));
+  }
+  const source = new CancellationTokenSource();
+  const waiting = client.request(sync, {}, source.token);
+  source.cancel();
+  await sleep(100);
+  process.kill(pid, "SIGCONT");
+  await assert.rejects(waiting, (error) => hasCode(error, -32800));
+});
+
+test("says what to do about a missing program, and finds it once it is installed", async (t) => {
+  const world = new World(t);
+  world.settings.env.PATH = "";
+  await assert.rejects(world.client.request(methods.status, {}), (error) => error instanceof MissingProgram && error.message.includes("aforesaid install"));
+  assert.equal(summarize({ state: world.client.state }).text, "$(warning) aforesaid: not found");
+
+  const installed = join(world.user, ".local", "bin", "aforesaid");
+  mkdirSync(dirname(installed), { recursive: true });
+  symlinkSync(program, installed);
+  world.run("service", "start");
+  await eventually("it has connected", () => world.client.state.kind === "ready");
+});
+
+test("waits longer after each failure", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  let now = 0;
+  const attempts: number[] = [];
+  const client = new Client(() => (attempts.push(now), { path: "/nowhere/aforesaid", home: "", env: {} }), { firstMs: 1, longestMs: 8 });
+  await client.restart();
+  while (now++ < 24) {
+    t.mock.timers.tick(1);
+  }
+  await client.dispose();
+  assert.deepEqual(attempts, [0, 1, 3, 7, 15, 23]);
+});
+
+test("passes on why the program cannot serve", async (t) => {
+  const world = new World(t);
+  writeFileSync(join(world.user, "a file"), "");
+  world.settings.home = "~/a file/home";
+  await assert.rejects(world.client.request(methods.status, {}), /not a directory/);
+  assert.equal(world.client.state.kind, "offline");
+
+  world.settings.path = "/bin/echo";
+  await world.client.restart();
+  assert.deepEqual(world.client.state, { kind: "offline", reason: "The aforesaid program ended without an answer." });
+});
+
+test("takes the path and home as people write them, and never from the current folder", async (t) => {
+  const world = new World(t);
+  symlinkSync(dirname(program), join(world.user, "my tools"));
+  Object.assign(world.settings, { path: ' "~/my tools" ', home: ".aforesaid/" });
+  await world.client.request(methods.status, {});
+  assert.ok(existsSync(join(world.user, ".aforesaid", "memory.db")));
+
+  const before = process.cwd();
+  process.chdir(dirname(program));
+  t.after(() => process.chdir(before));
+  world.settings.env.PATH = ":.";
+  for (const path of ["", "aforesaid", "./aforesaid"]) {
+    world.settings.path = path;
+    await world.client.restart();
+    assert.equal(world.client.state.kind, "missing", path);
+  }
+});
