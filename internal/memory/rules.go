@@ -136,8 +136,10 @@ func (r *rules) withholds(s *site, session string, said, written time.Time) bool
 
 // withholdsExactly is withholds for a time that a hook took from our own clock.
 func (r *rules) withholdsExactly(s *site, session string, said time.Time) bool {
-	return s.off() || said.UnixMilli() < s.project.PurgedAt || slices.ContainsFunc(r.pauses, func(p store.Pause) bool {
-		return p.Covers(s.project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || said.UnixMilli() < p.Until)
+	now := time.Now().UnixMilli() // a cut-off after it shows that the clock has gone back
+	before := func(millis int64) bool { return said.UnixMilli() < millis && millis <= now }
+	return s.off() || before(s.project.PurgedAt) || slices.ContainsFunc(r.pauses, func(p store.Pause) bool {
+		return p.Covers(s.project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || before(p.Until))
 	})
 }
 
