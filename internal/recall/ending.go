@@ -82,15 +82,15 @@ func interruption(m store.Memory) string {
 	if len(m.Entries) == 0 {
 		return ""
 	}
-	switch end := m.Entries[len(m.Entries)-1]; {
-	case end.Role == store.RoleTool:
+	switch end := m.Entries[len(m.Entries)-1]; end.Role {
+	case store.RoleTool:
 		action := cmp.Or(end.Action, plain.Line(end.Tool))
 		input := plain.Line(end.Input)
 		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
 			input = relative(m.Dir, files[0])
 		}
 		return "The last turn has no final answer. Its last step: " + action + " `" + plain.Cut(input, commandWidth) + "`"
-	case end.Role == store.RolePrompt:
+	case store.RolePrompt:
 		return "Asked last, with no final answer: " + brief(end.Text, 260)
 	}
 	return ""
