@@ -17,7 +17,7 @@ func Markdown(m store.Memory, title string) string {
 			facts = append(facts, spoken(plain.Line(fact)))
 		}
 	}
-	fmt.Fprintf(&out, "# %s\n\n%s\n", spoken(plain.Line(title)), strings.Join(facts, " · "))
+	fmt.Fprintf(&out, "# %s\n\n%s\n", spoken(heading(m, title)), strings.Join(facts, " · "))
 	speaker := ""
 	for rest := m.Entries; len(rest) > 0; {
 		entry, speaking := rest[0], m.Agent
@@ -40,6 +40,20 @@ func Markdown(m store.Memory, title string) string {
 		rest = rest[max(run, 1):]
 	}
 	return out.String()
+}
+
+// heading shortens a title that runs on past the text's first line, since the
+// whole text follows it.
+func heading(m store.Memory, title string) string {
+	const longest = 80
+	title = plain.Line(title)
+	if len(m.Entries) > 0 {
+		first, _, _ := strings.Cut(strings.TrimSpace(m.Entries[0].Text), "\n")
+		if first = plain.Line(first); first != "" && strings.HasPrefix(title, first) {
+			title = first
+		}
+	}
+	return plain.Cut(title, longest)
 }
 
 // folded puts a run of tool calls behind one line, so that they do not bury

@@ -40,3 +40,10 @@ func TestToolCallsAreFoldedBetweenWhatWasSaid(t *testing.T) {
 		t.Errorf("got:\n%s\nwant it to end with:\n%s", page, want)
 	}
 }
+
+func TestAHeadingEndsWithTheFirstLine(t *testing.T) {
+	note := store.Memory{Entries: []store.Entry{{Text: "Keep the jitter.\n\nFrom retry.go"}}}
+	if page := Markdown(note, "Keep the jitter. From retry.go"); !strings.HasPrefix(page, "# Keep the jitter.\n") {
+		t.Errorf("got:\n%s", page)
+	}
+}
