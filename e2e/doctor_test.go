@@ -152,7 +152,7 @@ func TestDoctorExplainsTheHome(t *testing.T) {
 
 	u.must(u.Stop())
 	u.must(os.WriteFile(filepath.Join(u.Home, "memory.db"), []byte(strings.Repeat("not a database ", 500)), 0o600))
-	u.finds(doctor.Fail, "daemon:", "could not start", "memory.db")
+	u.finds(doctor.Fail, "database:", "damaged", "memory.db")
 }
 
 func TestDoctorNoticesPromptsThatYieldNoMessage(t *testing.T) {

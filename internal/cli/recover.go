@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,7 +56,7 @@ func (a *app) recoverDatabase(ctx context.Context, client *rpc.Client, yes bool)
 	}
 	defer client.Close()
 	if !status.Outage.Damaged {
-		return errors.New(strings.Join(status.Warnings, "\n"))
+		return standingBy(status)
 	}
 	a.note("%s", a.err.paint(yellow, plain.Line(status.Outage.Cause)))
 	a.note("Every readable row goes into a new database, and all transcripts are read again.\n" +

@@ -61,7 +61,7 @@ func (a *app) runUnderManager(ctx context.Context, replace bool) (pid int, err e
 			}
 		}
 		if pid = a.awaitService(ctx); pid != 0 {
-			return pid, nil
+			return pid, standingBy(a.daemonStatus(ctx))
 		}
 		if replace && !rpc.Running(a.home.Path()) {
 			break
@@ -105,14 +105,16 @@ func (a *app) serviceFailure(offset int) string {
 }
 
 // daemonPID returns 0 if no daemon answers. It starts none.
-func (a *app) daemonPID(ctx context.Context) int {
+func (a *app) daemonPID(ctx context.Context) int { return a.daemonStatus(ctx).PID }
+
+func (a *app) daemonStatus(ctx context.Context) rpc.StatusResult {
 	client, err := rpc.Dial(ctx, a.home.Path())
 	if err != nil {
-		return 0
+		return rpc.StatusResult{}
 	}
 	defer client.Close()
 	status, _ := call(ctx, client, rpc.Status, rpc.Empty{})
-	return status.PID
+	return status
 }
 
 // connectedPID starts the daemon if need be.
@@ -120,7 +122,7 @@ func (a *app) connectedPID(ctx context.Context) (pid int, err error) {
 	err = a.withClient(ctx, nil, func(ctx context.Context, client *rpc.Client, _ []string) error {
 		status, err := call(ctx, client, rpc.Status, rpc.Empty{})
 		pid = status.PID
-		return err
+		return cmp.Or(err, standingBy(status))
 	})
 	return pid, err
 }

@@ -41,7 +41,7 @@ func (a *app) status(ctx context.Context, client *rpc.Client, _ []string) error 
 		if a.json {
 			err = a.out.printJSON(status)
 		}
-		return cmp.Or(err, fmt.Errorf("the daemon (pid %d) is standing by: %s", status.PID, strings.Join(status.Warnings, "\n")))
+		return cmp.Or(err, standingBy(status))
 	}
 	if a.json {
 		return a.out.printJSON(status)
@@ -78,6 +78,14 @@ func (a *app) status(ctx context.Context, client *rpc.Client, _ []string) error 
 		a.out.block("  ", yellow, warning)
 	}
 	return nil
+}
+
+// standingBy returns why a daemon that answers does no work, if that is so.
+func standingBy(status rpc.StatusResult) error {
+	if status.Outage == nil {
+		return nil
+	}
+	return fmt.Errorf("the daemon (pid %d) is standing by: %s", status.PID, strings.Join(status.Warnings, "\n"))
 }
 
 func totals(status rpc.StatusResult) string {
