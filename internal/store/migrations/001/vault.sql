@@ -16,7 +16,6 @@ CREATE TABLE notes (
     supersedes TEXT NOT NULL         -- an id, or a name in the same project
 ) STRICT;
 CREATE INDEX notes_by_name ON notes (name);
-CREATE INDEX notes_by_hash ON notes (hash);
 CREATE INDEX notes_by_folder ON notes (folder);
 CREATE INDEX notes_by_session ON notes (session_id);
 CREATE INDEX notes_by_supersedes ON notes (supersedes);
