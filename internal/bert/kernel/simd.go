@@ -33,7 +33,7 @@ var exp2Terms = [8]float32{ln2 * ln2 * ln2 * ln2 * ln2 / 120, ln2 * ln2 * ln2 * 
 //nolint:unused // read by the assembly
 var geluTerms = [8]float32{0.0000053830, 0.0000488906, 0.0000380036, 0.0032776263, 0.0211410061, 0.0498673470, 1, -0.5}
 
-const ln2 = math.Ln2
+const ln2 = math.Ln2 //nolint:unused // as above
 
 func intTile(out []float32, stride int, rows, panel, ahead []int16, rowScales, columnScales, bias []float32)
 func floatTile(out []float32, outStride int, a []float32, aStride int, bs []float32, bStride, depth int)
