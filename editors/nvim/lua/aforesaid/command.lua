@@ -44,7 +44,9 @@ end
 ---@type table<string, fun(rest: string, call: aforesaid.Call)>
 local subcommands = {
   search = function(rest, call)
-    aforesaid.search(rest .. ' ' .. (selection(call) or ''), { scope = call.bang and 'project' or 'all' })
+    -- Quotes in code are not a request for an exact phrase.
+    local selected = (selection(call) or ''):gsub('"', ' ')
+    aforesaid.search(rest .. ' ' .. selected, { scope = call.bang and 'project' or 'all' })
   end,
   history = function(rest)
     -- Completion escapes spaces. Nothing else is expanded, since expand() runs what is in backticks.

@@ -4,11 +4,12 @@ import { MissingProgram } from "../program";
 import type { Hit } from "../protocol";
 import { messageOf } from "../text";
 
-/** Returns the file on disk that is being edited, if one is. */
+/** Returns the file on disk that is being edited, or else one that is in sight. */
 export function activeFile(): vscode.Uri | undefined {
-  const uri = vscode.window.activeTextEditor?.document.uri;
+  const uris = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].map((editor) => editor?.document.uri);
   // The old side of a diff has the file's path under another scheme.
-  return uri && ["file", "git"].includes(uri.scheme) ? vscode.Uri.file(uri.fsPath) : undefined;
+  const uri = uris.find((candidate) => candidate?.scheme === "file" || candidate?.scheme === "git");
+  return uri && vscode.Uri.file(uri.fsPath);
 }
 
 /** Returns the folder from which the daemon should work out the project. */

@@ -30,6 +30,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
       this.soon,
       this.view.onDidChangeVisibility(() => this.load()),
       vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.follow()),
       // "Today" may have passed meanwhile.
       vscode.window.onDidChangeWindowState(() => {
         if (this.drawnOn !== new Date().toDateString()) {
@@ -75,7 +76,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
   async load(): Promise<void> {
     const { file } = this;
     this.latest.cancel();
-    this.view.description = file && line(basename(file.fsPath));
+    this.view.title = file ? line(basename(file.fsPath)) : "Agent History";
     if (this.client.state.kind !== "ready") {
       this.show(empty); // which brings up the manifest's advice
     } else if (!file) {
@@ -100,7 +101,8 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
   /** Stays on the last file while a memory or anything else is in front. */
   private async follow(): Promise<void> {
     const file = activeFile();
-    if (file && file.fsPath !== this.file?.fsPath) {
+    const editing = vscode.window.activeTextEditor?.document.uri.fsPath === file?.fsPath;
+    if (file && file.fsPath !== this.file?.fsPath && (editing || !this.file)) {
       this.file = file;
       this.pages = 1;
       await this.load();

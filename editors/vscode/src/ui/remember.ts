@@ -14,12 +14,10 @@ export async function rememberSelection(client: Client): Promise<void> {
   }
   const { document } = editor;
   const cwd = activeFolder();
-  const ranges = selections.sort((a, b) => a.start.compareTo(b.start)).map(({ start, end }) => ({
-    first: start.line + 1,
-    last: end.character === 0 ? end.line : end.line + 1,
-  }));
+  const quoted = selections.sort((a, b) => a.start.compareTo(b.start)).map((selection) => tidy(document, selection));
+  const ranges = quoted.map(({ start, end }) => ({ first: start.line + 1, last: end.line + 1 }));
   const source = `${vscode.workspace.asRelativePath(document.uri, false)}:${ranges.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",")}`;
-  const code = selections.map((selection) => document.getText(selection)).join("\n");
+  const code = quoted.map((range) => document.getText(range)).join("\n");
   const lines = ranges.reduce((sum, { first, last }) => sum + last - first + 1, 0);
   const remark = await vscode.window.showInputBox({
     title: `Remember ${count(lines, "line")} of ${line(source, 60)}`,
@@ -29,6 +27,12 @@ export async function rememberSelection(client: Client): Promise<void> {
   if (remark !== undefined) {
     await remember(client, { text: quotation(remark, source, document.languageId, code), kind: "snippet", cwd });
   }
+}
+
+/** Takes in the first line's indentation, and leaves out a last line of which nothing is selected. */
+function tidy(document: vscode.TextDocument, { start, end }: vscode.Range): vscode.Range {
+  const inMargin = (at: vscode.Position): boolean => at.character <= document.lineAt(at).firstNonWhitespaceCharacterIndex;
+  return new vscode.Range(inMargin(start) ? start.with({ character: 0 }) : start, inMargin(end) ? document.lineAt(end.line - 1).range.end : end);
 }
 
 export async function writeNote(client: Client): Promise<void> {

@@ -41,8 +41,11 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
     if (box.value.trim()) {
       return { ...common, query: box.value, typing: true };
     }
-    // An empty query needs a filter.
-    return selection ? { ...common, query: selection } : { ...common, query: "", since: new Date(0).toISOString() };
+    if (selection) {
+      // Quotes in code are not a request for an exact phrase.
+      return { ...common, query: selection.replaceAll('"', " ").trim() || selection };
+    }
+    return { ...common, query: "", since: new Date(0).toISOString() }; // an empty query needs a filter
   }
 
   async function load(cursor?: string): Promise<void> {
@@ -85,7 +88,7 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
     }
   }
 
-  box.placeholder = selection ? `“${line(selection, 60)}”, or type another search` : "Search what you and your agents said";
+  box.placeholder = selection ? `“${line(selection, 45)}”, or type another search` : "Search what you and your agents said";
   box.matchOnDetail = true; // only to embolden the match: every row is always shown
   Object.assign(box, { sortByLabel: false }); // keeps the daemon's order; not in the published types
   box.onDidChangeValue(() => {

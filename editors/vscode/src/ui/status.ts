@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import { Latest, Soon } from "../pacing";
@@ -52,7 +53,7 @@ export class StatusItem {
   }
 
   async showMenu(): Promise<void> {
-    await this.load();
+    await Promise.race([this.load(), sleep(500)]); // a busy daemon must not hold the menu back
     const { state, status } = this.facts;
     const command = (name: string) => () => vscode.commands.executeCommand(name);
     const actions: Action[] = [];
