@@ -20,15 +20,15 @@ func HasDisplay() bool {
 }
 
 // Open shows the page in the user's browser. Every user can read a command
-// line, so the browser is given a private file that redirects to the URL.
+// line, so the browser is given a private file that redirects with the ticket.
 func (s *Server) Open() (remove func(), err error) {
 	file, err := os.CreateTemp("", "aforesaid-open-*.html")
 	if err != nil {
 		return nil, err
 	}
-	remove = func() { _ = os.Remove(file.Name()) } // the token dies with us
+	remove = func() { _ = os.Remove(file.Name()) } // the ticket dies with us
 	_, err = fmt.Fprintf(file, `<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url=%[1]s">`+
-		`<title>aforesaid</title><a href="%[1]s">Open aforesaid</a>`, html.EscapeString(s.URL()))
+		`<title>aforesaid</title><a href="%[1]s">Open aforesaid</a>`, html.EscapeString(s.link("ticket="+s.ticket)))
 	cmd := opener(file.Name())
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = cmd.Start()

@@ -44,11 +44,28 @@ func guard(next http.Handler) http.Handler {
 // needToken reads a header, because a cookie would go to every port of this host.
 func (s *Server) needToken(next http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, rpc.CodeInvalidRequest, "the token is missing or out of date; open the link that aforesaid printed")
+		if !bears(r, s.token) {
+			turnAway(w)
 			return
 		}
 		next(w, r)
 	})
+}
+
+// redeem gives the token to the first request that has the ticket.
+func (s *Server) redeem(w http.ResponseWriter, r *http.Request) {
+	if !bears(r, s.ticket) || s.redeemed.Swap(true) {
+		turnAway(w)
+		return
+	}
+	respond(w, http.StatusOK, s.token)
+}
+
+func bears(r *http.Request, secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+secret)) == 1
+}
+
+func turnAway(w http.ResponseWriter) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	refuse(w, http.StatusUnauthorized, rpc.CodeInvalidRequest, "the token is missing or out of date; open the link that aforesaid printed")
 }

@@ -13,6 +13,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,6 +34,9 @@ type Server struct {
 	home     string
 	token    string
 	listener net.Listener
+	// ticket can be exchanged for the token once, so a browser's history may keep it.
+	ticket   string
+	redeemed atomic.Bool
 }
 
 // Listen takes a port for the daemon of home. Zero means any free one.
@@ -41,12 +45,14 @@ func Listen(ctx context.Context, home string, port int) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{home: home, token: rand.Text(), listener: listener}, nil
+	return &Server{home: home, token: rand.Text(), ticket: rand.Text(), listener: listener}, nil
 }
 
 // URL has the token in its fragment, which a browser sends to nobody.
-func (s *Server) URL() string {
-	return "http://" + s.listener.Addr().String() + "/#token=" + s.token
+func (s *Server) URL() string { return s.link("token=" + s.token) }
+
+func (s *Server) link(fragment string) string {
+	return "http://" + s.listener.Addr().String() + "/#" + fragment
 }
 
 // Close gives up the port.
@@ -56,6 +62,7 @@ func (s *Server) Close() error { return s.listener.Close() }
 func (s *Server) Serve(ctx context.Context) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /", serveAsset)
+	mux.HandleFunc("POST /token", s.redeem)
 	mux.Handle("POST /rpc/{method...}", s.needToken(s.relay))
 	mux.Handle("GET /events", s.needToken(s.stream))
 	server := &http.Server{Handler: guard(mux), ReadHeaderTimeout: 30 * time.Second, MaxHeaderBytes: 64 << 10}

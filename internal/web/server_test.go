@@ -144,7 +144,7 @@ func TestEveryReferenceIsAnAssetOfOurOwn(t *testing.T) {
 	}
 }
 
-func TestTheBrowserIsNotGivenTheTokenAsAnArgument(t *testing.T) {
+func TestTheBrowserGetsAPrivateFileWithATicketForOneUse(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the stand-in browser is a shell script")
 	}
@@ -162,11 +162,20 @@ func TestTheBrowserIsNotGivenTheTokenAsAnArgument(t *testing.T) {
 		args, _ = os.ReadFile(opener("").Path + ".args")
 	}
 	info, err := os.Stat(string(args))
-	if err != nil || info.Mode().Perm() != 0o600 || strings.Contains(string(args), s.token) {
+	if err != nil || info.Mode().Perm() != 0o600 || strings.Contains(string(args), s.ticket) {
 		t.Fatalf("the browser got %q: %v, %v", args, info, err)
 	}
-	if page, _ := os.ReadFile(string(args)); !strings.Contains(string(page), "url="+s.URL()) {
-		t.Errorf("the file does not redirect: %s", page)
+	if page, _ := os.ReadFile(string(args)); !strings.Contains(string(page), "url="+s.link("ticket="+s.ticket)) || strings.Contains(string(page), s.token) {
+		t.Errorf("the file does not redirect with the ticket alone: %s", page)
+	}
+	for _, try := range []struct {
+		request, secret string
+		want            int
+	}{{"POST /token", "wrong", 401}, {"GET /events", s.ticket, 401}, {"POST /token", s.ticket, 200}, {"POST /token", s.ticket, 401}} {
+		status, _, body := ask(t, s, try.request, "", headers{"Authorization": "Bearer " + try.secret})
+		if status != try.want || strings.Contains(body, s.token) != (status == 200) {
+			t.Errorf("%+v: got %d: %s", try, status, body)
+		}
 	}
 	remove()
 	if _, err := os.Stat(string(args)); !os.IsNotExist(err) {

@@ -3,6 +3,7 @@ import { find } from './core/dom.js';
 import { keepAgesCurrent } from './core/format.js';
 import { listenForKeys, showKeys } from './core/keys.js';
 import { follow } from './core/live.js';
+import { reviewProjects } from './core/projects.js';
 import { refreshView, startRouter } from './core/router.js';
 import { refreshStatus, showConnection, showProgress } from './core/status.js';
 import { startTheme } from './core/theme.js';
@@ -14,10 +15,12 @@ import { searchView } from './views/search.js';
 import { sessionView } from './views/session.js';
 import { sessionsView } from './views/sessions.js';
 
-adoptToken();
+await adoptToken();
 // A new link pasted into this tab changes only the fragment.
 addEventListener('hashchange', () => {
-  if (adoptToken()) location.reload();
+  void adoptToken().then((adopted) => {
+    if (adopted) location.reload();
+  });
 });
 
 startTheme(find('#theme'));
@@ -37,5 +40,8 @@ startRouter({
 void follow({
   connection: showConnection,
   progress: showProgress,
-  changed: (notices) => Promise.all([refreshView(notices), refreshStatus()]),
+  changed(notices) {
+    reviewProjects(notices);
+    return Promise.all([refreshView(notices), refreshStatus()]);
+  },
 });

@@ -15,13 +15,17 @@ export class CallError extends Error {
 }
 
 /**
- * Moves a token from the address to this port's storage, where other tabs find it.
- * @returns {boolean} whether there was one
+ * Moves a token from the address to this port's storage, where other tabs find
+ * it. A ticket in the address is exchanged for the token first.
+ * @returns {Promise<boolean>} whether there was one
  */
-export function adoptToken() {
-  const token = /^#token=(\w+)/.exec(location.hash)?.[1];
-  if (!token) return false;
+export async function adoptToken() {
+  const [, kind, secret] = /^#(token|ticket)=(\w+)/.exec(location.hash) ?? [];
+  if (!secret) return false;
   history.replaceState(null, '', '#/search');
+  /** @type {unknown} */
+  const token = kind === 'token' ? secret : await request('/token', { method: 'POST' }, secret).then((response) => response.json(), () => null);
+  if (typeof token !== 'string') return false;
   try {
     localStorage.setItem(TOKEN_KEY, token);
   } catch {
@@ -42,10 +46,11 @@ function token() {
 /**
  * @param {string} path
  * @param {RequestInit} init
+ * @param {string} [secret]
  * @returns {Promise<Response>} a response that succeeded
  */
-export async function request(path, init) {
-  const headers = { 'Authorization': `Bearer ${token()}`, 'Content-Type': 'application/json' };
+export async function request(path, init, secret = token()) {
+  const headers = { 'Authorization': `Bearer ${secret}`, 'Content-Type': 'application/json' };
   const response = await fetch(path, { ...init, headers }).catch(() => {
     init.signal?.throwIfAborted();
     throw new CallError(0, 'the page’s server is not answering');

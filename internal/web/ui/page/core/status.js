@@ -1,10 +1,10 @@
 /** @import { CallError } from './api.js' */
 /** @import { Status } from '../protocol.js' */
 import { dialog } from '../parts/dialog.js';
+import { inline } from '../parts/markdown.js';
 import { call } from './api.js';
 import { button, fill, find, h } from './dom.js';
 import { capital, count } from './format.js';
-import { inline } from '../parts/markdown.js';
 
 /** @type {Record<number, string>} */
 const ADVICE = {

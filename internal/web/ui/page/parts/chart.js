@@ -32,7 +32,7 @@ function bars(days, first) {
 /** @param {number} most @returns {number} a round number, no smaller, whose half is whole */
 function ceiling(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((step) => Math.round(step * unit)).find((top) => top >= most && top % 2 === 0) ?? most;
+  return [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10].map((step) => Math.round(step * unit)).find((top) => top >= most && top % 2 === 0) ?? most;
 }
 
 /** Gives the bars one tab stop, and the arrow keys. @param {HTMLElement} plot @returns {void} */
@@ -61,7 +61,7 @@ export function chart(days, { first, agents, project }) {
   const series = bars(days, first);
   const top = ceiling(Math.max(...series.map((bar) => bar.total)));
   const daily = series.every((bar) => bar.first.getTime() === bar.last.getTime());
-  const legend = [h('strong', {}, daily ? 'Exchanges by day' : 'Exchanges by week'), ...agents.map(agentName)];
+  const legend = [h('strong', {}, daily ? 'Exchanges by day' : 'Exchanges over time'), ...agents.map(agentName)];
   const caption = h('figcaption', {}, legend);
   const plot = h('div', { class: 'plot', onmouseleave: () => { fill(caption, legend); } }, series.map((bar) => {
     if (bar.total === 0) return h('span', { class: 'bar' });

@@ -3,6 +3,7 @@
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
 import { percent } from '../core/format.js';
+import { listProjects } from '../core/projects.js';
 import { dialog } from './dialog.js';
 import { projectChoices, select } from './filters.js';
 import { panel } from './panel.js';
@@ -27,7 +28,7 @@ function reasons({ outcome, needed, terms, candidates, context }) {
   const weighty = terms.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
   return [
     context ? h('details', { class: 'tools' }, h('summary', {}, 'The text that the agent would get'), h('pre', {}, context)) : h('p', {}, h('strong', {}, `${silence(outcome)}.`)),
-    weighty.length > 0 && h('h3', {}, 'Words ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
+    weighty.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
     h('p', { class: 'chips' }, weighty.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
     candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first needs ${percent(needed)} confidence`)),
     ...candidates.slice(0, MOST_CANDIDATES).map((candidate) => givenCard(candidate, signals(candidate))),
@@ -62,7 +63,7 @@ export function tryPrompt() {
   }
   dialog('Try a prompt', h('form', { class: 'try', onsubmit }, prompt, project, h('button', { class: 'primary' }, 'Explain')), result).classList.add('wide');
   prompt.focus();
-  void call('project/list', {}).then(({ projects }) => {
+  void listProjects().then((projects) => {
     for (const [value, label] of projectChoices(projects, 'root')) project.append(h('option', { value }, label));
   }, () => undefined); // explaining reports it
 }

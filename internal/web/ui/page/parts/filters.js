@@ -1,7 +1,7 @@
 /** @import { Project } from '../protocol.js' */
-import { call } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { capital } from '../core/format.js';
+import { listProjects } from '../core/projects.js';
 import { remember } from '../core/router.js';
 
 /** @typedef {[value: string, label: string]} Choice */
@@ -103,10 +103,10 @@ export class Filters {
 
   /** Offers the projects that exist now. @returns {Promise<void>} */
   async refresh() {
-    const result = await call('project/list', {}).catch(() => undefined); // the list below reports it
+    const projects = await listProjects().catch(() => undefined); // the list below reports it
     const element = this.element.elements.namedItem('project');
-    if (!result || !(element instanceof HTMLSelectElement)) return;
-    const choices = projectChoices(result.projects, 'id').sort((a, b) => a[1].localeCompare(b[1]));
+    if (!projects || !(element instanceof HTMLSelectElement)) return;
+    const choices = projectChoices(projects, 'id').sort((a, b) => a[1].localeCompare(b[1]));
     if (JSON.stringify(choices) === this.#projects) return;
     this.#projects = JSON.stringify(choices);
     offer(element, [['', 'All projects'], ...choices], element.value);

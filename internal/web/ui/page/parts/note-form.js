@@ -3,6 +3,7 @@
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
 import { capital } from '../core/format.js';
+import { listProjects } from '../core/projects.js';
 import { refreshView } from '../core/router.js';
 import { toast } from '../core/status.js';
 import { dialog } from './dialog.js';
@@ -27,10 +28,10 @@ export function reviseButton(hit) {
 export async function writeNote(supersedes = '', projectID = '') {
   const form = h('form', { class: 'stack' }, loading());
   const box = dialog(supersedes ? 'Revise a note' : 'New note', form);
-  const loaded = await Promise.all([call('project/list', {}), supersedes ? call('memory/get', { id: supersedes }) : undefined])
+  const loaded = await Promise.all([listProjects(), supersedes ? call('memory/get', { id: supersedes }) : undefined])
     .catch((/** @type {unknown} */ error) => { fill(form, failure(error)); });
   if (!loaded) return;
-  const [{ projects }, old] = loaded;
+  const [projects, old] = loaded;
   const home = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
   const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
   text.value = drafts.get(supersedes) ?? old?.text ?? '';

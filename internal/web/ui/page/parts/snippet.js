@@ -20,9 +20,9 @@ export function matches(hit) {
   return [...new Set(pieces(hit).filter((_, i) => i % 2 === 1))];
 }
 
-/** @param {string} edged @returns {Child[]} the text without Markdown's fences and emphasis, and with its matches marked */
+/** @param {string} edged @returns {Child[]} the text without Markdown's fences, table rules and emphasis, and with its matches marked */
 function marked(edged) {
-  const tidy = edged.replace(/`{3,}[a-z]* ?/g, '').replace(/`([^`]+)`|\*\*([^*\s][^*]*)(?<! )\*\*/g, '$1$2');
+  const tidy = edged.replace(/`{3,}[a-z]* ?|\|(?: ?:?-{3,}:? ?\|)+ ?/g, '').replace(/`([^`]+)`|\*\*([^*\s][^*]*)(?<! )\*\*/g, '$1$2');
   return tidy.split(EDGE).map((piece, i) => (i % 2 === 1 ? h('mark', {}, piece) : piece));
 }
 

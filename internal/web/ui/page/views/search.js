@@ -22,7 +22,8 @@ function bounds(period) {
 
 /** @param {URLSearchParams} params @returns {View} */
 export function searchView(params) {
-  const filters = new Filters('search', params, reload);
+  /** @type {Filters} */
+  const filters = new Filters('search', params, () => list.reload());
   const field = filters.query('Search what you and your agents have said', true);
   filters.project().agent()
     .choice('kind', 'Kind', anyOf('All kinds', ['exchange', 'note', 'checkpoint', 'observation', 'document']))
@@ -30,7 +31,7 @@ export function searchView(params) {
     .text('file', 'File');
   /** @type {() => boolean} */
   const narrowed = () => NARROWING.some((name) => filters.get(name));
-  const caption = h('h2');
+  const caption = h('h2', {}, 'Results');
   const clear = button('Clear filters', () => {
     for (const control of filters.element.querySelectorAll('select')) control.value = '';
     for (const control of filters.element.querySelectorAll('input')) if (control !== field) control.value = '';
@@ -64,10 +65,6 @@ export function searchView(params) {
     },
   });
   /** @returns {Promise<void>} */
-  function reload() {
-    return list.reload();
-  }
-  /** @returns {Promise<void>} */
   async function openFirst() {
     await filters.apply();
     if (list.element.isConnected) all(list.element, '[data-item]')[0]?.click();
@@ -75,9 +72,8 @@ export function searchView(params) {
   field.addEventListener('keydown', (event) => {
     if (event.key === 'Enter' && !event.isComposing && field.value.trim()) void openFirst();
   });
-  caption.textContent = 'Results';
   clear.hidden = forgetAll.hidden = true;
-  void reload();
+  void list.reload();
   return {
     title: 'Search',
     section: 'search',
