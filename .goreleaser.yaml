@@ -26,6 +26,7 @@ archives:
       - README.md
       - LICENSE
       - docs/*.md
+      - docs/images/*.png
       - hooks/*.sh
       - hooks/*.ps1
 
@@ -41,6 +42,7 @@ nfpms:
       - { src: README.md, dst: /usr/share/doc/aforesaid/README.md }
       - { src: LICENSE, dst: /usr/share/doc/aforesaid/copyright }
       - { src: docs/*.md, dst: /usr/share/doc/aforesaid/docs/ }
+      - { src: docs/images/*.png, dst: /usr/share/doc/aforesaid/docs/images/ }
       - { src: hooks/*.sh, dst: /usr/share/aforesaid/hooks/ }
 
 checksum:
