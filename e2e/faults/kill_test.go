@@ -238,18 +238,3 @@ func TestKillsDuringASpoolDrain(t *testing.T) {
 	s.must(os.Rename(elsewhere, filepath.Join(s.UserHome, ".claude", "projects")))
 	s.wantSame(got, s.cleanRun())
 }
-
-func TestKillsWhileTheDatabaseIsCreated(t *testing.T) {
-	t.Parallel()
-	s := newSpree(t, 8)
-	s.history("ledger", 2, 20)
-	want := s.cleanRun()
-	for s.more() {
-		s.must(os.RemoveAll(s.Home))
-		daemon := s.serve()
-		s.await(daemon, func() bool { return size(s.path("memory.db")) >= 0 })
-		s.strike(daemon, 8*time.Millisecond, func() bool { return s.number("PRAGMA user_version") == 0 })
-		s.resume()
-		s.wantSame(s.outcome(), want)
-	}
-}

@@ -2,11 +2,13 @@ package faults
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +64,8 @@ func TestLimitsOfTheProtocol(t *testing.T) {
 		{nested(64), nested(65), "deeper than 64"},
 		{frame(request("memory/search", `{"query":"a","k":1000}`)), frame(request("memory/search", `{"query":"a","k":1001}`)), "from 1 to 1000"},
 		{"", note(256 * kb), "256 KB"},
+		{"", frame(request("memory/remember", `{"subject":"a","relation":"is","object":"`+strings.Repeat("b", 1000)+`"}`)), "over 1000 bytes"},
+		{"", frame(request("handoff/put", `{"cwd":`+strconv.Quote(v.UserHome)+`,"text":"`+strings.Repeat("a", 64*kb+1)+`"}`)), "from 1 to 65536"},
 	} {
 		if conn := v.dial(); c.within != "" {
 			if got := v.reply(conn, c.within); !strings.Contains(got, `"result"`) {
@@ -119,6 +123,29 @@ func TestLimitsOfFiles(t *testing.T) {
 		v.sync()
 		v.wantOutput(c.command, c.code, c.refusal)
 		v.must(os.Remove(c.path))
+	}
+
+	marker := filepath.Join(tr.Cwd, ".aforesaid.toml")
+	v.must(os.WriteFile(marker, []byte("project = '"+strings.Repeat("a", 201)+"'"), 0o600))
+	v.talk(tr, 1)
+	if status := v.sync(); !warns(status, "at most 200 bytes") {
+		t.Errorf("warnings: %q", status.Warnings)
+	}
+	v.must(os.Remove(marker))
+
+	v.must(tr.Append(`{"a":` + strings.Repeat("[", 10_000) + strings.Repeat("]", 10_000) + "}\n"))
+	v.talk(tr, 1)
+	if status := v.sync(); status.SkippedLines != 1 || status.Exchanges != 46 {
+		t.Errorf("%d lines skipped, %d exchanges", status.SkippedLines, status.Exchanges)
+	}
+
+	// These two are sparse.
+	settings, archive := filepath.Join(v.UserHome, ".claude", "settings.json"), filepath.Join(v.UserHome, "large.jsonl")
+	v.must(errors.Join(os.WriteFile(settings, nil, 0o600), os.Truncate(settings, 64*mb+1)))
+	v.wantOutput("install --agent claude --no-service --dry-run", 1, "too large for a settings file")
+	if sample(1, 0) > 0 {
+		v.must(errors.Join(os.WriteFile(archive, []byte(`{"format":"aforesaid-archive","version":1}`+"\n"), 0o600), os.Truncate(archive, 257*mb)))
+		v.wantOutput("import large.jsonl", 1, "over 256 MB")
 	}
 	v.wantAsClean()
 }
