@@ -178,6 +178,9 @@ func (c *connection) begin(id, method string, params json.RawMessage) (finish fu
 		case err == nil || ctx.Err() == nil || errors.As(err, new(*Error)):
 		case c.serving.Err() != nil:
 			err = Errorf(CodeUnavailable, "the daemon is stopping; try again")
+			if cause := context.Cause(c.serving); !errors.Is(cause, context.Canceled) {
+				err = Errorf(CodeUnavailable, "the daemon is stopping: %v", cause)
+			}
 		default:
 			err = Errorf(CodeCancelled, "the request was cancelled")
 		}

@@ -153,13 +153,15 @@ func TestDamageToADatabaseInUse(t *testing.T) {
 	tr := v.history("ledger", 4, 50)[0]
 	v.must(v.Start())
 	want := v.outcome()
-	restore := v.keep(v.Home)
+	restore, cases := v.keep(v.Home), 0
 	inTurn(v, map[string]harm{"missing": fileHarms["missing"], "empty": fileHarms["empty"], "zeroed pages": zeroedMiddle}, func(v *victim, do harm) {
 		restore()
 		v.must(v.Start())
 		v.sync()
 		do(v, v.path("memory.db"))
-		v.wantOutput("doctor", 1, "the database is damaged", "Run 'aforesaid recover'")
+		cases++
+		// Either may be the first to meet it.
+		v.wantOutput([]string{"doctor", "recover"}[cases%2], 1, "the database is damaged")
 		v.wantStandby(tr)
 		v.wantOutput("recover --yes", 0)
 		v.wantOutput("sync", 0)

@@ -43,15 +43,16 @@ func (a *app) recoverDatabase(ctx context.Context, client *rpc.Client, yes bool)
 		}
 	}
 	// A daemon that meets damage hangs up, and comes back to stand by.
-	for deadline := time.Now().Add(patience); status.Outage == nil; time.Sleep(pollEvery) {
-		if answered(err) && err != nil || time.Now().After(deadline) {
-			return errors.Join(errors.New("the database could not be checked"), err)
+	for tries, failure := 0, err; status.Outage == nil; tries++ {
+		if tries > maxStarts {
+			return fmt.Errorf("the database could not be checked: %w", failure)
 		}
 		if client, err = a.connect(ctx); err != nil {
 			return err
 		}
 		if status, _ = call(ctx, client, rpc.Status, rpc.Empty{}); status.Outage == nil {
-			_ = client.Close() // nothing was sent that matters
+			_ = client.Close() // it may have hung up
+			time.Sleep(10 * pollEvery)
 		}
 	}
 	defer client.Close()

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -78,11 +77,10 @@ func (e *exam) checkDaemon(ctx context.Context, installed string) {
 	if e.status, err = rpc.Status.Call(ctx, client, rpc.Empty{}); err == nil && e.status.Outage == nil {
 		list, err = rpc.SessionList.Call(ctx, client, rpc.SessionListParams{})
 	}
-	if e.failOnDamage(err) {
-		return
-	}
 	if err != nil {
-		e.fail(name, err.Error(), logs)
+		if !e.failOnOutage(unhurried) {
+			e.fail(name, err.Error(), logs)
+		}
 		return
 	}
 	e.sessions = list.Sessions
@@ -110,30 +108,40 @@ func (e *exam) checkDaemon(ctx context.Context, installed string) {
 
 // checkDatabase has every page read, and reports whether the daemon is at work.
 func (e *exam) checkDatabase(ctx context.Context, client *rpc.Client) bool {
-	if outage := e.status.Outage; outage != nil {
-		if !e.failOnDamage(errors.New(outage.Cause)) {
-			e.fail("database", outage.Cause, "Remove that cause; check the free space and permissions of "+e.Home.Path()+". The daemon then catches up by itself.")
-		}
-		return false
-	}
 	_, err := rpc.DatabaseCheck.Call(ctx, client, rpc.Empty{})
 	switch {
-	case e.failOnDamage(err):
-		return false
-	case err != nil:
-		e.warn("database", "it could not be checked: "+err.Error(), e.run("doctor"))
-	default:
+	case err == nil:
 		e.pass("database", "sound")
+	case e.failOnOutage(ctx):
+		return false
+	default:
+		e.warn("database", "it could not be checked: "+err.Error(), e.run("doctor"))
 	}
 	return true
 }
 
-func (e *exam) failOnDamage(err error) bool {
-	if err == nil || !strings.Contains(err.Error(), "the database is damaged") {
-		return false
+// failOnOutage follows a call that failed, and reports whether that is because
+// the daemon stands by. One that has just met damage hangs up first.
+func (e *exam) failOnOutage(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for tries := 0; e.status.Outage == nil; tries++ {
+		client, err := e.Connect(ctx)
+		if err != nil {
+			return false
+		}
+		status, err := rpc.Status.Call(ctx, client, rpc.Empty{})
+		_ = client.Close() // it may have hung up
+		if e.status.Outage = status.Outage; status.Outage == nil && (err == nil || tries == 3) {
+			return false
+		}
 	}
-	e.fail("database", err.Error(), "Run '"+e.Command("recover")+"', which copies every readable row into a new database, keeps the damaged file, "+
-		"and reads all transcripts again. If you have an export, then run '"+e.Command("import FILE")+"'.")
+	repair := "Remove that cause; check the free space and permissions of " + e.Home.Path() + ". The daemon then catches up by itself."
+	if e.status.Outage.Damaged {
+		repair = "Run '" + e.Command("recover") + "', which copies every readable row into a new database, keeps the damaged file, " +
+			"and reads all transcripts again. If you have an export, then run '" + e.Command("import FILE") + "'."
+	}
+	e.fail("database", e.status.Outage.Cause, repair)
 	return true
 }
 
