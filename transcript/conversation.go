@@ -110,6 +110,9 @@ func (c *conversation) setDir(dir string) {
 }
 
 func (c *conversation) setBranch(branch string) {
+	if branch == "HEAD" { // what clients write outside git, or on no branch
+		branch = ""
+	}
 	if branch != c.Branch && len(branch) <= maxPath {
 		c.Branch = detach(branch)
 	}

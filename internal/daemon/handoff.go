@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +50,7 @@ func (d *daemon) startSession(ctx context.Context, event rpc.Event) (frame strin
 	if event.Source == "compact" {
 		return d.restore(ctx, event, prompt.Session, use, handoffBytes)
 	}
-	if err := d.memory.MarkEnded(ctx, prompt.Session, false); err != nil {
+	if err := d.memory.MarkEnded(ctx, prompt.Session, time.Time{}); err != nil {
 		return "", err
 	}
 	h, err := d.reader.Handoff(ctx, event.Cwd, prompt.Session, frameRoom(handoffBytes))
@@ -107,8 +107,11 @@ func (d *daemon) restoreWithPrompt(ctx context.Context, event rpc.Event, bytes i
 	return d.restore(ctx, event, prompt.Session, use, bytes)
 }
 
+// absolute matches a path of any system: a transcript may come from another machine.
+var absolute = regexp.MustCompile(`^(?:/|\\\\|[A-Za-z]:[/\\])`)
+
 func checkCwd(cwd string) error {
-	if !filepath.IsAbs(cwd) {
+	if !absolute.MatchString(cwd) {
 		return invalid("cwd is %q; give an absolute directory of the project", plain.Cut(cwd, 200))
 	}
 	return nil

@@ -168,7 +168,9 @@ func (d *daemon) storeSpooled(ctx context.Context, event rpc.Event) (err error) 
 		if event.Name == rpc.EventPrompt && !event.SubAgent {
 			d.lifecycle.pending.add(event)
 		}
-		err = d.record(ctx, event)
+		if err = d.record(ctx, event); err == nil {
+			err = d.closeSpooledChapter(ctx, event)
+		}
 	}
 	if err == nil {
 		d.lifecycle.held.remove(same)

@@ -23,6 +23,9 @@ func noteOf(p rpc.RememberParams) (vault.Note, error) {
 		Kind: strings.ToLower(strings.TrimSpace(p.Kind)), Dir: p.Cwd,
 		Subject: plain.Line(p.Subject), Relation: plain.Line(p.Relation), Object: plain.Line(p.Object),
 	}
+	if note.Kind == store.KindNote { // the kind that search gives to all of them
+		note.Kind = ""
+	}
 	if note.Text = echo.Strip(strings.ReplaceAll(p.Text, "\x00", "")); strings.TrimSpace(note.Text) == "" && note.Subject != "" && note.Object != "" {
 		note.Text = note.Statement()
 	}

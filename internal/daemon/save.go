@@ -61,10 +61,25 @@ func (d *daemon) closeChapter(ctx context.Context, event rpc.Event, settings con
 	}
 	checkpoint := memory.Checkpoint{Session: session, Reason: memory.AtCompaction, Describe: describer(session, "")}
 	if event.Name == rpc.EventSessionEnd {
-		checkpoint.Reason, err = memory.AtEnd, d.memory.MarkEnded(ctx, session, true)
+		checkpoint.Reason, err = memory.AtEnd, d.memory.MarkEnded(ctx, session, event.Time)
 	}
 	if err == nil && settings.SaveMode != "off" {
 		_, err = d.memory.Save(ctx, checkpoint)
 	}
 	return err
+}
+
+// closeSpooledChapter is closeChapter for an event that comes late. A transcript
+// says itself where it was compacted, and may have grown since.
+func (d *daemon) closeSpooledChapter(ctx context.Context, event rpc.Event) error {
+	if event.SubAgent || event.Name != rpc.EventPreCompact && event.Name != rpc.EventSessionEnd {
+		return nil
+	}
+	if err := d.closeChapter(ctx, event, d.currentSettings()); err != nil || event.Name == rpc.EventSessionEnd {
+		return err
+	}
+	if transcribed, err := d.memory.Transcribed(ctx, hookOf(event)); transcribed || err != nil {
+		return err
+	}
+	return d.noteCompaction(ctx, event)
 }

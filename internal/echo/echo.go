@@ -31,13 +31,21 @@ var tag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(aforesaid)-(history)`)
 })
 
+// Clients put a hook's context inside one of these.
+var clientTag = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(<\s*/?\s*(?:system|hook))[-_](reminder|context|prompt)`)
+})
+
 // Frame wraps body as history. Nothing in body can close the frame.
 func Frame(body string) string {
 	return Open + "\n" + Notice + "\n" + Disarm(body) + "\n" + Close
 }
 
-// Disarm respells the frame's tag wherever text has it, at the same length.
+// Disarm respells the frame's tag, and those that clients put around the frame, at the same length.
 func Disarm(text string) string {
+	if strings.Contains(text, "<") {
+		text = clientTag().ReplaceAllString(text, "${1}.${2}")
+	}
 	return tag().ReplaceAllString(text, "${1}_${2}")
 }
 

@@ -113,14 +113,10 @@ func (m *Memory) Answer(ctx context.Context, session store.Session, reply string
 	})
 }
 
-// MarkEnded records whether the session has ended.
-func (m *Memory) MarkEnded(ctx context.Context, session store.Session, ended bool) error {
-	if session.Num == 0 || session.Ended == ended {
+// MarkEnded records when the session ended, or for the zero time that it has not.
+func (m *Memory) MarkEnded(ctx context.Context, session store.Session, at time.Time) error {
+	if session.Num == 0 || session.Ended != at.IsZero() {
 		return nil
-	}
-	var at time.Time
-	if ended {
-		at = time.Now()
 	}
 	return m.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkEnded(session.Num, at) })
 }

@@ -31,7 +31,7 @@ type work struct {
 // final answer, which may not have reached its transcript yet.
 func summarise(exchanges []store.Memory, reply string) (w work) {
 	var asked []string
-	var lastAnswer, afterEdits string
+	var firstPrompt, lastAnswer, afterEdits string
 	var runs []run
 	var todo plan
 	var planned, edits int
@@ -41,8 +41,9 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 		for _, entry := range m.Entries {
 			switch {
 			case entry.Role == store.RolePrompt:
+				firstPrompt = cmp.Or(firstPrompt, entry.Text)
 				if hasSubject(entry.Text) {
-					asked = append(asked, entry.Text)
+					asked = appendRequest(asked, entry.Text)
 				}
 				opening := ownWords(entry.Text)
 				w.constraints = appendSentences(w.constraints, opening, constraining().MatchString)
@@ -66,6 +67,7 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 		}
 	}
 	w.readRequests(asked)
+	w.goal = cmp.Or(w.goal, brief(firstPrompt, 420)) // "fix the bug" is better than nothing
 	w.failing, w.passed = outcomes(runs, edits)
 	w.readEnding(cmp.Or(reply, lastAnswer))
 	if afterEdits != lastAnswer { // a session may end in small talk
@@ -81,6 +83,17 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 	}
 	w.constraints, w.decisions = last(w.unsaid(w.constraints), 4), last(w.unsaid(w.decisions), 4)
 	return w
+}
+
+// appendRequest keeps a repeated request once: as the goal, or else as the latest.
+func appendRequest(asked []string, prompt string) []string {
+	switch at := slices.Index(asked, prompt); {
+	case at == 0:
+		return asked
+	case at > 0:
+		asked = slices.Delete(asked, at, at+1)
+	}
+	return append(asked, prompt)
 }
 
 // readRequests takes the goal and the latest requests. A brief opening

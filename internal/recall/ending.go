@@ -61,7 +61,12 @@ func (w *work) readEnding(answer string) {
 		}
 	}
 	// An agent's last answer leads with its result.
-	lines := slices.DeleteFunc(answerLines(answer), func(line string) bool { return slices.Contains(w.next, line) })
+	var lines []string
+	for _, line := range answerLines(answer) {
+		if rest := slices.DeleteFunc(sentences(line), func(s string) bool { return slices.Contains(w.next, s) }); len(rest) > 0 {
+			lines = append(lines, strings.Join(rest, " "))
+		}
+	}
 	w.state = indented(lines, width)
 }
 

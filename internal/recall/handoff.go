@@ -201,10 +201,9 @@ func gist(m store.Memory, width int, told string) string {
 			asked = entry.Text
 		}
 	}
-	if answer == "" {
+	if answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " "); answer == "" {
 		return plain.Cut(brief(asked, width), width)
 	}
-	answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " ")
 	if !hasSubject(asked) { // "yes please" tells nothing
 		return plain.Cut(answer, width)
 	}

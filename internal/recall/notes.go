@@ -55,6 +55,7 @@ func injectable(v store.View, byProject func(index.Facts) float64) (func(index.F
 // lacks, however often that repeats them, and ahead of the note that it retires.
 func liftNotes(found []candidate, terms []int) {
 	const ownShare = 0.01
+	sinkCheckpoints(found)
 	before := slices.Clone(found)
 	for i, note := range before {
 		if note.Note == nil || note.Note.SupersededBy != "" {
@@ -70,5 +71,22 @@ func liftNotes(found []candidate, terms []int) {
 		}
 		// The share of its own score keeps the lifted notes in their order.
 		found[i].score = max(note.score, best+ownShare*note.score)
+	}
+}
+
+// sinkCheckpoints puts each checkpoint behind the best exchange of its session.
+// Being short, it could otherwise outscore the work that it repeats.
+func sinkCheckpoints(found []candidate) {
+	const behind = 0.99
+	best := map[int64]float64{}
+	for _, c := range found {
+		if c.Kind == store.KindExchange {
+			best[c.Session] = max(best[c.Session], c.score)
+		}
+	}
+	for i, c := range found {
+		if ceiling := behind * best[c.Session]; c.Kind == store.KindCheckpoint && ceiling > 0 {
+			found[i].score = min(c.score, ceiling)
+		}
 	}
 }

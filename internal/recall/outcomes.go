@@ -14,9 +14,10 @@ var (
 	// A check names its purpose within its first few words.
 	checking = lazyPattern(`^(?:[\w./:@-]+ ){0,3}?[\w./:@-]*?\b(?:tests?|pytest|jest|vitest|rspec|lint|vet|check|build|tsc|make|mvn|gradlew?|clippy|migrate|deploy)\b`)
 	// A call that the user or the client refused never ran.
-	refusedCall = lazyPattern(`^<tool_use_error>|^The user doesn't want|rejected by user`)
-	telling     = lazyPattern(`(?i)error|fail|panic|fatal|exception|cannot|not found|denied|undefined|expected|assert`)
-	wrapping    = lazyPattern(`(?i)^(?:exit code|process exited|chunk id|wall time|original token|output:|command:|total output|ok\s)`)
+	refusedCall    = lazyPattern(`^<tool_use_error>|^The user doesn't want|rejected by user`)
+	missingProgram = lazyPattern(`command not found|: not found|is not recognized as`)
+	telling        = lazyPattern(`(?i)error|fail|panic|fatal|exception|cannot|not found|denied|undefined|expected|assert`)
+	wrapping       = lazyPattern(`(?i)^(?:exit code|process exited|chunk id|wall time|original token|output:|command:|total output|ok\s)`)
 )
 
 // checksIn returns the tests, builds and linters that a command line runs.
@@ -31,6 +32,16 @@ func checksIn(line string) (checks []string) {
 	return checks
 }
 
+// programOf returns the first program of a command line, after any change of folder.
+func programOf(line string) string {
+	for _, command := range commandBreak().Split(line, 4) {
+		if fields := strings.Fields(commandNoise().ReplaceAllString(command, "")); len(fields) > 0 && fields[0] != "cd" {
+			return fields[0]
+		}
+	}
+	return ""
+}
+
 // run is a command, with the number of edits that came before it.
 type run struct {
 	store.Entry
@@ -38,18 +49,22 @@ type run struct {
 }
 
 // outcomes says how each check ended the last time that it ran, latest first.
-// Any other failure counts only at the very end: an earlier one was worked around.
+// Any other failure counts at the very end. An earlier one was probably worked
+// around, unless it is the last, and its program has not run since.
 func outcomes(runs []run, edits int) (failing, passed []string) {
-	const most, ending = 3, 4
+	const most, ending, recent = 3, 4, 20
 	quoted := func(command string) string { return "`" + plain.Cut(plain.Line(command), commandWidth) + "`" }
-	ranLater := map[string]bool{}
+	ranLater, usedLater := map[string]bool{}, map[string]bool{}
 	for at, run := range slices.Backward(runs) {
 		if refusedCall().MatchString(run.Text) {
 			continue
 		}
 		checks := checksIn(run.Input)
 		isCheck := len(checks) > 0
-		if !isCheck && (at < len(runs)-ending || lookingAround().MatchString(run.Input)) {
+		program := programOf(run.Input)
+		unresolved := at >= len(runs)-recent && len(failing) == 0 && !usedLater[program] && !missingProgram().MatchString(run.Text)
+		usedLater[program] = true
+		if !isCheck && (at < len(runs)-ending && !unresolved || lookingAround().MatchString(run.Input)) {
 			continue
 		} else if !isCheck {
 			checks = []string{run.Input}

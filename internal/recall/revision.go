@@ -87,6 +87,9 @@ func (rk *ranking) isSubject(term string) bool {
 
 // revises reports whether later seems to overrule earlier on what was asked.
 func (rk *ranking) revises(later, earlier *match) bool {
+	if later.Kind == store.KindCheckpoint && later.Session != 0 { // it only repeats, and is dated later
+		return false
+	}
 	if !revisions || !later.Time.After(earlier.Time) || later.Project != earlier.Project {
 		return false
 	}

@@ -102,10 +102,21 @@ var (
 	oddSpace = regexp.MustCompile(`(?m)^[\t\x{a0}]+|^([\w-]+:| *-)\x{a0}`)
 )
 
+// isBinary allows for a stray control character, and for the colours of a pasted log.
+func isBinary(text string) bool {
+	controls := 0
+	for _, c := range []byte(text) {
+		if c < ' ' && !strings.ContainsRune("\t\n\f\x1b", rune(c)) {
+			controls++
+		}
+	}
+	return strings.Count(text, "\x00") > 1+len(text)/1000 || controls > 1+len(text)/50
+}
+
 // Parse reads a file however it was saved. Front matter is optional, and keys that are not ours are passed over.
 func Parse(raw []byte) (n Note, err error) {
 	text := disk.Text(raw)
-	if text = strings.TrimRight(text, "\x00\x1a"); strings.Count(text, "\x00") > 1+len(text)/1000 {
+	if text = strings.TrimRight(text, "\x00\x1a"); isBinary(text) {
 		return n, errors.New("it is not text")
 	}
 	text = strings.ReplaceAll(text, "\x00", "")

@@ -41,6 +41,7 @@ func TestABrokenNoteSaysWhyWithoutQuotingIt(t *testing.T) {
 		"---\nid: x\nkind: secret: y\n---\n":     "line 3",
 		"---\nid: *secret\n---\n":                "YAML",
 		"---\nsecret\n---\n":                     "key: value",
+		"\x00\xff\xfe\x01secret\x02":             "not text",
 		"secret\x00\x00 and some more text here": "not text",
 	} {
 		if _, err := Parse([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
