@@ -122,6 +122,7 @@ test('searches, marks the match, opens the memory and goes back', function()
     end
   end
   equal(matches, { 'postgres' })
+  equal(vim.fn.getline(3), '  Café 池: we chose postgres.')
   equal(vim.fn.line('.'), 2)
 
   press('<CR>')

@@ -93,9 +93,7 @@ test("hears of imports, and of new memories after a crash too", async (t) => {
   world.say("After the crash", "Yes.");
   await eventually("the second memory is told", heard("After the crash"));
 
-  for (let n = 0; n < 3000; n++) {
-    world.say(`Question ${n}`, "An answer. ".repeat(100));
-  }
+  world.flood();
   await eventually("an import has begun and ended", () => reports[0]?.kind === "begin" && reports.at(-1)?.kind === "end");
 });
 
@@ -137,9 +135,7 @@ test("only the newest search yields hits, and the daemon is told to cancel", asy
   // A search may end before its cancellation arrives. A wait for a large import does not.
   const pid = world.daemonPid();
   process.kill(pid, "SIGSTOP");
-  for (let n = 0; n < 3000; n++) {
-    world.say(`Question ${n}`, "An answer. ".repeat(100));
-  }
+  world.flood();
   const source = new CancellationTokenSource();
   const waiting = client.request(sync, {}, source.token);
   source.cancel();

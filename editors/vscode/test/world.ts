@@ -41,6 +41,21 @@ export class World {
 
   /** Appends an exchange to a transcript of Claude Code's, in which the agent edits a file of the project. */
   say(prompt: string, reply: string, file = "main.go"): void {
+    this.append(this.exchange(prompt, reply, file));
+  }
+
+  /** Appends enough for a long import, in one write so that the daemon cannot keep pace. */
+  flood(): void {
+    this.append(Array.from({ length: 4000 }, (_, n) => this.exchange(`Question ${n}`, "An answer. ".repeat(100), "main.go")).join(""));
+  }
+
+  private append(lines: string): void {
+    const folder = join(this.user, ".claude", "projects", "ledger");
+    mkdirSync(folder, { recursive: true });
+    appendFileSync(join(folder, `${this.session}.jsonl`), lines);
+  }
+
+  private exchange(prompt: string, reply: string, file: string): string {
     const id = randomUUID();
     const messages = [
       { role: "user", content: prompt },
@@ -48,11 +63,9 @@ export class World {
       { role: "user", content: [{ type: "tool_result", tool_use_id: id, content: "Updated" }] },
       { role: "assistant", content: [{ type: "text", text: reply }] },
     ];
-    const folder = join(this.user, ".claude", "projects", "ledger");
     const record = (message: { role: string }): string =>
       JSON.stringify({ type: message.role, uuid: randomUUID(), sessionId: this.session, cwd: this.project, timestamp: new Date((this.clock += 1000)), message });
-    mkdirSync(folder, { recursive: true });
-    appendFileSync(join(folder, `${this.session}.jsonl`), messages.map((message) => `${record(message)}\n`).join(""));
+    return messages.map((message) => `${record(message)}\n`).join("");
   }
 }
 

@@ -5,12 +5,7 @@ local text = require('aforesaid.text')
 
 local M = {}
 
----@class aforesaid.Call what nvim_create_user_command passes
----@field args string
----@field bang boolean
----@field range integer
----@field line1 integer
----@field line2 integer
+---@alias aforesaid.Call vim.api.keyset.create_user_command.command_args
 
 ---Returns the text of the command's range: exactly what was selected, if it came from Visual mode.
 ---@param call aforesaid.Call

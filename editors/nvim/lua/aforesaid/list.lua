@@ -24,20 +24,40 @@ local cancel = function() end
 ---@type table<integer, aforesaid.Hit|'more'>
 local targets = {}
 
+---Returns the snippet's bytes after `at` and up to `last`, with the matches marked.
 ---@param hit aforesaid.Hit
+---@param at integer
+---@param last integer
+---@param group? string the highlight of what does not match
 ---@return aforesaid.Line
-local function snippet(hit)
-  local pieces, at = { { '  ' } }, 0
-  local function add(to, group)
-    table.insert(pieces, { (text.plain(hit.snippet:sub(at + 1, to)):gsub('[ \t\n]+', ' ')), group })
+local function marked(hit, at, last, group)
+  local pieces = {}
+  local function add(to, highlight)
+    to = math.max(at, math.min(to, last))
+    if to > at then
+      table.insert(pieces, { (text.plain(hit.snippet:sub(at + 1, to)):gsub('[ \t\n]+', ' ')), highlight })
+    end
     at = to
   end
   for _, span in ipairs(hit.highlights or {}) do
-    add(span.start)
+    add(span.start, group)
     add(span['end'], 'AforesaidMatch')
   end
-  add(#hit.snippet)
+  add(last, group)
   return pieces
+end
+
+---Returns a hit's two lines. A title that the snippet starts with is shown once.
+---@param hit aforesaid.Hit
+---@return aforesaid.Line heading
+---@return aforesaid.Line body
+local function rows(hit)
+  local prefix = hit.title .. ' → '
+  local repeated = vim.startswith(hit.snippet, prefix)
+  local heading = repeated and marked(hit, 0, #hit.title, 'AforesaidTitle')
+    or { { text.line(hit.title, 60), 'AforesaidTitle' } }
+  table.insert(heading, { '  ' .. text.origin(hit), 'AforesaidDetail' })
+  return heading, vim.list_extend({ { '  ' } }, marked(hit, repeated and #prefix or 0, #hit.snippet))
 end
 
 ---@param buf integer
@@ -57,8 +77,9 @@ local function draw(buf, hits, footer, more)
     targets[#lines] = target
   end
   for _, hit in ipairs(hits) do
-    add({ { text.line(hit.title, 60), 'AforesaidTitle' }, { '  ' .. text.origin(hit), 'AforesaidDetail' } }, hit)
-    add(snippet(hit), hit)
+    local heading, body = rows(hit)
+    add(heading, hit)
+    add(body, hit)
   end
   if footer then
     add({ footer }, more and 'more' or nil)
