@@ -4,7 +4,7 @@
 import { button, h } from '../core/dom.js';
 import { plain } from '../core/plain.js';
 
-const FENCE = /^(\s*)(`{3,}|~{3,})\s*([^\s`]*)[^`]*$/;
+const FENCE = /^(\s{0,16})(`{3,16}|~{3,16}) ?([^\s`]{0,32})[^`]{0,200}$/;
 const HEADING = /^#{1,6}\s+(.*)/;
 const BULLET = /^(\s*)([-*+]|\d{1,3}[.)])\s+(.*)/;
 const TABLE_RULE = /^\s*\|[\s:|-]+$/;
