@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
+	"testing/iotest"
 	"unicode/utf8"
 
 	"aforesaid/internal/echo"
@@ -38,6 +40,13 @@ func FuzzPayload(f *testing.F) {
 		})
 		if err != nil || c.home != filepath.Join(home, ".aforesaid") {
 			t.Fatalf("a payload chose the home %q: %v", c.home, err)
+		}
+		var plain payload
+		decoder := json.NewDecoder(bytes.NewReader(input))
+		if decoder.UseNumber(); json.Valid(input) && len(input) < clipHead && decoder.Decode(&plain) == nil {
+			if read, err := readPayload(iotest.HalfReader(bytes.NewReader(input))); err != nil || !reflect.DeepEqual(read, plain) {
+				t.Errorf("read as %v (%v), and by the standard library as %v", read, err, plain)
+			}
 		}
 		if !c.wanted {
 			return

@@ -185,7 +185,7 @@ func (v *victim) query(statements ...string) (lines []string) {
 	v.t.Helper()
 	dir, err := os.MkdirTemp(v.UserHome, "copy")
 	v.must(err)
-	defer os.RemoveAll(dir)
+	defer func() { v.must(os.RemoveAll(dir)) }()
 	for _, name := range []string{"memory.db", "memory.db-wal", "memory.db-journal"} {
 		if data, err := os.ReadFile(v.path(name)); err == nil {
 			v.must(os.WriteFile(filepath.Join(dir, name), data, 0o600))

@@ -271,6 +271,8 @@ func mend(tx *Tx, tables []string) error {
 		UPDATE memories SET previous = 0 WHERE previous NOT IN (SELECT num FROM memories);
 		UPDATE files SET session = 0 WHERE session NOT IN (SELECT num FROM sessions);
 		UPDATE files SET offset = 0, state = NULL, size = -1;
+		DELETE FROM vectors WHERE embedder NOT IN (SELECT num FROM embedders);
+		UPDATE vectors SET seq = 0; -- the changes are numbered anew
 		INSERT OR REPLACE INTO changes (memory) SELECT num FROM memories ORDER BY num`)
 	for _, table := range tables {
 		columns, listErr := list(tx.conn, column[string], "SELECT name FROM pragma_table_info(?) WHERE type = 'INTEGER'", table)
