@@ -179,7 +179,7 @@ func TestDiscoverDescribesWhatTheDaemonReallySends(t *testing.T) {
 		if described = append(described, method.Name); method.Summary == "" {
 			t.Errorf("%s has no summary", method.Name)
 		}
-		if method.Result == nil || method.Name == "daemon/stop" {
+		if method.Result == nil || method.Name == "daemon/stop" || method.Name == "database/recover" { // which needs damage
 			continue
 		}
 		params := object{}

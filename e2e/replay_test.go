@@ -192,8 +192,9 @@ func (u *user) contents() (map[string]rpc.Session, map[string]rpc.Memory) {
 			asked[query] = true
 			for _, hit := range u.search(query) {
 				if _, seen := memories[hit.ID]; !seen {
-					memories[hit.ID] = call(u, rpc.MemoryGet, rpc.GetParams{ID: hit.ID})
-					texts = append(texts, memories[hit.ID].Text)
+					m := call(u, rpc.MemoryGet, rpc.GetParams{ID: hit.ID})
+					m.Path = strings.TrimPrefix(m.Path, u.Home)
+					memories[hit.ID], texts = m, append(texts, m.Text)
 				}
 			}
 		}

@@ -7,6 +7,8 @@ var summaries = map[string]string{
 	"capture/pause":      "Stops capture and recall for everything, a project or a session.",
 	"capture/resume":     "Ends a pause.",
 	"daemon/stop":        "Stops the daemon.",
+	"database/check":     "Reads the whole database, and fails if it is damaged.",
+	"database/recover":   "Saves what can be read of a damaged database, and keeps the original.",
 	"handoff/get":        "Returns what a new session in a directory would be told.",
 	"handoff/put":        "Stores a handoff for the next session.",
 	"hook/event":         "Takes an agent's hook event, and returns what to tell the agent.",
