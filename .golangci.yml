@@ -19,7 +19,7 @@ linters:
     rules:
       # Deferred clean-up of things only read, or already failed.
       - linters: [errcheck]
-        source: 'defer .*\.(Close|Rollback)\(\)'
+        source: 'defer (.*\.(Close|Rollback)\(\)|os\.RemoveAll\()'
 formatters:
   enable:
     - gofmt

@@ -79,8 +79,9 @@ func (u *user) exchangeWith(word string) string {
 func (u *user) wantInOrder(words ...string) {
 	u.t.Helper()
 	whole := u.exchangeWith(words[0])
-	rest, found := whole, true
+	rest := whole
 	for _, word := range words {
+		var found bool
 		if _, rest, found = strings.Cut(rest, word); !found || strings.Count(whole, word) != 1 {
 			u.t.Errorf("want %q once each and in order, in:\n%s", words, whole)
 			return

@@ -121,7 +121,7 @@ func (r *rules) withholds(s *site, session string, said, written time.Time) bool
 	now := time.Now()
 	fresh := now.Sub(said).Abs() < 24*time.Hour
 	before := func(millis int64) bool {
-		return millis != 0 && said.Unix() < millis/1000 && !(fresh && millis > now.UnixMilli())
+		return millis != 0 && said.Unix() < millis/1000 && (!fresh || millis <= now.UnixMilli())
 	}
 	return s.off() || before(s.project.PurgedAt) || slices.ContainsFunc(r.pauses, func(p store.Pause) bool {
 		if !p.Covers(s.project.Num, session) {

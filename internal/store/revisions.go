@@ -16,7 +16,7 @@ func (v View) RevisedSessions(after int64) ([]Revised, error) {
 		which = "? = 0"
 	}
 	return list(v.conn, func(r *Revised) []any {
-		return append(append(r.Session.fields(), r.Project.fields()...), &r.Memories, &r.Seq)
+		return append(append(r.fields(), r.Project.fields()...), &r.Memories, &r.Seq)
 	},
 		`SELECT `+sessionColumns+`, `+projectColumns+`, count(*), max(c.seq)
 		FROM sessions s CROSS JOIN projects p ON p.num = s.project CROSS JOIN memories m ON m.session = s.num CROSS JOIN changes c ON c.memory = m.num
