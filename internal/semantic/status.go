@@ -1,0 +1,64 @@
+package semantic
+
+import (
+	"cmp"
+
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+)
+
+// Status describes the embedder, or returns nil if there is none.
+func (t *Tier) Status(v store.View) (*rpc.Semantic, error) {
+	w, previous := t.workers()
+	if w == nil {
+		return nil, nil
+	}
+	s := &rpc.Semantic{
+		Embedder: w.choice.kind, Endpoint: w.choice.host(), Fallbacks: int(w.health.fallbacks.Load()),
+		Model: rpc.Model{Name: w.choice.name(), State: rpc.ModelLoading},
+	}
+	if mode := w.health.lastFallback.Load(); mode != nil {
+		s.LastFallback = mode.Reason()
+	}
+	if previous != nil {
+		s.Previous = previous.choice.name()
+	}
+	var err error
+	if o := w.opened.Load(); o == nil {
+		s.Pending, err = v.CountMemories()
+	} else {
+		left := o.tally.Load()
+		s.Vectors, s.Withheld, s.Refused = o.table.size(), left.withheld, left.refused
+		s.Pending, err = v.CountChanges(left.seq)
+		if s.Pending, s.State = s.Pending+left.pending, rpc.ModelReady; s.Pending > 0 {
+			s.State = rpc.ModelEmbedding
+		}
+	}
+	describe(&s.Model, &w.download, cmp.Or(w.failure.Load(), w.health.failure.Load()))
+	return s, err
+}
+
+// RerankerStatus is nil unless the reranker is being downloaded, or could not be.
+func (t *Tier) RerankerStatus() *rpc.Model {
+	r := &t.reranker
+	fetching := r.fetching.Load()
+	source, failure := r.fetched.Load(), r.failure.Load()
+	if source == nil || !fetching && failure == nil {
+		return nil
+	}
+	model := &rpc.Model{Name: source.Name, State: rpc.ModelDownloading}
+	if fetching {
+		failure = nil
+	}
+	describe(model, &r.download, failure)
+	return model
+}
+
+func describe(model *rpc.Model, d *download, failure *error) {
+	if failure != nil {
+		model.State, model.Error = rpc.ModelFailing, (*failure).Error()
+	}
+	if total := d.total.Load(); total > 0 {
+		model.State, model.BytesDone, model.BytesTotal = rpc.ModelDownloading, d.done.Load(), total
+	}
+}

@@ -1,0 +1,41 @@
+package rpc
+
+// The values of Model.State.
+const (
+	ModelDownloading = "downloading"
+	ModelLoading     = "loading"
+	ModelEmbedding   = "embedding"
+	ModelReady       = "ready"
+	ModelFailing     = "failing"
+)
+
+// Model is the state of an embedder or a reranker.
+type Model struct {
+	Name string `json:"model"`
+	// State is "downloading", "loading", "embedding", "ready" or "failing".
+	State      string `json:"state"`
+	BytesDone  int64  `json:"bytes_done,omitempty"`
+	BytesTotal int64  `json:"bytes_total,omitempty"`
+	// Error is the last failure, until a later try succeeds.
+	Error string `json:"error,omitempty"`
+}
+
+// Semantic is how far memories can be found by meaning.
+type Semantic struct {
+	// Embedder is "local" or "openai". Endpoint is the latter's host.
+	Embedder string `json:"embedder"`
+	Endpoint string `json:"endpoint,omitempty"`
+	Model
+	// Vectors counts the memories that have one, and Pending those that wait for a first or a newer one.
+	Vectors int `json:"vectors"`
+	Pending int `json:"pending"`
+	// Withheld memories are in paused or excluded projects, and so are not sent to an endpoint.
+	Withheld int `json:"withheld"`
+	// Refused memories fail while others succeed.
+	Refused int `json:"refused"`
+	// Previous is the model that answers until this one has caught up.
+	Previous string `json:"previous,omitempty"`
+	// Fallbacks counts the prompts that went by their words alone, since this embedder was started.
+	Fallbacks    int    `json:"fallbacks"`
+	LastFallback string `json:"last_fallback,omitempty"`
+}
