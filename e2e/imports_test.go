@@ -20,6 +20,7 @@ var layers = []string{
 	"rpc internal/store internal/config internal/project",
 	"internal/scope internal/openrpc",
 	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
+	"internal/semantic",
 	"internal/memory internal/recall internal/pages",
 	"hooks internal/daemon internal/mcp internal/web internal/demo",
 	"internal/setup",
@@ -37,8 +38,8 @@ var owners = map[string]string{
 	"github.com/kardianos/service":    "service",
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
-	"aforesaid/index":           "internal/corpus internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/pages internal/scope internal/archive internal/ledger internal/corpus internal/memory internal/recall internal/daemon",
+	"aforesaid/index":           "internal/corpus internal/semantic internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/pages internal/scope internal/archive internal/ledger internal/corpus internal/semantic internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

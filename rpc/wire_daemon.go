@@ -43,6 +43,9 @@ type StatusResult struct {
 	// SkippedLines counts malformed and oversized transcript lines.
 	SkippedLines int      `json:"skipped_lines"`
 	Import       Progress `json:"import"`
+	// Semantic is set while there is an embedder, and Reranker while its download runs or has failed.
+	Semantic *Semantic `json:"semantic,omitempty"`
+	Reranker *Model    `json:"reranker,omitempty"`
 	// Pauses are those in force.
 	Pauses   []Pause  `json:"pauses"`
 	Sources  []Source `json:"sources"`

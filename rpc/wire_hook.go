@@ -61,10 +61,13 @@ type ToolUse struct {
 	Failed bool   `json:"failed,omitempty"`
 }
 
-// EventResult is what the agent should be told. Both fields are usually empty.
+// EventResult is what the agent should be told. That is usually nothing.
 type EventResult struct {
 	// Context is framed history to add to the conversation.
 	Context string `json:"context,omitempty"`
 	// SaveRequest asks the agent for one more turn, in which it saves.
 	SaveRequest string `json:"save_request,omitempty"`
+	// Mode and Fallback are as in SearchResult, for a prompt that went to an embedder.
+	Mode     string `json:"mode,omitempty"`
+	Fallback string `json:"fallback,omitempty"`
 }

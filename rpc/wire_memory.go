@@ -72,8 +72,13 @@ type SearchParams struct {
 
 // SearchResult holds hits, best first.
 type SearchResult struct {
-	Mode string `json:"mode"`
-	Hits []Hit  `json:"hits"`
+	// Mode is "lexical" or "hybrid". Fallback says why it is lexical although an embedder is set.
+	Mode     string `json:"mode"`
+	Fallback string `json:"fallback,omitempty"`
+	// Reranked is set if the cross-encoder ordered the hits. NotReranked says why it could not.
+	Reranked    bool   `json:"reranked,omitempty"`
+	NotReranked string `json:"not_reranked,omitempty"`
+	Hits        []Hit  `json:"hits"`
 	// NextCursor is empty on the last page.
 	NextCursor string `json:"next_cursor,omitempty"`
 }

@@ -60,6 +60,9 @@ type Served struct {
 	Tokens       int     `json:"tokens"`
 	Milliseconds float64 `json:"ms"`
 	Given        []Given `json:"given"`
+	// Mode and Fallback are as in SearchResult.
+	Mode     string `json:"mode"`
+	Fallback string `json:"fallback,omitempty"`
 	// Exchange is the one that the prompt opened, once its transcript has been read.
 	Exchange *Hit `json:"exchange,omitempty"`
 }
@@ -87,6 +90,9 @@ type ExplainParams struct {
 type ExplainResult struct {
 	// Outcome is as in Served, or "not_a_prompt".
 	Outcome string `json:"outcome"`
+	// Mode and Fallback are as in SearchResult.
+	Mode     string `json:"mode"`
+	Fallback string `json:"fallback,omitempty"`
 	// Needed is the confidence that the first memory must have.
 	Needed     float64     `json:"needed"`
 	Terms      []Term      `json:"terms"`
@@ -111,6 +117,8 @@ type Candidate struct {
 	// Part is the piece of the prompt that it matches best.
 	Part    string   `json:"part"`
 	Matched []string `json:"matched"`
+	// Cosine is its similarity to the prompt, where both have a vector.
+	Cosine *float64 `json:"cosine,omitempty"`
 	// Signals sum to the log-odds of Confidence. There are none where the
 	// memory shares no subject with the prompt.
 	Signals []Signal `json:"signals"`

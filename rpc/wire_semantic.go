@@ -1,5 +1,14 @@
 package rpc
 
+// The values of a result's Mode.
+const (
+	ModeLexical = "lexical"
+	ModeHybrid  = "hybrid"
+)
+
+// EmbedderWarning starts the warning that status gives while the embedder fails.
+const EmbedderWarning = "the embedder is failing"
+
 // The values of Model.State.
 const (
 	ModelDownloading = "downloading"

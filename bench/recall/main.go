@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -28,9 +30,20 @@ var ablations = []struct{ name, weights string }{
 }
 
 func main() {
-	ablate := flag.Bool("ablate", false, "also run with each technique switched off")
-	weights := flag.String("weights", "", "also run with other weights, as in pairs=0.5,k1=1; separate runs with spaces")
-	only := flag.String("set", "", "run only this set")
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	cache, _ := os.UserCacheDir() // without one, the models go under this folder
+	models := flag.String("models", filepath.Join(cache, "aforesaid-ci", "models"), "the folder that bench/models fetch filled")
+	hybrid := flag.Bool("hybrid", false, "also run with the default embedding model")
+	rerank := flag.Bool("rerank", false, "also run search with the reranker, after the embedder if -hybrid is given")
+	direct := flag.Bool("direct", false, `with -hybrid, use embedder = "local", which is throttled and keeps no vectors between runs`)
+	ablate := flag.Bool("ablate", false, "also run the last arm with each technique switched off")
+	weights := flag.String("weights", "", "also run the last arm with other weights, as in pairs=0.5,k1=1; separate runs with spaces")
+	only := flag.String("set", "", "run only these sets, separated by commas")
 	size := flag.Int("size", 0, "cut each history into pieces of this many exchanges")
 	var opts yardstick.Options
 	flag.BoolVar(&opts.SearchOnly, "search", false, "leave out the prompt hook")
@@ -46,19 +59,31 @@ func main() {
 	if *verbose {
 		opts.Log = os.Stderr
 	}
-	runs := []struct{ name, weights string }{{"as shipped", ""}}
-	if *ablate {
-		runs = append(runs, ablations...)
+	base := []yardstick.Arm{{Name: "lexical"}}
+	if *hybrid || *rerank {
+		semantic, stop, err := semanticArms(*models, *direct, *hybrid, *rerank)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		base = append(base, semantic...)
+	}
+	opts.Arms = base
+	vary := func(name, weights string) {
+		arm := base[len(base)-1]
+		arm.Name, arm.Weights = name, weights
+		opts.Arms = append(opts.Arms, arm)
+	}
+	for i := 0; *ablate && i < len(ablations); i++ {
+		vary(ablations[i].name, ablations[i].weights)
 	}
 	for other := range strings.FieldsSeq(*weights) {
-		runs = append(runs, struct{ name, weights string }{other, other})
+		vary(other, other)
 	}
-	if err := measure(flag.Args(), *only, *size, runs, opts); err != nil {
-		log.Fatal(err)
-	}
+	return measure(flag.Args(), *only, *size, opts)
 }
 
-func measure(folders []string, only string, size int, runs []struct{ name, weights string }, opts yardstick.Options) error {
+func measure(folders []string, only string, size int, opts yardstick.Options) error {
 	data, err := yardstick.Load(folders...)
 	if err != nil {
 		return err
@@ -68,18 +93,15 @@ func measure(folders []string, only string, size int, runs []struct{ name, weigh
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if len(runs) > 1 {
+	if slices.ContainsFunc(opts.Arms, func(arm yardstick.Arm) bool { return arm.Weights != "" }) {
 		_ = os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -tags=ablate")
 	}
 	_ = os.Setenv("CGO_ENABLED", "0")
 	if opts.Binaries, err = world.Build(dir); err != nil {
 		return err
 	}
-	for _, run := range runs {
-		opts.Weights = append(opts.Weights, run.weights)
-	}
 	for _, set := range data.Sets {
-		if only != "" && set.Name != only {
+		if only != "" && !slices.Contains(strings.Split(only, ","), set.Name) {
 			continue
 		}
 		if size > 0 {
@@ -91,8 +113,8 @@ func measure(folders []string, only string, size int, runs []struct{ name, weigh
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintf(table, "%s\t%s\n", set.Name, strings.Join(scores[0].Headings(), "\t"))
-		for i, run := range runs {
-			fmt.Fprintf(table, "  %s\t%s\n", run.name, strings.Join(scores[i].Figures(), "\t"))
+		for i, arm := range opts.Arms {
+			fmt.Fprintf(table, "  %s\t%s\n", arm.Name, strings.Join(scores[i].Figures(), "\t"))
 		}
 		if err := table.Flush(); err != nil {
 			return err

@@ -17,7 +17,7 @@ func hold(t *testing.T, folder string, floors, ceilings map[string]float64) {
 		t.Fatal(err)
 	}
 	w := world.For(t)
-	scores, err := yardstick.Run(data, data.Sets[0], w.UserHome, yardstick.Options{Binaries: w.Binaries, Weights: []string{""}})
+	scores, err := yardstick.Run(data, data.Sets[0], w.UserHome, yardstick.Options{Binaries: w.Binaries, Arms: []yardstick.Arm{{}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -131,6 +131,22 @@ func folders(name string, field *[]string) key {
 	}
 }
 
+func file(name string, field *string) key {
+	return key{
+		name:  name,
+		reset: func() { *field = "" },
+		set: func(value any) error {
+			path, err := folder(value)
+			if err != nil && value != "" { // the value is not quoted, since it may be the secret itself
+				return errors.New(`write the path of a file, absolute or starting with "~/", in single quotes if it has backslashes`)
+			}
+			*field = path
+			return nil
+		},
+		fromText: func(text string) any { return text },
+	}
+}
+
 func folder(value any) (string, error) {
 	path, _ := value.(string)
 	// In double quotes, "C:\temp\new" is valid TOML with a tab and a newline.

@@ -28,6 +28,9 @@ type Settings struct {
 	Embedder      string
 	EmbedderURL   string
 	EmbedderModel string
+	// EmbedderKeyFile is absolute, or empty.
+	EmbedderKeyFile string
+	RerankerModel   string
 	// Exclude holds absolute folders and globs, with forward slashes.
 	Exclude []string
 	// RedactPatterns are valid regular expressions.
@@ -51,6 +54,8 @@ func (s *Settings) keys() []key {
 		choice("embedder", &s.Embedder, "none", "local", "openai"),
 		text("embedder_url", &s.EmbedderURL, 2000),
 		text("embedder_model", &s.EmbedderModel, 2000),
+		file("embedder_key_file", &s.EmbedderKeyFile),
+		text("reranker_model", &s.RerankerModel, 2000),
 		privacyList("exclude", &s.Exclude, `["~/clients/acme"]`, exclusion, folderList),
 		privacyList("redact_patterns", &s.RedactPatterns, `['ACME-\d+']`, expression, expressionList),
 	}

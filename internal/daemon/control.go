@@ -135,6 +135,8 @@ func (d *daemon) pauseResult(ctx context.Context, changed bool, err error) (rpc.
 	}
 	if changed {
 		d.lifecycle.pausesChanged.ring()
+		d.semantic.Reconsider()
+		d.semantic.Interrupt()
 	}
 	pauses, err := store.Read(ctx, d.db, wirePauses)
 	return rpc.PauseResult{Changed: changed, Pauses: pauses}, errors.Join(err, d.announcePauses(ctx))

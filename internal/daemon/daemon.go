@@ -20,6 +20,7 @@ import (
 	"aforesaid/internal/ledger"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
@@ -36,6 +37,7 @@ type daemon struct {
 	memory    *memory.Memory
 	reader    *recall.Reader
 	follower  *corpus.Follower
+	semantic  *semantic.Tier
 	sources   *sources
 	importer  *importer
 	drainer   *drainer
@@ -107,6 +109,8 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	spareThreads()
+	d.semantic = semantic.New(ctx, semantic.Options{Home: d.home, DB: d.db, Rules: d.memory, Settings: d.currentSettings, Importing: d.importer.busy})
+	defer d.semantic.Close()
 	d.register()
 	d.registerRecord(ctx)
 	launch.Settled(string(d.home))
@@ -127,8 +131,8 @@ func (d *daemon) serve(ctx context.Context) error {
 	return group.Wait()
 }
 
-// followSettings notices new folders to watch. All other settings are read
-// when they are used.
+// followSettings notices new folders to watch, and a new embedder. All other
+// settings are read when they are used.
 func (d *daemon) followSettings(ctx context.Context) {
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()
@@ -152,6 +156,7 @@ func (d *daemon) currentSettings() config.Settings {
 
 func (d *daemon) applySettings() {
 	d.sources.configure(d.currentSettings())
+	d.semantic.Refresh()
 }
 
 // readAll returns once all that is on disk now is stored.
@@ -177,6 +182,7 @@ func (d *daemon) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
+	d.semantic.Reconsider()
 	d.calibrate(ctx)
 	return ctx.Err()
 }

@@ -105,7 +105,7 @@ func (d *daemon) scrub(ctx context.Context) error {
 		return err
 	}
 	d.drainer.drain(ctx) // tombstones discard what matches
-	for _, step := range []func(context.Context) error{d.scrubNotes, d.scrubPages, d.follower.Wait} {
+	for _, step := range []func(context.Context) error{d.semantic.Scrub, d.scrubNotes, d.scrubPages, d.follower.Wait} {
 		if err := step(ctx); err != nil {
 			return err
 		}

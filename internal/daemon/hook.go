@@ -8,6 +8,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/memory"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -35,7 +36,10 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 	switch event.Name {
 	case rpc.EventPrompt:
 		if !event.Passive {
-			result.Context, err = d.contextFor(ctx, event, settings)
+			var mode semantic.Mode
+			if result.Context, err = d.contextFor(ctx, event, settings, &mode); mode != "" {
+				result.Mode, result.Fallback = wireMode(mode)
+			}
 			d.follower.Inspect(err)
 		}
 	case rpc.EventStop:

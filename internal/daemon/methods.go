@@ -13,6 +13,7 @@ import (
 	generator "aforesaid/internal/pages"
 	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/version"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
@@ -136,7 +137,7 @@ func searchOf(p rpc.SearchParams) (recall.Search, error) {
 }
 
 func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResult, error) {
-	result := rpc.SearchResult{Mode: "lexical", Hits: []rpc.Hit{}}
+	result := rpc.SearchResult{Hits: []rpc.Hit{}}
 	query, err := searchOf(p)
 	if err != nil {
 		return result, err
@@ -147,12 +148,18 @@ func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResu
 	}
 	size := query.Limit
 	query.Limit += len(shown) + 1
+	var mode semantic.Mode
+	query.Embed = d.embedding(ctx, semantic.Request{Settings: d.currentSettings(), Text: p.Query, Dir: p.Cwd, Typing: p.Typing}, &mode)
+	if p.Rerank {
+		query.Rerank = d.reranking(ctx, &result)
+	}
 	hits, err := d.reader.Search(ctx, query)
 	if d.follower.Inspect(err) {
 		if err = d.follower.Wait(ctx); err == nil {
 			hits, err = d.reader.Search(ctx, query)
 		}
 	}
+	result.Mode, result.Fallback = wireMode(mode)
 	hits, result.NextCursor = cutRanking(hits, shown, size)
 	for _, hit := range hits {
 		result.Hits = append(result.Hits, wireHit(hit))

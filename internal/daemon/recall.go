@@ -7,6 +7,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -15,17 +16,17 @@ import (
 const late = "late"
 
 // contextFor returns all that a prompt is given, within one budget.
-func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings config.Settings) (string, error) {
+func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *semantic.Mode) (string, error) {
 	const leastForRecall = 500
 	state, err := d.restoreWithPrompt(ctx, event, max(settings.AutoRecallBytes*2/3, settings.AutoRecallBytes-2*leastForRecall))
 	if settings.AutoRecallBytes -= len(state); err != nil || settings.AutoRecallBytes < leastForRecall {
 		return state, err
 	}
-	recalled, err := d.recallFor(ctx, event, settings)
+	recalled, err := d.recallFor(ctx, event, settings, mode)
 	return state + recalled, err
 }
 
-func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings) (frame string, err error) {
+func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *semantic.Mode) (frame string, err error) {
 	if !settings.AutoRecall || settings.AutoRecallK == 0 {
 		return "", nil
 	}
@@ -34,11 +35,12 @@ func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config
 	if err != nil {
 		return "", err
 	}
+	prompt.Embed = d.embeddingOfPrompt(ctx, event, settings, mode)
 	decision, err := d.reader.Decide(ctx, prompt)
 	if err != nil || decision.Outcome == recall.NotAPrompt {
 		return "", err
 	}
-	use := store.Use{Time: start, Agent: event.Agent, Session: event.SessionID, Generation: prompt.Context.Generation, Project: decision.Project}
+	use := store.Use{Time: start, Agent: event.Agent, Session: event.SessionID, Generation: prompt.Context.Generation, Project: decision.Project, Mode: string(*mode)}
 	err = d.ledger.Record(ctx, use, func(use *store.Use, given []string) {
 		decision.Without(given)
 		frame = decision.Frame(settings.AutoRecallBytes)
@@ -86,6 +88,7 @@ func (d *daemon) noteCompaction(ctx context.Context, event rpc.Event) error {
 
 // prepare has recall made ready for a session in dir, in the background.
 func (d *daemon) prepare(dir string) {
+	d.semantic.Warm()
 	select {
 	case d.starting <- dir:
 	default:

@@ -50,6 +50,7 @@ func (w *warnings) addSome(lines []string) {
 }
 
 func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, error) {
+	d.semantic.Refresh()
 	// In the order that work flows, so that none slips between two readings.
 	scanned := d.sources.scanned.Load()
 	progress, failed, stalled := d.importer.state()
@@ -107,6 +108,9 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 			return err
 		}
 		if result.Pauses, err = wirePauses(v); err != nil {
+			return err
+		}
+		if err = d.describeModels(v, &result, &warn); err != nil {
 			return err
 		}
 		indexing, err := d.follower.State(v)

@@ -10,6 +10,7 @@ import (
 
 	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -81,6 +82,7 @@ func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, Outcome: use.Outcome,
 		Tokens: tokens(use.Bytes), Milliseconds: milliseconds(use.Latency), Given: []rpc.Given{},
 	}
+	served.Mode, served.Fallback = wireMode(semantic.Mode(use.Mode))
 	exchange, err := exchangeOf(v, use)
 	if exchange.Num != 0 {
 		served.Exchange = new(wireHit(recall.Opening(exchange)))
@@ -131,6 +133,8 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 			prompt.Session = sessions[0]
 		}
 	}
+	var mode semantic.Mode
+	prompt.Embed = d.embedding(ctx, semantic.Request{Settings: settings, Text: p.Prompt, Dir: p.Cwd, Prompt: true, Unhurried: true}, &mode)
 	decision, err := d.reader.Decide(ctx, prompt)
 	if err != nil {
 		return rpc.ExplainResult{}, err
@@ -139,6 +143,7 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 		Outcome: decision.Outcome, Needed: decision.Needed, Context: decision.Frame(settings.AutoRecallBytes),
 		Terms: []rpc.Term{}, Candidates: []rpc.Candidate{},
 	}
+	result.Mode, result.Fallback = wireMode(mode)
 	for _, term := range decision.Terms() {
 		result.Terms = append(result.Terms, rpc.Term(term))
 	}
@@ -147,6 +152,7 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 		candidate := rpc.Candidate{
 			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Confidence}, Matched: matched, Part: plain.Cut(plain.Line(judged.Part), 200),
 			Chosen: slices.ContainsFunc(decision.Chosen, func(chosen *recall.Judged) bool { return chosen.Num == judged.Num }), Signals: []rpc.Signal{},
+			Cosine: judged.Cosine,
 		}
 		for _, signal := range judged.Signals {
 			candidate.Signals = append(candidate.Signals, rpc.Signal(signal))

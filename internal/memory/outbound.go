@@ -7,11 +7,6 @@ import (
 	"aforesaid/internal/store"
 )
 
-// Redact treats text as if it were a prompt about to be stored.
-func (m *Memory) Redact(text string) string {
-	return m.policyFor(m.settings().RedactPatterns).Prompt(text).String()
-}
-
 // MayLeave reports whether text from there may be sent to another program:
 // only if it would be captured now, whatever the rules were when it was.
 func (m *Memory) MayLeave(ctx context.Context, from store.Provenance) (bool, error) {

@@ -80,7 +80,7 @@ func (r *Reader) probe(ctx context.Context, scope int64) (threshold float64, err
 	odds := make([]float64, passingProbes+1) // so never below zero
 	for text := range strings.Lines(probes) {
 		d, err := store.Read(ctx, r.db, func(v store.View) (Decision, error) {
-			return r.decide(ctx, v, parseQuery(strings.TrimSpace(text)), Prompt{ProjectOnly: scope != 0}, scope)
+			return r.decide(ctx, v, parseQuery(strings.TrimSpace(text)), nil, Prompt{ProjectOnly: scope != 0}, scope)
 		})
 		if err != nil {
 			return 0, err

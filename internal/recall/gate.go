@@ -70,7 +70,7 @@ func (rk *ranking) judge(p part, c candidate) (odds float64, signals []Signal) {
 		{"share of the prompt matched", 6.2 * (matched/asked - 0.5)},
 		{"rare words matched", 1.4 * math.Log((0.3+matched)/2)},
 		{"word pairs matched", 1.2 * math.Log((0.3+adjacent)/0.3)},
-		{"ranking score", 1.5 * math.Log(0.1+c.score/math.Log(2+(float64(rk.result.Docs)+0.5)/1.5))},
+		{"ranking score", 1.5 * math.Log(0.1+c.byWords/math.Log(2+(float64(rk.result.Docs)+0.5)/1.5))},
 		{"names a known subject", 1.15 * min(familiar, 3)},
 		// Long texts, many memories and many sentences all breed coincidences.
 		{"length of the memory", -2.3 * (logLength/matched - 4.28)},

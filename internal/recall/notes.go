@@ -11,6 +11,8 @@ import (
 // A note was written to be found. A checkpoint only repeats its exchanges.
 const noteWeight, checkpointWeight, retiredWeight = 1.3, 0.5, 0.5
 
+const justBehind = 0.99
+
 var (
 	noteClass       = corpus.Class(store.KindNote, "")
 	checkpointClass = corpus.Class(store.KindCheckpoint, "")
@@ -58,7 +60,7 @@ func liftNotes(found []candidate, terms []int) {
 	sinkCheckpoints(found)
 	before := slices.Clone(found)
 	for i, note := range before {
-		if note.Note == nil || note.Note.SupersededBy != "" {
+		if note.Note == nil || note.Note.SupersededBy != "" || note.score == 0 { // no word found it
 			continue
 		}
 		var best float64
@@ -74,10 +76,22 @@ func liftNotes(found []candidate, terms []int) {
 	}
 }
 
+// sinkRepeats puts checkpoints and retired notes back in their places, after a
+// model has scored them like any text.
+func sinkRepeats(found []candidate) {
+	sinkCheckpoints(found)
+	for _, note := range found {
+		for i := 0; note.Note != nil && note.Note.Supersedes != "" && i < len(found); i++ {
+			if found[i].ID == note.Note.Supersedes && note.score > 0 {
+				found[i].score = min(found[i].score, justBehind*note.score)
+			}
+		}
+	}
+}
+
 // sinkCheckpoints puts each checkpoint behind the best exchange of its session.
 // Being short, it could otherwise outscore the work that it repeats.
 func sinkCheckpoints(found []candidate) {
-	const behind = 0.99
 	best := map[int64]float64{}
 	for _, c := range found {
 		if c.Kind == store.KindExchange {
@@ -85,7 +99,7 @@ func sinkCheckpoints(found []candidate) {
 		}
 	}
 	for i, c := range found {
-		if ceiling := behind * best[c.Session]; c.Kind == store.KindCheckpoint && ceiling > 0 {
+		if ceiling := justBehind * best[c.Session]; c.Kind == store.KindCheckpoint && ceiling > 0 {
 			found[i].score = min(c.score, ceiling)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/echo"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/internal/tuning"
 )
@@ -45,7 +46,11 @@ type Prompt struct {
 	Dir         string
 	ProjectOnly bool
 	Limit       int
+	// Embed is nil with no embedder.
+	Embed Embed
 }
+
+func (p Prompt) pool() int { return max(wholePool, p.Limit+2) }
 
 // Decision is what the gate made of a prompt.
 type Decision struct {
@@ -68,6 +73,8 @@ type Judged struct {
 	Signals           []Signal
 	// Part is the piece of the prompt that it matches best.
 	Part string
+	// Cosine is with that part, or nil if either has no vector.
+	Cosine *float64
 	// Revises is the id of a chosen memory that this later one seems to overrule.
 	Revises string
 
@@ -82,11 +89,16 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	if !typed {
 		return Decision{Outcome: NotAPrompt}, nil
 	}
+	q := parseQuery(text)
+	var question *semantic.Question
+	if p.Embed != nil && !q.isChore() {
+		question = p.Embed()
+	}
 	return store.Read(ctx, r.db, func(v store.View) (d Decision, err error) {
 		if d.Project, err = projectOf(v, p.Dir, p.Session); err != nil {
 			return d, err
 		}
-		return r.decide(ctx, v, parseQuery(text), p, d.Project)
+		return r.decide(ctx, v, q, question, p, d.Project)
 	})
 }
 
@@ -112,7 +124,7 @@ func typedText(prompt string) (text string, typed bool) {
 	return text, text != ""
 }
 
-func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, project int64) (Decision, error) {
+func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *semantic.Question, p Prompt, project int64) (Decision, error) {
 	d := Decision{Outcome: Routine, Project: project}
 	if q.isChore() {
 		return d, nil
@@ -139,7 +151,7 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, p
 	if err != nil {
 		return d, err
 	}
-	request := index.Query{Limit: max(wholePool, p.Limit+2), Weigh: func(doc index.Facts) float64 {
+	request := index.Query{Limit: p.pool(), Weigh: func(doc index.Facts) float64 {
 		if doc.Session != 0 && int64(doc.Session) == p.Session.Num && int64(doc.ID) > p.Context.From {
 			return 0
 		}
@@ -151,7 +163,7 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, p Prompt, p
 	for _, part := range q.parts[1:] {
 		request.Subsets = append(request.Subsets, part.terms)
 	}
-	if d.ranking, err = r.propose(v, q, request, store.WithoutOutput); err != nil {
+	if d.ranking, err = r.propose(v, q, question, request, store.WithoutOutput); err != nil {
 		return d, err
 	}
 	d.ranking.scope = docs
@@ -173,15 +185,20 @@ func (d *Decision) consider(ctx context.Context, p Prompt) (byPart [][]*Judged, 
 	rk := d.ranking
 	best := map[int64]*Judged{}
 	for at, part := range rk.query.parts {
-		hits := rk.result.Hits
+		hits, pool, judge := rk.result.Hits, p.pool(), rk.judge
 		if at > 0 {
-			hits = rk.result.Subsets[at-1]
-			hits = hits[:min(len(hits), partPool)]
+			hits, pool = rk.result.Subsets[at-1], partPool
+		}
+		byMeaning := rk.embedded(at)
+		if byMeaning {
+			hits, judge = rk.withNearest(hits, pool, pool/2+1), rk.judgeWithMeaning
+		} else {
+			hits = hits[:min(len(hits), pool)]
 		}
 		if !slices.ContainsFunc(part.terms, func(term int) bool { return rk.query.tiers[term] != routine }) {
 			hits = nil
 		}
-		found, err := rk.refine(ctx, hits, part.terms)
+		found, err := rk.refine(ctx, hits, part.terms, byMeaning)
 		if err != nil {
 			return nil, err
 		}
@@ -193,7 +210,10 @@ func (d *Decision) consider(ctx context.Context, p Prompt) (byPart [][]*Judged, 
 				continue
 			}
 			j := &Judged{Memory: c.Memory, Score: c.score, Part: part.text, match: c.match, part: at}
-			j.odds, j.Signals = rk.judge(part, c)
+			j.odds, j.Signals = judge(part, c)
+			if c.embedded {
+				j.Cosine = &c.cosine
+			}
 			j.Confidence = confidence(j.odds)
 			judged = append(judged, j)
 			if earlier := best[j.Num]; earlier == nil {

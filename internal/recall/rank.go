@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aforesaid/index"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/internal/tuning"
 )
@@ -28,17 +29,29 @@ type ranking struct {
 	idf    []float64
 	detail store.Detail
 	loaded map[uint32]*match
+	// weigh is the request's, and near is nil where the query has no vector.
+	weigh func(index.Facts) float64
+	near  *semantic.Neighbours
 }
 
 // candidate is a memory with its score for one part of the query.
 type candidate struct {
 	*match
 	score float64
+	// byWords is the score without what meaning adds.
+	byWords float64
+	// cosine is with the query, if both are embedded.
+	cosine   float64
+	embedded bool
 }
 
-// propose asks the index. request needs no terms.
-func (r *Reader) propose(v store.View, q *query, request index.Query, detail store.Detail) (*ranking, error) {
+// propose asks the index, and the vectors if there is a question. request needs no terms.
+func (r *Reader) propose(v store.View, q *query, question *semantic.Question, request index.Query, detail store.Detail) (*ranking, error) {
 	request.Terms = q.terms
+	wanted := request.Limit
+	if question != nil {
+		request.Limit = max(wanted, fusionDepth)
+	}
 	if periods := q.periods(time.Now()); len(periods) > 0 {
 		weigh := request.Weigh
 		request.Weigh = func(doc index.Facts) float64 {
@@ -52,7 +65,10 @@ func (r *Reader) propose(v store.View, q *query, request index.Query, detail sto
 	if err != nil {
 		return nil, err
 	}
-	rk := &ranking{view: v, query: q, result: result, scope: result.Docs, detail: detail, loaded: map[uint32]*match{}}
+	rk := &ranking{view: v, query: q, result: result, scope: result.Docs, detail: detail, loaded: map[uint32]*match{}, weigh: request.Weigh}
+	if question != nil {
+		rk.near = question.Nearest(wanted, request.Projects, request.Weigh)
+	}
 	for i, term := range q.terms {
 		rk.idf = append(rk.idf, term.Weight*index.IDF(result.Docs, result.Found[i]))
 	}
@@ -65,9 +81,9 @@ func (q *query) periods(now time.Time) []period {
 	return namedPeriods(bothEnds(q.prose, longest), now)
 }
 
-// refine loads the hits that still exist, adds what adjacent words are worth,
-// and returns them best first with copies collapsed.
-func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int) ([]candidate, error) {
+// refine loads the hits that still exist, adds what adjacent words are worth and
+// if asked what meaning is, and returns them best first with copies collapsed.
+func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, byMeaning bool) ([]candidate, error) {
 	var found []candidate
 	holders := map[pair]int{}
 	for _, hit := range hits {
@@ -76,7 +92,7 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int) ([
 			return nil, err
 		}
 		if m.Num != 0 {
-			found = append(found, candidate{m, hit.Score})
+			found = append(found, candidate{match: m, score: hit.Score})
 			for both := range m.pairs {
 				holders[both]++
 			}
@@ -93,12 +109,22 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int) ([
 		found[i].score += pairWeight * float64(float32(bonus)) * min(weightOf(c.Memory), 1)
 	}
 	liftNotes(found, terms)
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	for i, c := range found {
+		found[i].byWords = c.score
+	}
+	if byMeaning {
+		rk.addMeaning(found)
+	}
+	sortByScore(found)
 	var distinct []candidate
 	for _, c := range found {
 		distinct = collapse(distinct, c)
 	}
 	return distinct, nil
+}
+
+func sortByScore(found []candidate) {
+	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 }
 
 // pairIDF estimates how rare a pair is, since the index holds none: the more

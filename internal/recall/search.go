@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"aforesaid/index"
+	"aforesaid/internal/semantic"
 	"aforesaid/internal/store"
 	"aforesaid/internal/tuning"
 	"aforesaid/internal/words"
@@ -29,6 +30,9 @@ type Search struct {
 	// Typing takes the last word for unfinished.
 	Typing bool
 	Filter
+	// Either may be nil.
+	Embed  Embed
+	Rerank Rerank
 }
 
 // Hit is a memory that a query found.
@@ -40,56 +44,75 @@ type Hit struct {
 
 // Search returns the best matches, best first. With no text, it returns the
 // latest memories that pass the filter.
-func (r *Reader) Search(ctx context.Context, s Search) ([]Hit, error) {
-	return store.Read(ctx, r.db, func(v store.View) ([]Hit, error) {
-		weigh, err := s.weigher(v)
-		if err != nil {
+func (r *Reader) Search(ctx context.Context, s Search) (hits []Hit, err error) {
+	text := strings.TrimSpace(s.Text)
+	q, phrases := parseQuery(text), quotedPhrases(text)
+	if s.Typing {
+		if err := r.complete(q, s.Text); err != nil {
 			return nil, err
 		}
-		text := strings.TrimSpace(s.Text)
-		q, phrases := parseQuery(text), quotedPhrases(text)
-		if s.Typing {
-			if err := r.complete(q, s.Text); err != nil {
-				return nil, err
-			}
-		}
+	}
+	var question *semantic.Question
+	if s.Embed != nil && !needsScan(q.terms) {
+		question = s.Embed()
+	}
+	var rk *ranking
+	var found []candidate
+	var passages []string
+	err = r.db.View(ctx, func(v store.View) error {
+		weigh, err := s.weigher(v)
 		switch {
+		case err != nil:
 		case text == "":
-			return r.latest(v, s.Limit, weigh)
+			hits, err = r.latest(v, s.Limit, weigh)
 		case !needsScan(q.terms):
-			return r.ranked(ctx, v, q, phrases, s.Limit, weigh)
+			if rk, found, err = r.ranked(ctx, v, q, question, phrases, s.Limit, weigh); err == nil && s.Rerank != nil {
+				passages, err = rk.passages(found)
+			}
 		case len(phrases) == 1:
-			text = phrases[0]
+			hits, err = scan(ctx, v, phrases[0], s.Limit, weigh)
+		default:
+			hits, err = scan(ctx, v, text, s.Limit, weigh)
 		}
-		return scan(ctx, v, text, s.Limit, weigh)
+		return err
 	})
+	if rk == nil || err != nil {
+		return hits, err
+	}
+	if len(passages) > 0 {
+		reorder(found, s.Rerank(Gist(text, rerankQuery), passages))
+	}
+	weights := rk.weights()
+	for _, c := range rk.revisionsFirst(found, s.Limit) {
+		hits = append(hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
+	}
+	return hits, nil
 }
 
-func (r *Reader) ranked(ctx context.Context, v store.View, q *query, phrases []string, limit int, weigh func(index.Facts) float64) ([]Hit, error) {
+// ranked returns at least limit candidates if there are so many, best first.
+func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *semantic.Question, phrases []string, limit int, weigh func(index.Facts) float64) (*ranking, []candidate, error) {
 	var required []*regexp.Regexp
 	for _, phrase := range phrases {
 		required = append(required, literalFinder(phrase))
 	}
 	// Copies and phrases thin out the hits, so ask for more until there are enough.
 	for pool := max(searchPool, 2*limit); ; pool *= 4 {
-		rk, err := r.propose(v, q, index.Query{Limit: pool, Weigh: weigh, Output: true, Budget: searchBudget}, store.Whole)
+		rk, err := r.propose(v, q, question, index.Query{Limit: pool, Weigh: weigh, Output: true, Budget: searchBudget}, store.Whole)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		found, err := rk.refine(ctx, rk.result.Hits, q.parts[0].terms)
+		hits := rk.result.Hits
+		if question != nil {
+			hits = rk.withNearest(hits, pool, pool/3)
+		}
+		found, err := rk.refine(ctx, hits, q.parts[0].terms, question != nil)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		found = slices.DeleteFunc(found, func(c candidate) bool { return !hasAll(c.Memory, required) })
-		if len(found) < limit && len(rk.result.Hits) == pool && pool < maxExamined {
-			continue
+		if len(found) >= limit || len(rk.result.Hits) < pool || pool >= maxExamined {
+			return rk, found, nil
 		}
-		var hits []Hit
-		weights := rk.weights()
-		for _, c := range rk.revisionsFirst(found, limit) {
-			hits = append(hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
-		}
-		return hits, nil
 	}
 }
 

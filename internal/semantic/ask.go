@@ -73,7 +73,13 @@ type Request struct {
 	Gist           func(string) string
 	Dir            string
 	Prompt, Typing bool
+	// Unhurried marks a prompt that is only tried out, and so may wait like a search.
+	Unhurried bool
+	// Deadline, if set, is when a hook can wait no longer.
+	Deadline time.Time
 }
+
+func (r Request) hurried() bool { return r.Prompt && !r.Unhurried }
 
 // Ask embeds a question, or says why not. It returns when ctx ends, if not before.
 func (t *Tier) Ask(ctx context.Context, r Request) (*Question, Mode) {
@@ -93,7 +99,7 @@ func (t *Tier) Ask(ctx context.Context, r Request) (*Question, Mode) {
 		answering = previous
 	}
 	q, mode := answering.ask(ctx, r)
-	if r.Prompt && mode != Hybrid {
+	if r.hurried() && mode != Hybrid {
 		current.health.fallbacks.Add(1)
 		current.health.lastFallback.Store(&mode)
 	}
@@ -107,7 +113,7 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 		return nil, Broken
 	case empty:
 		return nil, Cold
-	case r.Prompt && w.health.late.Load() >= toleratedLate:
+	case r.hurried() && w.health.late.Load() >= toleratedLate:
 		w.warm()
 		return nil, Slow
 	}
@@ -118,19 +124,29 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 	}
 	model, patience := o.Embedder, searchPatience
 	if r.Prompt {
-		model, patience = o.brief, PromptPatience
+		model = o.brief
+	}
+	if r.hurried() {
+		patience = PromptPatience
 	} else if r.Typing || w.health.failure.Load() != nil {
 		patience = shortPatience
 	}
+	if !r.Deadline.IsZero() {
+		patience = min(patience, time.Until(r.Deadline))
+	}
+	if patience <= 0 { // through no fault of the embedder's
+		return nil, Slow
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var floats []float32
-	err := ctx.Err()
-	if err == nil {
-		floats, err = model.Query(ctx, r.Gist(t.rules.Redact(r.Text)))
+	text := r.Text
+	if w.choice.remote() { // before the gist, which could cut a secret out of its context
+		text = t.rules.Redact(text)
 	}
+	text = r.Gist(text)
+	floats, err := model.Query(ctx, text)
 	if ctx.Err() != nil && err != nil {
-		if r.Prompt && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		if r.hurried() && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			w.health.late.Add(1)
 		}
 		w.warm()
@@ -141,10 +157,10 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 	} else if len(floats) != o.table.width {
 		return nil, Cold
 	}
-	if r.Prompt {
+	if r.hurried() {
 		w.health.late.Store(0)
 	}
-	return &Question{o.table, quantise(floats)}, Hybrid
+	return &Question{text, o.table, quantise(floats)}, Hybrid
 }
 
 // note learns from an answer, or from the lack of one.

@@ -86,7 +86,7 @@ func (m *mirror) apply(c store.VectorChange) {
 	m.seq = c.Seq
 	gone := c.Num == 0
 	c.Num = c.Memory
-	m.table.put(factsOf(c.Listed, c.Session), stored(c.Vector))
+	m.table.put(Facts(c.Listed, c.Session), stored(c.Vector))
 	switch j := m.jobs[c.Memory]; {
 	case gone || c.Vector.Seq == c.Seq:
 		m.finish(c.Memory)
@@ -98,7 +98,8 @@ func (m *mirror) apply(c store.VectorChange) {
 	}
 }
 
-func factsOf(m store.Listed, session int64) index.Facts {
+// Facts are what filters know of a memory.
+func Facts(m store.Listed, session int64) index.Facts {
 	return index.Facts{ID: uint32(m.Num), Session: uint32(session), Project: uint32(m.Project), Class: corpus.Class(m.Kind, m.Agent), Time: m.Time.Unix()}
 }
 

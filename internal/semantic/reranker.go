@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"aforesaid/internal/embedder"
 )
 
-// keepReranker is how long the model stays in memory after its last use.
-const keepReranker = 5 * time.Minute
+const (
+	// keepReranker is how long the model stays in memory after its last use.
+	keepReranker = 5 * time.Minute
+	// fetchPatience is how long a search waits for the model's download.
+	fetchPatience = 15 * time.Second
+)
 
 // reranker is loaded on demand, whatever the embedder is.
 type reranker struct {
@@ -21,21 +27,57 @@ type reranker struct {
 	unload *time.Timer
 	model  atomic.Pointer[embedder.Reranker]
 
-	// fetched is the model of the latest download, which failed if failure is set.
-	fetched  atomic.Pointer[embedder.Source]
-	fetching atomic.Bool
-	download download
-	failure  atomic.Pointer[error]
+	latest atomic.Pointer[fetch]
 }
 
-// Rerank scores each passage as an answer to the query. A missing model is an
-// error that says so, and is fetched in the background.
+// fetch is one try at downloading a model.
+type fetch struct {
+	source embedder.Source
+	download
+	done chan struct{}
+	err  error // set before done is closed
+}
+
+func (f *fetch) ended() bool {
+	select {
+	case <-f.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Rerank scores each passage as an answer to the query. A missing model is
+// downloaded, and if that takes long the error says so and the download goes on.
 func (t *Tier) Rerank(ctx context.Context, query string, passages []string) ([]float32, error) {
-	r := &t.reranker
-	source, err := embedder.FindReranker(t.models, t.settings().RerankerModel)
+	setting := t.settings().RerankerModel
+	if strings.EqualFold(setting, "none") {
+		return nil, errors.New(`reranker_model is "none"`)
+	}
+	source, err := embedder.FindReranker(t.models, setting)
 	if err != nil {
 		return nil, fmt.Errorf("reranker_model: %w", err)
 	}
+	logits, err := t.score(ctx, source, query, passages)
+	if !errors.Is(err, embedder.ErrNotFetched) {
+		return logits, err
+	}
+	f := t.fetchReranker(source)
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(fetchPatience):
+		return nil, fmt.Errorf("%s (%d MB) is still being downloaded", source.Name, (source.Size()+5e5)/1e6)
+	case <-f.done:
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	return t.score(ctx, source, query, passages)
+}
+
+func (t *Tier) score(ctx context.Context, source embedder.Source, query string, passages []string) (_ []float32, err error) {
+	r := &t.reranker
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
@@ -46,40 +88,34 @@ func (t *Tier) Rerank(ctx context.Context, query string, passages []string) ([]f
 	defer t.asking.Add(-1)
 	model := r.model.Load()
 	if model == nil || r.dir != source.Dir {
-		if model, err = embedder.OpenReranker(ctx, source); errors.Is(err, embedder.ErrNotFetched) {
-			return nil, t.fetchReranker(source)
-		} else if err != nil {
+		if model, err = embedder.OpenReranker(ctx, source); err != nil {
 			return nil, err
 		}
-		r.failure.Store(nil)
+		r.latest.Store(nil)
 	}
 	if r.unload != nil {
 		r.unload.Stop()
 	}
 	r.model.Store(model)
-	r.dir, r.unload = source.Dir, time.AfterFunc(keepReranker, func() { r.model.Store(nil) })
+	r.dir, r.unload = source.Dir, time.AfterFunc(keepReranker, func() {
+		r.model.Store(nil)
+		debug.FreeOSMemory()
+	})
 	return model.Score(ctx, query, passages)
 }
 
-// fetchReranker returns what to tell the caller meanwhile.
-func (t *Tier) fetchReranker(source embedder.Source) error {
-	r := &t.reranker
-	failure := r.failure.Load()
-	if !r.fetching.Swap(true) {
-		r.fetched.Store(&source)
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.spawn(func() {
-			defer r.fetching.Store(false)
-			if err := r.download.fetch(t.life, source); err != nil {
-				r.failure.Store(&err)
-			} else {
-				r.failure.Store(nil)
-			}
-		})
+// fetchReranker starts a download unless one is running.
+func (t *Tier) fetchReranker(source embedder.Source) *fetch {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f := t.reranker.latest.Load(); f != nil && !f.ended() {
+		return f
 	}
-	if failure != nil {
-		return fmt.Errorf("%w; it is being tried again", *failure)
-	}
-	return fmt.Errorf("the model %s (%d MB) is being downloaded; ask again in a minute", source.Name, (source.Size()+5e5)/1e6)
+	f := &fetch{source: source, done: make(chan struct{})}
+	t.reranker.latest.Store(f)
+	t.spawn(func() {
+		defer close(f.done)
+		f.err = f.fetch(t.life, source)
+	})
+	return f
 }

@@ -40,18 +40,14 @@ func (t *Tier) Status(v store.View) (*rpc.Semantic, error) {
 
 // RerankerStatus is nil unless the reranker is being downloaded, or could not be.
 func (t *Tier) RerankerStatus() *rpc.Model {
-	r := &t.reranker
-	fetching := r.fetching.Load()
-	source, failure := r.fetched.Load(), r.failure.Load()
-	if source == nil || !fetching && failure == nil {
+	f := t.reranker.latest.Load()
+	switch {
+	case f == nil || f.ended() && f.err == nil:
 		return nil
+	case f.ended():
+		return &rpc.Model{Name: f.source.Name, State: rpc.ModelFailing, Error: f.err.Error()}
 	}
-	model := &rpc.Model{Name: source.Name, State: rpc.ModelDownloading}
-	if fetching {
-		failure = nil
-	}
-	describe(model, &r.download, failure)
-	return model
+	return &rpc.Model{Name: f.source.Name, State: rpc.ModelDownloading, BytesDone: f.download.done.Load(), BytesTotal: f.source.Size()}
 }
 
 func describe(model *rpc.Model, d *download, failure *error) {

@@ -113,6 +113,8 @@ func (t *table) remove(id uint32) {
 
 // Question is an embedded prompt or query.
 type Question struct {
+	// Text is what was embedded.
+	Text   string
 	table  *table
 	vector vector
 }
@@ -160,7 +162,9 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 	var sum, squares float64
 	floor := math.Inf(-1)
 	trim := func() {
-		slices.SortFunc(n.Hits, func(a, b index.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID)) })
+		slices.SortFunc(n.Hits, func(a, b index.Hit) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID))
+		})
 		if len(n.Hits) >= limit {
 			n.Hits, floor = n.Hits[:limit], n.Hits[limit-1].Score
 		}

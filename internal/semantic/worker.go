@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -78,7 +79,7 @@ func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
 			backoff = firstBackoff
 		} else {
 			if w.failure.Swap(&err) == nil {
-				slog.Warn("embedding failed", "error", err)
+				slog.Warn("embedding failed", "error", loggable(err))
 				backoff = firstBackoff
 			}
 			changed, next, backoff = nil, time.Now().Add(backoff), min(2*backoff, longestBackoff)
@@ -94,6 +95,14 @@ func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
 		case <-timer:
 		}
 	}
+}
+
+// loggable leaves out a server's own words, which may quote the text that it was sent.
+func loggable(err error) string {
+	if refusal, ok := errors.AsType[*embedder.StatusError](err); ok {
+		return fmt.Sprint("the endpoint answered ", refusal.Status)
+	}
+	return err.Error()
 }
 
 // catchUp embeds all that is due, and returns when more will be, if ever.
@@ -239,7 +248,7 @@ func (w *worker) read(v store.View, o *opened, memory int64) (*text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &text{facts: factsOf(m.Listed(), m.Session), from: store.Provenance{Dir: m.Dir, SessionID: m.SessionID, Project: m.Project}}
+	t := &text{facts: Facts(m.Listed(), m.Session), from: store.Provenance{Dir: m.Dir, SessionID: m.SessionID, Project: m.Project}}
 	if m.Kind == store.KindDocument {
 		t.from.File = m.Path
 	}

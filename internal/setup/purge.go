@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/embedder"
 )
 
 // The vault's folders and our files in it are named by ids.
@@ -19,6 +20,9 @@ const (
 	vaultShelf   = `(vault/notes|` + vaultProject + `/(notes|sessions))`
 )
 
+// modelFolder matches the downloaded models, and none that the user has put beside them.
+const modelFolder = `models/(` + embedder.MiniLM + `|` + embedder.E5 + `|` + embedder.MSMarco + `)`
+
 // ourFiles matches every file that we make in a home, by its slash path. The
 // home may be a folder that others use too, even one with a "logs" of its own.
 var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
@@ -27,6 +31,7 @@ var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
 	`on-demand(\.stopped)?`,
 	`backups/[a-z]+-[0-9a-f]{16}-[^/]+`,
 	`index/(current|\d+/([0-9a-f]{12}\.(seg|snp)|bluge\.pid))`,
+	modelFolder + `/(\.lock|(config\.json|vocab\.txt|model\.safetensors)(\.partial)?)`,
 	`logs/(stderr|daemon(-[\dT.-]+)?)\.log`,
 	`run/(rpc\.sock|demanded|service|(daemon|install|supervisor)\.lock)`,
 	`spool/(\d{19}-\d+-[^/]+|[a-z]+\.(count|last))`,
@@ -35,7 +40,7 @@ var ourFiles = regexp.MustCompile(`^(` + strings.Join([]string{
 	`((backups|index|run|vault|` + vaultShelf + `)/)?\.aforesaid-\d+\.tmp`,
 }, "|") + `)$`)
 
-var ourDirs = regexp.MustCompile(`^(backups|index(/\d+)?|logs|run|spool|vault(/[0-9a-f]{10})?|` + vaultProject + `|` + vaultShelf + `)$`)
+var ourDirs = regexp.MustCompile(`^(backups|index(/\d+)?|logs|models|` + modelFolder + `|run|spool|vault(/[0-9a-f]{10})?|` + vaultProject + `|` + vaultShelf + `)$`)
 
 // Contents sorts what is in a home. Paths are relative to it.
 type Contents struct {

@@ -16,6 +16,8 @@ type Use struct {
 	Bytes          int
 	Latency        time.Duration
 	Given          []Given
+	// Mode is "hybrid", or why the embedder was not used. It is empty where none was asked.
+	Mode string
 
 	// ProjectName is filled on reading only.
 	ProjectName string
@@ -33,8 +35,8 @@ type Given struct {
 
 // AddUse appends to the ledger.
 func (tx *Tx) AddUse(u Use) error {
-	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds())
+	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros, mode) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode)
 	for place := 0; err == nil && place < len(u.Given); place++ {
 		_, err = tx.exec(`INSERT INTO given SELECT ?1, ?2, ?3, ?4, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
 			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, place, u.Given[place].ID, u.Given[place].Confidence)
@@ -77,8 +79,8 @@ func (v View) LastUse() (int64, error) {
 // Uses lists uses, newest first.
 func (v View) Uses(f UseFilter) ([]Use, error) {
 	uses, err := list(v.conn, func(u *Use) []any {
-		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName}
-	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, '')
+		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName, &u.Mode}
+	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, ''), u.mode
 		FROM uses u LEFT JOIN projects p ON p.num = u.project
 		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
 		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)

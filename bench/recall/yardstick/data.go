@@ -3,6 +3,7 @@
 package yardstick
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -67,13 +69,11 @@ func Load(folders ...string) (data Data, err error) {
 			return data, err
 		}
 		for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
-			set, err := loadSet(filepath.Join(folder, entry.Name()))
+			sets, err := loadSets(filepath.Join(folder, entry.Name()))
 			if err != nil {
 				return data, err
 			}
-			if len(set.Histories) > 0 {
-				data.Sets = append(data.Sets, set)
-			}
+			data.Sets = append(data.Sets, sets...)
 		}
 	}
 	if len(data.Sets) == 0 {
@@ -82,11 +82,29 @@ func Load(folders ...string) (data Data, err error) {
 	return data, nil
 }
 
-func loadSet(folder string) (Set, error) {
+// loadSets makes a set of queries.jsonl, and one more of each queries-NAME.jsonl.
+func loadSets(folder string) (sets []Set, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range slices.Backward(entries) { // which puts queries.jsonl first
+		name, isQueries := strings.CutPrefix(entry.Name(), "queries")
+		if name, isLines := strings.CutSuffix(name, ".jsonl"); isQueries && isLines {
+			set, err := loadSet(folder, entry.Name(), cmp.Or(strings.TrimPrefix(name, "-"), filepath.Base(folder)))
+			if err != nil {
+				return nil, err
+			}
+			if len(set.Histories) > 0 {
+				sets = append(sets, set)
+			}
+		}
+	}
+	return sets, err
+}
+
+func loadSet(folder, queriesFile, name string) (Set, error) {
 	var docs []Doc
 	var queries []Query
-	err := errors.Join(readLines(&docs, folder, "docs.jsonl"), readLines(&queries, folder, "queries.jsonl"))
-	set, place := Set{Name: filepath.Base(folder)}, map[string]int{}
+	err := errors.Join(readLines(&docs, folder, "docs.jsonl"), readLines(&queries, folder, queriesFile))
+	set, place := Set{Name: name}, map[string]int{}
 	for _, doc := range docs {
 		if _, known := place[doc.Corpus]; !known {
 			place[doc.Corpus] = len(set.Histories)

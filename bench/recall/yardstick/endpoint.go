@@ -16,7 +16,7 @@ import (
 )
 
 // Endpoint serves a local model in OpenAI's format, and keeps its vectors in a
-// file. The daemon gets the vectors that it would make itself, but unthrottled,
+// file. The daemon gets the vectors that it would make itself, but batched,
 // and a second run embeds nothing.
 type Endpoint struct {
 	model embedder.Embedder

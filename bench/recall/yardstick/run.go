@@ -15,20 +15,29 @@ import (
 	"aforesaid/rpc"
 )
 
+// Arm is one way to run the product. Its zero value is the default.
+type Arm struct {
+	Name string
+	// Weights are as in $ABLATE.
+	Weights string
+	// Embedder is the lines of config.toml that choose one.
+	Embedder string
+	// Reranker is a model's folder. The hook has no use for it, and is left out.
+	Reranker string
+}
+
 // Options say how to run a set.
 type Options struct {
-	Binaries world.Binaries
-	// Weights has an entry for each run; "" is the product as shipped.
-	Weights    []string
+	Binaries   world.Binaries
+	Arms       []Arm
 	SearchOnly bool
 	// Log, if set, is told of each false injection.
 	Log io.Writer
 }
 
-// Run scores a set once for each of the weights. Every history gets a home of
-// its own, under dir.
+// Run scores a set once for each arm. Every history gets a home of its own, under dir.
 func Run(data Data, set Set, dir string, opts Options) ([]*Score, error) {
-	scores := make([]*Score, len(opts.Weights))
+	scores := make([]*Score, len(opts.Arms))
 	for i := range scores {
 		scores[i] = new(Score)
 	}
@@ -57,6 +66,8 @@ type trial struct {
 	opts    Options
 	project string
 
+	arm        Arm
+	fallbacks  int
 	docOf      map[string]string // by message id
 	quotations quotations
 	prompts    int
@@ -67,16 +78,22 @@ func (t *trial) run(scores []*Score) error {
 		return err
 	}
 	env := slices.Clip(t.Env)
-	for i, weights := range t.opts.Weights {
-		t.Env = append(env, "ABLATE="+weights)
+	for i, arm := range t.opts.Arms {
+		t.arm, t.fallbacks, t.Env = arm, 0, append(env, "ABLATE="+arm.Weights)
+		if err := t.Configure(fmt.Sprintf("%s\nreranker_model = %q\n", arm.Embedder, arm.Reranker)); err != nil {
+			return err
+		}
 		if err := t.Start(); err != nil {
 			return err
 		}
 		if _, err := world.Call(t.World, rpc.IngestSync, rpc.Empty{}); err != nil {
 			return err
 		}
+		if _, err := t.AwaitVectors(); err != nil {
+			return err
+		}
 		err := t.scoreSearch(scores[i])
-		if err == nil && !t.opts.SearchOnly {
+		if err == nil && !t.opts.SearchOnly && arm.Reranker == "" {
 			err = errors.Join(t.scoreQuestions(scores[i]), t.scoreOffTopic(scores[i]))
 		}
 		if err := errors.Join(err, t.Stop()); err != nil {
@@ -133,9 +150,12 @@ func (t *trial) scoreSearch(score *Score) error {
 		if len(query.Gold) == 0 {
 			continue
 		}
-		result, err := world.Call(t.World, rpc.MemorySearch, rpc.SearchParams{Query: query.Text, K: 5})
+		result, err := world.Call(t.World, rpc.MemorySearch, rpc.SearchParams{Query: query.Text, K: 5, Rerank: t.arm.Reranker != ""})
 		if err != nil {
 			return err
+		}
+		if trouble := result.Fallback + result.NotReranked; trouble != "" {
+			return errors.New(trouble)
 		}
 		right := slices.DeleteFunc(result.Hits, func(hit rpc.Hit) bool { return !slices.Contains(query.Gold, t.docOf[hit.MessageID]) })
 		score.add(RecallAt5, float64(len(right))/float64(len(query.Gold)))
@@ -194,15 +214,19 @@ func (t *trial) scoreOffTopic(score *Score) error {
 }
 
 // ask sends a prompt from a new session. It asks again if the stub may have
-// given up on a busy machine, which would pass for silence.
+// given up on a busy machine, which would pass for silence, or if the embedder was late.
 func (t *trial) ask(prompt string) (context string, err error) {
 	for range 20 {
 		t.prompts++
 		session := t.Transcript(world.Claude, fmt.Sprint("asker ", t.prompts), t.project)
 		result := t.RunHook("claude", session.Payload("UserPromptSubmit", world.Object{"prompt": prompt}))
-		switch {
+		switch fellBack, err := t.fellBack(); {
+		case err != nil:
+			return "", err
 		case result.Code != 0:
 			return "", errors.New(result.String())
+		case fellBack:
+			time.Sleep(100 * time.Millisecond)
 		case result.Stdout != "":
 			var output struct {
 				HookSpecificOutput struct{ AdditionalContext string }
@@ -214,4 +238,18 @@ func (t *trial) ask(prompt string) (context string, err error) {
 		}
 	}
 	return "", errors.New("the stub keeps timing out")
+}
+
+// fellBack reports whether a prompt has gone by words alone since the last call.
+func (t *trial) fellBack() (bool, error) {
+	if t.arm.Embedder == "" {
+		return false, nil
+	}
+	status, err := world.Call(t.World, rpc.Status, rpc.Empty{})
+	if err != nil {
+		return false, err
+	}
+	before := t.fallbacks
+	t.fallbacks = status.Semantic.Fallbacks
+	return t.fallbacks > before, nil
 }
