@@ -9,6 +9,9 @@ const (
 // EmbedderWarning starts the warning that status gives while the embedder fails.
 const EmbedderWarning = "the embedder is failing"
 
+// StillDownloading ends SearchResult.NotReranked while it is worth asking again.
+const StillDownloading = "is still being downloaded"
+
 // The values of Model.State.
 const (
 	ModelDownloading = "downloading"
@@ -35,9 +38,12 @@ type Semantic struct {
 	Embedder string `json:"embedder"`
 	Endpoint string `json:"endpoint,omitempty"`
 	Model
-	// Vectors counts the memories that have one, and Pending those that wait for a first or a newer one.
-	Vectors int `json:"vectors"`
-	Pending int `json:"pending"`
+	// Failures counts the background tries that have failed, since this embedder was started.
+	Failures int `json:"failures"`
+	// Of all Memories that have text, Vectors have one, and Pending wait for a first or a newer one.
+	Memories int `json:"memories"`
+	Vectors  int `json:"vectors"`
+	Pending  int `json:"pending"`
 	// Withheld memories are in paused or excluded projects, and so are not sent to an endpoint.
 	Withheld int `json:"withheld"`
 	// Refused memories fail while others succeed.
@@ -47,4 +53,6 @@ type Semantic struct {
 	// Fallbacks counts the prompts that went by their words alone, since this embedder was started.
 	Fallbacks    int    `json:"fallbacks"`
 	LastFallback string `json:"last_fallback,omitempty"`
+	// Late is set while prompts do not wait for the embedder, because it keeps missing their deadline.
+	Late bool `json:"late,omitempty"`
 }

@@ -87,7 +87,7 @@ Commands start it when it is not running.`,
 	addSection(root, "Carrying on", slices.Concat([]*cobra.Command{a.handoffCommand()}, a.rememberCommands(), a.mcpCommands())...)
 	addSection(root, "Other ways in", append(a.webCommands(), a.rpcCommand())...)
 	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.recoverCommand(), a.serveCommand(), a.serviceCommand())
-	addSection(root, "Setting up", a.installCommand(), a.doctorCommand(), a.uninstallCommand())
+	addSection(root, "Setting up", a.installCommand(), a.hybridCommand(), a.doctorCommand(), a.uninstallCommand())
 	addBuiltins(root)
 	return root
 }

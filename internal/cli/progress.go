@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/plain"
 	"aforesaid/rpc"
 )
 
@@ -71,15 +72,44 @@ func progressLine(p rpc.Progress, width int) string {
 	if p.BytesDone >= p.BytesTotal {
 		return clip(describeProgress(p)+"…", width)
 	}
-	const label, minBar, maxBar = "Importing ", 8, 24
-	share := float64(p.BytesDone) / float64(p.BytesTotal)
-	figures := fmt.Sprintf("%3d%%  %s", int(share*100), amounts(p))
+	return barLine("Importing ", float64(p.BytesDone)/float64(p.BytesTotal), amounts(p), width)
+}
+
+func barLine(label string, share float64, amounts string, width int) string {
+	const minBar, maxBar = 8, 24
+	figures := fmt.Sprintf("%3d%%  %s", int(share*100), amounts)
 	bar := min(maxBar, width-columns(label+figures)-1)
 	if bar < minBar {
 		return clip(label+figures, width)
 	}
 	filled := int(share * float64(bar))
 	return label + strings.Repeat("█", filled) + strings.Repeat("░", bar-filled) + " " + figures
+}
+
+// A meter shows long work: as a bar on a terminal, and otherwise as a line for each tenth.
+type meter struct {
+	*app
+	shown string
+}
+
+func (m *meter) show(label string, share float64, amounts string) {
+	share = min(share, 1)
+	if m.err.width > 0 {
+		m.err.redraw(barLine(label+" ", share, amounts, m.err.width-1))
+	} else if stage := fmt.Sprint(label, int(share*10)); stage != m.shown {
+		m.shown = stage
+		m.note("%s: %s", label, amounts)
+	}
+}
+
+func (m *meter) download(model rpc.Model) {
+	m.show("Downloading "+plain.Line(model.Name), float64(model.BytesDone)/float64(max(model.BytesTotal, 1)), downloaded(model))
+}
+
+func (m *meter) erase() {
+	if m.err.width > 0 {
+		m.err.redraw("")
+	}
 }
 
 func describeProgress(p rpc.Progress) string {

@@ -29,6 +29,7 @@ imports your history, and waits for that.`,
 		Example: `  aforesaid search why we chose postgres
   aforesaid search --scope project -k 3 retryLimit
   aforesaid search '"connection refused"' --agent codex --since 2w
+  aforesaid search --rerank why were the totals wrong
   aforesaid search --file store/db.go
   aforesaid search --entity billing
   aforesaid search -- --force-with-lease
@@ -50,6 +51,7 @@ imports your history, and waits for that.`,
 	cmd.Flags().StringVar(&params.Entity, "entity", "", "only facts whose subject or object is `NAME`")
 	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
 	cmd.Flags().Var(&until, "until", "only up to this date, inclusive")
+	cmd.Flags().BoolVar(&params.Rerank, "rerank", false, "order the best 20 with a local model: slower, and a 91 MB download at first")
 	limit := positive(10)
 	cmd.Flags().VarP(&limit, "limit", "k", "show at most N matches")
 	scope := scopeFlag(cmd)
@@ -82,7 +84,12 @@ func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchP
 	if err != nil {
 		return err
 	}
-	result, err := call(ctx, client, rpc.MemorySearch, params)
+	var result rpc.SearchResult
+	if params.Rerank {
+		result, err = a.rerankedSearch(ctx, client, params)
+	} else {
+		result, err = call(ctx, client, rpc.MemorySearch, params)
+	}
 	if err != nil {
 		return err
 	}
@@ -100,6 +107,9 @@ func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchP
 		fmt.Fprintln(a.out, "No matches in this project. Try --scope all.")
 	default:
 		fmt.Fprintf(a.out, "No matches in %s.\n", count(status.Exchanges, "exchange"))
+	}
+	if a.noteFallback(result.Fallback); result.NotReranked != "" {
+		a.note("%s", a.err.paint(yellow, "Not reranked: "+plain.Line(result.NotReranked)+"."))
 	}
 	a.noteWarnings(status)
 	return nil

@@ -57,6 +57,14 @@ func (a *app) status(ctx context.Context, client *rpc.Client, _ []string) error 
 	} else {
 		field("State", "Up to date")
 	}
+	if s := status.Semantic; s != nil {
+		if field("Embedder", describeSemantic(s)); s.Fallbacks > 0 {
+			field("", fmt.Sprintf("%s went by words alone, the last because %s", count(s.Fallbacks, "prompt"), plain.Line(s.LastFallback)))
+		}
+	}
+	if r := status.Reranker; r != nil {
+		field("Reranker", plain.Line(cmp.Or(r.Error, r.Name+", downloading "+downloaded(*r))))
+	}
 	if status.SkippedLines > 0 {
 		field("Skipped", count(status.SkippedLines, "malformed or oversized line"))
 	}

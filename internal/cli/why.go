@@ -86,6 +86,9 @@ func (a *app) printRecallLog(ctx context.Context, client *rpc.Client, params rpc
 		}
 		facts := slices.DeleteFunc([]string{age(prompt.Time, time.Now()), plain.Line(prompt.Agent), place(prompt.Project)}, func(s string) bool { return s == "" })
 		fmt.Fprintf(a.out, "%s  %s  %s\n", a.out.paint(bold, strings.Join(facts, " · ")), result, a.out.paint(dim, fmt.Sprintf("%.1f ms", prompt.Milliseconds)))
+		if prompt.Fallback != "" {
+			a.out.block("  ", yellow, "by words alone: "+plain.Line(prompt.Fallback))
+		}
 		for _, given := range prompt.Given {
 			fmt.Fprintf(a.out, "  %s  %s\n", a.out.paint(cyan, plain.Line(given.ID)), a.out.paint(dim, "confidence "+percent(given.Confidence)))
 			a.out.snippet("    ", cmp.Or(given.Snippet, "(no longer stored)"), nil)
@@ -123,6 +126,7 @@ func (a *app) printExplanation(ctx context.Context, client *rpc.Client, params r
 	for _, candidate := range result.Candidates[:min(len(result.Candidates), limit)] {
 		a.printCandidate(candidate)
 	}
+	a.noteFallback(result.Fallback)
 	return nil
 }
 
@@ -144,7 +148,11 @@ func (a *app) printCandidate(c rpc.Candidate) {
 	if c.Chosen {
 		verdict = a.out.paint(green, "chosen")
 	}
-	fmt.Fprintf(a.out, "\n  %s  %s, confidence %s, score %.1f\n", a.out.paint(cyan, plain.Line(c.ID)), verdict, percent(c.Confidence), c.Score)
+	figures := fmt.Sprintf("confidence %s, score %.1f", percent(c.Confidence), c.Score)
+	if c.Cosine != nil {
+		figures += fmt.Sprintf(", cosine %.2f", *c.Cosine)
+	}
+	fmt.Fprintf(a.out, "\n  %s  %s, %s\n", a.out.paint(cyan, plain.Line(c.ID)), verdict, figures)
 	a.out.snippet("    ", c.Snippet, c.Highlights)
 	if len(c.Signals) == 0 {
 		a.out.block("    ", dim, "It shares only common words with the prompt.")

@@ -185,7 +185,7 @@ func (e *exam) checkWarnings() {
 	for _, warning := range e.status.Warnings {
 		drifted := slices.ContainsFunc(e.status.Drifted, func(path string) bool { return strings.HasPrefix(warning, path+":") })
 		switch {
-		case slices.Contains(known, warning):
+		case slices.Contains(known, warning), strings.HasPrefix(warning, rpc.EmbedderWarning):
 		case drifted:
 			understood = false
 			e.fail("formats", warning, "Upgrade aforesaid, run '"+e.Command("install")+"', and keep the file until then.")

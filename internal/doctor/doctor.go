@@ -72,6 +72,7 @@ func Run(ctx context.Context, opts Options) Report {
 	if e.serving {
 		e.checkWarnings()
 		e.checkPauses()
+		e.checkModels()
 		e.checkRetention()
 	}
 	return Report{OK: !slices.ContainsFunc(e.checks, func(c Check) bool { return c.Result == Fail }), Checks: e.checks}

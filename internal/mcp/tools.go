@@ -85,6 +85,12 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	if found.Fallback != "" {
+		caveat += "\nSearched by words alone: " + plain.Line(found.Fallback) + "."
+	}
+	if found.NotReranked != "" {
+		caveat += "\nNot reranked: " + plain.Cut(plain.Line(found.NotReranked), 300) + "."
+	}
 	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return v.isOwnTurn(ctx, hit) }); {
 	case len(hits) > 0:
 		return listHits(hits[:min(k, len(hits))], v.session) + caveat, nil

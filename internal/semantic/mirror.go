@@ -22,6 +22,7 @@ type job struct {
 	withheld *store.Provenance
 	// refused is set for a text that fails while others succeed.
 	refused, done bool
+	hasOld        bool
 }
 
 // mirror keeps a table in step with the record, and knows what is left to embed.
@@ -44,6 +45,8 @@ type mirror struct {
 type tally struct {
 	seq                        int64
 	pending, withheld, refused int
+	// lacking counts the jobs that have not even an old vector.
+	vectors, lacking int
 }
 
 // edit runs change under the lock, and publishes the outcome.
@@ -52,8 +55,11 @@ func (m *mirror) edit(change func()) {
 	defer m.mu.Unlock()
 	change()
 	m.order = slices.DeleteFunc(m.order, func(j *job) bool { return j.done })
-	now := tally{seq: m.seq}
+	now := tally{seq: m.seq, vectors: m.table.size()}
 	for _, j := range m.order {
+		if !j.hasOld {
+			now.lacking++
+		}
 		switch {
 		case j.withheld != nil:
 			now.withheld++
@@ -95,6 +101,9 @@ func (m *mirror) apply(c store.VectorChange) {
 		m.jobs[c.Memory], m.order, m.unsorted = j, append(m.order, j), true
 	case j.refused || j.withheld != nil: // its text or its project may be another now
 		j.refused, j.withheld, j.due = false, nil, dueAfterChange(c.Time, true)
+	}
+	if j := m.jobs[c.Memory]; j != nil {
+		j.hasOld = len(c.Vector.Bytes) == m.table.width
 	}
 }
 
@@ -144,20 +153,26 @@ func (m *mirror) take(most int) (memories []int64, next time.Time) {
 	return memories, next
 }
 
+// store commits a batch's vectors, and says which were still wanted.
+func (m *mirror) store(ctx context.Context, batch []*text) (kept []bool, err error) {
+	if kept = make([]bool, len(batch)); !slices.ContainsFunc(batch, (*text).embedded) {
+		return kept, nil
+	}
+	return kept, m.db.Update(ctx, func(tx *store.Tx) (err error) {
+		for i := 0; i < len(batch) && err == nil; i++ {
+			if batch[i].embedded() {
+				kept[i], err = tx.PutVector(m.embedder, batch[i].Vector)
+			}
+		}
+		return err
+	})
+}
+
 // settle stores a batch's vectors, and notes why the others have none.
 func (m *mirror) settle(ctx context.Context, batch []*text) (err error) {
 	m.edit(func() {
-		kept := make([]bool, len(batch))
-		if slices.ContainsFunc(batch, (*text).embedded) {
-			err = m.db.Update(ctx, func(tx *store.Tx) (err error) {
-				for i := 0; i < len(batch) && err == nil; i++ {
-					if batch[i].embedded() {
-						kept[i], err = tx.PutVector(m.embedder, batch[i].Vector)
-					}
-				}
-				return err
-			})
-		}
+		var kept []bool
+		kept, err = m.store(ctx, batch)
 		for i := 0; i < len(batch) && err == nil; i++ {
 			switch t, j := batch[i], m.jobs[batch[i].Memory]; {
 			case j == nil:

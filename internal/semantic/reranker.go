@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aforesaid/internal/embedder"
+	"aforesaid/rpc"
 )
 
 const (
@@ -67,7 +68,7 @@ func (t *Tier) Rerank(ctx context.Context, query string, passages []string) ([]f
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(fetchPatience):
-		return nil, fmt.Errorf("%s (%d MB) is still being downloaded", source.Name, (source.Size()+5e5)/1e6)
+		return nil, fmt.Errorf("%s (%d MB) %s", source.Name, (source.Size()+5e5)/1e6, rpc.StillDownloading)
 	case <-f.done:
 	}
 	if f.err != nil {

@@ -15,6 +15,7 @@ func (t *Tier) Status(v store.View) (*rpc.Semantic, error) {
 	}
 	s := &rpc.Semantic{
 		Embedder: w.choice.kind, Endpoint: w.choice.host(), Fallbacks: int(w.health.fallbacks.Load()),
+		Failures: int(w.failures.Load()), Late: w.health.late.Load() >= toleratedLate,
 		Model: rpc.Model{Name: w.choice.name(), State: rpc.ModelLoading},
 	}
 	if mode := w.health.lastFallback.Load(); mode != nil {
@@ -26,9 +27,10 @@ func (t *Tier) Status(v store.View) (*rpc.Semantic, error) {
 	var err error
 	if o := w.opened.Load(); o == nil {
 		s.Pending, err = v.CountMemories()
+		s.Memories = s.Pending
 	} else {
 		left := o.tally.Load()
-		s.Vectors, s.Withheld, s.Refused = o.table.size(), left.withheld, left.refused
+		s.Memories, s.Vectors, s.Withheld, s.Refused = left.vectors+left.lacking, left.vectors, left.withheld, left.refused
 		s.Pending, err = v.CountChanges(left.seq)
 		if s.Pending, s.State = s.Pending+left.pending, rpc.ModelReady; s.Pending > 0 {
 			s.State = rpc.ModelEmbedding

@@ -44,8 +44,9 @@ type worker struct {
 
 	download download
 	// opened is nil until questions can be answered.
-	opened  atomic.Pointer[opened]
-	failure atomic.Pointer[error]
+	opened   atomic.Pointer[opened]
+	failure  atomic.Pointer[error]
+	failures atomic.Int64
 	// doubt asks for another look at all that waits or is withheld.
 	doubt atomic.Bool
 	// abandon ends the batch in flight.
@@ -82,6 +83,7 @@ func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
 				slog.Warn("embedding failed", "error", loggable(err))
 				backoff = firstBackoff
 			}
+			w.failures.Add(1)
 			changed, next, backoff = nil, time.Now().Add(backoff), min(2*backoff, longestBackoff)
 		}
 		if !next.IsZero() {
@@ -183,7 +185,7 @@ func (w *worker) embedReferences(ctx context.Context, o *opened) (*table, error)
 	missing := slices.DeleteFunc(slices.Clone(all), (*text).embedded)
 	if err == nil && len(missing) > 0 {
 		if err = w.embed(ctx, o, missing); err == nil {
-			err = o.settle(ctx, missing)
+			_, err = o.store(ctx, missing)
 		}
 	}
 	if err != nil {
