@@ -50,6 +50,8 @@ type table struct {
 	width int
 	// references stand in for the history when it is too small to say what is usual.
 	references block
+	// spread is the deviation of the references' cosines with each other: the model's own scale.
+	spread float64
 
 	mu       sync.RWMutex
 	projects map[uint32][]*block
@@ -63,7 +65,28 @@ func newTable(references []vector) *table {
 	for _, v := range references {
 		t.references.add(index.Facts{}, v)
 	}
+	var pairs moments
+	dots := make([]int32, len(references))
+	for i, v := range references {
+		kernel.DotInt8(dots, v.numbers, t.references.numbers)
+		for j, dot := range dots[:i] {
+			pairs.add(float64(float32(dot)*v.scale*references[j].scale), 1)
+		}
+	}
+	t.spread = max(pairs.deviation(), leastSpread)
 	return t
+}
+
+type moments struct{ count, sum, squares float64 }
+
+func (m *moments) add(x, times float64) {
+	m.count, m.sum, m.squares = m.count+times, m.sum+times*x, m.squares+times*x*x
+}
+
+func (m *moments) mean() float64 { return m.sum / max(m.count, 1) }
+
+func (m *moments) deviation() float64 {
+	return math.Sqrt(max(m.squares/max(m.count, 1)-m.mean()*m.mean(), 0))
 }
 
 func (t *table) size() int {
@@ -141,7 +164,8 @@ type Neighbours struct {
 	// Hits are scored by cosine, best first.
 	Hits []index.Hit
 	// Usual and Spread are the mean and standard deviation of the cosines with
-	// all but the nearest few, and with the built-in references.
+	// all but the nearest few, and with the built-in references. Spread is never
+	// below the model's own, or a question that is near to nothing would make much of little.
 	Usual, Spread float64
 	// Compared is the number of memories in scope.
 	Compared int
@@ -159,7 +183,7 @@ const (
 func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(index.Facts) float64) *Neighbours {
 	t, n := q.table, &Neighbours{Question: q}
 	limit = max(limit, outliers)
-	var sum, squares float64
+	var all moments
 	floor := math.Inf(-1)
 	trim := func() {
 		slices.SortFunc(n.Hits, func(a, b index.Hit) int {
@@ -174,7 +198,7 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 		kernel.DotInt8(dots[:len(b.scales)], q.vector.numbers, b.numbers)
 		for row, scale := range b.scales {
 			cosine := float64(float32(dots[row]) * scale * q.vector.scale)
-			sum, squares = sum+cosine, squares+cosine*cosine
+			all.add(cosine, 1)
 			if cosine >= floor && b != &t.references && weigh(b.facts[row]) > 0 {
 				if n.Hits = append(n.Hits, index.Hit{Facts: b.facts[row], Score: cosine}); len(n.Hits) >= 4*limit {
 					trim()
@@ -192,11 +216,9 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 		}
 	}
 	trim()
-	count := float64(n.Compared + len(t.references.scales))
 	for _, hit := range n.Hits[:min(len(n.Hits), outliers)] {
-		sum, squares, count = sum-hit.Score, squares-hit.Score*hit.Score, count-1
+		all.add(hit.Score, -1)
 	}
-	n.Usual = sum / count
-	n.Spread = max(math.Sqrt(max(squares/count-n.Usual*n.Usual, 0)), leastSpread)
+	n.Usual, n.Spread = all.mean(), max(all.deviation(), t.spread)
 	return n
 }

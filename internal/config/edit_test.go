@@ -1,0 +1,33 @@
+package config
+
+import (
+	"os"
+	"testing"
+)
+
+func TestEditChangesOnlyItsKeys(t *testing.T) {
+	changes := map[string]string{"embedder": "local", "embedder_model": ""}
+	for before, want := range map[string]string{
+		"":                                       "embedder = 'local'\n",
+		"# mine\r\nsave_mode = 'off'":            "# mine\r\nsave_mode = 'off'\r\nembedder = 'local'\r\n",
+		"'embedder'=\"a#b\"\t# why\nx = 1\n":     "embedder = 'local'\t# why\nx = 1\n",
+		"embedder=\"local\"\nembedder_model='m'": "embedder=\"local\"\n# embedder_model='m'\n",
+		"x = '''\nembedder = 1\n'''\n":           "x = '''\nembedder = 1\n'''\nembedder = 'local'\n",
+		// These are refused.
+		"embedder = '''\nnone'''\n": "",
+		"[section]\n":               "",
+		"embedder = \n":             "",
+	} {
+		home := Home(t.TempDir())
+		if err := os.WriteFile(home.Path("config.toml"), []byte(before), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		err, refused := Edit(home, changes), want == ""
+		if refused {
+			want = before
+		}
+		if got, _ := os.ReadFile(home.Path("config.toml")); string(got) != want || refused != (err != nil) {
+			t.Errorf("%q became %q (%v), want %q", before, got, err, want)
+		}
+	}
+}
