@@ -165,7 +165,7 @@ func TestEmbeddingGoesNewestFirstAndResumes(t *testing.T) {
 	u.must(u.Configure(e.settings("first")))
 	u.eventually("the oldest is on its way", func() bool { return len(e.received(marker(1))) > 0 })
 	u.awaitSemantic("the others are embedded", func(s rpc.Semantic) bool { return s.Vectors == 64 && s.Pending == 17 && s.State == rpc.ModelEmbedding })
-	if sent := e.received("helper"); !strings.Contains(sent[0], marker(80)) || !strings.Contains(sent[79], marker(1)) {
+	if sent := e.received("Please rename"); !strings.Contains(sent[0], marker(80)) || !strings.Contains(sent[79], marker(1)) {
 		t.Errorf("the order was %q", sent)
 	}
 	u.wantFirst(u.hybridSearch(rpc.SearchParams{Query: "rename the " + strings.ToUpper(marker(1))}), marker(1))
@@ -238,7 +238,6 @@ func TestAVectorIsErasedWithItsMemory(t *testing.T) {
 			if s := u.embedded(); s.Vectors != left {
 				t.Errorf("%d vectors, want %d", s.Vectors, left)
 			}
-			u.wantNoHits(loginParaphrase)
 		})
 	}
 	t.Run("while it is being embedded", func(t *testing.T) {

@@ -83,10 +83,14 @@ func (rk *ranking) judge(p part, c candidate) (odds float64, signals []Signal) {
 	if p.isTitle {
 		signals = append(signals, Signal{"heads the prompt", 1.65})
 	}
+	return sumOf(signals), signals
+}
+
+func sumOf(signals []Signal) (odds float64) {
 	for _, signal := range signals {
 		odds += signal.Value
 	}
-	return odds, signals
+	return odds
 }
 
 var pastReference = lazyPattern(`(?i)\b(?:(?:did|have|had|was|were|has) (?:i|we|you|my|our)\b|` +

@@ -8,6 +8,7 @@ import (
 	"aforesaid/index"
 	"aforesaid/internal/plain"
 	"aforesaid/internal/semantic"
+	"aforesaid/internal/store"
 	"aforesaid/internal/tuning"
 )
 
@@ -19,12 +20,14 @@ type Embed func() *semantic.Question
 // looked up. The index ranks that many in any case.
 const fusionDepth = 50
 
-var (
-	meaningWeight = tuning.Weight("meaning", 0.3)
-	meaningFloor  = tuning.Weight("floor", 0)
-	meaningPower  = tuning.Weight("power", 0.5)
+// meaningWeight is what one deviation of nearness is worth, against a word that one memory has.
+var meaningWeight = tuning.Weight("meaning", 0.25)
+
+const (
 	// A memory that no word found must stand out by this much to be a hit at all.
-	leastStanding = tuning.Weight("standing", 2.5)
+	leastStanding = 2.0
+	// An exchange of fewer bytes, such as "thanks, that works", is near to too much.
+	substantialBytes = 200
 )
 
 // standing is by how many deviations a cosine is above the usual one.
@@ -62,15 +65,26 @@ func (rk *ranking) addMeaning(found []candidate) {
 			sum, known = sum+rk.standing(c.cosine), known+1
 		}
 	}
-	unit := meaningWeight * rare * math.Pow(best/rare, meaningPower)
+	unit := meaningWeight * math.Sqrt(best*rare)
 	for i, c := range found {
 		standing := sum / max(known, 1) // so that one which waits for its vector keeps its place
 		if c.embedded {
 			standing = rk.standing(c.cosine)
 		}
-		found[i].score += unit * max(standing-meaningFloor, 0) * rk.weigh(semantic.Facts(c.Listed(), c.Session))
+		found[i].score += unit * max(standing, 0) * substance(c.Memory) * rk.weigh(semantic.Facts(c.Listed(), c.Session))
 	}
 	sinkRepeats(found)
+}
+
+func substance(m store.Memory) float64 {
+	size := 0
+	for _, entry := range m.Entries {
+		size += len(entry.Text)
+	}
+	if m.Kind != store.KindExchange || size >= substantialBytes {
+		return 1
+	}
+	return math.Sqrt(float64(size) / substantialBytes)
 }
 
 // embedded reports whether the prompt's vector stands for that part of it.
@@ -83,7 +97,56 @@ func (rk *ranking) embedded(part int) bool {
 	return strings.Contains(rk.near.Text, text[:min(len(text), opening)])
 }
 
-// judgeWithMeaning is judge for a part that the prompt's vector stands for.
+// judgeWithMeaning is judge for a part that the prompt's vector stands for. A
+// memory may pass by its words, helped by meaning, or by meaning alone.
 func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals []Signal) {
-	return rk.judge(p, c)
+	const hopeless, helpsFrom = -4, -2
+	if odds, signals = rk.judge(p, c); !c.embedded {
+		return odds, signals
+	}
+	alone := rk.meaningSignals(p, c)
+	byMeaning := sumOf(alone)
+	if help := (byMeaning - helpsFrom) / 2; help > 0 && signals != nil {
+		odds, signals = odds+help, append(signals, Signal{"near in meaning too", help})
+	}
+	if byMeaning > max(odds, hopeless) {
+		return byMeaning, alone
+	}
+	return odds, signals
+}
+
+// meaningSignals are the log-odds that c is relevant, whatever words it has.
+// The weights are a logistic regression's; docs/hybrid.md says on what.
+func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
+	const nearness, decoyMargin = 1.7, 1.5
+	standing, nearest := rk.standing(c.cosine), c.cosine
+	if len(rk.near.Hits) > 0 {
+		nearest = max(nearest, rk.near.Hits[0].Score)
+	}
+	subjects := 0
+	for _, term := range p.terms {
+		if rk.query.tiers[term] != routine {
+			subjects++
+		}
+	}
+	signals := []Signal{
+		{"near in meaning", nearness*standing - 3.3},
+		{"another memory is nearer", -0.9 * (rk.standing(nearest) - standing)},
+		{"as near to a routine prompt", -nearness * max(rk.standing(rk.near.Decoy)+decoyMargin-standing, 0)},
+		{"few words of substance", -1.5 / float64(max(subjects, 1))},
+		{"size of the history", -0.62 * math.Log1p(float64(rk.near.Compared))},
+		{"length of the prompt", -0.95 * math.Log(float64(len(rk.query.parts)))},
+	}
+	if p.seeks {
+		signals = append(signals, Signal{"asks, or refers to the past", 0.8})
+	}
+	if isSmallTalk(c.Memory) {
+		signals = append(signals, Signal{"the memory is routine", -3})
+	}
+	return signals
+}
+
+// isSmallTalk reports a brief exchange that a chore opened.
+func isSmallTalk(m store.Memory) bool {
+	return substance(m) < 1 && len(m.Entries) > 0 && parseQuery(m.Entries[0].Text).isChore()
 }

@@ -50,6 +50,7 @@ type table struct {
 	width int
 	// references stand in for the history when it is too small to say what is usual.
 	references block
+	decoys     []vector
 	// spread is the deviation of the references' cosines with each other: the model's own scale.
 	spread float64
 
@@ -60,8 +61,8 @@ type table struct {
 
 type place struct{ project, row uint32 }
 
-func newTable(references []vector) *table {
-	t := &table{width: len(references[0].numbers), projects: map[uint32][]*block{}, places: map[uint32]place{}}
+func newTable(references, decoys []vector) *table {
+	t := &table{width: len(references[0].numbers), decoys: decoys, projects: map[uint32][]*block{}, places: map[uint32]place{}}
 	for _, v := range references {
 		t.references.add(index.Facts{}, v)
 	}
@@ -167,6 +168,8 @@ type Neighbours struct {
 	// all but the nearest few, and with the built-in references. Spread is never
 	// below the model's own, or a question that is near to nothing would make much of little.
 	Usual, Spread float64
+	// Decoy is the highest cosine with a built-in text that names no subject.
+	Decoy float64
 	// Compared is the number of memories in scope.
 	Compared int
 }
@@ -207,6 +210,10 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 		}
 	}
 	read(&t.references)
+	for _, decoy := range t.decoys {
+		kernel.DotInt8(dots[:1], q.vector.numbers, decoy.numbers)
+		n.Decoy = max(n.Decoy, float64(float32(dots[0])*decoy.scale*q.vector.scale))
+	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	for project, blocks := range t.projects {

@@ -2,13 +2,11 @@ package semantic
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,11 +15,6 @@ import (
 	"aforesaid/internal/hub"
 	"aforesaid/internal/store"
 )
-
-// references are model-written exchanges on unrelated subjects.
-//
-//go:embed references.txt
-var references string
 
 // probe is sent to warm a model, and to tell a bad text from a bad server.
 const probe = "Why did the build fail?"
@@ -160,7 +153,7 @@ func (w *worker) open(ctx context.Context) (*opened, error) {
 		return err
 	})
 	if err == nil {
-		o.table, err = w.embedReferences(ctx, o)
+		o.table, err = w.emptyTable(ctx, o)
 	}
 	if err == nil {
 		err = o.follow(ctx)
@@ -171,33 +164,6 @@ func (w *worker) open(ctx context.Context) (*opened, error) {
 	o.reconsider(nil) // what was left over from the last run has settled
 	w.opened.Store(o)
 	return o, nil
-}
-
-func (w *worker) embedReferences(ctx context.Context, o *opened) (*table, error) {
-	var all []*text
-	err := o.db.View(ctx, func(v store.View) (err error) {
-		for line := range strings.Lines(references) {
-			t := &text{passage: strings.TrimSpace(line), Vector: store.Vector{Memory: int64(-1 - len(all))}}
-			all, err = append(all, t), errors.Join(err, t.lookUp(v, o.embedder))
-		}
-		return err
-	})
-	missing := slices.DeleteFunc(slices.Clone(all), (*text).embedded)
-	if err == nil && len(missing) > 0 {
-		if err = w.embed(ctx, o, missing); err == nil {
-			_, err = o.store(ctx, missing)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	var vectors []vector
-	for _, t := range all {
-		if len(t.Bytes) == len(all[0].Bytes) { // a damaged row may not be
-			vectors = append(vectors, stored(t.Vector))
-		}
-	}
-	return newTable(vectors), nil
 }
 
 // succeed takes over from the embedder before, and deletes its vectors.
