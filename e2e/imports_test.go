@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the bottom up. Each may import only from the
 // layers below its own.
 var layers = []string{
-	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch internal/bert/kernel",
+	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch internal/icefile internal/bert/kernel",
 	"internal/bert internal/hub",
 	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault internal/embedder",
 	"rpc internal/store internal/config internal/project",
@@ -32,7 +32,7 @@ var layers = []string{
 // owners names the only packages that may import a path or anything under it.
 var owners = map[string]string{
 	"modernc.org/sqlite":              "internal/store",
-	"github.com/blugelabs":            "index",
+	"github.com/blugelabs":            "index internal/icefile",
 	"github.com/fsnotify":             "watcher",
 	"github.com/sourcegraph/jsonrpc2": "rpc",
 	"github.com/kardianos/service":    "service",

@@ -5,12 +5,12 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"unsafe"
 
+	bluge "github.com/blugelabs/bluge/index"
 	segment "github.com/blugelabs/bluge_segment_api"
+	"github.com/blugelabs/ice"
 
+	"aforesaid/internal/icefile"
 	"aforesaid/internal/words"
 )
 
@@ -50,7 +50,7 @@ const (
 )
 
 // everyDoc is a term of every document, by which load finds them.
-var everyDoc = []byte("*")
+const everyDoc = "*"
 
 // The parts of the text field.
 const (
@@ -72,126 +72,63 @@ type idTerm uint32
 func (idTerm) Field() string   { return idField }
 func (id idTerm) Term() []byte { return binary.BigEndian.AppendUint32(nil, uint32(id)) }
 
-// document, field and term feed Bluge directly: its own types allocate
-// several objects for every token.
-type document struct {
-	record record
-	fields []field
+// prebuilt takes a whole segment through Bluge's batch, as if it were one document.
+type prebuilt struct{ segment segment.Segment }
+
+func (prebuilt) Analyze()                     {}
+func (prebuilt) EachField(segment.VisitField) {}
+
+// prebuiltSegments is Bluge's own format, less its builder.
+var prebuiltSegments = &bluge.SegmentPlugin{
+	Type: ice.Type, Version: ice.Version, Load: ice.Load, Merge: ice.Merge,
+	New: func(docs []segment.Document, _ func(string, int) float32) (segment.Segment, uint64, error) {
+		built := docs[0].(prebuilt).segment
+		return built, uint64(built.Size()), nil
+	},
 }
 
-func (d *document) Analyze() {}
-func (d *document) EachField(visit segment.VisitField) {
-	for i := range d.fields {
-		visit(&d.fields[i])
-	}
-}
-
-type field struct {
-	name   string
-	id     uint32
-	terms  []term
-	stored []byte
-}
-
-func (f *field) Name() string         { return f.name }
-func (f *field) Length() int          { return int(f.id) } // becomes the norm
-func (f *field) Value() []byte        { return f.stored }
-func (f *field) Index() bool          { return true }
-func (f *field) Store() bool          { return f.stored != nil }
-func (f *field) IndexDocValues() bool { return false }
-func (f *field) EachTerm(visit segment.VisitTerm) {
-	for i := range f.terms {
-		visit(&f.terms[i])
-	}
-}
-
-type term struct {
-	text   string
-	counts int
-}
-
-// Term does not copy: Bluge only reads the bytes.
-func (t *term) Term() []byte                       { return unsafe.Slice(unsafe.StringData(t.text), len(t.text)) }
-func (t *term) Frequency() int                     { return t.counts }
-func (t *term) EachLocation(segment.VisitLocation) {}
-
-func identity(id uint32, stored []byte) field {
-	// The norm is one more than the ID because Bluge treats zero as absent.
-	return field{name: idField, id: id + 1, stored: stored,
-		terms: []term{{string(idTerm(id).Term()), 1}, {string(everyDoc), 1}}}
-}
-
-func markDocument(mark string) *document {
-	return &document{fields: []field{identity(0, nil), {name: markField, stored: []byte(mark)}}}
-}
-
-// analyseAll shares a large batch between two cores, since the rest of indexing has only one.
-func analyseAll(docs []Doc) []*document {
-	const worthSharing = 100
-	analysed := make([]*document, len(docs))
-	var next atomic.Int64
-	work := func() {
-		for c := newCounter(); ; {
-			at := int(next.Add(1)) - 1
-			if at >= len(docs) {
-				return
-			}
-			analysed[at] = c.analyse(docs[at])
+// analyse makes a segment of docs, and of one more that has ID zero and holds the mark.
+//
+// Every posting carries a norm. Ours is the document's ID, so scoring needs no
+// table of Bluge's document numbers, which change with merges.
+func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
+	ids, marks := icefile.NewField(idField), icefile.NewField(markField)
+	output, text := icefile.NewField(outputField), icefile.NewField(textField)
+	add := func(doc Doc, mark []byte) record {
+		last := cmp.Or(doc.Reply, doc.Prompt)
+		r := record{Facts: doc.Facts, asks: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
+		text.Begin(doc.ID, nil)
+		for part, said := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
+			r.length[part] = uint16(min(countTerms(text, said, part), math.MaxUint16))
 		}
+		output.Begin(doc.ID, nil)
+		countTerms(output, doc.Output, 0)
+		marks.Begin(0, mark)
+		var stored []byte
+		if mark == nil {
+			stored = r.encode()
+		}
+		ids.Begin(doc.ID+1, stored) // Bluge treats a norm of zero as absent
+		*ids.Frequency(string(idTerm(doc.ID).Term()))++
+		*ids.Frequency(everyDoc)++
+		return r
 	}
-	var helper sync.WaitGroup
-	defer helper.Wait()
-	if len(docs) >= worthSharing {
-		helper.Go(work)
+	records := make([]record, len(docs))
+	for i, doc := range docs {
+		records[i] = add(doc, nil)
 	}
-	work()
-	return analysed
+	add(Doc{}, []byte(mark))
+	built, err := icefile.Build(ids, marks, output, text)
+	return prebuilt{built}, records, err
 }
 
-// counter counts a field's terms, reusing its memory between documents.
-type counter struct {
-	position map[string]int
-	terms    []term
-}
-
-func newCounter() *counter { return &counter{position: map[string]int{}} }
-
-func (c *counter) analyse(doc Doc) *document {
-	last := cmp.Or(doc.Reply, doc.Prompt)
-	r := record{Facts: doc.Facts, asks: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
-	for part, text := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
-		r.length[part] = uint16(min(c.add(text, part), math.MaxUint16))
-	}
-	text := field{name: textField, id: doc.ID, terms: c.take()}
-	c.add(doc.Output, 0)
-	output := field{name: outputField, id: doc.ID, terms: c.take()}
-	return &document{record: r, fields: []field{identity(doc.ID, r.encode()), text, output}}
-}
-
-func (c *counter) add(text string, part int) (length int) {
+func countTerms(field *icefile.Field, text string, part int) (length int) {
 	shift := part * countBits
 	words.Each(text, func(token words.Token) {
 		length++
-		at, seen := c.position[token.Term]
-		if !seen {
-			at = len(c.terms)
-			c.position[token.Term] = at
-			c.terms = append(c.terms, term{text: token.Term})
-		}
-		if c.terms[at].counts>>shift&countMax < countMax {
-			c.terms[at].counts += 1 << shift
+		if counts := field.Frequency(token.Term); *counts>>shift&countMax < countMax {
+			*counts += 1 << shift
 		}
 	})
 	return length
-}
-
-func (c *counter) take() []term {
-	terms := append([]term(nil), c.terms...)
-	c.terms = c.terms[:0]
-	if len(terms) > 4096 { // clearing costs as much as the largest the map has been
-		c.position = map[string]int{}
-	} else {
-		clear(c.position)
-	}
-	return terms
 }

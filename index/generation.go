@@ -3,7 +3,6 @@ package index
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,11 +31,7 @@ type generation struct {
 }
 
 func blugeConfig(path string) bluge.Config {
-	// Every posting carries a norm. Ours is the document's ID, so scoring
-	// needs no table of Bluge's document numbers, which change with merges.
-	config := bluge.DefaultConfig(path).WithNormCalc(func(_ string, id int) float32 {
-		return math.Float32frombits(uint32(id))
-	})
+	config := bluge.DefaultConfig(path).WithSegmentPlugin(prebuiltSegments)
 	// Small batches would otherwise each rewrite a 2,000-document segment.
 	config.MergePlanOptions.FloorSegmentSize = 50
 	config.MergePlanOptions.MaxSegmentsPerTier = 5
@@ -94,7 +89,7 @@ func (g *generation) load() error {
 		return err
 	}
 	defer snapshot.Close()
-	all, err := snapshot.PostingsIterator(everyDoc, idField, false, false, false)
+	all, err := snapshot.PostingsIterator([]byte(everyDoc), idField, false, false, false)
 	if err != nil {
 		return err
 	}
@@ -138,26 +133,30 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 			return fmt.Errorf("document ID %d is outside 1 to %d", doc.ID, maxID)
 		}
 	}
-	analysed := analyseAll(docs)
-	for _, doc := range analysed {
-		batch.Update(idTerm(doc.record.ID), doc)
+	built, records, err := analyse(docs, layout+mark)
+	if err != nil {
+		return err
+	}
+	batch.Insert(built)
+	batch.Delete(idTerm(0))
+	for _, doc := range docs {
+		batch.Delete(idTerm(doc.ID))
 	}
 	for _, id := range deleted {
 		batch.Delete(idTerm(id))
 	}
-	batch.Update(idTerm(0), markDocument(layout+mark))
 	if err := g.folder.verify(0); err != nil {
 		return err
 	}
 	done := g.folder.hurry()
-	err := g.writer.Batch(batch)
+	err = g.writer.Batch(batch)
 	if done(err); err != nil {
 		return g.folder.explain(err)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, doc := range analysed {
-		g.catalog.put(doc.record)
+	for _, r := range records {
+		g.catalog.put(r)
 	}
 	for _, id := range deleted {
 		g.catalog.remove(id)

@@ -14,8 +14,15 @@ import (
 
 // A batch's size bounds the memory that indexing takes.
 const (
-	batchDocs  = 1000
-	batchBytes = 2 << 20
+	batchDocs  = 5000
+	batchBytes = 8 << 20
+)
+
+// Many small segments cost far more to build and merge than a few large ones.
+// So after bulk changes, the next are left to gather unless someone waits for them.
+const (
+	bulk      = 100
+	gatherFor = 1500 * time.Millisecond
 )
 
 // Follower is the index's only writer.
@@ -23,11 +30,14 @@ type Follower struct {
 	db    *store.DB
 	index *index.Index
 	wake  chan struct{}
+	// gathered is when the next batch is due. Only Run uses it.
+	gathered time.Time
 
 	mu       sync.Mutex // guards the rest
 	at       store.Position
 	failure  error
 	damage   error
+	waiting  int
 	unsound  bool // the index must be rebuilt, whatever its mark says
 	progress chan struct{}
 }
@@ -75,7 +85,8 @@ func (f *Follower) Wait(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.update(func() { f.failure = nil }) // an old failure is worth another try
+	f.update(func() { f.failure, f.waiting = nil, f.waiting+1 }) // an old failure is worth another try
+	defer f.update(func() { f.waiting-- })
 	for asked := false; ; asked = true {
 		f.mu.Lock()
 		done := !f.unsound && f.at.Database == goal.Database && f.at.Epoch >= goal.Epoch && f.at.Seq >= goal.Seq
@@ -183,7 +194,11 @@ func (f *Follower) catchUp(ctx context.Context) error {
 			// Only an index of this database is worth searching meanwhile.
 			at, err = f.rebuild(ctx, now, at.Database == now.Database && !unsound)
 		case at.Seq < now.Seq:
-			at, err = f.applyBatch(ctx, f.index, at)
+			f.gather(ctx, now.Seq-at.Seq)
+			began, from := time.Now(), at.Seq
+			if at, err = f.applyBatch(ctx, f.index, at); at.Seq-from >= bulk {
+				f.gathered = began.Add(gatherFor)
+			}
 		default:
 			return nil
 		}
@@ -198,6 +213,25 @@ func (f *Follower) catchUp(ctx context.Context) error {
 			return err
 		}
 		f.update(func() { f.at, f.unsound = at, f.unsound && !outdated })
+	}
+}
+
+func (f *Follower) gather(ctx context.Context, behind int64) {
+	due := time.After(time.Until(f.gathered))
+	for behind < batchDocs {
+		f.mu.Lock()
+		awaited, progress := f.waiting > 0, f.progress
+		f.mu.Unlock()
+		if awaited {
+			return
+		}
+		select {
+		case <-progress:
+		case <-due:
+			return
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

@@ -1,0 +1,109 @@
+package icefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring"
+	segment "github.com/blugelabs/bluge_segment_api"
+	"github.com/blugelabs/ice"
+)
+
+var names = []string{"_id", "empty", "text"}
+
+// contents has the document, frequency and norm of each posting, by field and
+// term, and each stored value, by field and document.
+type contents struct {
+	postings map[string][][3]uint32
+	stored   map[string]string
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func read(s segment.Segment) contents {
+	c := contents{map[string][][3]uint32{}, map[string]string{}}
+	for _, name := range names {
+		dictionary := must(s.Dictionary(name))
+		terms := dictionary.Iterator(nil, nil, nil)
+		for entry := must(terms.Next()); entry != nil; entry = must(terms.Next()) {
+			key := name + " " + entry.Term()
+			list := must(must(dictionary.PostingsList([]byte(entry.Term()), nil, nil)).Iterator(true, true, false, nil))
+			for p := must(list.Next()); p != nil; p = must(list.Next()) {
+				c.postings[key] = append(c.postings[key], [3]uint32{uint32(p.Number()), uint32(p.Frequency()), math.Float32bits(float32(p.Norm()))})
+			}
+		}
+	}
+	for doc := range s.Count() {
+		must(0, s.VisitStoredFields(doc, func(name string, value []byte) bool {
+			c.stored[fmt.Sprint(name, doc)] = string(value)
+			return true
+		}))
+	}
+	return c
+}
+
+// build adds its documents to want, numbered from first.
+func build(random *rand.Rand, first, docs int, want contents) segment.Segment {
+	id, empty, text := NewField(names[0]), NewField(names[1]), NewField(names[2])
+	for doc := first; doc < first+docs; doc++ {
+		norm, value := uint32(1+random.IntN(1<<random.IntN(31))), fmt.Sprint("value ", doc)
+		id.Begin(norm, []byte(value))
+		empty.Begin(0, nil)
+		text.Begin(norm, nil)
+		want.stored[fmt.Sprint("_id", doc)] = value
+		*id.Frequency("*")++
+		want.postings["_id *"] = append(want.postings["_id *"], [3]uint32{uint32(doc), 1, norm})
+		counts := map[string]uint32{}
+		for range random.IntN(4) {
+			word := fmt.Sprint("池\x00", random.IntN(1<<random.IntN(20)))
+			if doc%5000 < 1500 && random.IntN(2) == 0 { // which leaves chunks empty
+				word = "clustered"
+			}
+			step := uint32(1) << (5 * random.IntN(3))
+			counts[word] += step
+			*text.Frequency(word) += step
+		}
+		for word, count := range counts {
+			want.postings["text "+word] = append(want.postings["text "+word], [3]uint32{uint32(doc), count, norm})
+		}
+	}
+	return must(Build(id, empty, text))
+}
+
+func TestBlugeReadsWritesAndMergesWhatWasBuilt(t *testing.T) {
+	// The sizes cross those at which chunks and bitmaps change their form.
+	for _, docs := range []int{1, 2, 1023, 1024, 2049, 4096, 4097, 66_000} {
+		random := rand.New(rand.NewPCG(uint64(docs), 0))
+		want := contents{map[string][][3]uint32{}, map[string]string{}}
+		built := build(random, 0, docs, want)
+
+		var file bytes.Buffer
+		must(built.WriteTo(&file, nil))
+		body, checksum := file.Bytes()[:file.Len()-4], file.Bytes()[file.Len()-4:]
+		if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(checksum) {
+			t.Errorf("%d documents: the checksum is wrong", docs)
+		}
+		loaded := must(ice.Load(segment.NewDataBytes(file.Bytes())))
+		if !reflect.DeepEqual(read(loaded), want) {
+			t.Errorf("%d documents read back otherwise", docs)
+		}
+
+		var merged bytes.Buffer
+		both := []segment.Segment{loaded, build(random, docs, 50, want)}
+		must(ice.Merge(both, make([]*roaring.Bitmap, 2), 1<<16).WriteTo(&merged, nil))
+		if !reflect.DeepEqual(read(must(ice.Load(segment.NewDataBytes(merged.Bytes())))), want) {
+			t.Errorf("%d documents read back otherwise after a merge", docs)
+		}
+	}
+}
