@@ -14,8 +14,8 @@ import (
 
 // A batch's size bounds the memory that indexing takes.
 const (
-	batchDocs  = 5000
-	batchBytes = 8 << 20
+	batchDocs  = 3000
+	batchBytes = 5 << 20
 )
 
 // Many small segments cost far more to build and merge than a few large ones.
