@@ -134,6 +134,8 @@ func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 	u.sync()
 	u.awaitSemantic("the background work fails", func(s rpc.Semantic) bool { return s.Failures > 0 })
 	u.finds(doctor.Fail, "embedder", "401", "API key")
+	u.say(u.claude("later still"), "Discuss zqmore")
+	u.awaitSemantic("the backlog shows", func(s rpc.Semantic) bool { return s.Vectors == 7 && s.Memories == 9 })
 	if logs := u.Logs(); !strings.Contains(logs, "401") || strings.Contains(logs, "no vector for") {
 		t.Errorf("the log should have the status, and none of the server's words:\n%s", logs)
 	}
@@ -186,7 +188,7 @@ func TestEmbeddingGoesNewestFirstAndResumes(t *testing.T) {
 	}
 }
 
-func TestTheOldModelAnswersUntilTheNewOneHasCaughtUp(t *testing.T) {
+func TestChangingTheModelHasNoDowntime(t *testing.T) {
 	t.Parallel()
 	u, e := withEndpoint(t)
 	release := e.hold(func(model string, input []string) bool {

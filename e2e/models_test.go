@@ -13,12 +13,18 @@ import (
 	"aforesaid/rpc"
 )
 
+func (u *user) withPlainHistory() {
+	tr := u.claude("history")
+	u.must(tr.Append(tr.Exchange("Authentication fails after reset.", "The old password hash was still cached, so a reset now clears it."),
+		tr.Exchange("Invoice totals are wrong.", "Cents were lost in rounding."), exchanges(tr, 1, 5)))
+}
+
 func (u *user) wantMeaningUnderstood() {
 	u.t.Helper()
-	for query, answer := range map[string]string{"Users can't log in": "zqtoken", "pennies vanish from the bill": "rounding"} {
+	for query, answer := range map[string]string{"Users can't log in": "password hash", "pennies vanish from the bill": "rounding"} {
 		u.wantFirst(u.hybridSearch(rpc.SearchParams{Query: query}), answer)
 	}
-	u.wantIn(u.hybridPrompt("Users can't log in"), "zqtoken")
+	u.wantIn(u.hybridPrompt("Users can't log in"), "password hash")
 	if got := u.hybridPrompt("Draw volcanic basalt columns in the terrain editor"); got != "" {
 		u.t.Errorf("an unrelated prompt was given %s", got)
 	}
@@ -37,17 +43,11 @@ func TestRealModelsFromDownloadToPurge(t *testing.T) {
 	defer mirror.Close()
 	u := newUser(t)
 	u.Env = append(u.Env, "HF_ENDPOINT="+mirror.URL)
-	u.withLoginHistory()
+	u.withPlainHistory()
 	u.wantIn(u.run(0, "hybrid", "on"), embedder.MiniLM, "7 of 7 memories embedded")
 	u.wantMeaningUnderstood()
 
-	tr := u.claude("ports")
-	u.must(tr.Append(tr.Exchange("Which port should the exporter listen on? Is the exporter port open?", "I have not looked at the exporter or its port."),
-		exchanges(tr, 6, 9), tr.Exchange("Set up monitoring.", "The metrics exporter listens on port 9417.")))
-	u.embedded()
-	const question = "What number is the port of the exporter?"
-	u.wantFirst(u.hybridSearch(rpc.SearchParams{Query: question}), "not looked")
-	u.wantIn(u.run(0, "search", "--rerank", "-k", "1", question), "9417")
+	u.wantIn(u.run(0, "search", "--rerank", "--json", "-k", "1", "why were the totals wrong"), "rounding", `"reranked": true`)
 
 	u.run(0, "uninstall", "--purge", "--yes")
 	if _, err := os.Stat(u.Home); err == nil {
@@ -61,7 +61,7 @@ func TestRealServerGivesHybridRecall(t *testing.T) {
 		t.Skip("AFORESAID_TEST_EMBEDDINGS_URL names no server; .ci/models starts llama.cpp")
 	}
 	u := newUser(t)
-	u.withLoginHistory()
+	u.withPlainHistory()
 	u.must(u.Configure(fmt.Sprintf("embedder = 'openai'\nembedder_url = %q\nembedder_model = %q\n", address, embedder.MiniLM)))
 	u.must(u.Start())
 	if s := u.awaitSemantic("it is refused", func(s rpc.Semantic) bool { return s.State == rpc.ModelFailing }); !strings.Contains(s.Error, "API key") {

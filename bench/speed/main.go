@@ -31,6 +31,7 @@ var steps = []step{
 	{"search", (*bench).searchInProcess},
 	{"idle", (*bench).idle},
 	{"stop", (*bench).stops},
+	{"hybrid", (*bench).hybrid},
 }
 
 type bench struct {

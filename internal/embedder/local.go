@@ -129,4 +129,4 @@ func (l *Local) embed(ctx context.Context, text string, tokens, cores int) ([]fl
 }
 
 // foregroundCores leaves most of a large machine to its user.
-func foregroundCores() int { return min(runtime.GOMAXPROCS(0), 4) }
+func foregroundCores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU(), 4) }

@@ -71,9 +71,13 @@ func (rk *ranking) addMeaning(found []candidate) {
 		if c.embedded {
 			standing = rk.standing(c.cosine)
 		}
-		found[i].score += unit * max(standing, 0) * substance(c.Memory) * rk.weigh(semantic.Facts(c.Listed(), c.Session))
+		found[i].score += unit * max(standing, 0) * substance(c.Memory) * rk.weight(c.Memory)
 	}
 	sinkRepeats(found)
+}
+
+func (rk *ranking) weight(m store.Memory) float64 {
+	return rk.weigh(semantic.Facts(m.Listed(), m.Session))
 }
 
 func substance(m store.Memory) float64 {
@@ -118,7 +122,7 @@ func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals 
 // meaningSignals are the log-odds that c is relevant, whatever words it has.
 // The weights are a logistic regression's; docs/hybrid.md says on what.
 func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
-	const nearness, decoyMargin = 1.7, 1.5
+	const nearness, decoyMargin = 1.4, 1.5
 	standing, nearest := rk.standing(c.cosine), c.cosine
 	if len(rk.near.Hits) > 0 {
 		nearest = max(nearest, rk.near.Hits[0].Score)
@@ -130,18 +134,19 @@ func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
 		}
 	}
 	signals := []Signal{
-		{"near in meaning", nearness*standing - 3.3},
-		{"another memory is nearer", -0.9 * (rk.standing(nearest) - standing)},
+		{"near in meaning", nearness*standing - 2.3},
+		{"another memory is nearer", -1.05 * (rk.standing(nearest) - standing)},
+		// Stricter than the fit, which saw few prompts in other languages.
 		{"as near to a routine prompt", -nearness * max(rk.standing(rk.near.Decoy)+decoyMargin-standing, 0)},
-		{"few words of substance", -1.5 / float64(max(subjects, 1))},
-		{"size of the history", -0.62 * math.Log1p(float64(rk.near.Compared))},
-		{"length of the prompt", -0.95 * math.Log(float64(len(rk.query.parts)))},
+		{"few words of substance", -0.95 / float64(max(subjects, 1))},
+		{"size of the history", -0.6 * math.Log1p(float64(rk.near.Compared))},
+		{"length of the prompt", -0.6 * math.Log(float64(len(rk.query.parts)))},
 	}
 	if p.seeks {
-		signals = append(signals, Signal{"asks, or refers to the past", 0.8})
+		signals = append(signals, Signal{"asks, or refers to the past", 0.7})
 	}
 	if isSmallTalk(c.Memory) {
-		signals = append(signals, Signal{"the memory is routine", -3})
+		signals = append(signals, Signal{"the memory is routine", -2.8})
 	}
 	return signals
 }

@@ -91,7 +91,8 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, by
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if m.Num != 0 {
+		// The vectors may lag behind the record, which has the last word on a memory's project.
+		if m.Num != 0 && (!byMeaning || rk.weight(m.Memory) > 0) {
 			found = append(found, candidate{match: m, score: hit.Score})
 			for both := range m.pairs {
 				holders[both]++

@@ -5,6 +5,7 @@ package semantic
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -168,19 +169,22 @@ func (t *Tier) Interrupt() {
 // Scrub returns once no table has the vector of an erased memory.
 func (t *Tier) Scrub(ctx context.Context) error {
 	t.Interrupt()
+	defer t.Reconsider() // following may have found work
+	return t.follow(ctx)
+}
+
+// follow brings every table up to date with the record, without embedding anything.
+func (t *Tier) follow(ctx context.Context) (err error) {
 	current, previous := t.workers()
 	for _, w := range []*worker{current, previous} {
 		if w == nil {
 			continue
 		}
 		if o := w.opened.Load(); o != nil {
-			if err := o.follow(ctx); err != nil {
-				return err
-			}
-			w.nudge() // it may have been given work
+			err = errors.Join(err, o.follow(ctx))
 		}
 	}
-	return nil
+	return err
 }
 
 // leaver asks the rules once about each place. In doubt, nothing leaves.

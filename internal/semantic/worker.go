@@ -67,7 +67,6 @@ func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
 		if ctx.Err() != nil {
 			return
 		}
-		changed, timer := changed, (<-chan time.Time)(nil)
 		if err == nil {
 			w.failure.Store(nil)
 			backoff = firstBackoff
@@ -77,18 +76,30 @@ func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
 				backoff = firstBackoff
 			}
 			w.failures.Add(1)
-			changed, next, backoff = nil, time.Now().Add(backoff), min(2*backoff, longestBackoff)
+			next, backoff = time.Now().Add(backoff), min(2*backoff, longestBackoff)
 		}
-		if !next.IsZero() {
-			timer = time.After(time.Until(next))
-		}
+		w.rest(ctx, next, changed, err != nil)
+	}
+}
+
+// rest waits until next, if that is set. A change ends it early, unless it is a back-off.
+func (w *worker) rest(ctx context.Context, next time.Time, changed <-chan struct{}, backingOff bool) {
+	var timer <-chan time.Time
+	if !next.IsZero() {
+		timer = time.After(time.Until(next))
+	}
+	for {
 		select {
-		case <-ctx.Done():
-			return
 		case <-changed:
+			if backingOff {
+				_ = w.tier.follow(ctx) // the next try reports it
+				continue
+			}
+		case <-ctx.Done():
 		case <-w.wake:
 		case <-timer:
 		}
+		return
 	}
 }
 
@@ -109,7 +120,7 @@ func (w *worker) catchUp(ctx context.Context) (next time.Time, err error) {
 	for {
 		o, err := w.open(ctx)
 		if err == nil {
-			err = o.follow(ctx)
+			err = w.tier.follow(ctx)
 		}
 		if err != nil {
 			return next, err
