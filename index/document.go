@@ -80,7 +80,7 @@ func (prebuilt) EachField(segment.VisitField) {}
 
 // prebuiltSegments is Bluge's own format, less its builder.
 var prebuiltSegments = &bluge.SegmentPlugin{
-	Type: ice.Type, Version: ice.Version, Load: ice.Load, Merge: ice.Merge,
+	Type: ice.Type, Version: ice.Version, Load: icefile.Load, Merge: icefile.Merge,
 	New: func(docs []segment.Document, _ func(string, int) float32) (segment.Segment, uint64, error) {
 		built := docs[0].(prebuilt).segment
 		return built, uint64(built.Size()), nil

@@ -2,10 +2,7 @@ package index
 
 import (
 	"cmp"
-	"math"
 	"sync"
-
-	bluge "github.com/blugelabs/bluge/index"
 
 	"aforesaid/internal/tuning"
 )
@@ -92,38 +89,35 @@ func (s *scorer) admit(r *record) bool {
 }
 
 // read loads those of the list's postings that the query may return.
-func (s *scorer) read(snapshot *bluge.Snapshot, l *list) error {
-	postings, err := snapshot.PostingsIterator([]byte(l.term.Text), l.field, true, true, false)
-	if err != nil {
-		return err
-	}
-	defer postings.Close()
+func (s *scorer) read(l *list) {
 	l.weight = float32(l.term.Weight * IDF(s.catalog.docs, l.length))
 	output := l.field == outputField
 	if output {
 		l.weight *= outputWeight
 	}
-	for l.from = len(s.postings); ; {
-		next, err := postings.Next()
-		if next == nil || err != nil {
-			l.to = len(s.postings)
-			return err
+	l.from = len(s.postings)
+	projects := s.catalog.projects
+	for _, piece := range l.pieces {
+		for id, counts := range piece.All() {
+			if int(id) < len(projects) && s.mayAdmit[projects[id]] {
+				s.add(id, int(counts), output)
+			}
 		}
-		id := math.Float32bits(float32(next.Norm()))
-		if int(id) >= len(s.catalog.projects) || !s.mayAdmit[s.catalog.projects[id]] {
-			continue
-		}
-		r := s.catalog.find(id)
-		if r == nil || !s.admit(r) {
-			continue
-		}
-		frequency := float32(next.Frequency())
-		if !output {
-			frequency = s.frequency(r, next.Frequency())
-		}
-		if frequency > 0 {
-			s.postings = append(s.postings, posting{r.ID, r.Session, frequency})
-		}
+	}
+	l.to = len(s.postings)
+}
+
+func (s *scorer) add(id uint32, counts int, output bool) {
+	r := s.catalog.find(id)
+	if r == nil || !s.admit(r) {
+		return
+	}
+	frequency := float32(counts)
+	if !output {
+		frequency = s.frequency(r, counts)
+	}
+	if frequency > 0 {
+		s.postings = append(s.postings, posting{r.ID, r.Session, frequency})
 	}
 }
 

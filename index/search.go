@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	bluge "github.com/blugelabs/bluge/index"
+	segment "github.com/blugelabs/bluge_segment_api"
 
+	"aforesaid/internal/icefile"
 	"aforesaid/internal/words"
 )
 
@@ -112,6 +114,7 @@ type list struct {
 	position int // in the query
 	field    string
 	length   int
+	pieces   []icefile.List // one for each segment that has any
 	// Set on reading: the term's weight, and its range of scorer.postings.
 	weight   float32
 	from, to int
@@ -119,31 +122,18 @@ type list struct {
 
 func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	result := Result{Docs: c.docs, Found: make([]int, len(q.Terms)), Admitted: make([]int, len(q.Terms))}
-	fields := []string{textField}
-	if q.Output {
-		fields = append(fields, outputField)
+	lists, err := findLists(snapshot, textField, q.Terms)
+	for i, l := range lists {
+		result.Found[i], result.Admitted[i] = l.length, -min(l.length, 1)
 	}
-	var lists []list
-	for i, term := range q.Terms {
-		for _, field := range fields {
-			postings, err := snapshot.PostingsIterator([]byte(term.Text), field, false, false, false)
-			if err != nil {
-				return result, err
-			}
-			length := int(postings.Count())
-			if err := postings.Close(); err != nil {
-				return result, err
-			}
-			if field == textField {
-				result.Found[i], result.Admitted[i] = length, -min(length, 1)
-			}
-			if length > 0 && term.Weight > 0 {
-				lists = append(lists, list{term: term, position: i, field: field, length: length})
-			}
-		}
+	if q.Output && err == nil {
+		var more []list
+		more, err = findLists(snapshot, outputField, q.Terms)
+		lists = append(lists, more...)
 	}
-	if q.Limit <= 0 {
-		return result, nil
+	lists = slices.DeleteFunc(lists, func(l list) bool { return l.length == 0 || l.term.Weight <= 0 })
+	if q.Limit <= 0 || err != nil {
+		return result, err
 	}
 	// Cheapest first for what it can add, so that the light terms of a paste
 	// cannot spend the budget before the question is read.
@@ -156,9 +146,7 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 			continue
 		}
 		budget -= lists[i].length
-		if err := s.read(snapshot, &lists[i]); err != nil {
-			return result, err
-		}
+		s.read(&lists[i])
 		if l := lists[i]; l.field == textField {
 			result.Admitted[l.position] = l.to - l.from
 		}
@@ -170,6 +158,33 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	}
 	s.release()
 	return result, nil
+}
+
+// findLists returns a list for each of the terms.
+func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, error) {
+	lists := make([]list, len(terms))
+	for i, term := range terms {
+		lists[i] = list{term: term, position: i, field: field}
+	}
+	var text []byte
+	for _, s := range snapshot.Segments() {
+		dictionary, err := icefile.OpenTerms(s.(interface{ Segment() segment.Segment }).Segment(), field, s.Deleted())
+		if err != nil {
+			return nil, err
+		}
+		for i := range lists {
+			l := &lists[i]
+			text = append(text[:0], l.term.Text...)
+			piece, err := dictionary.Find(text)
+			if err != nil {
+				return nil, err
+			}
+			if piece.Len > 0 {
+				l.pieces, l.length = append(l.pieces, piece), l.length+piece.Len
+			}
+		}
+	}
+	return lists, nil
 }
 
 func (l list) price() float64 {

@@ -8,11 +8,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring"
 	segment "github.com/blugelabs/bluge_segment_api"
-	"github.com/blugelabs/ice"
 )
 
 var names = []string{"_id", "empty", "text"}
@@ -81,6 +82,37 @@ func build(random *rand.Rand, first, docs int, want contents) segment.Segment {
 	return must(Build(id, empty, text))
 }
 
+// wantLists checks our own reader, with some documents deleted.
+func wantLists(t *testing.T, s segment.Segment, want contents, random *rand.Rand) {
+	t.Helper()
+	deleted := roaring.New()
+	for range s.Count() / 10 {
+		deleted.Add(uint32(random.Uint64N(s.Count())))
+	}
+	fields := map[string]*Terms{}
+	for _, name := range append(names, "absent") {
+		if fields[name] = must(OpenTerms(s, name, deleted)); must(fields[name].Find([]byte("absent"))).Len != 0 {
+			t.Errorf("%s has a term that was never added", name)
+		}
+	}
+	for key, postings := range want.postings {
+		var got, live [][2]uint32
+		for _, p := range postings {
+			if !deleted.Contains(p[0]) {
+				live = append(live, [2]uint32{p[2], p[1]})
+			}
+		}
+		name, term, _ := strings.Cut(key, " ")
+		list := must(fields[name].Find([]byte(term)))
+		for norm, frequency := range list.All() {
+			got = append(got, [2]uint32{norm, frequency})
+		}
+		if list.Len != len(live) || !slices.Equal(got, live) {
+			t.Fatalf("%q of %d documents: %d postings %v, want %v", key, s.Count(), list.Len, got, live)
+		}
+	}
+}
+
 func TestBlugeReadsWritesAndMergesWhatWasBuilt(t *testing.T) {
 	// The sizes cross those at which chunks and bitmaps change their form.
 	for _, docs := range []int{1, 2, 1023, 1024, 2049, 4096, 4097, 66_000} {
@@ -94,16 +126,19 @@ func TestBlugeReadsWritesAndMergesWhatWasBuilt(t *testing.T) {
 		if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(checksum) {
 			t.Errorf("%d documents: the checksum is wrong", docs)
 		}
-		loaded := must(ice.Load(segment.NewDataBytes(file.Bytes())))
+		loaded := must(Load(segment.NewDataBytes(file.Bytes())))
 		if !reflect.DeepEqual(read(loaded), want) {
 			t.Errorf("%d documents read back otherwise", docs)
 		}
+		wantLists(t, built, want, random)
 
 		var merged bytes.Buffer
 		both := []segment.Segment{loaded, build(random, docs, 50, want)}
-		must(ice.Merge(both, make([]*roaring.Bitmap, 2), 1<<16).WriteTo(&merged, nil))
-		if !reflect.DeepEqual(read(must(ice.Load(segment.NewDataBytes(merged.Bytes())))), want) {
+		must(Merge(both, make([]*roaring.Bitmap, 2), 1<<16).WriteTo(&merged, nil))
+		whole := must(Load(segment.NewDataBytes(merged.Bytes())))
+		if !reflect.DeepEqual(read(whole), want) {
 			t.Errorf("%d documents read back otherwise after a merge", docs)
 		}
+		wantLists(t, whole, want, random)
 	}
 }

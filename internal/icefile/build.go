@@ -1,0 +1,151 @@
+package icefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+
+	"github.com/RoaringBitmap/roaring"
+	"github.com/blevesearch/vellum"
+	segment "github.com/blugelabs/bluge_segment_api"
+	"github.com/blugelabs/ice"
+	"github.com/golang/snappy"
+)
+
+// Build uses up the fields, which must have the same documents, and at least
+// one. Bluge needs "_id" first, and the others in order of name.
+func Build(fields ...*Field) (segment.Segment, error) {
+	w := &writer{docs: len(fields[0].norms)}
+	size := 0
+	for _, f := range fields {
+		size += 6*len(f.postings) + 32*len(f.terms)
+	}
+	w.out = make([]byte, 0, size)
+
+	storedIndex := w.storedValues(fields)
+	var headers []uint64
+	for _, f := range fields {
+		dictionary, err := w.dictionary(f)
+		if err != nil {
+			return nil, err
+		}
+		// The totals are for Bluge's own scorer, which divides by them.
+		headers = append(headers, w.numbers(dictionary, uint64(len(f.name))))
+		w.out = append(w.out, f.name...)
+		w.numbers(uint64(w.docs), uint64(len(f.postings)))
+	}
+	fieldIndex := w.addresses(headers...)
+
+	// ice takes the last word as the checksum so far, and finishes it when it writes the file.
+	checksum := crc32.ChecksumIEEE(w.out)
+	w.addresses(uint64(w.docs), storedIndex, fieldIndex, noDocValues)
+	for _, word := range []uint32{chunkMode, ice.Version, checksum} {
+		w.out = binary.BigEndian.AppendUint32(w.out, word)
+	}
+	return Load(segment.NewDataBytes(w.out))
+}
+
+// writer's methods append to out, and return where they began.
+type writer struct {
+	out  []byte
+	docs int
+
+	// These are reused between lists.
+	chunks    []byte
+	chunkEnds []uint64
+	bitmap    roaring.Bitmap
+}
+
+func (w *writer) at() uint64 { return uint64(len(w.out)) }
+
+func (w *writer) Write(p []byte) (int, error) {
+	w.out = append(w.out, p...)
+	return len(p), nil
+}
+
+func (w *writer) numbers(values ...uint64) uint64 {
+	start := w.at()
+	w.out = appendNumbers(w.out, values...)
+	return start
+}
+
+func appendNumbers(to []byte, values ...uint64) []byte {
+	for _, value := range values {
+		to = binary.AppendUvarint(to, value)
+	}
+	return to
+}
+
+func (w *writer) addresses(values ...uint64) uint64 {
+	start := w.at()
+	for _, value := range values {
+		w.out = binary.BigEndian.AppendUint64(w.out, value)
+	}
+	return start
+}
+
+// storedValues returns the place of the table that leads to each document's.
+func (w *writer) storedValues(fields []*Field) uint64 {
+	starts := make([]uint64, w.docs)
+	var places, values, packed []byte
+	for doc := range starts {
+		places, values = places[:0], values[:0]
+		for number, f := range fields {
+			if value := f.stored[doc]; value != nil {
+				places = appendNumbers(places, uint64(number), uint64(len(values)), uint64(len(value)))
+				values = append(values, value...)
+			}
+		}
+		packed = snappy.Encode(packed[:cap(packed)], values)
+		starts[doc] = w.numbers(uint64(len(places)), uint64(len(packed)))
+		w.out = append(append(w.out, places...), packed...)
+	}
+	return w.addresses(starts...)
+}
+
+// dictionary writes the field's lists, and returns the place of the automaton that leads to them.
+func (w *writer) dictionary(f *Field) (uint64, error) {
+	var automaton bytes.Buffer
+	// A small table of shared endings stays in the cache, and costs few bytes.
+	terms, err := vellum.New(&automaton, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: min(len(f.terms)+1, 512), RegistryMRUSize: 1})
+	if err != nil {
+		return 0, err
+	}
+	var key []byte
+	err = f.eachTerm(func(text string, docs, frequencies []uint32) error {
+		key = append(key[:0], text...)
+		if norm := f.norms[docs[0]]; len(docs) == 1 && frequencies[0] == 1 && norm > 0 && norm <= loneMask {
+			return terms.Insert(key, lonePosting|uint64(norm)<<loneBits|uint64(docs[0]))
+		}
+		list, err := w.list(docs, frequencies, f.norms)
+		return errors.Join(err, terms.Insert(key, list))
+	})
+	if err = errors.Join(err, terms.Close()); err != nil {
+		return 0, err
+	}
+	start := w.numbers(uint64(automaton.Len()))
+	w.out = append(w.out, automaton.Bytes()...)
+	return start, nil
+}
+
+// list writes a term's frequencies and norms, and returns the place of its documents.
+func (w *writer) list(docs, frequencies, norms []uint32) (uint64, error) {
+	docsPerChunk := w.docs / (len(docs)/postingsPerChunk + 1)
+	w.chunks, w.chunkEnds = w.chunks[:0], w.chunkEnds[:0]
+	for next, first := 0, 0; first < w.docs; first += docsPerChunk {
+		for ; next < len(docs) && int(docs[next]) < first+docsPerChunk; next++ {
+			w.chunks = appendNumbers(w.chunks, uint64(frequencies[next])<<1, uint64(norms[docs[next]]))
+		}
+		w.chunkEnds = append(w.chunkEnds, uint64(len(w.chunks)))
+	}
+	chunks := w.numbers(uint64(len(w.chunkEnds)))
+	w.numbers(w.chunkEnds...)
+	w.out = append(w.out, w.chunks...)
+
+	w.bitmap.Clear()
+	w.bitmap.AddMany(docs)
+	start := w.numbers(chunks, noLocations, w.bitmap.GetSerializedSizeInBytes())
+	_, err := w.bitmap.WriteTo(w)
+	return start, err
+}
