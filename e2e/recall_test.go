@@ -87,6 +87,9 @@ func TestAnOverruledChoiceIsNeverFirstOrAlone(t *testing.T) {
 			{"We decided on Redis for the queue", "OK, the queue will use Redis.", "We're dropping Redis, it costs too much to run", "I switched the queue over to Postgres and removed the old client, its settings and the container."},
 			{"Set up the queue with Redis", "The queue is backed by Redis.", "Let's use Postgres for the queue instead of Redis", "Done, and the tests pass."},
 			{"The queue uses Redis.", "Noted.", "The queue uses Postgres now.", "Noted."},
+			{"We decided to use Redis for the queue.", "Noted.", "The queue is Postgres now, not Redis.", "Noted."},
+			{"Use Redis for the job queue", "Done.", "Swap Redis for Postgres in the queue", "Swapped."},
+			{"Which backend should the queue have?", "I recommend Redis for the queue.", "Actually, use Postgres for the queue rather than Redis", "Done."},
 		} {
 			dir := filepath.Join(u.UserHome, fmt.Sprint("p", n))
 			march, june := u.Transcript(world.Claude, dir+"march", dir), u.Transcript(world.Codex, dir+"june", dir)
@@ -219,6 +222,22 @@ func TestARecurringErrorFindsItsFix(t *testing.T) {
 				t.Errorf("%q: no %q (%s) in:\n%s", prompt, want, signals(got), got.Context)
 			}
 		}
+	}
+}
+
+func TestSharedStackFramesAreNotTheSameError(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	const frames = "Traceback (most recent call last):\n" +
+		"  File \"/lib/django/core/handlers/exception.py\", line 55, in inner\n    response = get_response(request)\n" +
+		"  File \"/lib/django/core/handlers/base.py\", line 197, in _get_response\n    response = wrapped_callback(request, *callback_args)\n"
+	const seen, unseen = "psycopg2.OperationalError: remaining connection slots are reserved", "PIL.UnidentifiedImageError: cannot identify image file"
+	tr := u.claude("s")
+	u.must(tr.Append(tr.Exchange("the orders page breaks\n"+frames+seen, "The pool leaked.")))
+	u.sync()
+	u.wantIn(u.explain(u.project(), "avatar upload gives this\n"+frames+seen).Context, "The pool leaked.")
+	if got := u.explain(u.project(), "avatar upload gives this\n"+frames+unseen); got.Context != "" {
+		t.Errorf("another error recalled (%s):\n%s", signals(got), got.Context)
 	}
 }
 

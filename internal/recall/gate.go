@@ -39,6 +39,9 @@ type Signal struct {
 // are a logistic regression's; docs/recall.md says on what.
 func (rk *ranking) judge(p part, c candidate) (odds float64, signals []Signal) {
 	q := rk.query
+	if rk.isAnotherError(c) { // the frames of one framework are alike whatever went wrong
+		p.terms = slices.DeleteFunc(slices.Clone(p.terms), func(term int) bool { return term >= q.surroundings })
+	}
 	weight := func(term int) float64 {
 		if p.isError { // pasted, but here it is the question
 			return rk.rarity(term)
@@ -91,6 +94,25 @@ func sumOf(signals []Signal) (odds float64) {
 		odds += signal.Value
 	}
 	return odds
+}
+
+// isAnotherError reports that the prompt has pasted errors, and that c has little of any.
+func (rk *ranking) isAnotherError(c candidate) (another bool) {
+	for _, p := range rk.query.parts {
+		if !p.isError {
+			continue
+		}
+		var asked, matched float64
+		for _, term := range p.terms {
+			if asked += rk.rarity(term); c.shortestWith[term] > 0 {
+				matched += rk.rarity(term)
+			}
+		}
+		if another = matched < asked/3; !another {
+			break
+		}
+	}
+	return another
 }
 
 var pastReference = lazyPattern(`(?i)\b(?:(?:did|have|had|was|were|has) (?:i|we|you|my|our)\b|` +

@@ -38,6 +38,8 @@ type query struct {
 	prose string
 
 	proseTerms, pastedTerms int
+	// surroundings is the position of the first term that only the rest of a paste has, such as its stack frames.
+	surroundings int
 }
 
 type pair [2]int
@@ -80,6 +82,7 @@ func parseQuery(text string) *query {
 			q.parts = append(q.parts, part{text: line, terms: terms, isError: true})
 		}
 	}
+	q.surroundings = len(q.terms)
 	for _, line := range outerFirst(pasted) {
 		if q.pastedTerms < maxPastedTerms {
 			q.add(line, pasteWeight, &q.pastedTerms, maxPastedTerms)

@@ -11,16 +11,21 @@ import (
 
 var revisions = tuning.Weight("revisions", 1) > 0
 
+// ousting are the ways of putting one thing in another's place that say so in other words.
+const ousting = `\b(?:swap(?:ped)? (?:\S+ ){1,4}(?:for|with)|use (?:\S+ ){1,6}rather than|rip(?:ped)? out|ditch\w*|g[eo]t rid of|stop(?:ped)? using|in favou?r of|` +
+	`now,? not|port(?:ed)? (?:\S+ ){1,4}from \S+ to|from today)\b|改为|改成|迁移`
+
 // Words cannot show that two memories disagree. They can show that both make a
 // choice about what was asked, and then the later is the one to trust.
 var (
-	choosing = lazyPattern(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^use\b|` +
-		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on)\b|^the (?:\S+ ){1,3}(?:uses|runs on)\b|决定|选择|採用`)
+	choosing = lazyPattern(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^(?:(?:actually|ok|so|please|just),? )?use\b|` +
+		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on|i(?:'d)? recommend)\b|^the (?:\S+ ){1,3}(?:uses|runs on)\b|决定|选择|採用`)
 	changing = lazyPattern(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
-		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|(?:uses?|runs on|is on) \S+ now|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再`)
-	displacing = lazyPattern(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换`)
+		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|(?:uses?|runs on|is on) \S+ now|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再|` + ousting)
+	displacing = lazyPattern(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换|` + ousting)
 	// displacingStems spare most memories the patterns, which are slow.
-	displacingStems = []string{"replac", "instead of", "no longer", "switch", "migrat", "mov", "改用", "换成", "替换"}
+	displacingStems = []string{"replac", "instead of", "no longer", "switch", "migrat", "mov", "改用", "换成", "替换",
+		"swap", "rather", "rip", "ditch", " rid of", "stop", "in favo", " now", "port", "from today", "改为", "改成", "迁移"}
 )
 
 // stance is what a memory says of the query's subject.
