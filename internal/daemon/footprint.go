@@ -13,24 +13,13 @@ import (
 // Go's scheduler would have it wait for a turn of 10 ms or more; the system's does not.
 var spareThreads = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2) })
 
+const worthReturning = 8 << 20
+
 // returnMemory gives back what a burst of work has left behind, once it is over.
 // Left alone, Go would keep it for minutes.
 func (d *daemon) returnMemory(ctx context.Context) {
-	const quietFor, worthReturning = 3 * time.Second, 8 << 20
 	changed := d.db.Subscribe()
-	for floor := uint64(0); ; {
-		for before := uint64(0); ; {
-			allocated, _ := heap()
-			if before > 0 && allocated-before < worthReturning/8 {
-				break
-			}
-			before = allocated
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(quietFor):
-			}
-		}
+	for floor := uint64(0); d.outlastBurst(ctx); {
 		if _, held := heap(); held > floor+worthReturning {
 			runtime.GC() // the first empties the pools
 			debug.FreeOSMemory()
@@ -40,6 +29,28 @@ func (d *daemon) returnMemory(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-changed:
+		}
+	}
+}
+
+// outlastBurst returns true once little is being allocated. During an import
+// it has garbage collected sooner, which trades a little time for a lower peak.
+func (d *daemon) outlastBurst(ctx context.Context) bool {
+	const quietFor, importGCPercent = 3 * time.Second, 40
+	before, _ := heap()
+	for lowered := false; ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(quietFor):
+		}
+		allocated, _ := heap()
+		if allocated-before < worthReturning/8 {
+			return true
+		}
+		if before = allocated; !lowered && d.importer.busy() {
+			lowered = true
+			defer debug.SetGCPercent(debug.SetGCPercent(importGCPercent))
 		}
 	}
 }
