@@ -16,10 +16,15 @@ var (
 	listMark = regexp.MustCompile(`^(?:\d+[.)]|[-+])`)
 	// aligned finds a line whose spacing matters: indented code, or a table's row.
 	aligned = regexp.MustCompile(`^(?:\t| {4}|\s*\|)`)
+	// strong finds bold words, but not the stars of 2**8 or of **/*.go.
+	strong = regexp.MustCompile(`\B\*\*[^\s*/](?:[^*]*[^\s*/])?\*\*\B`)
+	// headingMark opens a heading.
+	headingMark = regexp.MustCompile(`^#{1,6} +\b`)
 )
 
 // prose is text as inert as fenced makes it, but in paragraphs that wrap. Only
-// its code is set in blocks, and the fences are ours.
+// its code is set in blocks, and the fences are ours. Headings and bold words,
+// which can neither link nor load, are kept.
 func prose(text string) string {
 	var out strings.Builder
 	var block []string
@@ -48,6 +53,9 @@ func prose(text string) string {
 			fence = ticks
 		case fence == "" && bare == "":
 			flush()
+		case fence == "" && block == nil && headingMark.MatchString(line):
+			// It ranks below the speaker's.
+			out.WriteString("\n#### " + spoken(headingMark.ReplaceAllString(bare, "")) + "\n")
 		default:
 			block = append(block, line)
 		}
@@ -59,11 +67,24 @@ func prose(text string) string {
 // spoken makes one line inert, with its code and addresses as code spans.
 func spoken(line string) string {
 	var out strings.Builder
-	at := 0
 	if mark := listMark.FindString(line); mark != "" {
 		out.WriteString(mark[:len(mark)-1] + `\` + mark[len(mark)-1:])
 		line = line[len(mark):]
 	}
+	// Stars in code are not emphasis.
+	masked := verbatim.ReplaceAllStringFunc(line, func(code string) string { return strings.Repeat("'", len(code)) })
+	at := 0
+	for _, span := range strong.FindAllStringIndex(masked, -1) {
+		out.WriteString(withCode(line[at:span[0]]) + "**" + withCode(line[span[0]+2:span[1]-2]) + "**")
+		at = span[1]
+	}
+	return out.String() + withCode(line[at:])
+}
+
+// withCode escapes all of line but its code and addresses.
+func withCode(line string) string {
+	var out strings.Builder
+	at := 0
 	for _, span := range verbatim.FindAllStringIndex(line, -1) {
 		out.WriteString(escaped(line[at:span[0]]))
 		if strings.HasSuffix(out.String(), "`") {

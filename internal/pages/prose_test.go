@@ -27,6 +27,23 @@ func TestProseWrapsAndStaysInert(t *testing.T) {
 	}
 }
 
+func TestProseKeepsHeadingsAndBoldWords(t *testing.T) {
+	for text, want := range map[string]string{
+		"## Cause\nIt had **no bound**.": "\n#### Cause\n\nIt had **no bound**.\n",
+		"- **Use `a**b`:** yes":          "\n\\- **Use `a**b`\\:** yes\n",
+		"# a <b> **[x](command:quit)**":  "\n#### a \\<b\\> **\\[x\\](command\\:quit)**\n",
+		"**see //a.example/p now**":      "\n**see `//a.example/p` now**\n",
+		"**a\\** `**b**`":                "\n**a\\\\** `**b**`\n",
+		"2**8 + 3**2 in **/a and b/**":   "\n2\\*\\*8 + 3\\*\\*2 in \\*\\*/a and b/\\*\\*\n",
+		"#7 is open\n# a comment":        "\n\\#7 is open  \n\\# a comment\n",
+		"```\n# a comment\n**x**\n```":   "\n```text\n# a comment\n**x**\n```\n",
+	} {
+		if got := prose(text); got != want {
+			t.Errorf("prose(%q)\n got %q\nwant %q", text, got, want)
+		}
+	}
+}
+
 func TestToolCallsAreFoldedBetweenWhatWasSaid(t *testing.T) {
 	page := Markdown(store.Memory{Kind: store.KindExchange, Agent: "claude", Entries: []store.Entry{
 		{Role: store.RolePrompt, Text: "Why?"},
