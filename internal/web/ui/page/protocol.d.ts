@@ -38,7 +38,10 @@ export interface Project { id: string; name: string; root: string }
 
 export interface Given extends Hit { confidence: number; shared?: string[] }
 
-export interface Served {
+/** How a prompt was matched. `fallback` says why a set embedder was not used. */
+export interface Matching { mode: string; fallback?: string }
+
+export interface Served extends Matching {
   time: string;
   agent: string;
   session_id: string;
@@ -50,9 +53,9 @@ export interface Served {
   exchange?: Hit;
 }
 
-export interface Candidate extends Given { chosen: boolean; signals: { name: string; value: number }[] }
+export interface Candidate extends Given { chosen: boolean; cosine?: number; signals: { name: string; value: number }[] }
 
-export interface Explanation {
+export interface Explanation extends Matching {
   outcome: string;
   needed: number;
   terms: { text: string; found: number; weight: number }[];

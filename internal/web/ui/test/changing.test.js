@@ -1,8 +1,12 @@
 // A history that changes while the page is open.
+/** @import { AddressInfo } from 'node:net' */
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { choose, click, counts, eventually, open, shows, visit } from './browser.js';
 import { User } from './user.js';
@@ -143,6 +147,48 @@ test('forget previews, asks, and erases only what it showed', async (t) => {
     assert.doesNotMatch(user.run('search', 'plan'), /heron|walrus|falcon/);
     await page.goto(new URL('#/memory?id=gone', page.url()).href);
     await shows(page.locator('.state h2'), /not stored/);
+  });
+});
+
+test('closing a preview cancels its search', async (t) => {
+  const user = new User(t);
+  user.session()('the falcon plan', 'Noted.');
+  user.run('sync');
+  await visit(t, await user.serve('web'), async (page) => {
+    await page.route('**/memory/forget', () => undefined); // never answered, like a long search
+    await page.keyboard.type('falcon');
+    await click(page, 'Forget all with these words');
+    await shows(page.getByRole('dialog'), /Looking through every memory/);
+    await Promise.all([page.waitForEvent('requestfailed', (request) => request.url().endsWith('/forget')), page.keyboard.press('Escape')]);
+  });
+});
+
+test('recall says whether meaning had a part', async (t) => {
+  const endpoint = createServer((request, response) => {
+    void json(request).then((body) => {
+      const { input } = /** @type {{input: string[]}} */ (body);
+      response.end(JSON.stringify({ data: input.map((text, index) => ({ index, embedding: /falcon|raptor/.test(text) ? [1, 0] : [0, 1] })) }));
+    }, () => response.destroy());
+  }).listen(0, '127.0.0.1');
+  t.after(() => endpoint.close());
+  await once(endpoint, 'listening');
+  const { port } = /** @type {AddressInfo} */ (endpoint.address());
+  const user = new User(t);
+  mkdirSync(join(user.home, '.aforesaid'), { mode: 0o700 });
+  writeFileSync(join(user.home, '.aforesaid', 'config.toml'), `embedder = "openai"\nembedder_url = "http://127.0.0.1:${String(port)}/v1"\nembedder_model = "birds"\n`);
+  user.session()('where does the falcon nest', 'On the north tower, above the bells, since the spring before last.');
+  await visit(t, await user.serve('web'), async (page) => {
+    await open(page, 'Recall');
+    await click(page, 'Try a prompt');
+    await page.getByRole('textbox', { name: 'Prompt' }).fill('which raptor roosts here?');
+    await eventually(async () => {
+      await click(page, 'Explain');
+      await page.locator('dialog .chips').first().waitFor({ state: 'attached' });
+      assert.match(await page.getByRole('dialog').innerText(), /Judged by words and meaning[^]*falcon nest[^]*cosine 1\.00/);
+    });
+    await page.keyboard.press('Escape');
+    user.prompt('where does the falcon nest?'); // the endpoint shares this thread, so it cannot answer
+    await shows(page.locator('.served'), /by words alone: the embedder/);
   });
 });
 

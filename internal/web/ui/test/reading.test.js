@@ -116,6 +116,17 @@ test('the demo', async (t) => {
     await shows(page.locator('.row'), /storefront chart/, /502/);
   });
 
+  await tab('the number keys pass through Search', async (page) => {
+    await open(page, 'Activity');
+    await choose(page, 'Period', 'Last year');
+    await shows(page.locator('figcaption strong'), /by week/);
+    await page.keyboard.press('Escape');
+    for (const [key, name] of /** @type {const} */ ([['1', /Search/], ['2', /Sessions/]])) {
+      await page.keyboard.press(key);
+      await shows(page.locator('nav [aria-current]'), name);
+    }
+  });
+
   await tab('the theme follows the system until one is chosen', async (page) => {
     /** @type {() => Promise<boolean>} */
     const dark = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor !== 'rgb(255, 255, 255)');

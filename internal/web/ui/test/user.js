@@ -30,6 +30,13 @@ export class User {
     return execFileSync(PROGRAM, args, { env: this.#env, cwd: this.home, encoding: 'utf8', stdio: 'pipe' });
   }
 
+  /** Sends a prompt, as a hook would. @param {string} prompt @returns {void} */
+  prompt(prompt) {
+    const params = { event: 'prompt', agent: 'claude', session_id: randomUUID(), cwd: join(this.home, 'ledger'), prompt };
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'hook/event', params });
+    execFileSync(PROGRAM, ['rpc', '--stdio'], { env: this.#env, cwd: this.home, input: `Content-Length: ${String(Buffer.byteLength(body))}\r\n\r\n${body}` });
+  }
+
   /** @param {'web' | 'demo'} command @param {...string} args @returns {Promise<string>} the link that it prints */
   async serve(command, ...args) {
     const server = spawn(PROGRAM, [command, ...args], { env: this.#env, cwd: this.home });

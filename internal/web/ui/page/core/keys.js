@@ -69,6 +69,10 @@ function onPage(key, target) {
   const claims = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
   const control = all(item ?? document, claims).find((c) => c.closest('.items > li') === item) ??
     all(document, claims).find((c) => !c.closest('.items'));
+  if (control instanceof HTMLAnchorElement && control.matches('nav a') && control.hash !== location.hash) {
+    // Search focuses its field, which would swallow the next number.
+    addEventListener('hashchange', () => { find('main').focus({ preventScroll: true }); }, { once: true });
+  }
   control?.click();
   return control !== undefined;
 }

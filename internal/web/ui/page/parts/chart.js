@@ -61,7 +61,8 @@ export function chart(days, { first, agents, project }) {
   const series = bars(days, first);
   const top = ceiling(Math.max(...series.map((bar) => bar.total)));
   const daily = series.every((bar) => bar.first.getTime() === bar.last.getTime());
-  const legend = [h('strong', {}, daily ? 'Exchanges by day' : 'Exchanges over time'), ...agents.map(agentName)];
+  const weeks = Math.round(((series[1]?.first ?? first).getTime() - first.getTime()) / 86_400_000 / 7);
+  const legend = [h('strong', {}, `Exchanges by ${daily ? 'day' : weeks > 1 ? `${String(weeks)} weeks` : 'week'}`), ...agents.map(agentName)];
   const caption = h('figcaption', {}, legend);
   const plot = h('div', { class: 'plot', onmouseleave: () => { fill(caption, legend); } }, series.map((bar) => {
     if (bar.total === 0) return h('span', { class: 'bar' });

@@ -26,9 +26,11 @@ export function forgetButton(id) {
  * @returns {Promise<void>}
  */
 export async function forget(target, then) {
-  const body = h('div', { class: 'stack' }, loading());
+  const body = h('div', { class: 'stack' }, loading(target.query && 'Looking through every memory. With a large history this takes a while.'));
   const box = dialog('Forget for good?', body);
-  const preview = await call('memory/forget', target).catch((/** @type {unknown} */ error) => { fill(body, failure(error)); });
+  const looking = new AbortController();
+  box.addEventListener('close', () => { looking.abort(); });
+  const preview = await call('memory/forget', target, looking.signal).catch((/** @type {unknown} */ error) => { fill(body, failure(error)); });
   if (!preview) return;
   if (preview.ids.length === 0 && target.query) {
     fill(body, h('p', {}, 'No memory has all of those words. Nothing was changed.'));

@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Given, Served } from '../protocol.js' */
+/** @import { Given, Matching, Served } from '../protocol.js' */
 import { h } from '../core/dom.js';
 import { count, percent } from '../core/format.js';
 import { hitFacts, hitLink } from './hit.js';
@@ -24,6 +24,12 @@ export function silence(outcome) {
 export function verdict({ outcome, given, tokens }) {
   if (outcome === 'handoff') return `Given a handoff, ${count(tokens, 'token')}`;
   return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : silence(outcome);
+}
+
+/** @param {Matching} matching @returns {string} nothing, for those who use no embedder */
+export function matchedBy({ mode, fallback }) {
+  if (fallback) return `by words alone: ${fallback}`;
+  return mode === 'hybrid' ? 'by words and meaning' : '';
 }
 
 /** @param {Given} given @param {...Child} more @returns {HTMLElement} a memory that recall judged */

@@ -7,9 +7,9 @@ export function nothing(title, advice) {
   return h('div', { class: 'state' }, h('h2', {}, title), h('p', {}, inline(advice)));
 }
 
-/** @returns {HTMLElement} */
-export function loading() {
-  return h('p', { class: 'state loading' }, 'Loading…');
+/** @param {string} [doing] @returns {HTMLElement} */
+export function loading(doing = 'Loading…') {
+  return h('p', { class: 'state loading' }, doing);
 }
 
 /** @param {unknown} error @param {() => unknown} [retry] @returns {HTMLElement} */

@@ -9,7 +9,7 @@ import { heading, tiles } from '../parts/heading.js';
 import { agentName, hitLink, meta, projectName } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
 import { panel } from '../parts/panel.js';
-import { givenCards, verdict } from '../parts/served.js';
+import { givenCards, matchedBy, verdict } from '../parts/served.js';
 import { nothing } from '../parts/states.js';
 
 /** @param {Served} served @returns {HTMLElement} */
@@ -21,7 +21,7 @@ function servedRow(served) {
     h('a', { 'class': exchange ? 'title' : 'title muted', href, 'data-item': true, 'dir': 'auto' }, exchange?.title ?? unnamed),
     h('div', { class: 'row-foot' },
       meta(h('span', { class: served.given.length > 0 ? 'tag good' : 'tag' }, verdict(served)),
-        agentName(agent), projectName(served.project), when(served.time), `${served.ms.toFixed(1)} ms`),
+        agentName(agent), projectName(served.project), when(served.time), `${served.ms.toFixed(1)} ms`, matchedBy(served)),
       whyButton(served)),
     givenCards(served),
   );
