@@ -19,7 +19,7 @@ var (
 	// strong finds bold words, but not the stars of 2**8 or of **/*.go.
 	strong = regexp.MustCompile(`\B\*\*[^\s*/](?:[^*]*[^\s*/])?\*\*\B`)
 	// headingMark opens a heading.
-	headingMark = regexp.MustCompile(`^#{1,6} +\b`)
+	headingMark = regexp.MustCompile(`^#{1,6} +\S`)
 )
 
 // prose is text as inert as fenced makes it, but in paragraphs that wrap. Only
@@ -54,8 +54,8 @@ func prose(text string) string {
 		case fence == "" && bare == "":
 			flush()
 		case fence == "" && block == nil && headingMark.MatchString(line):
-			// It ranks below the speaker's.
-			out.WriteString("\n#### " + spoken(headingMark.ReplaceAllString(bare, "")) + "\n")
+			_, heading, _ := strings.Cut(bare, " ")
+			out.WriteString("\n#### " + spoken(strings.TrimSpace(heading)) + "\n") // below the speaker's
 		default:
 			block = append(block, line)
 		}

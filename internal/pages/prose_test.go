@@ -35,6 +35,7 @@ func TestProseKeepsHeadingsAndBoldWords(t *testing.T) {
 		"**see //a.example/p now**":      "\n**see `//a.example/p` now**\n",
 		"**a\\** `**b**`":                "\n**a\\\\** `**b**`\n",
 		"2**8 + 3**2 in **/a and b/**":   "\n2\\*\\*8 + 3\\*\\*2 in \\*\\*/a and b/\\*\\*\n",
+		"## 原因\n# `<b>`":                 "\n#### 原因\n\n#### `<b>`\n",
 		"#7 is open\n# a comment":        "\n\\#7 is open  \n\\# a comment\n",
 		"```\n# a comment\n**x**\n```":   "\n```text\n# a comment\n**x**\n```\n",
 	} {
