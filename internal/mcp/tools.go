@@ -35,7 +35,7 @@ func (s *server) addTools(host *sdk.Server) {
 			"file":   text("Only work that read or changed this path."),
 			"entity": text("Only facts about this subject or object."),
 			"k":      {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
-			"rerank": {Type: "boolean", Description: "Slower, better order."},
+			"rerank": {Type: "boolean", Description: "Reorder with a local model: slower."},
 		}), handler(s, (*visit).recall))
 	sdk.AddTool(host, tool("get", "Read a memory", true,
 		"Read one memory in full, by the id that recall or a citation shows.",
