@@ -121,7 +121,10 @@ func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 
 	release := e.hold(mentioning(""))
 	wantLexical(semantic.Slow)
-	u.awaitSemantic("prompts stop waiting", func(s rpc.Semantic) bool { return s.Late })
+	u.awaitSemantic("prompts stop waiting", func(s rpc.Semantic) bool {
+		u.prompt(question, nil)
+		return s.Late
+	})
 	u.finds(doctor.Warn, "embedder", "too slowly")
 	release()
 	u.hybridPrompt(question)

@@ -114,7 +114,9 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 	case empty:
 		return nil, Cold
 	case r.hurried() && w.health.late.Load() >= toleratedLate:
-		w.warm()
+		if w.warm(); w.health.failure.Load() != nil {
+			return nil, Broken
+		}
 		return nil, Slow
 	}
 	t.asking.Add(1)
