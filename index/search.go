@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -160,31 +161,44 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	return result, nil
 }
 
-// findLists returns a list for each of the terms.
+// findLists returns a list for each of the terms. Looking up is mostly waiting
+// for memory, so a second core takes half.
 func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, error) {
 	lists := make([]list, len(terms))
 	for i, term := range terms {
 		lists[i] = list{term: term, position: i, field: field}
 	}
+	const worthSharing = 8
+	if len(lists) < worthSharing {
+		return lists, findPieces(snapshot, field, lists)
+	}
+	half, done := len(lists)/2, make(chan error, 2)
+	find := func(some []list) { done <- guarded(func() error { return findPieces(snapshot, field, some) }) }
+	go find(lists[:half])
+	find(lists[half:])
+	return lists, errors.Join(<-done, <-done)
+}
+
+func findPieces(snapshot *bluge.Snapshot, field string, lists []list) error {
 	var text []byte
 	for _, s := range snapshot.Segments() {
 		dictionary, err := icefile.OpenTerms(s.(interface{ Segment() segment.Segment }).Segment(), field, s.Deleted())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for i := range lists {
 			l := &lists[i]
 			text = append(text[:0], l.term.Text...)
 			piece, err := dictionary.Find(text)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			if piece.Len > 0 {
 				l.pieces, l.length = append(l.pieces, piece), l.length+piece.Len
 			}
 		}
 	}
-	return lists, nil
+	return nil
 }
 
 func (l list) price() float64 {

@@ -20,6 +20,7 @@ const (
 type waitingRoom struct {
 	mu     sync.Mutex
 	events []rpc.Event // oldest first
+	ids    map[string]bool
 	bytes  int
 }
 
@@ -37,21 +38,38 @@ func (p *waitingRoom) add(event rpc.Event) {
 	event.Settings, event.Source = nil, ""
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if slices.ContainsFunc(p.events, func(kept rpc.Event) bool {
-		return kept.ID == event.ID || event.Name == rpc.EventPrompt && promptsUpTo(event, event.Time.Add(repeatWindow))(kept) &&
-			kept.Prompt == event.Prompt && kept.Turn == event.Turn && kept.Withheld == event.Withheld && event.Time.Sub(kept.Time) < repeatWindow
-	}) {
+	if p.ids[event.ID] {
 		return
 	}
+	isRecent := promptsUpTo(event, event.Time.Add(repeatWindow))
+	for _, kept := range slices.Backward(p.events) {
+		if event.Name != rpc.EventPrompt || event.Time.Sub(kept.Time) >= repeatWindow {
+			break
+		}
+		if isRecent(kept) && kept.Prompt == event.Prompt && kept.Turn == event.Turn && kept.Withheld == event.Withheld {
+			return
+		}
+	}
+	if p.ids == nil {
+		p.ids = map[string]bool{}
+	}
+	p.ids[event.ID] = true
 	at := len(p.events)
 	for at > 0 && p.events[at-1].Time.After(event.Time) { // a spooled one comes late
 		at--
 	}
 	p.events, p.bytes = slices.Insert(p.events, at, event), p.bytes+sizeOf(event)
 	for len(p.events) > maxPendingEvents || p.bytes > maxPendingBytes {
-		p.bytes -= sizeOf(p.events[0])
-		p.events = slices.Delete(p.events, 0, 1)
+		p.release(p.events[0])
+		p.events[0] = rpc.Event{}
+		p.events = p.events[1:]
 	}
+}
+
+// release needs mu.
+func (p *waitingRoom) release(event rpc.Event) {
+	p.bytes -= sizeOf(event)
+	delete(p.ids, event.ID)
 }
 
 func (p *waitingRoom) find(match func(rpc.Event) bool) (found []rpc.Event) {
@@ -72,7 +90,7 @@ func (p *waitingRoom) remove(match func(rpc.Event) bool) {
 		if !match(event) {
 			return false
 		}
-		p.bytes -= sizeOf(event)
+		p.release(event)
 		return true
 	})
 }

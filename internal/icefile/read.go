@@ -42,7 +42,10 @@ func OpenTerms(s segment.Segment, field string, deleted *roaring.Bitmap) (*Terms
 	if err != nil {
 		return nil, err
 	}
-	t := &Terms{bytes: d.(dictionary).bytes, deleted: deleted}
+	t := &Terms{bytes: d.(dictionary).bytes}
+	if deleted != nil && !deleted.IsEmpty() {
+		t.deleted = deleted
+	}
 	footer := len(t.bytes) - footerSize
 	for table := t.bytes[binary.BigEndian.Uint64(t.bytes[footer+fieldTableAt:]):footer]; len(table) > 0; table = table[8:] {
 		header := cursor(t.bytes[binary.BigEndian.Uint64(table):])
@@ -93,7 +96,8 @@ func (t *Terms) Find(term []byte) (List, error) {
 		chunks.number()
 	}
 	list := List{pairs: chunks.counted()}
-	if t.deleted != nil && t.docs.Intersects(t.deleted) {
+	// Often only the segment's last document is deleted, and then the list need not be read.
+	if t.deleted != nil && t.docs.Maximum() >= t.deleted.Minimum() && t.docs.Intersects(t.deleted) {
 		for _, doc := range roaring.And(&t.docs, t.deleted).ToArray() {
 			list.deleted = append(list.deleted, t.docs.Rank(doc))
 		}

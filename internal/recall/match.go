@@ -18,9 +18,9 @@ type match struct {
 	stance       stance // found when first needed
 }
 
-func examine(m store.Memory, q *query) *match {
-	found := &match{Memory: m, pairs: map[pair]int{}, shortestWith: make([]int, len(q.terms))}
-	doc := corpus.Document(m)
+func (m *match) examine(q *query) {
+	m.pairs, m.shortestWith = map[pair]int{}, make([]int, len(q.terms))
+	doc := corpus.Document(m.Memory)
 	var present []int
 	for _, text := range [...]string{doc.Prompt, doc.Reply, doc.Actions} {
 		previous, length := -1, 0
@@ -36,18 +36,17 @@ func examine(m store.Memory, q *query) *match {
 				return
 			}
 			if both := (pair{previous, term}); wanted && previous >= 0 && q.pairs[both] {
-				found.pairs[both]++
+				m.pairs[both]++
 			}
 			previous = term
 			length++
 		})
 		for _, term := range present {
-			if shortest := &found.shortestWith[term]; *shortest == 0 || length < *shortest {
+			if shortest := &m.shortestWith[term]; *shortest == 0 || length < *shortest {
 				*shortest = max(length, 1)
 			}
 		}
 	}
-	return found
 }
 
 // bothEnds drops the middle of a text over limit bytes.

@@ -1,10 +1,8 @@
 package recall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"aforesaid/index"
 	"aforesaid/internal/tuning"
@@ -161,10 +159,6 @@ func looksPasted(line string) bool {
 		return false
 	}
 	return line[0] == ' ' || line[0] == '\t' || fields == 1 || 2*plain < fields
-}
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 var (

@@ -31,7 +31,7 @@ func FuzzQuery(f *testing.F) {
 			weights[term.Text] = term.Weight
 		}
 		m := store.Memory{Entries: []store.Entry{{Role: store.RolePrompt, Text: stored}, {Role: store.RoleReply, Text: text + stored}}}
-		examine(m, q)
+		(&match{Memory: m}).examine(q)
 		s, end := snippet(m, weights), 0
 		for _, span := range s.Highlights {
 			if span.Start < end || span.End <= span.Start || span.End > len(s.Text) || !utf8.ValidString(s.Text[span.Start:span.End]) {

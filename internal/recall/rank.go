@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"aforesaid/index"
@@ -84,13 +85,13 @@ func (q *query) periods(now time.Time) []period {
 // refine loads the hits that still exist, adds what adjacent words are worth and
 // if asked what meaning is, and returns them best first with copies collapsed.
 func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, byMeaning bool) ([]candidate, error) {
+	if err := rk.load(ctx, hits); err != nil {
+		return nil, err
+	}
 	var found []candidate
 	holders := map[pair]int{}
 	for _, hit := range hits {
-		m, err := rk.load(hit.ID)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
+		m := rk.loaded[hit.ID]
 		// The vectors may lag behind the record, which has the last word on a memory's project.
 		if m.Num != 0 && (!byMeaning || rk.weight(m.Memory) > 0) {
 			found = append(found, candidate{match: m, score: hit.Score})
@@ -137,16 +138,30 @@ func (rk *ranking) pairIDF(both pair, holders int) float64 {
 	return weight * index.IDF(rk.result.Docs, max(holders, int(share*float64(rarer))))
 }
 
-func (rk *ranking) load(id uint32) (*match, error) {
-	if m := rk.loaded[id]; m != nil {
-		return m, nil
+// load has a second core examine each memory while the next is read.
+func (rk *ranking) load(ctx context.Context, hits []index.Hit) error {
+	unexamined := make(chan *match, len(hits))
+	examine := func() {
+		for m := range unexamined {
+			m.examine(rk.query)
+		}
 	}
-	m, err := rk.view.Memory(int64(id), rk.detail)
-	if err != nil {
-		return nil, err
+	var helper sync.WaitGroup
+	helper.Go(examine)
+	defer helper.Wait()
+	defer examine()
+	defer close(unexamined)
+	for _, hit := range hits {
+		if rk.loaded[hit.ID] == nil {
+			m, err := rk.view.Memory(int64(hit.ID), rk.detail)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			rk.loaded[hit.ID] = &match{Memory: m}
+			unexamined <- rk.loaded[hit.ID]
+		}
 	}
-	rk.loaded[id] = examine(m, rk.query)
-	return rk.loaded[id], nil
+	return nil
 }
 
 // weights gives each term's worth, for choosing what to show.

@@ -23,9 +23,6 @@ var (
 	changing = lazyPattern(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
 		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|(?:uses?|runs on|is on) \S+ now|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再|` + ousting)
 	displacing = lazyPattern(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换|` + ousting)
-	// displacingStems spare most memories the patterns, which are slow.
-	displacingStems = []string{"replac", "instead of", "no longer", "switch", "migrat", "mov", "改用", "换成", "替换",
-		"swap", "rather", "rip", "ditch", " rid of", "stop", "in favo", " now", "port", "from today", "改为", "改成", "迁移"}
 )
 
 // stance is what a memory says of the query's subject.
@@ -122,8 +119,7 @@ func (rk *ranking) revises(later, earlier *match) bool {
 // queue is on Redis". The later one must replace something, and name most of
 // what the earlier one names.
 func (rk *ranking) displaces(later *match, before stance) bool {
-	said := strings.ToLower(strings.Join(statements(later.Memory), "\n"))
-	if !slices.ContainsFunc(displacingStems, func(stem string) bool { return strings.Contains(said, stem) }) {
+	if !displacing().mayMatch(strings.Join(statements(later.Memory), "\n")) {
 		return false
 	}
 	after := rk.stance(later)

@@ -35,7 +35,9 @@ func SharedWords(exchange, m store.Memory) (shared []string) {
 	const most = 12
 	prompt := bothEnds(corpus.Document(exchange).Prompt, maxQueryBytes)
 	q := parseQuery(prompt)
-	present := examine(m, q).shortestWith
+	found := match{Memory: m}
+	found.examine(q)
+	present := found.shortestWith
 	words.Each(prompt, func(token words.Token) {
 		if at, wanted := q.position[token.Term]; wanted && present[at] > 0 && q.tiers[at] != routine && len(shared) < most {
 			shared, present[at] = append(shared, prompt[token.Start:token.End]), 0
