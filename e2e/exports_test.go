@@ -76,7 +76,7 @@ func exportsOf(file *ast.File) (lines []string) {
 
 func TestNoExportedNameIsLostOrAddedUnawares(t *testing.T) {
 	t.Parallel()
-	u, listing := &user{t: t}, filepath.Join("testdata", "exports.txt")
+	u, listing := &user{t: t}, filepath.Join("testdata", "exports.list")
 	var now []string
 	for _, public := range []string{"hooks", "index", "rpc", "service", "transcript", "watcher"} {
 		paths, err := filepath.Glob(filepath.Join(testenv.Checkout(), public, "*.go"))
