@@ -20,7 +20,7 @@ for line in open(json.load(sys.stdin)["transcript_path"]):
     count += record["type"] == "user" and isinstance(record["message"]["content"], str)
 print(count)`
 
-// stops adds three long sessions to the history, so it runs last.
+// stops adds three long sessions to the history, so it follows the steps that need the plain one.
 func (b *bench) stops() error {
 	const runs = 200
 	voice := history.NewVoice(b.history.Seed + 2)

@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 	"sync"
 	"time"
+
+	"aforesaid/internal/words"
 )
 
 // spareThreads lets a hook run at once while an import has every core busy.
@@ -21,7 +23,9 @@ func (d *daemon) returnMemory(ctx context.Context) {
 	changed := d.db.Subscribe()
 	for floor := uint64(0); d.outlastBurst(ctx); {
 		if _, held := heap(); held > floor+worthReturning {
-			runtime.GC() // the first empties the pools
+			words.DropMemos()
+			_ = d.db.DropCache(ctx) // the cache stays, at worst
+			runtime.GC()            // the first empties the pools
 			debug.FreeOSMemory()
 			_, floor = heap()
 		}

@@ -125,6 +125,17 @@ func (db *DB) Close() (err error) {
 	return errors.Join(err, db.pool.Close())
 }
 
+// DropCache frees the pages that the writer holds in memory.
+func (db *DB) DropCache(ctx context.Context) error {
+	select {
+	case c := <-db.writer:
+		defer func() { db.writer <- c }()
+		return c.script("PRAGMA shrink_memory")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // Changed signals after commits that changed a memory. It has one receiver.
 func (db *DB) Changed() <-chan struct{} { return db.changed }
 

@@ -41,6 +41,14 @@ var (
 	stems memo[string]
 )
 
+// DropMemos frees what an import has left in them.
+func DropMemos() {
+	for i := range names {
+		names[i].Store(nil)
+		stems[i].Store(nil)
+	}
+}
+
 // analyse returns a name's tokens, which the caller must not change.
 func analyse(name string) []Token {
 	if len(name) > maxTerm {
