@@ -17,7 +17,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -53,7 +53,7 @@ func TestEachDialectHasItsEnvelopeAndIgnoresItsNoise(t *testing.T) {
 		return fmt.Sprintf(`{"hookSpecificOutput":{"hookEventName":%q,"additionalContext":%q}}`, event, text)
 	}
 	block := func(agent string) string { return `{"decision":"block","reason":"` + agent + `"}` }
-	const request = `"prompt":"` + echo.SavePrefix + ` Save."`
+	const request = `"prompt":"` + ownoutput.SavePrefix + ` Save."`
 
 	for _, c := range []struct{ flags, event, fields, want string }{
 		{"gemini", "BeforeAgent", `"prompt":"<hook_context>old</hook_context>\n\nwhy @a\n--- Content from referenced files ---\nx"`, nested("BeforeAgent", "gemini//why @a")},
@@ -167,7 +167,7 @@ func (u *user) replayDialect(agent, root, log string, transcripts []string, huma
 				savedAt = count
 			}
 		case result.Stdout == "":
-		case event != "SessionStart" && (prompt == "" || echo.IsSaveRequest(prompt)), (a.Flat != "") != (agent == "copilot"):
+		case event != "SessionStart" && (prompt == "" || ownoutput.IsSaveRequest(prompt)), (a.Flat != "") != (agent == "copilot"):
 			u.t.Errorf("%s: %s", line, result)
 		default:
 			checkFrame(u.t, a.Flat+a.Specific.Context)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/doctor"
+	"aforesaid/internal/install/doctor"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"

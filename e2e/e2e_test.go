@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -132,7 +132,7 @@ type answer struct {
 }
 
 func (a answer) asksToSave() bool {
-	return a.Decision == "block" && echo.IsSaveRequest(a.Reason) || a.Specific.Event == "Stop" && echo.IsSaveRequest(a.Specific.Context)
+	return a.Decision == "block" && ownoutput.IsSaveRequest(a.Reason) || a.Specific.Event == "Stop" && ownoutput.IsSaveRequest(a.Specific.Context)
 }
 
 // hook runs the stub and checks what holds for every call. Agents reject a

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"unicode"
 
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 	"aforesaid/rpc"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/doctor"
+	"aforesaid/internal/install/doctor"
 )
 
 // withHome is the same user in a shell that has a Claude Code profile and a home of its own.

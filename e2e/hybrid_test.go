@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/doctor"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/testenv/tinybert"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -105,7 +105,7 @@ func TestAParaphraseIsFoundOnlyWithAnEmbedder(t *testing.T) {
 func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 	u, e := withEndpoint(t)
 	const question = "Why does authentication fail for customers after a password reset?"
-	wantLexical := func(why semantic.Mode) {
+	wantLexical := func(why vectors.Mode) {
 		t.Helper()
 		u.eventually("a prompt falls back as "+string(why), func() bool {
 			got := u.prompt(question, nil)
@@ -120,7 +120,7 @@ func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 	}
 
 	release := e.hold(mentioning(""))
-	wantLexical(semantic.Slow)
+	wantLexical(vectors.Slow)
 	u.awaitSemantic("prompts stop waiting", func(s rpc.Semantic) bool {
 		u.prompt(question, nil)
 		return s.Late
@@ -130,7 +130,7 @@ func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 	u.hybridPrompt(question)
 
 	e.intercept(func(*http.Request, string, []string) int { return http.StatusUnauthorized })
-	wantLexical(semantic.Broken)
+	wantLexical(vectors.Broken)
 	u.wantIn(u.run(0, "search", "password"), "zqtoken", "By words alone: the embedder")
 	u.mcp(u.UserHome, "").gives("recall", object{"query": "password", "scope": "all"}, "zqtoken", "words alone")
 	u.say(u.claude("later"), "Discuss zqprivate")
@@ -147,7 +147,7 @@ func TestAFailingEmbedderLeavesALexicalResultThatSaysSo(t *testing.T) {
 	u.must(u.Stop())
 	u.must(u.Configure(e.settings("second")))
 	u.must(u.Start())
-	wantLexical(semantic.Cold)
+	wantLexical(vectors.Cold)
 	release()
 	u.embedded()
 	u.hybridPrompt(question)
@@ -278,7 +278,7 @@ func TestAnEndpointIsSentOnlyWhatMayBeStored(t *testing.T) {
 	}
 	u.hybridSearch(rpc.SearchParams{Query: "zqsearch " + secret + " ACME-123456"})
 	u.hybridPrompt("Is zqprompt still " + secret + " for ACME-123456?")
-	if got := call(u, rpc.MemorySearch, rpc.SearchParams{Query: "zqexcluded", Cwd: excluded}); got.Fallback != semantic.Withheld.Reason() {
+	if got := call(u, rpc.MemorySearch, rpc.SearchParams{Query: "zqexcluded", Cwd: excluded}); got.Fallback != vectors.Withheld.Reason() {
 		t.Errorf("a search in an excluded folder: %+v", got)
 	}
 	for word, sent := range map[string]bool{

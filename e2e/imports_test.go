@@ -14,17 +14,18 @@ import (
 // layers lists the packages from the bottom up. Each may import only from the
 // layers below its own.
 var layers = []string{
-	"internal/tuning internal/plain internal/echo internal/words internal/version internal/disk internal/launch internal/icefile internal/bert/kernel",
-	"internal/bert internal/hub",
-	"transcript watcher index service internal/capture internal/config/tomlfile internal/spool internal/jsonedit internal/vault internal/embedder",
+	"internal/base/paths internal/base/worker internal/base/kinds internal/base/ablate internal/base/version",
+	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words index/internal/icefile internal/models/bert/kernel",
+	"internal/launch internal/models/bert internal/models/download",
+	"transcript watcher index service internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
 	"rpc internal/store internal/config internal/project",
-	"internal/scope internal/openrpc",
-	"internal/corpus internal/archive internal/ledger internal/wiring internal/delivery",
-	"internal/semantic",
-	"internal/memory internal/recall internal/pages",
-	"hooks internal/daemon internal/mcp internal/web internal/demo",
-	"internal/setup",
-	"internal/doctor",
+	"internal/project/registry internal/daemon/api/openrpc",
+	"internal/recall/indexer internal/memory/archive internal/store/ledger internal/install/agentconfig internal/delivery",
+	"internal/recall/vectors",
+	"internal/memory internal/recall internal/vault/pages",
+	"hooks internal/daemon internal/mcp internal/web internal/web/demo",
+	"internal/install",
+	"internal/install/doctor",
 	"internal/cli",
 	"cmd/aforesaid cmd/aforesaid-hook",
 }
@@ -32,14 +33,14 @@ var layers = []string{
 // owners names the only packages that may import a path or anything under it.
 var owners = map[string]string{
 	"modernc.org/sqlite":              "internal/store",
-	"github.com/blugelabs":            "index internal/icefile",
+	"github.com/blugelabs":            "index index/internal/icefile",
 	"github.com/fsnotify":             "watcher",
 	"github.com/sourcegraph/jsonrpc2": "rpc",
 	"github.com/kardianos/service":    "service",
 	"github.com/spf13/cobra":          "internal/cli",
 	// Everything else reaches what is stored through the socket.
-	"aforesaid/index":           "internal/corpus internal/semantic internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/pages internal/scope internal/archive internal/ledger internal/corpus internal/semantic internal/memory internal/recall internal/daemon",
+	"aforesaid/index":           "internal/recall/indexer internal/recall/vectors internal/memory internal/recall internal/daemon",
+	"aforesaid/internal/store":  "internal/vault/pages internal/project/registry internal/memory/archive internal/store/ledger internal/recall/indexer internal/recall/vectors internal/memory internal/recall internal/daemon",
 	"aforesaid/internal/memory": "internal/daemon",
 	"aforesaid/internal/recall": "internal/daemon",
 }

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/doctor"
+	"aforesaid/internal/install/doctor"
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"

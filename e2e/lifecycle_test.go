@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -174,11 +174,11 @@ func TestUnusualTurns(t *testing.T) {
 	s.prompt("zqinterrupted")
 	s.send(rpc.Event{Name: rpc.EventToolStart, Tool: &rpc.ToolUse{ID: "slow", Name: "Bash", Input: `{"command":"sleep zqlong"}`}})
 	time.Sleep(2 * time.Millisecond)
-	s.prompt("zqinstead " + echo.Frame("zqrecalled"))
+	s.prompt("zqinstead " + ownoutput.Frame("zqrecalled"))
 	s.send(rpc.Event{Name: rpc.EventPrompt, Prompt: "zqdelegated", SubAgent: true, Passive: true})
 	s.send(rpc.Event{Name: rpc.EventStop, Reply: "zqchild", SubAgent: true, Passive: true})
 	s.ran("own", "aforesaid search pools", "zqprinted")
-	s.stop("zqfinal " + echo.Frame("zqquoted"))
+	s.stop("zqfinal " + ownoutput.Frame("zqquoted"))
 	u.wantInOrder("zqinterrupted", "zqlong")
 	u.wantInOrder("zqinstead", "pools", "zqfinal")
 	u.wantNoTrace("zqrecalled", "zqdelegated", "zqchild", "zqprinted", "zqquoted")
@@ -245,10 +245,10 @@ func TestALateTranscriptReplacesWhatHooksBuilt(t *testing.T) {
 				lines += called + result + tr.Reply("Renamed, says the file.")
 				if n == 3 {
 					s.stop("Renamed, says zqhook.")
-					s.prompt(echo.SaveRequest("Save."))
+					s.prompt(ownoutput.SaveRequest("Save."))
 					s.stop(summary)
 					s.send(rpc.Event{Name: rpc.EventStop, Reply: summary, Continued: true})
-					lines += tr.User("Stop hook feedback:\n"+echo.SaveRequest("Save."), object{"isMeta": true}) + tr.Reply(summary)
+					lines += tr.User("Stop hook feedback:\n"+ownoutput.SaveRequest("Save."), object{"isMeta": true}) + tr.Reply(summary)
 				}
 			}
 			u.wantTotals(1, 4, 4)

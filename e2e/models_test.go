@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
 	"aforesaid/rpc"
 )
 
@@ -31,20 +31,20 @@ func (u *user) wantMeaningUnderstood() {
 }
 
 func TestRealModelsFromDownloadToPurge(t *testing.T) {
-	models := os.Getenv("AFORESAID_TEST_MODELS")
-	if models == "" {
+	modelsDir := os.Getenv("AFORESAID_TEST_MODELS")
+	if modelsDir == "" {
 		t.Skip("AFORESAID_TEST_MODELS names no folder of models; .ci/models downloads them")
 	}
 	// The daemon downloads for itself, from a mirror of what has been fetched already.
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		path := strings.Split(r.URL.Path, "/") // /OWNER/MODEL/resolve/COMMIT/FILE
-		http.ServeFile(w, r, filepath.Join(models, path[2], path[5]))
+		http.ServeFile(w, r, filepath.Join(modelsDir, path[2], path[5]))
 	}))
 	defer mirror.Close()
 	u := newUser(t)
 	u.Env = append(u.Env, "HF_ENDPOINT="+mirror.URL)
 	u.withPlainHistory()
-	u.wantIn(u.run(0, "hybrid", "on"), embedder.MiniLM, "7 of 7 memories embedded")
+	u.wantIn(u.run(0, "hybrid", "on"), models.MiniLM, "7 of 7 memories embedded")
 	u.wantMeaningUnderstood()
 
 	u.wantIn(u.run(0, "search", "--rerank", "--json", "-k", "1", "why were the totals wrong"), "rounding", `"reranked": true`)
@@ -62,7 +62,7 @@ func TestRealServerGivesHybridRecall(t *testing.T) {
 	}
 	u := newUser(t)
 	u.withPlainHistory()
-	u.must(u.Configure(fmt.Sprintf("embedder = 'openai'\nembedder_url = %q\nembedder_model = %q\n", address, embedder.MiniLM)))
+	u.must(u.Configure(fmt.Sprintf("embedder = 'openai'\nembedder_url = %q\nembedder_model = %q\n", address, models.MiniLM)))
 	u.must(u.Start())
 	if s := u.awaitSemantic("it is refused", func(s rpc.Semantic) bool { return s.State == rpc.ModelFailing }); !strings.Contains(s.Error, "API key") {
 		t.Errorf("with no key: %+v", s)

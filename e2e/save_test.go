@@ -12,8 +12,8 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -58,7 +58,7 @@ func TestHookEnvironmentOverridesSettingsForThatCall(t *testing.T) {
 		u.sync()
 		ordinary := u.Env
 		u.Env = append(slices.Clip(ordinary), "AFORESAID_SAVE_INTERVAL=2")
-		if got, want := u.stop(tr, false).Reason, echo.SavePrefix+" Write it in the wiki."; got != want {
+		if got, want := u.stop(tr, false).Reason, ownoutput.SavePrefix+" Write it in the wiki."; got != want {
 			return fmt.Errorf("the reason is %q, want %q", got, want)
 		}
 		u.Env = ordinary

@@ -10,7 +10,8 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/agent"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -25,7 +26,7 @@ func FuzzPayload(f *testing.F) {
 	for i, seed := range []string{
 		`{"hook_event_name":"Stop","stop_hook_active":"TRUE","transcript_path":"~/a.jsonl","cwd":"."}`,
 		"\xff\xfe{\x00}\x00",
-		`{"hook_event_name":"BeforeAgent","prompt":"` + echo.SavePrefix + ` x\nand more"}`,
+		`{"hook_event_name":"BeforeAgent","prompt":"` + ownoutput.SavePrefix + ` x\nand more"}`,
 		`{"hook_event_name":"UserPromptSubmit","prompt":"a","agent_id":"b","workspace_roots":[1,"/w"]}`,
 		`{"hook_event_name":"stop","cursor_version":"1","loop_count":1,"status":"completed"}`,
 	} {
@@ -33,9 +34,9 @@ func FuzzPayload(f *testing.F) {
 	}
 	home := f.TempDir()
 	eager := rpc.EventResult{Context: "context", SaveRequest: "save"}
-	f.Fuzz(func(t *testing.T, agent uint8, input []byte) {
+	f.Fuzz(func(t *testing.T, which uint8, input []byte) {
 		c, err := readCall(Options{
-			Args:  []string{"--agent", dialects[int(agent)%len(dialects)].agent},
+			Args:  []string{"--agent", agent.All[int(which)%len(agent.All)].Name},
 			Stdin: bytes.NewReader(input), Environ: []string{"HOME=" + home, "USERPROFILE=" + home},
 		})
 		if err != nil || c.home != filepath.Join(home, ".aforesaid") {

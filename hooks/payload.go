@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"unicode/utf8"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
-	"aforesaid/internal/disk"
 	"aforesaid/rpc"
 )
 
@@ -143,16 +145,13 @@ func (e environment) get(key string) string {
 // absolute expands a leading "~" by this environment, not the process's. It
 // returns "" for a path that cannot be resolved.
 func (e environment) absolute(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		variable := "HOME"
-		if os.PathSeparator == '\\' {
-			variable = "USERPROFILE"
-		}
-		user := e.get(variable)
-		if user == "" {
-			return ""
-		}
-		path = filepath.Join(user, rest)
+	variable := "HOME"
+	if runtime.GOOS == "windows" {
+		variable = "USERPROFILE"
+	}
+	path = paths.ExpandTo(e.get(variable), path)
+	if paths.HasTilde(path) {
+		return ""
 	}
 	path, _ = filepath.Abs(path)
 	return path

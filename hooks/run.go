@@ -14,8 +14,10 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
-	"aforesaid/internal/version"
 	"aforesaid/rpc"
 )
 
@@ -106,7 +108,7 @@ type call struct {
 func readCall(opts Options) (c call, err error) {
 	flags := flag.NewFlagSet("aforesaid-hook", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	agent := flags.String("agent", "claude", "")
+	agentFlag := flags.String("agent", agent.Claude, "")
 	eventFlag := flags.String("event", "", "")
 	homeFlag := flags.String("home", "", "")
 	flags.BoolVar(&c.showVersion, "version", false, "")
@@ -122,14 +124,14 @@ func readCall(opts Options) (c call, err error) {
 		return c, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	env := environment(opts.Environ)
-	if c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), "~/.aforesaid")); c.home == "" {
+	if c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), paths.DefaultHome)); c.home == "" {
 		return c, errors.New("cannot find the home folder: set AFORESAID_HOME")
 	}
 	c.probe = input.text(delivery.ProbeKey)
 	if inputErr != nil {
 		// The decoder's own words quote the input, and this gets written down.
 		c.mistake = errors.New("the hook's input was not a JSON object")
-	} else if c.dialect, c.mistake = dialectOf(*agent, input); c.mistake == nil {
+	} else if c.dialect, c.mistake = dialectOf(*agentFlag, input); c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, env)
 	}
@@ -144,7 +146,7 @@ func (c call) answer(ctx context.Context) ([]byte, error) {
 	case c.mistake != nil:
 		return nil, c.mistake
 	case c.probe != "":
-		return encode(delivery.Probe(ctx, c.home, c.dialect.agent, c.probe))
+		return encode(delivery.Probe(ctx, c.home, c.dialect.Name, c.probe))
 	case !c.wanted:
 		return nil, nil
 	}

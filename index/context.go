@@ -1,6 +1,6 @@
 package index
 
-import "aforesaid/internal/tuning"
+import "aforesaid/internal/base/ablate"
 
 // contextLeaders is how many of the best documents have their sessions
 // scored again in context.
@@ -9,14 +9,14 @@ const contextLeaders = 50
 // A conversation names its subject once and then says "it". So a term also
 // counts, a little, for the exchanges around it and for its whole session.
 var (
-	neighbourWeight = float32(tuning.Weight("neighbours", 1))
-	toNext          = float32(tuning.Weight("next", 0.15)) * neighbourWeight
+	neighbourWeight = float32(ablate.Weight("neighbours", 1))
+	toNext          = float32(ablate.Weight("next", 0.15)) * neighbourWeight
 	// toAnswer replaces toNext after a question.
-	toAnswer      = float32(tuning.Weight("answer", 0.45)) * neighbourWeight
-	toOthers      = float32(tuning.Weight("others", 0.1)) * neighbourWeight
-	sessionWeight = float32(tuning.Weight("session", 0.3))
+	toAnswer      = float32(ablate.Weight("answer", 0.45)) * neighbourWeight
+	toOthers      = float32(ablate.Weight("others", 0.1)) * neighbourWeight
+	sessionWeight = float32(ablate.Weight("session", 0.3))
 	// A term in more than this share of documents says nothing of their neighbours.
-	everywhere = tuning.Weight("everywhere", 0.25)
+	everywhere = ablate.Weight("everywhere", 0.25)
 )
 
 type sessionScore struct {

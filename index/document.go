@@ -10,8 +10,8 @@ import (
 	segment "github.com/blugelabs/bluge_segment_api"
 	"github.com/blugelabs/ice"
 
-	"aforesaid/internal/icefile"
-	"aforesaid/internal/words"
+	"aforesaid/index/internal/icefile"
+	"aforesaid/internal/text/words"
 )
 
 // Doc is one document to index.

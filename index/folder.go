@@ -14,7 +14,7 @@ import (
 	bluge "github.com/blugelabs/bluge/index"
 	segment "github.com/blugelabs/bluge_segment_api"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // folder is Bluge's directory, with an eye on the segments in use. They are

@@ -10,8 +10,8 @@ import (
 
 	bluge "github.com/blugelabs/bluge/index"
 
-	"aforesaid/internal/disk"
-	"aforesaid/internal/words"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/text/words"
 )
 
 // layout changes with the terms, fields or packing; an index with another is

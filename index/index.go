@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // ErrDamaged is matched by errors after which only Rebuild helps.

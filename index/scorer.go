@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"sync"
 
-	"aforesaid/internal/tuning"
+	"aforesaid/internal/base/ablate"
 )
 
 var (
-	saturation   = float32(tuning.Weight("k1", 1.2))
-	lengthEffect = float32(tuning.Weight("b", 0.75))
+	saturation   = float32(ablate.Weight("k1", 1.2))
+	lengthEffect = float32(ablate.Weight("b", 0.75))
 	partWeight   = [parts]float32{
 		promptPart:  1,
-		replyPart:   float32(tuning.Weight("reply", 0.25)),
-		actionsPart: float32(tuning.Weight("actions", 0.4)),
+		replyPart:   float32(ablate.Weight("reply", 0.25)),
+		actionsPart: float32(ablate.Weight("actions", 0.4)),
 	}
 )
 

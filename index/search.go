@@ -10,8 +10,8 @@ import (
 	bluge "github.com/blugelabs/bluge/index"
 	segment "github.com/blugelabs/bluge_segment_api"
 
-	"aforesaid/internal/icefile"
-	"aforesaid/internal/words"
+	"aforesaid/index/internal/icefile"
+	"aforesaid/internal/text/words"
 )
 
 // Term is an analysed word of a query.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"hash/fnv"
 	"path/filepath"
+
+	"aforesaid/internal/base/paths"
 )
 
 // maxSocketPath leaves a margin under the 104 bytes that macOS allows.
@@ -19,7 +21,7 @@ func socketPath(home string) (string, error) {
 	if home, err = filepath.EvalSymlinks(home); err != nil {
 		return "", err
 	}
-	if path := filepath.Join(home, "run", "rpc.sock"); len(path) <= maxSocketPath {
+	if path := paths.Home(home).Path(paths.Socket); len(path) <= maxSocketPath {
 		return path, nil
 	}
 	dir, err := shortSocketDir()
@@ -32,5 +34,5 @@ func socketPath(home string) (string, error) {
 }
 
 func lockPath(home string) string {
-	return filepath.Join(home, "run", "daemon.lock")
+	return paths.Home(home).Path(paths.DaemonLock)
 }

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // Running reports whether a daemon owns home. It may still be starting, or

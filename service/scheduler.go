@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 )
 
 // scheduler is the Windows Task Scheduler. The library is of no use here: it
@@ -61,7 +62,7 @@ var taskProgram = regexp.MustCompile(`<Arguments>--headless "([^"]*)"`)
 func (scheduler) name() string { return "Task Scheduler" }
 
 // path is our copy of the definition; the scheduler keeps its own.
-func (scheduler) path(u unit) string { return filepath.Join(u.Home, "task.xml") }
+func (scheduler) path(u unit) string { return paths.Home(u.Home).Path(paths.ScheduledTask) }
 
 // task includes the user, because all users' tasks share one namespace.
 func (scheduler) task(u unit) string { return u.name + "-" + filepath.Base(u.userHome) }

@@ -18,7 +18,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // ErrNoManager means that no service manager runs for this user, as in most

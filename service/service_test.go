@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 var awkward = []string{"plain", "Jo O'Neil & 50%", `a "b" \ $HOME ${X} %h`, "<é日本> {{Path}}; &amp;"}

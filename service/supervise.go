@@ -9,12 +9,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 )
 
 const restartDelay = 2 * time.Second
 
-func supervisorLock(home string) string { return filepath.Join(home, "run", "supervisor.lock") }
+func supervisorLock(home string) string { return paths.Home(home).Path(paths.SupervisorLock) }
 
 // Supervise runs the daemon, and runs it again whenever it fails, until it
 // exits cleanly or ctx ends. The Windows task needs this, because Task

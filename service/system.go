@@ -16,7 +16,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 const (

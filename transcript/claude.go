@@ -8,12 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func claudeDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, getenv("CLAUDE_CONFIG_DIR"), ".claude", "projects")
-}
 
 // Workflows keep a journal among their sub-agents' files.
 func claudeStray(path string) bool {
@@ -229,7 +225,7 @@ func (p *claude) user(c *conversation, rec object) {
 		// The client's own note beside a tool search's result.
 		said = slices.DeleteFunc(said, func(text string) bool { return text == "Tool loaded." })
 	}
-	if slices.ContainsFunc(said, echo.IsSaveRequest) {
+	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 		c.beginSave()
 	}
 	if rec.flag("isCompactSummary") || rec.flag("isVisibleInTranscriptOnly") {
@@ -298,7 +294,7 @@ func (p *claude) attachment(c *conversation, rec object) {
 			p.open(c, rec, Prompt, text)
 		}
 	case "hook_additional_context":
-		if said, _ := texts(blocks(a.get("content"))); slices.ContainsFunc(said, echo.IsSaveRequest) {
+		if said, _ := texts(blocks(a.get("content"))); slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 			c.beginSave()
 		}
 	}

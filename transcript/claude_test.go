@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 func record(kind, content string, fields []string) string {
@@ -47,7 +47,7 @@ const (
 )
 
 func TestClaudeShapes(t *testing.T) {
-	frame, save := echo.Frame("the fact"), echo.SaveRequest("Save now.")
+	frame, save := ownoutput.Frame("the fact"), ownoutput.SaveRequest("Save now.")
 	checkShapes(t, []shape{
 		{name: "equal prompts without ids", lines: []string{user("yes"), assistant("ok"), user("yes"), assistant("ok")},
 			want: []string{"prompt yes", "reply ok", "prompt yes", "reply ok"}},

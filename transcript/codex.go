@@ -6,12 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func codexDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, getenv("CODEX_HOME"), ".codex", "sessions", "archived_sessions")
-}
 
 func codexClaims(rec object) bool {
 	switch rec.str("type") {
@@ -206,7 +202,7 @@ func (p *codex) event(c *conversation, event object) {
 	case "user_message", "UserMessage":
 		p.userEvent(c, f, event)
 	case "HookPrompt":
-		if said, _ := texts(blocks(event.get("fragments"))); slices.ContainsFunc(said, echo.IsSaveRequest) {
+		if said, _ := texts(blocks(event.get("fragments"))); slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 			p.beginSave(c)
 		}
 	case "task_started", "turn_started":
@@ -305,7 +301,7 @@ func (p *codex) userItem(c *conversation, item object, bare bool) {
 
 // typed returns what the person typed, and acts on our save request.
 func (p *codex) typed(c *conversation, said []string, media bool) string {
-	if slices.ContainsFunc(said, echo.IsSaveRequest) {
+	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 		p.beginSave(c)
 	}
 	return codexTyped(said, media)

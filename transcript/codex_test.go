@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 const header = `{"type":"session_meta","payload":{"id":"s","cwd":"/p"}}`
@@ -76,9 +76,9 @@ func TestCodexShapes(t *testing.T) {
 			completed(`"type":"McpToolCall","id":"7","server":"aforesaid","tool":"search","arguments":{"q":"x"},"result":{"content":[` + textBlock("fact") + `]}`)},
 			want: []string{"prompt a", "tool false [] -> no (failed)", "tool make [] -> bad (failed)", "tool ls [] -> Exit code: 1", "tool a.go [a.go] -> ",
 				"tool /b.go [/b.go] -> no (failed)", "tool js [] -> 42", "tool [] -> "}},
-		{name: "save request", lines: []string{header, userEvent(echo.Frame("fact") + "\na"), agentItem("ok"),
-			userItem(`<hook_prompt hook_run_id="stop:1">` + echo.SaveRequest("Save.") + `</hook_prompt>`),
-			completed(`"type":"HookPrompt","fragments":[{"text":` + quote(echo.SaveRequest("Save.")) + `}]`),
+		{name: "save request", lines: []string{header, userEvent(ownoutput.Frame("fact") + "\na"), agentItem("ok"),
+			userItem(`<hook_prompt hook_run_id="stop:1">` + ownoutput.SaveRequest("Save.") + `</hook_prompt>`),
+			completed(`"type":"HookPrompt","fragments":[{"text":` + quote(ownoutput.SaveRequest("Save.")) + `}]`),
 			agentEvent("ok"), agentItem("ok"), event(`"type":"task_complete"`), agentItem("later")},
 			want: []string{"prompt a", "reply ok", "summary ok", "reply later"}},
 		{name: "fork", lines: []string{`{"type":"session_meta","payload":{"id":"` + forked + `","forked_from_id":"s"}}`, header,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 // codexTools pairs the items and events of one tool call, which share its id.
@@ -88,7 +88,7 @@ func describeScript(script string) (e Entry, own bool) {
 		}
 		e.addPatchFiles(text)
 		// The bare name may be one word of a command, or name our MCP server.
-		own = own || text == "aforesaid" || echo.IsOwnTool("", text)
+		own = own || text == "aforesaid" || ownoutput.IsOwnTool("", text)
 	}
 	return e, own
 }

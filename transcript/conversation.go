@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 // preamble is the Exchange of entries that come before any prompt.
@@ -182,7 +182,7 @@ func (c *conversation) keyOr(key string) string {
 
 // reply emits the main agent's text: a Summary if a save was asked for.
 func (c *conversation) reply(key, messageID, text string) {
-	if text = strings.TrimSpace(echo.Strip(text)); text == "" {
+	if text = strings.TrimSpace(ownoutput.Strip(text)); text == "" {
 		return
 	}
 	c.Spoken, c.Current.Answered = true, true
@@ -194,7 +194,7 @@ func (c *conversation) reply(key, messageID, text string) {
 }
 
 func (c *conversation) report(agent, text string) {
-	if text = strings.TrimSpace(echo.Strip(text)); text != "" {
+	if text = strings.TrimSpace(ownoutput.Strip(text)); text != "" {
 		c.add(Entry{Kind: Report, Key: "report:" + agent, Text: text})
 	}
 }
@@ -223,15 +223,15 @@ func (c *conversation) call(callID string, e Entry) {
 		if e.Action == ActionRun {
 			command = e.Text
 		}
-		if echo.IsOwnTool(e.Tool, command) {
+		if ownoutput.IsOwnTool(e.Tool, command) {
 			c.OwnCalls.add(callID)
 		}
 	}
 	// A query would match itself ever after, and a note would outlive being forgotten.
-	if echo.IsOwnTool(e.Tool, "") {
+	if ownoutput.IsOwnTool(e.Tool, "") {
 		e.Text, e.Files = "", nil
 	}
-	e.Kind, e.Key, e.Text = ToolCall, c.keyOr(e.Key), echo.Strip(e.Text)
+	e.Kind, e.Key, e.Text = ToolCall, c.keyOr(e.Key), ownoutput.Strip(e.Text)
 	c.add(e)
 }
 

@@ -8,12 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func copilotDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, getenv("COPILOT_HOME"), ".copilot", "session-state")
-}
 
 var copilotFolder = regexp.MustCompile(`/session-state/` + uuidPattern + `/(.+)`)
 
@@ -105,7 +101,7 @@ func copilotContext(c *conversation, context object) {
 
 func copilotPrompt(c *conversation, key string, data object) {
 	said, media := texts(blocks(data.get("content")))
-	if echo.IsSaveRequest(strings.Join(said, "\n")) {
+	if ownoutput.IsSaveRequest(strings.Join(said, "\n")) {
 		c.beginSave()
 		return
 	}

@@ -9,12 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func cursorDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, getenv("CURSOR_DATA_DIR"), ".cursor", "projects")
-}
 
 func cursorStray(path string) bool { return outside(path, "/.cursor/projects/", "agent-transcripts") }
 
@@ -65,14 +61,14 @@ func (*cursorAgent) parse(c *conversation, rec object) {
 
 func cursorPrompt(c *conversation, text string, media bool) {
 	c.Odd = c.Odd || text == "" && !media
-	text = echo.Strip(text)
+	text = ownoutput.Strip(text)
 	// The client's own tags come first; a query may quote any of them.
 	lead, query, tagged := strings.Cut(text, "<user_query>")
 	c.time = cursorTime(inside(lead, "timestamp"))
 	if end := strings.LastIndex(query, "</user_query>"); tagged && end >= 0 {
 		text = query[:end]
 	}
-	if echo.IsSaveRequest(trimElements(text, "timestamp")) {
+	if ownoutput.IsSaveRequest(trimElements(text, "timestamp")) {
 		c.beginSave()
 		return
 	}

@@ -5,13 +5,13 @@ package transcript
 import (
 	"path/filepath"
 	"strings"
+
+	"aforesaid/internal/agent"
 )
 
 // A format is one agent's way of keeping transcripts.
 type format struct {
 	agent string
-	// dirs lists the folders in which the agent keeps them.
-	dirs func(userHome string, getenv func(string) string) []string
 	// stray, if set, reports whether a path, written with slashes, is among the
 	// other files that the agent keeps in those folders.
 	stray func(path string) bool
@@ -29,13 +29,13 @@ type parser interface {
 }
 
 var formats = []format{
-	{"claude", claudeDirs, claudeStray, claudeClaims, func() parser { return new(claude) }},
-	{"codex", codexDirs, nil, codexClaims, func() parser { return new(codex) }},
-	{"gemini", geminiDirs, geminiStray, geminiClaims, func() parser { return new(gemini) }},
-	{"qwen", qwenDirs, qwenStray, qwenClaims, func() parser { return new(qwen) }},
-	{"copilot", copilotDirs, copilotStray, copilotClaims, func() parser { return new(copilot) }},
-	{"cursor", cursorDirs, cursorStray, cursorClaims, func() parser { return new(cursorAgent) }},
-	{"pi", piDirs, nil, piClaims, func() parser { return new(pi) }},
+	{agent.Claude, claudeStray, claudeClaims, func() parser { return new(claude) }},
+	{agent.Codex, nil, codexClaims, func() parser { return new(codex) }},
+	{agent.Gemini, geminiStray, geminiClaims, func() parser { return new(gemini) }},
+	{agent.Qwen, qwenStray, qwenClaims, func() parser { return new(qwen) }},
+	{agent.Copilot, copilotStray, copilotClaims, func() parser { return new(copilot) }},
+	{agent.Cursor, cursorStray, cursorClaims, func() parser { return new(cursorAgent) }},
+	{agent.Pi, nil, piClaims, func() parser { return new(pi) }},
 }
 
 // Root is a folder under which an agent keeps transcripts, at any depth.
@@ -45,32 +45,12 @@ type Root struct{ Agent, Dir string }
 // variable, such as CLAUDE_CONFIG_DIR or CODEX_HOME, replaces its default.
 func Roots(userHome string, getenv func(string) string) []Root {
 	var roots []Root
-	for _, f := range formats {
-		for _, dir := range f.dirs(userHome, getenv) {
-			roots = append(roots, Root{f.agent, dir})
+	for _, a := range agent.All {
+		for _, dir := range a.Folders.TranscriptDirs(userHome, getenv) {
+			roots = append(roots, Root{a.Name, dir})
 		}
 	}
 	return roots
-}
-
-// agentDirs joins each of subs to an agent's home: override if that is set, and
-// otherwise the folder called name in the user's home.
-func agentDirs(userHome, override, name string, subs ...string) []string {
-	home := override
-	if home == "" {
-		home = "~/" + name
-	}
-	if home == "~" || strings.HasPrefix(filepath.ToSlash(home), "~/") {
-		if userHome == "" {
-			return nil
-		}
-		home = filepath.Join(userHome, home[1:])
-	}
-	dirs := make([]string, len(subs))
-	for i, sub := range subs {
-		dirs[i] = filepath.Join(home, sub)
-	}
-	return dirs
 }
 
 // Candidate reports, from the path alone, whether a file could be a transcript.

@@ -10,14 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 // GEMINI_CLI_HOME stands in for the user's home, not for .gemini.
-func geminiDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, cmp.Or(getenv("GEMINI_CLI_HOME"), "~"), "", filepath.Join(".gemini", "tmp"))
-}
-
 func geminiStray(path string) bool { return outside(path, "/.gemini/tmp/", "chats") }
 
 // geminiDocument matches the names of older sessions, each one JSON document.
@@ -214,7 +210,7 @@ func (p *gemini) prompt(c *conversation, rec object) {
 	p.Open = ""
 	said, media := partTexts(blocks(rec.get("content")))
 	// The displayContent of our request is the prompt before it.
-	if slices.ContainsFunc(said, echo.IsSaveRequest) {
+	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 		c.beginSave()
 		return
 	}

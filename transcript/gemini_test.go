@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 const (
@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	ourRequest = echo.SaveRequest("sum up")
-	ourRecall  = echo.Frame("an old memory")
+	ourRequest = ownoutput.SaveRequest("sum up")
+	ourRecall  = ownoutput.Frame("an old memory")
 )
 
 func atSecond(n int) string { return fmt.Sprintf(`"timestamp":"2026-01-01T00:00:%02dZ"`, n) }

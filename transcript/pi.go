@@ -6,15 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func piDirs(userHome string, getenv func(string) string) []string {
-	if dir := getenv("PI_CODING_AGENT_SESSION_DIR"); dir != "" {
-		return agentDirs(userHome, dir, "", ".")
-	}
-	return agentDirs(userHome, getenv("PI_CODING_AGENT_DIR"), ".pi/agent", "sessions")
-}
 
 func piClaims(rec object) bool {
 	switch rec.str("type") {
@@ -60,7 +53,7 @@ func (p *pi) parse(c *conversation, rec object) {
 	case "compaction":
 		c.add(Entry{Kind: Compaction, Key: c.keyOr("")})
 	case "custom_message":
-		if echo.IsSaveRequest(contentText(rec.get("content"))) {
+		if ownoutput.IsSaveRequest(contentText(rec.get("content"))) {
 			c.beginSave()
 		}
 	default:
@@ -76,7 +69,7 @@ func piMessage(c *conversation, key string, message object) {
 	said, media := texts(content)
 	switch role := message.word("role"); role {
 	case "user":
-		if slices.ContainsFunc(said, echo.IsSaveRequest) {
+		if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 			c.beginSave()
 			return
 		}

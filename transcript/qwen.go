@@ -6,12 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
-
-func qwenDirs(userHome string, getenv func(string) string) []string {
-	return agentDirs(userHome, cmp.Or(getenv("QWEN_RUNTIME_DIR"), getenv("QWEN_HOME")), ".qwen", "projects")
-}
 
 func qwenStray(path string) bool {
 	return strings.HasSuffix(path, ".ledger.jsonl") && strings.Contains(path, "/chats/") || outside(path, "/.qwen/projects/", "chats", "subagents")
@@ -88,7 +84,7 @@ func (p *qwen) parse(c *conversation, rec object) {
 func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
 	command := p.Command
 	p.Command = span{}
-	if slices.ContainsFunc(said, echo.IsSaveRequest) {
+	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
 		c.beginSave()
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 )
 
 // mediaOnly is the text of a prompt that is only an image or a document.
@@ -90,10 +90,10 @@ func withoutEcho(text string) string {
 	if !strings.Contains(text, "aforesaid") {
 		return text
 	}
-	if stripped := echo.Strip(text); len(stripped) < len(strings.TrimSpace(text)) {
+	if stripped := ownoutput.Strip(text); len(stripped) < len(strings.TrimSpace(text)) {
 		text = strings.TrimSpace(emptiedEnvelope.ReplaceAllString(stripped, ""))
 	}
-	return echo.StripSaveRequests(text)
+	return ownoutput.StripSaveRequests(text)
 }
 
 // typedText removes our echoes, and the elements that hooks' output is wrapped

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
 )
 
 func main() {
@@ -44,13 +44,13 @@ func main() {
 	}
 }
 
-var embedders = []string{embedder.MiniLM, embedder.E5}
+var embedders = []string{models.MiniLM, models.E5}
 
 func fetch(ctx context.Context, root string) error {
-	for _, name := range append(embedders, embedder.MSMarco) {
-		find := embedder.FindEmbedder
-		if name == embedder.MSMarco {
-			find = embedder.FindReranker
+	for _, name := range append(embedders, models.MSMarco) {
+		find := models.FindEmbedder
+		if name == models.MSMarco {
+			find = models.FindReranker
 		}
 		source, err := find(root, name)
 		if err != nil {
@@ -69,10 +69,10 @@ func fetch(ctx context.Context, root string) error {
 	return nil
 }
 
-func open(ctx context.Context, root, name string) (*embedder.Local, error) {
-	source, err := embedder.FindEmbedder(root, name)
+func open(ctx context.Context, root, name string) (*models.Local, error) {
+	source, err := models.FindEmbedder(root, name)
 	if err != nil {
 		return nil, err
 	}
-	return embedder.Open(ctx, source)
+	return models.Open(ctx, source)
 }

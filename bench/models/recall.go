@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"aforesaid/bench/recall/yardstick"
-	"aforesaid/internal/bert/kernel"
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
+	"aforesaid/internal/models/bert/kernel"
 )
 
 type recallOptions struct {
@@ -73,7 +73,7 @@ func sample(history yardstick.History, size int) (kept yardstick.History) {
 }
 
 // recallAt5 sums over the questions, ranking by vectors of bytes.
-func recallAt5(ctx context.Context, model embedder.Embedder, history yardstick.History) (sum float64, err error) {
+func recallAt5(ctx context.Context, model models.Embedder, history yardstick.History) (sum float64, err error) {
 	var texts []string
 	for _, doc := range history.Docs {
 		texts = append(texts, strings.Join([]string{doc.Speaker, doc.User, doc.Assistant}, "\n"))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/bert/kernel"
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
+	"aforesaid/internal/models/bert/kernel"
 )
 
 // long has more tokens than any model reads, so a limit sets the length.
@@ -44,7 +44,7 @@ func speed(ctx context.Context, root string) error {
 	fmt.Printf("%-52s %8s %8s %8s\n", fmt.Sprintf("%s, %d cores; median ms", kernel.Name(), runtime.GOMAXPROCS(0)), "CPU", "elapsed", "best")
 	var s stopwatch
 	for _, name := range embedders {
-		var local *embedder.Local
+		var local *models.Local
 		before := heap()
 		s.time(name+": open", 3, func() (err error) { local, err = open(ctx, root, name); return err })
 		fmt.Printf("%s: holds %d MB\n", name, (heap()-before)/1e6)
@@ -61,16 +61,16 @@ func speed(ctx context.Context, root string) error {
 			})
 		}
 	}
-	var reranker *embedder.Reranker
-	s.time(embedder.MSMarco+": open", 1, func() error {
-		source, err := embedder.FindReranker(root, embedder.MSMarco)
+	var reranker *models.Reranker
+	s.time(models.MSMarco+": open", 1, func() error {
+		source, err := models.FindReranker(root, models.MSMarco)
 		if err == nil {
-			reranker, err = embedder.OpenReranker(ctx, source)
+			reranker, err = models.OpenReranker(ctx, source)
 		}
 		return err
 	})
-	for _, budget := range []int{20 * 128, embedder.DefaultBudget} {
-		s.time(fmt.Sprintf("%s: 20 pairs of %d tokens", embedder.MSMarco, budget/20), 3, func() error {
+	for _, budget := range []int{20 * 128, models.DefaultBudget} {
+		s.time(fmt.Sprintf("%s: 20 pairs of %d tokens", models.MSMarco, budget/20), 3, func() error {
 			reranker.Budget = budget
 			_, err := reranker.Score(ctx, "why did the export fail", slices.Repeat([]string{long}, 20))
 			return err

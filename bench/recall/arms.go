@@ -7,24 +7,24 @@ import (
 	"path/filepath"
 
 	"aforesaid/bench/recall/yardstick"
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
 )
 
 // semanticArms returns the arms that need a model, and what to call after them.
-func semanticArms(models string, direct, hybrid, rerank bool) (arms []yardstick.Arm, stop func(), err error) {
-	if models, err = filepath.Abs(models); err != nil {
+func semanticArms(modelsDir string, direct, hybrid, rerank bool) (arms []yardstick.Arm, stop func(), err error) {
+	if modelsDir, err = filepath.Abs(modelsDir); err != nil {
 		return nil, nil, err
 	}
 	arm := yardstick.Arm{Name: "lexical"}
 	if stop = func() {}; hybrid {
-		arm = yardstick.Arm{Name: "hybrid", Embedder: fmt.Sprintf("embedder = 'local'\nembedder_model = %q", filepath.Join(models, embedder.MiniLM))}
+		arm = yardstick.Arm{Name: "hybrid", Embedder: fmt.Sprintf("embedder = 'local'\nembedder_model = %q", filepath.Join(modelsDir, models.MiniLM))}
 		if !direct {
-			endpoint, err := yardstick.OpenEndpoint(context.Background(), models, filepath.Join(models, "vectors.cache"))
+			endpoint, err := yardstick.OpenEndpoint(context.Background(), modelsDir, filepath.Join(modelsDir, "vectors.cache"))
 			if err != nil {
 				return nil, nil, fmt.Errorf("%w; run `go run ./bench/models fetch`", err)
 			}
 			server := httptest.NewServer(endpoint)
-			arm.Embedder = fmt.Sprintf("embedder = 'openai'\nembedder_url = %q\nembedder_model = %q", server.URL, embedder.MiniLM)
+			arm.Embedder = fmt.Sprintf("embedder = 'openai'\nembedder_url = %q\nembedder_model = %q", server.URL, models.MiniLM)
 			stop = func() {
 				server.Close()
 				_ = endpoint.Close() // it is only a cache
@@ -33,7 +33,7 @@ func semanticArms(models string, direct, hybrid, rerank bool) (arms []yardstick.
 		arms = append(arms, arm)
 	}
 	if rerank {
-		arm.Name, arm.Reranker = arm.Name+", reranked", filepath.Join(models, embedder.MSMarco)
+		arm.Name, arm.Reranker = arm.Name+", reranked", filepath.Join(modelsDir, models.MSMarco)
 		arms = append(arms, arm)
 	}
 	return arms, stop, nil

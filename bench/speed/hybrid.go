@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"aforesaid/bench/speed/history"
-	"aforesaid/internal/bert/kernel"
-	"aforesaid/internal/embedder"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/models"
+	"aforesaid/internal/models/bert/kernel"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -25,14 +25,14 @@ var modelsFlag = flag.String("models", "", "for the hybrid step, the folder that
 
 // hybrid times prompts with the real local model, turn about with lexical ones.
 func (b *bench) hybrid() (err error) {
-	models := *modelsFlag
-	if cache, _ := os.UserCacheDir(); models == "" {
-		models = filepath.Join(cache, "aforesaid-ci", "models")
+	modelsDir := *modelsFlag
+	if cache, _ := os.UserCacheDir(); modelsDir == "" {
+		modelsDir = filepath.Join(cache, "aforesaid-ci", "models")
 	}
-	if models, err = filepath.Abs(models); err != nil {
+	if modelsDir, err = filepath.Abs(modelsDir); err != nil {
 		return err
 	}
-	source, err := embedder.FindEmbedder(models, "")
+	source, err := models.FindEmbedder(modelsDir, "")
 	if err != nil || !source.Present() {
 		report("hybrid", "SKIPPED: run `go run ./bench/models fetch` first")
 		return err
@@ -43,7 +43,7 @@ func (b *bench) hybrid() (err error) {
 	if err := errors.Join(b.Stop(), b.fillVectors(source)); err != nil {
 		return err
 	}
-	err = b.Configure(fmt.Sprintf("embedder = 'local'\nembedder_model = %q\nreranker_model = %q\n", source.Dir, filepath.Join(models, embedder.MSMarco)))
+	err = b.Configure(fmt.Sprintf("embedder = 'local'\nembedder_model = %q\nreranker_model = %q\n", source.Dir, filepath.Join(modelsDir, models.MSMarco)))
 	defer func() { err = errors.Join(err, b.Stop(), b.Configure("")) }()
 	start := time.Now()
 	if err := errors.Join(err, b.Start()); err != nil {
@@ -108,10 +108,10 @@ func (b *bench) rerankedSearches() error {
 // fillVectors stands in for an hour of embedding. The first memories get their
 // real vectors, and each of the rest a random blend of three of those. A scan
 // takes as long whatever the numbers are, but these say nothing about recall.
-func (b *bench) fillVectors(source embedder.Source) (err error) {
+func (b *bench) fillVectors(source models.Source) (err error) {
 	const embedded, page = 200, 2000
 	ctx, random := context.Background(), rand.New(rand.NewPCG(b.history.Seed, 2))
-	model, err := embedder.Open(ctx, source)
+	model, err := models.Open(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -126,12 +126,12 @@ func (b *bench) fillVectors(source embedder.Source) (err error) {
 			return blend(genuine[random.IntN(embedded)], genuine[random.IntN(embedded)], genuine[random.IntN(embedded)]), nil
 		}
 		m, err := v.Memory(memory, store.WithoutOutput)
-		vectors, failure := model.Passages(ctx, []string{semantic.Passage(m)})
+		embedded, failure := model.Passages(ctx, []string{vectors.Passage(m)})
 		if err := errors.Join(err, failure); err != nil {
 			return nil, err
 		}
-		genuine = append(genuine, vectors[0])
-		return vectors[0], nil
+		genuine = append(genuine, embedded[0])
+		return embedded[0], nil
 	}
 	for after, more := int64(0), true; more && err == nil; {
 		err = db.Update(ctx, func(tx *store.Tx) error {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -66,7 +66,7 @@ func (s *session) sendUntouched(prompt string) {
 	if got := requests[0].with(prompt); !slices.Equal(got, request{prompt}) {
 		t.Errorf("the prompt arrived as %q", got)
 	}
-	for _, ours := range []string{filepath.Base(s.user.Hook), historyTag, echo.SavePrefix, "aforesaid:", "daemon"} {
+	for _, ours := range []string{filepath.Base(s.user.Hook), historyTag, ownoutput.SavePrefix, "aforesaid:", "daemon"} {
 		if got := requests[0].with(ours); len(got) > 0 {
 			t.Errorf("the model received %q in %q", ours, got)
 		}

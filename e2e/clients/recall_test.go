@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -27,7 +27,7 @@ func TestAFactFromCodexIsRecalledInOtherAgents(t *testing.T) {
 
 			u.retry("the fact", func() bool {
 				requests := u.open(a).send(question)
-				if len(requests) != 1 || requests[0].count(echo.SavePrefix) > 0 {
+				if len(requests) != 1 || requests[0].count(ownoutput.SavePrefix) > 0 {
 					t.Fatalf("%d requests, or a save request that was not due", len(requests))
 				}
 				recalled := requests[0].with(remedy)

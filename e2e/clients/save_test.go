@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -40,7 +40,7 @@ func TestTheSaveRequestComesOnceAndItsReplyBecomesANote(t *testing.T) {
 				t.Errorf("the note's file has %q: %v", file, err)
 			}
 			if last.count(reason) == 0 {
-				t.Errorf("the request was %q", last.with(echo.SavePrefix))
+				t.Errorf("the request was %q", last.with(ownoutput.SavePrefix))
 			}
 			if paths := u.dataContaining(reason); !slices.Equal(paths, []string{filepath.Join(u.Home, "config.toml")}) {
 				t.Errorf("the request's text is in %q", paths)
@@ -65,7 +65,7 @@ func (s *session) save(answer ...reply) request {
 	}
 	// Each request repeats the conversation, and an agent may quote one block twice.
 	for i := 1; i < len(requests); i++ {
-		asked := requests[i].count(echo.SavePrefix) > requests[i-1].count(echo.SavePrefix)
+		asked := requests[i].count(ownoutput.SavePrefix) > requests[i-1].count(ownoutput.SavePrefix)
 		if asked != (i == 1) {
 			t.Errorf("request %d brings a save request: %t; only request 2 should", i+1, asked)
 		}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -154,7 +154,7 @@ func (u *user) checkRecord(stored string) {
 	if len(u.dataContaining(stored)) == 0 {
 		u.t.Errorf("%q was not stored", stored)
 	}
-	for _, ours := range []string{historyTag, historyNotice, echo.SavePrefix} {
+	for _, ours := range []string{historyTag, historyNotice, ownoutput.SavePrefix} {
 		if paths := u.dataContaining(ours); len(paths) > 0 {
 			u.t.Errorf("%q was stored in %q", ours, paths)
 		}
@@ -163,8 +163,8 @@ func (u *user) checkRecord(stored string) {
 
 // These leave out the characters that agents escape.
 var (
-	historyTag          = strings.Trim(echo.Open, "<>")
-	historyNotice, _, _ = strings.Cut(echo.Notice, "`")
+	historyTag          = strings.Trim(ownoutput.Open, "<>")
+	historyNotice, _, _ = strings.Cut(ownoutput.Notice, "`")
 )
 
 // dataContaining lists the files of aforesaid, programs aside, that hold text.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -32,7 +32,7 @@ file that only you can read. It replaces an earlier archive, but no other file.`
 		Args:              oneArchive,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		RunE: a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) error {
-			path, err := filepath.Abs(config.ExpandHome(args[0]))
+			path, err := filepath.Abs(paths.Expand(args[0]))
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ var mapSides = []*regexp.Regexp{regexp.MustCompile(`^(.+?)=((?:[/~\\]|[A-Za-z]:[
 func (m *pathMaps) Set(value string) error {
 	for _, form := range mapSides {
 		if sides := form.FindStringSubmatch(value); sides != nil {
-			to, err := filepath.Abs(config.ExpandHome(sides[2]))
+			to, err := filepath.Abs(paths.Expand(sides[2]))
 			*m = append(*m, rpc.PathMap{From: sides[1], To: to})
 			return err
 		}
@@ -86,7 +86,7 @@ archive says was forgotten or purged is erased here too, after a preview.`,
 		Args:              oneArchive,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		RunE: a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) (err error) {
-			if params.Path, err = filepath.Abs(config.ExpandHome(args[0])); err != nil {
+			if params.Path, err = filepath.Abs(paths.Expand(args[0])); err != nil {
 				return err
 			}
 			return a.importArchive(ctx, client, params)

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/doctor"
-	"aforesaid/internal/plain"
-	"aforesaid/internal/version"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
+	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/text/plain"
 )
 
 const (
@@ -33,7 +33,7 @@ type app struct {
 	json     bool
 	noWait   bool
 
-	home config.Home // set before an action runs
+	home paths.Home // set before an action runs
 }
 
 // Main runs one command line and returns the exit status.
@@ -95,7 +95,7 @@ Commands start it when it is not running.`,
 // action adapts a command's work to cobra.
 func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if a.home, err = config.FindHome(a.homeFlag); err == nil {
+		if a.home, err = paths.FindHome(a.homeFlag); err == nil {
 			err = run(cmd.Context(), args)
 		}
 		if err != nil {
@@ -117,5 +117,5 @@ func (a *app) commandLine(words string) string {
 	if a.homeFlag == "" {
 		return "aforesaid " + words
 	}
-	return "aforesaid --home " + doctor.Quote(a.home.Path()) + " " + words
+	return "aforesaid --home " + doctor.Quote(a.home.String()) + " " + words
 }

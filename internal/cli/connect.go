@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
 	"aforesaid/internal/config"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/version"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -52,7 +53,7 @@ func (a *app) withClient(ctx context.Context, args []string, run clientFunc) err
 // manager if possible. Commands that race may each start one: the home's lock
 // picks the winner, and all of them dial that.
 func (a *app) connect(ctx context.Context) (*rpc.Client, error) {
-	home := a.home.Path()
+	home := a.home.String()
 	var started *launch.Process
 	starts, triedService := 0, false
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(pollEvery) {
@@ -91,7 +92,7 @@ func (a *app) connect(ctx context.Context) (*rpc.Client, error) {
 // greet returns a client whose daemon has answered. A daemon listens before it
 // opens the database, so one that accepts may still be about to fail or stop.
 func (a *app) greet(ctx context.Context) (*rpc.Client, error) {
-	client, err := rpc.Dial(ctx, a.home.Path())
+	client, err := rpc.Dial(ctx, a.home.String())
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func (a *app) restartAdvice() string {
 }
 
 func (a *app) unresponsive() error {
-	return fmt.Errorf("the daemon has not responded in %v; its logs are in %s", patience, a.home.Path("logs"))
+	return fmt.Errorf("the daemon has not responded in %v; its logs are in %s", patience, a.home.Path(paths.Logs))
 }
 
 func hasCode(err error, code int) bool {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/doctor"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/text/plain"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

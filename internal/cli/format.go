@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 )
 
 // printJSON prints a call's result. The encoder leaves C1 controls and

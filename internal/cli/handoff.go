@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/disk"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
-	"aforesaid/internal/embedder"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/models"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -59,13 +59,13 @@ func (a *app) hybridOn(ctx context.Context, client *rpc.Client, model string) er
 		return err
 	}
 	changes := map[string]string{"embedder": "local"}
-	if _, unknown := embedder.FindEmbedder("", settings.EmbedderModel); unknown != nil && settings.Embedder != "local" {
+	if _, unknown := models.FindEmbedder("", settings.EmbedderModel); unknown != nil && settings.Embedder != "local" {
 		changes["embedder_model"] = "" // it is an endpoint's
 	}
 	if model != "" {
 		cwd, _ := os.Getwd() // without one, a relative folder is an unknown name
 		changes["embedder_model"] = anchored(cwd, model)
-		source, err := embedder.FindEmbedder("", changes["embedder_model"])
+		source, err := models.FindEmbedder("", changes["embedder_model"])
 		if err == nil && source.Size() == 0 {
 			_, err = os.Stat(source.Dir)
 		}

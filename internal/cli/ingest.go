@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -30,10 +30,10 @@ changed. To keep following a folder, add it to ingest_dirs in config.toml.`,
 	return cmd
 }
 
-func (a *app) ingest(ctx context.Context, client *rpc.Client, paths []string) error {
+func (a *app) ingest(ctx context.Context, client *rpc.Client, given []string) error {
 	total := rpc.IngestResult{Problems: []string{}}
-	for _, path := range paths {
-		path, err := filepath.Abs(config.ExpandHome(path))
+	for _, path := range given {
+		path, err := filepath.Abs(paths.Expand(path))
 		if err != nil {
 			return err
 		}

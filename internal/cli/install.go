@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/install"
+	"aforesaid/internal/install/agentconfig"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/setup"
-	"aforesaid/internal/wiring"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -67,21 +67,21 @@ func (a *app) install(ctx context.Context, opts installOptions) error {
 	if err != nil {
 		return err
 	}
-	programs, err := setup.Locate()
+	programs, err := install.Locate()
 	if err != nil {
 		return err
 	}
-	plan := wiring.Options{
+	plan := agentconfig.Options{
 		Home: a.home, CLI: programs.CLI, Stub: programs.Stub,
 		Agents: opts.agents, Project: project, ToolHooks: opts.toolHooks, NoServer: opts.noMCP,
 	}
 	report := installReport{
-		DryRun: opts.dryRun, Home: a.home.Path(), CLI: programs.CLI, Stub: programs.Stub,
-		OnPath: setup.OnPath(filepath.Dir(programs.CLI)),
+		DryRun: opts.dryRun, Home: a.home.String(), CLI: programs.CLI, Stub: programs.Stub,
+		OnPath: install.OnPath(filepath.Dir(programs.CLI)),
 	}
 	if opts.dryRun {
 		report.Copied = programs.Pending()
-		report.addAgents(opts.agents, wiring.Install(plan))
+		report.addAgents(opts.agents, agentconfig.Install(plan))
 		report.previewService(opts.noService)
 	} else if err := a.carryOut(ctx, programs, plan, opts.noService, &report); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (a *app) install(ctx context.Context, opts installOptions) error {
 
 // carryOut returns an error only if nothing useful could be done. Later
 // failures go in the report, beside what succeeded.
-func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring.Options, noService bool, report *installReport) error {
+func (a *app) carryOut(ctx context.Context, programs install.Programs, plan agentconfig.Options, noService bool, report *installReport) error {
 	unlock, err := a.lockSetup(ctx)
 	if err != nil {
 		return err
@@ -106,12 +106,12 @@ func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring
 	if report.Copied, err = programs.Place(ctx, a.home); err != nil {
 		return err
 	}
-	record, _ := setup.Installed(a.home)
+	record, _ := install.Installed(a.home)
 	record.NoService, record.NoMCP = noService, plan.NoServer
-	if err := errors.Join(record.Save(a.home), setup.SaveRoots(a.home)); err != nil {
+	if err := errors.Join(record.Save(a.home), install.SaveRoots(a.home)); err != nil {
 		return err
 	}
-	report.addAgents(plan.Agents, wiring.Install(plan))
+	report.addAgents(plan.Agents, agentconfig.Install(plan))
 
 	before, _ := service.Status(a.unit()) // registering meets the same errors
 	if !noService {
@@ -147,13 +147,13 @@ func (a *app) carryOut(ctx context.Context, programs setup.Programs, plan wiring
 func (a *app) lockSetup(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	return setup.Lock(ctx, a.home)
+	return install.Lock(ctx, a.home)
 }
 
 // runOnDemand leaves the daemon running on exe, with hooks to bring it back.
 // One that already runs exe is not disturbed.
 func (a *app) runOnDemand(ctx context.Context, exe string) error {
-	home := a.home.Path()
+	home := a.home.String()
 	// This comes before the stop, so that a hook in between starts the new program.
 	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(home, exe)); err != nil {
 		return err
@@ -180,7 +180,7 @@ func (a *app) runOnDemand(ctx context.Context, exe string) error {
 }
 
 func (a *app) runsBuild(ctx context.Context, exe string) bool {
-	client, err := rpc.Dial(ctx, a.home.Path())
+	client, err := rpc.Dial(ctx, a.home.String())
 	if err != nil {
 		return false
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/wiring"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/install/agentconfig"
 )
 
 // wiringFlags are what install and uninstall share.
@@ -24,7 +24,7 @@ type wiringFlags struct {
 func (f *wiringFlags) register(cmd *cobra.Command, agentUsage, projectUsage string) {
 	flags := cmd.Flags()
 	flags.Var(&f.agents, "agent", agentUsage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(wiring.Agents(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(agentconfig.Agents(), cobra.ShellCompDirectiveNoFileComp)))
 	flags.StringVar(&f.project, "project", "", projectUsage)
 	flags.Lookup("project").NoOptDefVal = "."
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would change, and change nothing")
@@ -39,7 +39,7 @@ func (f *wiringFlags) arguments(cmd *cobra.Command, args []string) error {
 	if f.project == "" && cmd.Flags().Changed("project") {
 		return errors.New("--project was given an empty folder name")
 	}
-	if len(args) > 0 && slices.Contains(wiring.Agents(), args[0]) {
+	if len(args) > 0 && slices.Contains(agentconfig.Agents(), args[0]) {
 		return fmt.Errorf("%s takes no arguments; did you mean --agent %s?", cmd.Name(), args[0])
 	}
 	return noArguments(cmd, args)
@@ -50,7 +50,7 @@ func (f *wiringFlags) projectDir(mustExist bool) (string, error) {
 	if f.project == "" {
 		return "", nil
 	}
-	dir, err := filepath.Abs(config.ExpandHome(f.project))
+	dir, err := filepath.Abs(paths.Expand(f.project))
 	if err != nil {
 		return "", err
 	}
@@ -68,8 +68,8 @@ func (l *agentList) Type() string   { return "AGENT" }
 
 func (l *agentList) Set(value string) error {
 	for name := range strings.SplitSeq(strings.ToLower(value), ",") {
-		if name = strings.TrimSpace(name); !slices.Contains(wiring.Agents(), name) {
-			return errors.New("use one of " + strings.Join(wiring.Agents(), ", "))
+		if name = strings.TrimSpace(name); !slices.Contains(agentconfig.Agents(), name) {
+			return errors.New("use one of " + strings.Join(agentconfig.Agents(), ", "))
 		}
 		*l = append(*l, name)
 	}

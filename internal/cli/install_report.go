@@ -8,8 +8,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"aforesaid/internal/disk"
-	"aforesaid/internal/wiring"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/install/agentconfig"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -49,7 +49,7 @@ func (r fileReport) contents() string {
 }
 
 // makeChange applies a change, or in a dry run describes it.
-func makeChange(c *wiring.Change, dryRun bool) fileReport {
+func makeChange(c *agentconfig.Change, dryRun bool) fileReport {
 	r := fileReport{Agent: c.Agent, Path: c.File, Outcome: outcomeWired, Hooks: c.Hooks, MCP: c.Server, OtherHome: c.OtherHome}
 	if c.Removes() {
 		r.Outcome = outcomeUnwired
@@ -91,7 +91,7 @@ func (p *problems) fail(err error) {
 
 func (p *problems) refused(file fileReport) {
 	if file.Error != "" {
-		p.Errors = append(p.Errors, file.Error, wiring.Title(file.Agent)+"'s file was left untouched. Put it right, then run this again.")
+		p.Errors = append(p.Errors, file.Error, agentconfig.Title(file.Agent)+"'s file was left untouched. Put it right, then run this again.")
 	}
 }
 
@@ -133,10 +133,10 @@ type agentReport struct {
 }
 
 // addAgents makes the changes, unless this is a dry run.
-func (r *installReport) addAgents(selected []string, changes []*wiring.Change) {
-	for _, name := range wiring.Agents() {
+func (r *installReport) addAgents(selected []string, changes []*agentconfig.Change) {
+	for _, name := range agentconfig.Agents() {
 		agent := agentReport{
-			Agent: name, Present: wiring.Present(name), HasHooks: wiring.HasHooks(name),
+			Agent: name, Present: agentconfig.Present(name), HasHooks: agentconfig.HasHooks(name),
 			Selected: len(selected) == 0 || slices.Contains(selected, name),
 		}
 		for _, change := range changes {
@@ -146,7 +146,7 @@ func (r *installReport) addAgents(selected []string, changes []*wiring.Change) {
 			file := makeChange(change, r.DryRun)
 			r.refused(file)
 			if agent.Files = append(agent.Files, file); file.Hooks && file.Outcome == outcomeWired || file.OtherHome == "" && change.AwaitsTrust() {
-				agent.Advice = wiring.Advice(name)
+				agent.Advice = agentconfig.Advice(name)
 			}
 		}
 		r.Agents = append(r.Agents, agent)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/version"
-	"aforesaid/internal/wiring"
+	"aforesaid/internal/base/version"
+	"aforesaid/internal/install/agentconfig"
+	"aforesaid/internal/text/plain"
 )
 
 func (a *app) printInstall(r installReport) error {
@@ -150,7 +150,7 @@ func (r installReport) describeFile(file fileReport) cell {
 
 func (r installReport) agentRows() (rows [][]cell) {
 	for _, agent := range r.Agents {
-		title, sessions := cell{text: wiring.Title(agent.Agent)}, cell{right: true}
+		title, sessions := cell{text: agentconfig.Title(agent.Agent)}, cell{right: true}
 		if agent.Sessions > 0 {
 			sessions.text = count(agent.Sessions, "session")
 		}
@@ -188,7 +188,7 @@ func (r installReport) remainingSteps() (steps [][2]string) {
 	wired, anyFile := false, false
 	for _, agent := range r.Agents {
 		if agent.Advice != "" {
-			steps = append(steps, [2]string{wiring.Title(agent.Agent), agent.Advice})
+			steps = append(steps, [2]string{agentconfig.Title(agent.Agent), agent.Advice})
 		}
 		for _, file := range agent.Files {
 			anyFile, wired = true, wired || file.Outcome == outcomeWired

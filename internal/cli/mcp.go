@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/install/agentconfig"
 	"aforesaid/internal/mcp"
-	"aforesaid/internal/wiring"
 	"aforesaid/rpc"
 )
 
@@ -33,7 +33,7 @@ other MCP client needs only the command.`,
 		}
 		return mcp.Serve(ctx, mcp.Options{
 			In: os.Stdin, Out: os.Stdout, Dir: dir, SessionID: os.Getenv("CLAUDE_CODE_SESSION_ID"),
-			WithDaemon: a.withDaemon, Command: a.commandLine, NoTools: *plugin && wiring.HasServer("claude", dir),
+			WithDaemon: a.withDaemon, Command: a.commandLine, NoTools: *plugin && agentconfig.HasServer("claude", dir),
 		})
 	})
 	return []*cobra.Command{cmd}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

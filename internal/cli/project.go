@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/doctor"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -96,7 +96,7 @@ names it would be dropped, and by which rule.`,
   aforesaid project show ~/work/billing private/keys.txt src/main.go
   aforesaid project show --path .env`,
 	}
-	paths := cmd.Flags().StringArray("path", nil, "test this `PATH` against the rules; may be repeated")
+	given := cmd.Flags().StringArray("path", nil, "test this `PATH` against the rules; may be repeated")
 	a.jsonFlag(cmd)
 	// Broken settings hold capture, which is for this command to report.
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -104,13 +104,13 @@ names it would be dropped, and by which rule.`,
 			if len(args) == 0 {
 				args = []string{"."}
 			}
-			return a.showProject(ctx, client, args[0], slices.Concat(args[1:], *paths))
+			return a.showProject(ctx, client, args[0], slices.Concat(args[1:], *given))
 		})
 	})
 	return cmd
 }
 
-func (a *app) showProject(ctx context.Context, client *rpc.Client, dir string, paths []string) (err error) {
+func (a *app) showProject(ctx context.Context, client *rpc.Client, dir string, given []string) (err error) {
 	if !isFolder(dir) {
 		list, err := call(ctx, client, rpc.ProjectList, rpc.Empty{})
 		if err != nil {
@@ -128,10 +128,10 @@ func (a *app) showProject(ctx context.Context, client *rpc.Client, dir string, p
 	} else if os.IsNotExist(err) {
 		a.note("%s", a.err.paint(yellow, place(dir)+" does not exist."))
 	}
-	for i, path := range paths {
-		paths[i] = config.ExpandHome(path)
+	for i, path := range given {
+		given[i] = paths.Expand(path)
 	}
-	shown, err := call(ctx, client, rpc.ProjectShow, rpc.ProjectShowParams{Dir: dir, Paths: paths})
+	shown, err := call(ctx, client, rpc.ProjectShow, rpc.ProjectShowParams{Dir: dir, Paths: given})
 	if err != nil {
 		return err
 	}
@@ -186,7 +186,7 @@ func holdings(p rpc.Project) string {
 // gone, which would stand for the repository around it.
 func findProject(ctx context.Context, client *rpc.Client, arg string) (string, error) {
 	dir, err := folderPath(arg)
-	if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." || filepath.IsAbs(config.ExpandHome(arg)) {
+	if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." || filepath.IsAbs(paths.Expand(arg)) {
 		return dir, err
 	}
 	list, err := call(ctx, client, rpc.ProjectList, rpc.Empty{})
@@ -206,7 +206,7 @@ func projectsCalled(projects []rpc.Project, name string) []rpc.Project {
 }
 
 func folderPath(arg string) (string, error) {
-	dir, err := filepath.Abs(config.ExpandHome(arg))
+	dir, err := filepath.Abs(paths.Expand(arg))
 	if err != nil {
 		return "", fmt.Errorf("find this folder: %w", err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

@@ -24,7 +24,7 @@ Protocol. The method rpc.discover describes all the others.`,
 	cobra.CheckErr(cmd.MarkFlagRequired("stdio"))
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
 		connect := a.connect
-		if *reconnect && !rpc.Crashed(a.home.Path()) {
+		if *reconnect && !rpc.Crashed(a.home.String()) {
 			connect = a.greet
 		}
 		client, err := connect(ctx)
@@ -32,7 +32,7 @@ Protocol. The method rpc.discover describes all the others.`,
 			return err
 		}
 		_ = client.Close()
-		return rpc.Bridge(ctx, a.home.Path(), os.Stdin, os.Stdout)
+		return rpc.Bridge(ctx, a.home.String(), os.Stdin, os.Stdout)
 	})
 	return cmd
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -45,8 +47,8 @@ imports your history, and waits for that.`,
 	var params rpc.SearchParams
 	var since, until moment
 	cmd.Flags().StringVar(&params.Project, "project", "", "only the project with this `NAME`, or of this folder")
-	agent := choiceFlag(cmd, "agent", "only from the agent with this `NAME`", "claude", "codex", "gemini", "qwen", "copilot", "cursor", "pi", "generic")
-	kind := choiceFlag(cmd, "kind", "only this `KIND` of memory", "exchange", "note", "checkpoint", "observation", "document")
+	agent := choiceFlag(cmd, "agent", "only from the agent with this `NAME`", agent.Names()...)
+	kind := choiceFlag(cmd, "kind", "only this `KIND` of memory", kinds.All...)
 	cmd.Flags().StringVar(&params.File, "file", "", "only where a tool read or changed the file whose path ends in `PATH`")
 	cmd.Flags().StringVar(&params.Entity, "entity", "", "only facts whose subject or object is `NAME`")
 	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
@@ -76,7 +78,7 @@ func anchored(cwd, path string) string {
 	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "." || first == ".." {
 		return filepath.Join(cwd, path)
 	}
-	return config.ExpandHome(path)
+	return paths.Expand(path)
 }
 
 func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchParams) error {
@@ -133,7 +135,7 @@ func (a *app) printHeading(hit rpc.Hit) {
 	facts := []string{plain.Line(hit.Agent), place(hit.Project), place(hit.Path), age(hit.Time, time.Now())}
 	if hit.Note != nil { // whose path is long, and which show gives
 		facts = []string{noteFacts(hit.Note), plain.Line(hit.Agent), place(hit.Project), age(hit.Time, time.Now())}
-	} else if hit.Kind != "exchange" {
+	} else if hit.Kind != kinds.Exchange {
 		facts = slices.Insert(facts, 0, plain.Line(hit.Kind))
 	}
 	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })

@@ -14,11 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/daemon"
-	"aforesaid/internal/disk"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -46,7 +47,7 @@ and for debugging. Only one daemon runs for each home.`,
 				if err != nil {
 					return err
 				}
-				return service.Supervise(ctx, service.Spec{Executable: exe, Home: a.home.Path()})
+				return service.Supervise(ctx, service.Spec{Executable: exe, Home: a.home.String()})
 			case underManager:
 				err := a.serveManaged(ctx)
 				if disk.Unwritable(err) { // the manager would try again in two seconds
@@ -72,12 +73,12 @@ func (a *app) serve(ctx context.Context) error {
 	if _, err := config.Load(a.home); err != nil {
 		a.note("%s %s\nThe valid settings still apply.", a.err.paint(yellow, "warning:"), plain.Text(err.Error()))
 	}
-	if a.err.width > 0 && !rpc.Running(a.home.Path()) {
-		a.note("Serving %s. The log is %s; Ctrl-C stops.", place(a.home.Path()), place(a.home.Path("logs", "daemon.log")))
+	if a.err.width > 0 && !rpc.Running(a.home.String()) {
+		a.note("Serving %s. The log is %s; Ctrl-C stops.", place(a.home.String()), place(a.home.Path(paths.DaemonLog)))
 	}
 	err := daemon.Run(ctx, a.home)
 	if errors.Is(err, rpc.ErrRunning) {
-		return fmt.Errorf("a daemon is already running for %s; '%s' stops it", a.home.Path(), a.commandLine("service stop"))
+		return fmt.Errorf("a daemon is already running for %s; '%s' stops it", a.home.String(), a.commandLine("service stop"))
 	}
 	return err
 }
@@ -93,13 +94,13 @@ func (a *app) serveManaged(ctx context.Context) error {
 	if err := debug.SetCrashOutput(log, debug.CrashOptions{}); err != nil {
 		return err
 	}
-	if exe, err := os.Executable(); err == nil && disk.PrivateDir(a.home.Path("run")) == nil {
+	if exe, err := os.Executable(); err == nil && disk.PrivateDir(a.home.Path(paths.Run)) == nil {
 		// Without it, commands take this daemon for a stranger and say so.
 		_ = disk.WriteFile(a.serviceStamp(), []byte(processStamp(os.Getpid(), exe)), 0o600)
 	}
 	err = daemon.RunManaged(ctx, a.home)
 	if errors.Is(err, rpc.ErrRunning) {
-		a.note("Another daemon already serves %s.", place(a.home.Path()))
+		a.note("Another daemon already serves %s.", place(a.home.String()))
 		return nil
 	}
 	if err != nil {
@@ -111,8 +112,8 @@ func (a *app) serveManaged(ctx context.Context) error {
 // openErrorLog empties a log that repeated failures have filled.
 func (a *app) openErrorLog() (*os.File, error) {
 	const maxSize = 1 << 20
-	path := launch.Log(a.home.Path())
-	if err := errors.Join(disk.PrivateDir(a.home.Path()), disk.PrivateDir(filepath.Dir(path))); err != nil {
+	path := launch.Log(a.home.String())
+	if err := errors.Join(disk.PrivateDir(a.home.String()), disk.PrivateDir(filepath.Dir(path))); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
@@ -122,7 +123,7 @@ func (a *app) openErrorLog() (*os.File, error) {
 }
 
 // serviceStamp is the file in which the service's daemon says who it is.
-func (a *app) serviceStamp() string { return a.home.Path("run", "service") }
+func (a *app) serviceStamp() string { return a.home.Path(paths.ServiceStamp) }
 
 // processStamp tells builds apart even where their path and version are equal.
 func processStamp(pid int, exe string) string {

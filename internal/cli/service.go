@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/install"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/plain"
-	"aforesaid/internal/setup"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -51,7 +52,7 @@ login starts it again, and it reads whatever it missed.`, a.serviceStop)
 }
 
 func (a *app) serviceInstall(ctx context.Context, _ []string) error {
-	programs, err := setup.Locate()
+	programs, err := install.Locate()
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func (a *app) serviceInstall(ctx context.Context, _ []string) error {
 func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
 	state, _ := service.Status(a.unit()) // only to word the result
 	onDemand := a.onDemand() != ""
-	if err := launch.DisableOnDemand(a.home.Path()); err != nil {
+	if err := launch.DisableOnDemand(a.home.String()); err != nil {
 		return err
 	}
 	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit())); err != nil {
@@ -180,8 +181,8 @@ func (a *app) serviceStatus(ctx context.Context, _ []string) error {
 		field("Daemon", fmt.Sprintf("%s, pid %d, outside the service; '%s' hands it over", a.out.paint(yellow, "running"), report.PID, a.commandLine("service start")))
 	case report.PID != 0:
 		field("Daemon", fmt.Sprintf("%s, pid %d", a.out.paint(green, "running"), report.PID))
-	case rpc.Running(a.home.Path()):
-		field("Daemon", a.out.paint(yellow, "not answering")+"; its logs are in "+place(a.home.Path("logs")))
+	case rpc.Running(a.home.String()):
+		field("Daemon", a.out.paint(yellow, "not answering")+"; its logs are in "+place(a.home.Path(paths.Logs)))
 	default:
 		field("Daemon", a.out.paint(yellow, "stopped"))
 	}

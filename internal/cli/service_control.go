@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/launch"
 	"aforesaid/rpc"
 	"aforesaid/service"
@@ -22,7 +23,7 @@ import (
 const askManagerEvery = 500 * time.Millisecond
 
 // unit names this home's service, for calls that need no program.
-func (a *app) unit() service.Spec { return service.Spec{Home: a.home.Path()} }
+func (a *app) unit() service.Spec { return service.Spec{Home: a.home.String()} }
 
 // managed reports whether starts and stops should go through a manager.
 func managed(state service.State) bool { return state.Installed && state.Manager != "" }
@@ -30,7 +31,7 @@ func managed(state service.State) bool { return state.Installed && state.Manager
 // registerService installs the service and leaves the daemon running under it,
 // on exe. A daemon that already does so is not disturbed.
 func (a *app) registerService(ctx context.Context, exe string) (service.State, error) {
-	spec := service.Spec{Executable: exe, Home: a.home.Path()}
+	spec := service.Spec{Executable: exe, Home: a.home.String()}
 	before, _ := service.Status(spec) // Install meets the same errors
 	definition, _ := os.ReadFile(before.Definition)
 	if err := service.Install(spec); err != nil {
@@ -49,7 +50,7 @@ func (a *app) registerService(ctx context.Context, exe string) (service.State, e
 // runUnderManager returns once the service's own daemon answers. With replace,
 // it first stops whichever daemon there is.
 func (a *app) runUnderManager(ctx context.Context, replace bool) (pid int, err error) {
-	log, _ := os.ReadFile(launch.Log(a.home.Path()))
+	log, _ := os.ReadFile(launch.Log(a.home.String()))
 	// A command elsewhere may slip in a daemon of its own, which then has the lock.
 	for range maxStarts {
 		if replace {
@@ -63,7 +64,7 @@ func (a *app) runUnderManager(ctx context.Context, replace bool) (pid int, err e
 		if pid = a.awaitService(ctx); pid != 0 {
 			return pid, standingBy(a.daemonStatus(ctx))
 		}
-		if replace && !rpc.Running(a.home.Path()) {
+		if replace && !rpc.Running(a.home.String()) {
 			break
 		}
 		replace = true
@@ -93,7 +94,7 @@ func (a *app) awaitService(ctx context.Context) int {
 
 // serviceFailure quotes what the daemon added to its error log after offset.
 func (a *app) serviceFailure(offset int) string {
-	if log, _ := os.ReadFile(launch.Log(a.home.Path())); len(log) > offset {
+	if log, _ := os.ReadFile(launch.Log(a.home.String())); len(log) > offset {
 		reason, _, _ := strings.Cut(string(log[offset:]), "\n")
 		return strings.TrimPrefix(reason, errorPrefix+" ")
 	}
@@ -101,14 +102,14 @@ func (a *app) serviceFailure(offset int) string {
 	if _, err := os.Stat(state.Executable); err != nil {
 		return fmt.Sprintf("its program %s is missing; run '%s'", state.Executable, a.commandLine("install"))
 	}
-	return fmt.Sprintf("see what %s says of %s, and the logs in %s", state.Manager, filepath.Base(state.Definition), a.home.Path("logs"))
+	return fmt.Sprintf("see what %s says of %s, and the logs in %s", state.Manager, filepath.Base(state.Definition), a.home.Path(paths.Logs))
 }
 
 // daemonPID returns 0 if no daemon answers. It starts none.
 func (a *app) daemonPID(ctx context.Context) int { return a.daemonStatus(ctx).PID }
 
 func (a *app) daemonStatus(ctx context.Context) rpc.StatusResult {
-	client, err := rpc.Dial(ctx, a.home.Path())
+	client, err := rpc.Dial(ctx, a.home.String())
 	if err != nil {
 		return rpc.StatusResult{}
 	}
@@ -140,7 +141,7 @@ func (a *app) halt(ctx context.Context) (int, error) {
 	// The manager may be about to restart one that crashed, and can end one
 	// that does not listen.
 	if state, _ := service.Status(a.unit()); managed(state) {
-		if stopErr := service.Stop(a.unit()); stopErr != nil || !rpc.Running(a.home.Path()) {
+		if stopErr := service.Stop(a.unit()); stopErr != nil || !rpc.Running(a.home.String()) {
 			return pid, stopErr
 		}
 	}
@@ -162,9 +163,9 @@ func (a *app) askToExit(ctx context.Context) (int, error) {
 	const lingering = time.Second
 	for held := time.Now(); launch.Alive(pid) && time.Since(held) < lingering; time.Sleep(pollEvery) {
 		if ctx.Err() != nil {
-			return pid, fmt.Errorf("the daemon (pid %d) is still stopping after %v; its logs are in %s", pid, patience, a.home.Path("logs"))
+			return pid, fmt.Errorf("the daemon (pid %d) is still stopping after %v; its logs are in %s", pid, patience, a.home.Path(paths.Logs))
 		}
-		if rpc.Running(a.home.Path()) {
+		if rpc.Running(a.home.String()) {
 			held = time.Now()
 		}
 	}
@@ -175,7 +176,7 @@ func (a *app) askToExit(ctx context.Context) (int, error) {
 // holds the lock but does not answer is starting or stopping, and is waited for.
 func (a *app) requestStop(ctx context.Context) (int, error) {
 	for ; ctx.Err() == nil; time.Sleep(pollEvery) {
-		client, err := rpc.Dial(ctx, a.home.Path())
+		client, err := rpc.Dial(ctx, a.home.String())
 		if err == nil {
 			var result rpc.StopResult
 			result, err = rpc.DaemonStop.Call(ctx, client, rpc.Empty{})
@@ -186,7 +187,7 @@ func (a *app) requestStop(ctx context.Context) (int, error) {
 		} else if !errors.Is(err, rpc.ErrNotRunning) && ctx.Err() == nil {
 			return 0, err
 		}
-		if !rpc.Running(a.home.Path()) {
+		if !rpc.Running(a.home.String()) {
 			return 0, rpc.ErrNotRunning
 		}
 	}
@@ -194,29 +195,29 @@ func (a *app) requestStop(ctx context.Context) (int, error) {
 }
 
 // stopFile holds the on-demand program while the user wants the daemon stopped.
-func (a *app) stopFile() string { return a.home.Path("on-demand.stopped") }
+func (a *app) stopFile() string { return a.home.Path(paths.OnDemandStopped) }
 
 // onDemand returns the program that hooks start, now or after the next start.
 func (a *app) onDemand() string {
 	suspended, _ := os.ReadFile(a.stopFile())
-	return cmp.Or(launch.OnDemand(a.home.Path()), string(suspended))
+	return cmp.Or(launch.OnDemand(a.home.String()), string(suspended))
 }
 
 // suspendOnDemand keeps the next hook from undoing a stop.
 func (a *app) suspendOnDemand() error {
-	exe := launch.OnDemand(a.home.Path())
+	exe := launch.OnDemand(a.home.String())
 	if exe == "" {
 		return nil
 	}
 	if err := disk.WriteFile(a.stopFile(), []byte(exe), 0o600); err != nil {
 		return err
 	}
-	return launch.DisableOnDemand(a.home.Path())
+	return launch.DisableOnDemand(a.home.String())
 }
 
 func (a *app) resumeOnDemand() error {
 	if exe := a.onDemand(); filepath.IsAbs(exe) {
-		if err := launch.EnableOnDemand(a.home.Path(), exe); err != nil {
+		if err := launch.EnableOnDemand(a.home.String(), exe); err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/version"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -123,7 +124,7 @@ func (a *app) printEmptyHistory(status rpc.StatusResult) {
 	fmt.Fprintln(a.out, "No history yet. Looked in:")
 	a.printSources(status.Sources)
 	fmt.Fprintln(a.out, "New sessions are picked up as they are written. To read other folders,")
-	fmt.Fprintf(a.out, "list them under ingest_dirs in %s.\n", place(a.home.Path("config.toml")))
+	fmt.Fprintf(a.out, "list them under ingest_dirs in %s.\n", place(a.home.Path(paths.Settings)))
 }
 
 // noteWarnings points a person at problems that could explain a result.

@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/install"
+	"aforesaid/internal/install/agentconfig"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/plain"
-	"aforesaid/internal/setup"
-	"aforesaid/internal/wiring"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 	"aforesaid/service"
 )
@@ -79,13 +80,13 @@ func (a *app) uninstall(ctx context.Context, opts uninstallOptions) error {
 		}
 	}
 	unlock := func() {}
-	if _, installed := setup.Installed(a.home); installed && !opts.dryRun {
+	if _, installed := install.Installed(a.home); installed && !opts.dryRun {
 		if unlock, err = a.lockSetup(ctx); err != nil {
 			return err
 		}
 	}
-	r := uninstallReport{DryRun: opts.dryRun, Home: a.home.Path(), Files: []fileReport{}}
-	for _, change := range wiring.Uninstall(a.home, opts.agents, project) {
+	r := uninstallReport{DryRun: opts.dryRun, Home: a.home.String(), Files: []fileReport{}}
+	for _, change := range agentconfig.Uninstall(a.home, opts.agents, project) {
 		file := makeChange(change, opts.dryRun)
 		if r.refused(file); file.Outcome != outcomeUnchanged {
 			r.Files = append(r.Files, file)
@@ -102,7 +103,7 @@ func (a *app) uninstall(ctx context.Context, opts uninstallOptions) error {
 	if opts.purge && len(r.Errors) == 0 {
 		a.purge(&r)
 	}
-	if _, err := os.Stat(a.home.Path("memory.db")); err == nil && !r.Purged && !opts.onlyHooks() {
+	if _, err := os.Stat(a.home.Path(paths.Database)); err == nil && !r.Purged && !opts.onlyHooks() {
 		r.Notes = append(r.Notes, "Your memory is kept in "+place(r.Home)+". Installing again picks it up; uninstall --purge deletes it.")
 	}
 	if err := a.printUninstall(r); err != nil {
@@ -113,7 +114,7 @@ func (a *app) uninstall(ctx context.Context, opts uninstallOptions) error {
 
 // approvePurge previews what would be lost, then asks.
 func (a *app) approvePurge(opts uninstallOptions) error {
-	contents, err := setup.Survey(a.home)
+	contents, err := install.Survey(a.home)
 	if err != nil || len(contents.Ours) == 0 {
 		return err
 	}
@@ -123,7 +124,7 @@ func (a *app) approvePurge(opts uninstallOptions) error {
 			name, _, _ := strings.Cut(path, string(os.PathSeparator))
 			names = append(names, name)
 		}
-		fmt.Fprintf(a.out, "A purge deletes %s (%s) in %s:\n", count(len(contents.Ours), "file"), size(contents.Bytes), place(a.home.Path()))
+		fmt.Fprintf(a.out, "A purge deletes %s (%s) in %s:\n", count(len(contents.Ours), "file"), size(contents.Bytes), place(a.home.String()))
 		a.out.block("  ", normal, strings.Join(slices.Compact(names), ", "))
 		a.out.block("", yellow, "For sessions that your agents have since deleted, this is the only copy.")
 		fmt.Fprintln(a.out)
@@ -132,9 +133,9 @@ func (a *app) approvePurge(opts uninstallOptions) error {
 }
 
 func (a *app) purge(r *uninstallReport) {
-	visit := setup.Purge
+	visit := install.Purge
 	if r.DryRun {
-		visit = setup.Survey
+		visit = install.Survey
 	}
 	contents, err := visit(a.home)
 	r.fail(err)
@@ -148,10 +149,10 @@ func (a *app) removeInstall(ctx context.Context, r *uninstallReport) {
 	if state, _ := service.Status(a.unit()); state.Installed {
 		r.Service = state.Definition
 	}
-	record, installed := setup.Installed(a.home)
+	record, installed := install.Installed(a.home)
 	other := record.SharedWith(a.home)
 	if installed && other != "" {
-		r.Notes = append(r.Notes, "The programs stay, because "+place(other.Path())+" uses them too.")
+		r.Notes = append(r.Notes, "The programs stay, because "+place(other.String())+" uses them too.")
 	}
 	if r.DryRun {
 		if r.Stopped = rpc.Running(r.Home); other == "" {
@@ -171,7 +172,7 @@ func (a *app) removeInstall(ctx context.Context, r *uninstallReport) {
 		return // the programs are needed to try again
 	}
 	var inUse []string
-	r.Programs, inUse, err = setup.RemovePrograms(a.home)
+	r.Programs, inUse, err = install.RemovePrograms(a.home)
 	r.fail(err)
 	for _, path := range inUse {
 		r.Notes = append(r.Notes, "Delete "+place(path)+" yourself: Windows does not let a program delete itself.")
@@ -186,7 +187,7 @@ func (a *app) printUninstall(r uninstallReport) error {
 	row := func(what, detail string) { rows = append(rows, []cell{{}, {text: what}, {text: detail, style: dim}}) }
 	for _, file := range r.Files {
 		if a.printDiff(file.Diff); file.Outcome == outcomeUnwired {
-			row(wiring.Title(file.Agent)+" "+file.contents(), place(file.Path))
+			row(agentconfig.Title(file.Agent)+" "+file.contents(), place(file.Path))
 		}
 	}
 	if r.Service != "" {

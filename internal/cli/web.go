@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/config"
-	"aforesaid/internal/demo"
 	"aforesaid/internal/web"
+	"aforesaid/internal/web/demo"
 )
 
 func (a *app) webCommands() []*cobra.Command {
@@ -42,7 +42,7 @@ your history.`,
 		}
 		ctx, stop := untilInterrupted(ctx)
 		defer stop()
-		return a.servePage(ctx, a.home.Path(), flags, "Ctrl-C stops the page. The daemon carries on.")
+		return a.servePage(ctx, a.home.String(), flags, "Ctrl-C stops the page. The daemon carries on.")
 	})
 	return cmd
 }

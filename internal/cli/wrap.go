@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

@@ -8,21 +8,23 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"aforesaid/internal/base/paths"
 )
 
-func newHome(t *testing.T) Home {
+func newHome(t *testing.T) paths.Home {
 	for _, name := range append(keyNames(), "home") {
 		t.Setenv(envPrefix+strings.ToUpper(name), "")
 	}
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
 	t.Setenv("USERPROFILE", dir)
-	return Home(dir)
+	return paths.Home(dir)
 }
 
-func write(t *testing.T, home Home, content string) {
+func write(t *testing.T, home paths.Home, content string) {
 	t.Helper()
-	if err := os.WriteFile(home.Path("config.toml"), []byte(content), 0o600); err != nil {
+	if err := os.WriteFile(home.Path(paths.Settings), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -31,11 +33,11 @@ func TestFindHome(t *testing.T) {
 	user := newHome(t)
 	for _, c := range []struct{ flag, variable, want string }{{"", "", ".aforesaid"}, {"", "~/v", "v"}, {"~/f", "~/v", "f"}} {
 		t.Setenv("AFORESAID_HOME", c.variable)
-		if got, err := FindHome(c.flag); err != nil || string(got) != user.Path(c.want) {
+		if got, err := paths.FindHome(c.flag); err != nil || string(got) != filepath.Join(user.String(), c.want) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
-	if got, _ := FindHome("~other"); !filepath.IsAbs(string(got)) || filepath.Base(string(got)) != "~other" {
+	if got, _ := paths.FindHome("~other"); !filepath.IsAbs(string(got)) || filepath.Base(string(got)) != "~other" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -49,7 +51,7 @@ func TestDefaultsThenFileThenEnvironment(t *testing.T) {
 	write(t, home, "\ufeffsave_interval = 5\r\nsave_mode = 'Quiet'\r\ningest_dirs = ['~/caf\xe9']\r\n")
 	t.Setenv("AFORESAID_SAVE_INTERVAL", "7")
 	t.Setenv("AFORESAID_AUTO_RECALL", "off")
-	want.SaveInterval, want.SaveMode, want.AutoRecall, want.IngestDirs = 7, "quiet", false, []string{home.Path("café")}
+	want.SaveInterval, want.SaveMode, want.AutoRecall, want.IngestDirs = 7, "quiet", false, []string{filepath.Join(home.String(), "café")}
 	if got, err := Load(home); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -105,7 +107,7 @@ func TestOverrides(t *testing.T) {
 	}
 	for _, list := range []string{`["~/a", "~/b"]`, "~/a" + string(os.PathListSeparator) + "~/b"} {
 		got, err := Defaults().With(map[string]string{"ingest_dirs": list})
-		if err != nil || !reflect.DeepEqual(got.IngestDirs, []string{home.Path("a"), home.Path("b")}) {
+		if err != nil || !reflect.DeepEqual(got.IngestDirs, []string{filepath.Join(home.String(), "a"), filepath.Join(home.String(), "b")}) {
 			t.Errorf("%s: got %v, %v", list, got.IngestDirs, err)
 		}
 	}
@@ -124,7 +126,7 @@ func TestSourceFollowsEdits(t *testing.T) {
 	}
 	edit := func(content string, stamp time.Time) {
 		write(t, home, content)
-		if err := os.Chtimes(home.Path("config.toml"), stamp, stamp); err != nil {
+		if err := os.Chtimes(home.Path(paths.Settings), stamp, stamp); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -137,7 +139,7 @@ func TestSourceFollowsEdits(t *testing.T) {
 	}
 	write(t, home, "save_interval = ")
 	expect(3, true)
-	if err := os.Remove(home.Path("config.toml")); err != nil {
+	if err := os.Remove(home.Path(paths.Settings)); err != nil {
 		t.Fatal(err)
 	}
 	expect(15, false)

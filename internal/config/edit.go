@@ -12,14 +12,15 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config/tomlfile"
-	"aforesaid/internal/disk"
 )
 
 // Edit gives text keys new values in config.toml, and keeps all its other
 // lines. An empty value turns the key's line into a comment.
-func Edit(home Home, changes map[string]string) error {
-	path := home.Path("config.toml")
+func Edit(home paths.Home, changes map[string]string) error {
+	path := home.Path(paths.Settings)
 	raw, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -60,7 +61,7 @@ func Edit(home Home, changes map[string]string) error {
 	if strings.Contains(string(raw), "\r\n") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	if err := disk.PrivateDir(home.Path()); err != nil {
+	if err := disk.PrivateDir(home.String()); err != nil {
 		return err
 	}
 	return disk.WriteFile(path, []byte(text), 0o600)

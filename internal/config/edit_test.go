@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"testing"
+
+	"aforesaid/internal/base/paths"
 )
 
 func TestEditChangesOnlyItsKeys(t *testing.T) {
@@ -18,15 +20,15 @@ func TestEditChangesOnlyItsKeys(t *testing.T) {
 		"[section]\n":               "",
 		"embedder = \n":             "",
 	} {
-		home := Home(t.TempDir())
-		if err := os.WriteFile(home.Path("config.toml"), []byte(before), 0o600); err != nil {
+		home := paths.Home(t.TempDir())
+		if err := os.WriteFile(home.Path(paths.Settings), []byte(before), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		err, refused := Edit(home, changes), want == ""
 		if refused {
 			want = before
 		}
-		if got, _ := os.ReadFile(home.Path("config.toml")); string(got) != want || refused != (err != nil) {
+		if got, _ := os.ReadFile(home.Path(paths.Settings)); string(got) != want || refused != (err != nil) {
 			t.Errorf("%q became %q (%v), want %q", before, got, err, want)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"aforesaid/internal/disk"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/text/plain"
 )
 
 func FuzzSettings(f *testing.F) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config/tomlfile"
 )
 
@@ -154,7 +155,7 @@ func folder(value any) (string, error) {
 		return "", errors.New(`a path has a control character; put paths with backslashes in single quotes, as in 'C:\notes'`)
 	}
 	// The daemon's working folder is not the user's, so a relative path names nothing.
-	if path = ExpandHome(strings.TrimSpace(path)); !filepath.IsAbs(path) {
+	if path = paths.Expand(strings.TrimSpace(path)); !filepath.IsAbs(path) {
 		return "", mismatch(value, `a path that is absolute or starts with "~/"`)
 	}
 	return filepath.Clean(path), nil

@@ -12,8 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/config/tomlfile"
-	"aforesaid/internal/disk"
 )
 
 func privacyList(name string, field *[]string, example string, read func(any) (string, error), fromText func(string) any) key {

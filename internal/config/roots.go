@@ -5,10 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 )
-
-const rootsFile = "roots.json"
 
 // Root is a folder of one agent's transcripts.
 type Root struct {
@@ -18,15 +17,15 @@ type Root struct {
 
 // SavedRoots returns the folders that installs have found. A service does not
 // see the variables, such as CODEX_HOME, that the user's shell has.
-func SavedRoots(home Home) (roots []Root) {
-	if data, err := os.ReadFile(home.Path(rootsFile)); err == nil {
+func SavedRoots(home paths.Home) (roots []Root) {
+	if data, err := os.ReadFile(home.Path(paths.TranscriptRoots)); err == nil {
 		_ = json.Unmarshal([]byte(disk.Text(data)), &roots) // the next install writes it afresh
 	}
 	return roots
 }
 
 // SaveRoots adds to the folders that the daemon watches.
-func SaveRoots(home Home, roots []Root) error {
+func SaveRoots(home paths.Home, roots []Root) error {
 	saved := SavedRoots(home)
 	before := len(saved)
 	for _, root := range roots {
@@ -41,5 +40,5 @@ func SaveRoots(home Home, roots []Root) error {
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile(home.Path(rootsFile), append(data, '\n'), 0o600)
+	return disk.WriteFile(home.Path(paths.TranscriptRoots), append(data, '\n'), 0o600)
 }

@@ -1,3 +1,4 @@
+// Package config reads and edits the settings.
 package config
 
 import (

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config/tomlfile"
 )
 
@@ -24,7 +25,7 @@ const (
 
 // Load reads config.toml, then the environment. The settings are usable even
 // with an error, which has one line for each mistake.
-func Load(home Home) (Settings, error) {
+func Load(home paths.Home) (Settings, error) {
 	return NewSource(home).Current()
 }
 
@@ -45,8 +46,8 @@ type Source struct {
 }
 
 // NewSource returns a Source for home and this process's environment.
-func NewSource(home Home) *Source {
-	s := &Source{path: home.Path("config.toml"), overrides: Overrides(os.Environ()), fromFile: Defaults()}
+func NewSource(home paths.Home) *Source {
+	s := &Source{path: home.Path(paths.Settings), overrides: Overrides(os.Environ()), fromFile: Defaults()}
 	s.fromFile.PrivacyUnknown = true
 	s.added, s.addedErr = privacyFromEnvironment()
 	return s

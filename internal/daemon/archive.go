@@ -8,16 +8,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"aforesaid/internal/archive"
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/memory"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
 
 func (d *daemon) exportArchive(ctx context.Context, p rpc.ExportParams) (result rpc.ExportResult, err error) {
-	if result.Path = config.ExpandHome(p.Path); !filepath.IsAbs(result.Path) {
+	if result.Path = paths.Expand(p.Path); !filepath.IsAbs(result.Path) {
 		return result, invalid("path is %.200q; give the absolute path of the archive to write", p.Path)
 	}
 	path, err := d.exportTarget(result.Path)
@@ -43,7 +43,7 @@ func (d *daemon) exportTarget(path string) (string, error) {
 		}
 		target = filepath.Join(target, filepath.Base(path))
 	}
-	home, err := os.Stat(d.home.Path())
+	home, err := os.Stat(d.home.String())
 	if err != nil {
 		return "", err
 	}
@@ -59,7 +59,7 @@ func (d *daemon) importArchive(ctx context.Context, p rpc.ImportParams) (rpc.Imp
 	result := rpc.ImportResult{Sample: []rpc.Hit{}, Pauses: []rpc.Pause{}}
 	options := memory.Import{DryRun: p.DryRun, Confirm: p.Confirm}
 	for _, m := range p.Map {
-		to := config.ExpandHome(m.To)
+		to := paths.Expand(m.To)
 		if resolved, err := filepath.EvalSymlinks(to); err == nil { // as projects are known
 			to = resolved
 		}
@@ -67,7 +67,7 @@ func (d *daemon) importArchive(ctx context.Context, p rpc.ImportParams) (rpc.Imp
 			return result, invalid("%v", err)
 		}
 	}
-	file, err := openArchive(config.ExpandHome(p.Path))
+	file, err := openArchive(paths.Expand(p.Path))
 	if err != nil {
 		return result, err
 	}

@@ -26,9 +26,9 @@ func (d *daemon) listSessions(ctx context.Context, p rpc.SessionListParams) (rpc
 		size = min(size, p.Limit)
 	}
 	sessions, err := d.reader.Sessions(ctx, recall.SessionQuery{
-		Dir: p.Cwd, Project: p.Project, SessionFilter: store.SessionFilter{Agent: strings.ToLower(p.Agent), Before: from.Place, Limit: size + 1},
+		Dir: p.Cwd, Project: p.Project, SessionFilter: store.SessionFilter{Agent: strings.ToLower(p.Agent), Before: from.PageKey, Limit: size + 1},
 	})
-	sessions, result.NextCursor = cutPage(sessions, size, "sessions", store.ListedSession.Place)
+	sessions, result.NextCursor = cutPage(sessions, size, "sessions", store.ListedSession.PageKey)
 	for _, session := range sessions {
 		result.Sessions = append(result.Sessions, wireSession(session))
 	}
@@ -45,11 +45,11 @@ func (d *daemon) timeline(ctx context.Context, p rpc.TimelineParams) (rpc.Timeli
 	if err != nil || badCursor != nil {
 		return result, errors.Join(err, badCursor)
 	}
-	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.Place, Around: p.Around}
+	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.PageKey, Around: p.Around}
 	if at.kind == "before" {
-		q.From, q.Before = store.Place{}, at.Place
+		q.From, q.Before = store.PageKey{}, at.PageKey
 	} else if p.Latest && p.Cursor == "" {
-		q.Before = store.Place{Time: math.MaxInt64}
+		q.Before = store.PageKey{Time: math.MaxInt64}
 	}
 	page, err := d.reader.Timeline(ctx, q)
 	switch {
@@ -68,7 +68,7 @@ func (d *daemon) timeline(ctx context.Context, p rpc.TimelineParams) (rpc.Timeli
 		result.NextCursor = cursor{"from", page.Next}.String()
 	}
 	if page.Earlier {
-		result.PreviousCursor = cursor{"before", page.Memories[0].Place()}.String()
+		result.PreviousCursor = cursor{"before", page.Memories[0].PageKey()}.String()
 	}
 	return result, nil
 }
@@ -87,8 +87,8 @@ func (d *daemon) fileHistory(ctx context.Context, p rpc.FileParams) (rpc.FileRes
 	if err != nil || badCursor != nil {
 		return result, errors.Join(err, badCursor)
 	}
-	hits, err := d.reader.FileHistory(ctx, filepath.Clean(file), from.Place, size+1)
-	hits, result.NextCursor = cutPage(hits, size, "file", recall.Hit.Place)
+	hits, err := d.reader.FileHistory(ctx, filepath.Clean(file), from.PageKey, size+1)
+	hits, result.NextCursor = cutPage(hits, size, "file", recall.Hit.PageKey)
 	for _, hit := range hits {
 		result.Hits = append(result.Hits, wireHit(hit))
 	}

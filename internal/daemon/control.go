@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"aforesaid/internal/memory"
-	"aforesaid/internal/plain"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
 // refusal gives the errors that a user can mend their code and next step.
 func refusal(err error) error {
 	switch {
-	case errors.Is(err, scope.ErrNoProject):
+	case errors.Is(err, registry.ErrNoProject):
 		return rpc.Errorf(rpc.CodeNotFound, "%v; `aforesaid project list` shows the projects", err)
 	case errors.Is(err, memory.ErrUnknown):
 		return rpc.Errorf(rpc.CodeNotFound, "%v; `aforesaid search` and `aforesaid sessions` show ids", err)
@@ -56,10 +56,10 @@ func (d *daemon) showProject(ctx context.Context, p rpc.ProjectShowParams) (rpc.
 		return rpc.ProjectShowResult{}, err
 	}
 	place := standing.Place
-	totals := []store.ProjectTotals{{Project: scope.Proposed(place)}}
+	totals := []store.ProjectTotals{{Project: registry.Proposed(place)}}
 	if num := standing.Project.Num; num != 0 {
 		if totals, err = store.Read(ctx, d.db, func(v store.View) ([]store.ProjectTotals, error) { return v.Projects(num) }); len(totals) == 0 {
-			return rpc.ProjectShowResult{}, cmp.Or(err, refusal(scope.ErrNoProject))
+			return rpc.ProjectShowResult{}, cmp.Or(err, refusal(registry.ErrNoProject))
 		}
 	}
 	result := rpc.ProjectShowResult{
@@ -135,7 +135,7 @@ func (d *daemon) pauseResult(ctx context.Context, changed bool, err error) (rpc.
 	}
 	if changed {
 		d.lifecycle.pausesChanged.ring()
-		d.semantic.Reconsider()
+		d.semantic.RecheckRules()
 		d.semantic.Interrupt()
 	}
 	pauses, err := store.Read(ctx, d.db, wirePauses)

@@ -17,7 +17,7 @@ var errCursor = invalid("cursor is not one that this method gave; pass next_curs
 // A cursor says where a page starts. Its kind keeps it from being used with another list.
 type cursor struct {
 	kind string
-	store.Place
+	store.PageKey
 }
 
 func (c cursor) String() string {
@@ -47,7 +47,7 @@ func pageSize(limit, usual int) (int, error) {
 }
 
 // cutPage takes rows that were read with one to spare, which shows that there is a next page.
-func cutPage[T any](rows []T, size int, kind string, place func(T) store.Place) (page []T, next string) {
+func cutPage[T any](rows []T, size int, kind string, place func(T) store.PageKey) (page []T, next string) {
 	if len(rows) <= size {
 		return rows, ""
 	}

@@ -13,31 +13,32 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
 	"aforesaid/internal/config"
-	"aforesaid/internal/corpus"
-	"aforesaid/internal/disk"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/ledger"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/recall/indexer"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/version"
+	"aforesaid/internal/store/ledger"
 	"aforesaid/rpc"
 )
 
 type daemon struct {
-	home     config.Home
+	home     paths.Home
 	settings *config.Source
 	server   *rpc.Server
 	stop     context.CancelFunc
 	program  program
 
 	db        *store.DB
-	memory    *memory.Memory
+	memory    *memory.Writer
 	reader    *recall.Reader
-	follower  *corpus.Follower
-	semantic  *semantic.Tier
+	follower  *indexer.Indexer
+	semantic  *vectors.Service
 	sources   *sources
 	importer  *importer
 	drainer   *drainer
@@ -60,7 +61,7 @@ type daemon struct {
 }
 
 // run serves home until ctx ends, a client asks it to stop, or there is an outage.
-func run(ctx context.Context, home config.Home, program program) (err error) {
+func run(ctx context.Context, home paths.Home, program program) (err error) {
 	if err := disk.PrivateDir(string(home)); err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func run(ctx context.Context, home config.Home, program program) (err error) {
 
 	d := &daemon{
 		home: home, settings: config.NewSource(home), server: server, program: program,
-		db: db, reader: recall.New(db, ix), follower: corpus.NewFollower(db, ix),
+		db: db, reader: recall.New(db, ix), follower: indexer.New(db, ix),
 		ledger: ledger.New(db), starting: make(chan string, 1), unscrubbed: make(chan struct{}, 1),
 	}
 	d.memory = memory.New(db, d.currentSettings)
@@ -109,11 +110,11 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	spareThreads()
-	d.semantic = semantic.New(ctx, semantic.Options{Home: d.home, DB: d.db, Rules: d.memory, Settings: d.currentSettings, Importing: d.importer.busy})
+	d.semantic = vectors.New(ctx, vectors.Options{Home: d.home, DB: d.db, Rules: d.memory, Settings: d.currentSettings, Importing: d.importer.busy})
 	defer d.semantic.Close()
 	d.register()
 	d.registerRecord(ctx)
-	launch.Settled(string(d.home))
+	launch.MarkStarted(string(d.home))
 	d.applySettings()
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -182,7 +183,7 @@ func (d *daemon) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	d.semantic.Reconsider()
+	d.semantic.RecheckRules()
 	d.calibrate(ctx)
 	return ctx.Err()
 }

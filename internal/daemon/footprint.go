@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
 // spareThreads lets a hook run at once while an import has every core busy.

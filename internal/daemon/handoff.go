@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/echo"
 	"aforesaid/internal/memory"
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -27,7 +27,7 @@ const (
 // working state comes with the next prompt.
 var silentAfterCompaction = []string{"gemini", "copilot"}
 
-func frameRoom(bytes int) int { return bytes - len(echo.Frame("")) }
+func frameRoom(bytes int) int { return bytes - len(ownoutput.Frame("")) }
 
 // startSession returns what a session is told as it starts.
 func (d *daemon) startSession(ctx context.Context, event rpc.Event) (frame string, err error) {
@@ -83,7 +83,7 @@ func (d *daemon) restore(ctx context.Context, event rpc.Event, session store.Ses
 func (d *daemon) handOver(ctx context.Context, event rpc.Event, use store.Use, id, text string) (frame string, err error) {
 	err = d.ledger.Record(ctx, use, func(use *store.Use, given []string) {
 		if use.Outcome, use.Latency = handedOff, time.Since(use.Time); !slices.Contains(given, id) && !expired(event) {
-			frame = echo.Frame(text)
+			frame = ownoutput.Frame(text)
 			use.Bytes, use.Given = len(frame), []store.Given{{ID: id, Confidence: 1}}
 		}
 	})
@@ -92,7 +92,7 @@ func (d *daemon) handOver(ctx context.Context, event rpc.Event, use store.Use, i
 
 // restoreWithPrompt is restore for the agents that have no better moment.
 func (d *daemon) restoreWithPrompt(ctx context.Context, event rpc.Event, bytes int) (frame string, err error) {
-	if !slices.Contains(silentAfterCompaction, event.Agent) || echo.IsSaveRequest(event.Prompt) {
+	if !slices.Contains(silentAfterCompaction, event.Agent) || ownoutput.IsSaveRequest(event.Prompt) {
 		return "", nil
 	}
 	prompt, err := d.promptOf(ctx, event, d.currentSettings())
@@ -137,7 +137,7 @@ func (d *daemon) putHandoff(ctx context.Context, p rpc.HandoffPutParams) (rpc.Ha
 	if err := checkCwd(p.Cwd); err != nil {
 		return rpc.HandoffPutResult{}, err
 	}
-	if p.Text = strings.TrimSpace(echo.Strip(p.Text)); p.Text == "" || len(p.Text) > longestHandoff {
+	if p.Text = strings.TrimSpace(ownoutput.Strip(p.Text)); p.Text == "" || len(p.Text) > longestHandoff {
 		return rpc.HandoffPutResult{}, invalid("text has %d bytes; give from 1 to %d, saying where the work stands", len(p.Text), longestHandoff)
 	}
 	id, err := d.memory.PutHandoff(ctx, p.Cwd, p.Text)

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/memory"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -36,11 +36,11 @@ func (d *daemon) hook(ctx context.Context, event rpc.Event) (result rpc.EventRes
 	switch event.Name {
 	case rpc.EventPrompt:
 		if !event.Passive {
-			var mode semantic.Mode
+			var mode vectors.Mode
 			if result.Context, err = d.contextFor(ctx, event, settings, &mode); mode != "" {
 				result.Mode, result.Fallback = wireMode(mode)
 			}
-			d.follower.Inspect(err)
+			d.follower.RebuildIfDamaged(err)
 		}
 	case rpc.EventStop:
 		result.SaveRequest, err = d.decideSave(ctx, event, settings)
@@ -84,7 +84,7 @@ func expired(event rpc.Event) bool {
 // follow has the event's transcript watched, and returns the event with the
 // path by which that file is known.
 func (d *daemon) follow(event rpc.Event) rpc.Event {
-	if event.TranscriptPath = config.ExpandHome(event.TranscriptPath); filepath.IsAbs(event.TranscriptPath) {
+	if event.TranscriptPath = paths.Expand(event.TranscriptPath); filepath.IsAbs(event.TranscriptPath) {
 		event.TranscriptPath = watcher.Resolve(event.TranscriptPath)
 		d.sources.watcher.AddFile(event.TranscriptPath)
 	} else {

@@ -23,7 +23,7 @@ const filesPerStep = 128
 // importer reads changed files, newest first, so that a live session never
 // waits behind old history.
 type importer struct {
-	memory *memory.Memory
+	memory *memory.Writer
 	wake   chan struct{}
 
 	mu      sync.Mutex // guards the rest
@@ -59,7 +59,7 @@ type failure struct {
 	next  time.Time
 }
 
-func newImporter(m *memory.Memory) *importer {
+func newImporter(m *memory.Writer) *importer {
 	return &importer{
 		memory: m, wake: make(chan struct{}, 1), stepped: make(chan struct{}),
 		pending: map[string]*job{}, failed: map[string]*failure{},

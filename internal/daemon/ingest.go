@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
@@ -16,7 +16,7 @@ import (
 // ingest reads a file or folder once. The path is not watched afterwards.
 func (d *daemon) ingest(ctx context.Context, p rpc.IngestParams) (rpc.IngestResult, error) {
 	result := rpc.IngestResult{Problems: []string{}}
-	path := config.ExpandHome(p.Path)
+	path := paths.Expand(p.Path)
 	if !filepath.IsAbs(path) {
 		return result, invalid("path is %q; give the absolute path of a file or folder", p.Path)
 	}

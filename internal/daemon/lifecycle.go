@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"aforesaid/internal/delivery"
-	"aforesaid/internal/echo"
 	"aforesaid/internal/memory"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
 )
@@ -51,14 +51,14 @@ func hookOf(event rpc.Event) memory.Hook {
 
 func promptIn(event rpc.Event) memory.Prompt {
 	return memory.Prompt{
-		Event: event.ID, Turn: event.Turn, Text: strings.TrimSpace(echo.StripSaveRequests(echo.Strip(event.Prompt))),
+		Event: event.ID, Turn: event.Turn, Text: strings.TrimSpace(ownoutput.StripSaveRequests(ownoutput.Strip(event.Prompt))),
 		Dir: event.Cwd, Time: event.Time, Withheld: event.Withheld,
 	}
 }
 
 // capture stores what a live event tells of its session, and reports whether capture is on there.
 func (d *daemon) capture(ctx context.Context, event *rpc.Event) (on bool, err error) {
-	event.Reply = strings.TrimSpace(echo.Strip(event.Reply))
+	event.Reply = strings.TrimSpace(ownoutput.Strip(event.Reply))
 	if event.Name == rpc.EventPrompt && strings.TrimSpace(event.Prompt) != "" && promptIn(*event).Text == "" {
 		return false, nil // it is all our own words
 	}
@@ -146,7 +146,7 @@ func (d *daemon) hold(ctx context.Context, event rpc.Event) error {
 		return err
 	}
 	d.lifecycle.held.add(event)
-	return delivery.Keep(string(d.home), event, d.currentSettings())
+	return delivery.Store(string(d.home), event, d.currentSettings())
 }
 
 // storeSpooled does for an event all that does not need the agent to be
@@ -200,7 +200,7 @@ func (d *daemon) spoolPrompt(ctx context.Context, event rpc.Event) error {
 		return err
 	}
 	event.Withheld = event.Withheld || event.Time.UnixMilli() < standing.Project.PurgedAt
-	return delivery.Keep(string(d.home), event, d.currentSettings())
+	return delivery.Store(string(d.home), event, d.currentSettings())
 }
 
 // announcePauses must follow each change to them.
@@ -218,7 +218,7 @@ func (d *daemon) announcePauses(ctx context.Context) error {
 				}
 				paused.Roots, paused.Names = []string{p.Root}, []string{p.Name}
 				for _, key := range keys {
-					if root, ok := strings.CutPrefix(key, scope.RootKey("")); ok && root != p.Root {
+					if root, ok := strings.CutPrefix(key, registry.RootKey("")); ok && root != p.Root {
 						paused.Roots = append(paused.Roots, root)
 					}
 				}

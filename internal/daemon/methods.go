@@ -9,30 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/openrpc"
-	generator "aforesaid/internal/pages"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/version"
+	"aforesaid/internal/daemon/api/openrpc"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/semantic"
-	"aforesaid/internal/version"
+	"aforesaid/internal/recall/vectors"
+	"aforesaid/internal/text/plain"
+	generator "aforesaid/internal/vault/pages"
 	"aforesaid/rpc"
-	"aforesaid/transcript"
 )
 
 const (
 	defaultHits = 10
 	maxHits     = 1000
 )
-
-var kinds = []string{"exchange", "note", "checkpoint", "observation", "document"}
-
-// agents are those with a transcript format, and the name for all others.
-var agents = func() (names []string) {
-	for _, root := range transcript.Roots("/", func(string) string { return "" }) {
-		names = append(names, root.Agent)
-	}
-	return append(slices.Compact(names), "generic")
-}()
 
 func (d *daemon) register() {
 	rpc.Initialize.Handle(d.server, d.initialize)
@@ -126,10 +117,10 @@ func searchOf(p rpc.SearchParams) (recall.Search, error) {
 		return s, invalid("k is %d; give a number from 1 to %d", p.K, maxHits)
 	case p.Scope == "project" && p.Cwd == "":
 		return s, invalid(`scope "project" needs cwd, a directory of that project`)
-	case s.Kind != "" && !slices.Contains(kinds, s.Kind):
-		return s, invalid("kind is %q; give one of %s", plain.Cut(p.Kind, 40), strings.Join(kinds, ", "))
-	case s.Agent != "" && !slices.Contains(agents, s.Agent):
-		return s, invalid("agent is %q; give one of %s", plain.Cut(p.Agent, 40), strings.Join(agents, ", "))
+	case s.Kind != "" && !slices.Contains(kinds.All, s.Kind):
+		return s, invalid("kind is %q; give one of %s", plain.Cut(p.Kind, 40), strings.Join(kinds.All, ", "))
+	case s.Agent != "" && !slices.Contains(agent.Names(), s.Agent):
+		return s, invalid("agent is %q; give one of %s", plain.Cut(p.Agent, 40), strings.Join(agent.Names(), ", "))
 	case !p.Until.IsZero() && p.Until.Before(p.Since):
 		return s, invalid("until is before since; swap them")
 	}
@@ -148,13 +139,13 @@ func (d *daemon) search(ctx context.Context, p rpc.SearchParams) (rpc.SearchResu
 	}
 	size := query.Limit
 	query.Limit += len(shown) + 1
-	var mode semantic.Mode
-	query.Embed = d.embedding(ctx, semantic.Request{Settings: d.currentSettings(), Text: p.Query, Dir: p.Cwd, Typing: p.Typing}, &mode)
+	var mode vectors.Mode
+	query.Embed = d.embedding(ctx, vectors.Request{Settings: d.currentSettings(), Text: p.Query, Dir: p.Cwd, Typing: p.Typing}, &mode)
 	if p.Rerank {
 		query.Rerank = d.reranking(ctx, &result)
 	}
 	hits, err := d.reader.Search(ctx, query)
-	if d.follower.Inspect(err) {
+	if d.follower.RebuildIfDamaged(err) {
 		if err = d.follower.Wait(ctx); err == nil {
 			hits, err = d.reader.Search(ctx, query)
 		}

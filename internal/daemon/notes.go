@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 	"aforesaid/watcher"
@@ -38,7 +39,7 @@ type notes struct {
 
 func (d *daemon) openNotes() {
 	n := &d.notes
-	n.dir, n.wake = vault.Dir(d.home.Path(vault.Folder)), make(chan struct{}, 1)
+	n.dir, n.wake = vault.Dir(d.home.Path(paths.Vault)), make(chan struct{}, 1)
 	n.pending, n.troubles = map[string]bool{}, map[string]error{}
 	d.memory.UseVault(n.dir)
 	_ = os.Mkdir(string(n.dir), 0o700) // else the first write says why

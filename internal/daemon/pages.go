@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	generator "aforesaid/internal/pages"
-	"aforesaid/internal/vault"
+	"aforesaid/internal/base/paths"
+	generator "aforesaid/internal/vault/pages"
 )
 
 // pages is the state of the vault's generated pages.
@@ -19,7 +19,7 @@ type pages struct {
 }
 
 func (d *daemon) openPages() {
-	d.pages.writer, d.pages.requests = generator.New(d.db, d.home.Path(vault.Folder)), make(chan chan struct{}, 1)
+	d.pages.writer, d.pages.requests = generator.New(d.db, d.home.Path(paths.Vault)), make(chan chan struct{}, 1)
 }
 
 // followPages writes pages only while nothing else is waiting, and takes a

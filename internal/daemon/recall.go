@@ -7,7 +7,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -16,7 +16,7 @@ import (
 const late = "late"
 
 // contextFor returns all that a prompt is given, within one budget.
-func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *semantic.Mode) (string, error) {
+func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *vectors.Mode) (string, error) {
 	const leastForRecall = 500
 	state, err := d.restoreWithPrompt(ctx, event, max(settings.AutoRecallBytes*2/3, settings.AutoRecallBytes-2*leastForRecall))
 	if settings.AutoRecallBytes -= len(state); err != nil || settings.AutoRecallBytes < leastForRecall {
@@ -26,7 +26,7 @@ func (d *daemon) contextFor(ctx context.Context, event rpc.Event, settings confi
 	return state + recalled, err
 }
 
-func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *semantic.Mode) (frame string, err error) {
+func (d *daemon) recallFor(ctx context.Context, event rpc.Event, settings config.Settings, mode *vectors.Mode) (frame string, err error) {
 	if !settings.AutoRecall || settings.AutoRecallK == 0 {
 		return "", nil
 	}
@@ -104,7 +104,7 @@ func (d *daemon) keepRecallReady(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case dir := <-d.starting:
-			d.follower.Inspect(d.reader.Warm(ctx, dir))
+			d.follower.RebuildIfDamaged(d.reader.Warm(ctx, dir))
 			if !d.importer.busy() {
 				d.calibrate(ctx)
 			}
@@ -117,7 +117,7 @@ func (d *daemon) calibrate(ctx context.Context) {
 	d.calibrating.Lock()
 	defer d.calibrating.Unlock()
 	fits, err := d.reader.Calibrate(ctx)
-	if d.follower.Inspect(err); err == nil && len(fits) > 0 {
+	if d.follower.RebuildIfDamaged(err); err == nil && len(fits) > 0 {
 		err = d.memory.PutFits(ctx, fits)
 	}
 	if err != nil && ctx.Err() == nil {

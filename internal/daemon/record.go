@@ -7,18 +7,16 @@ import (
 	"time"
 
 	"aforesaid/index"
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
 
-const databaseFile = "memory.db"
-
 // openRecord never makes a new database where there has been one. The index is
 // the witness, since it is made only once the database is.
-func openRecord(home config.Home) (db *store.DB, err error) {
-	if err = store.Inspect(home.Path(databaseFile), index.Exists(home.Path("index"))); err == nil {
-		db, err = store.Open(home.Path(databaseFile))
+func openRecord(home paths.Home) (db *store.DB, err error) {
+	if err = store.Inspect(home.Path(paths.Database), index.Exists(home.Path(paths.Index))); err == nil {
+		db, err = store.Open(home.Path(paths.Database))
 	}
 	if err != nil {
 		return nil, outage{err}
@@ -26,8 +24,8 @@ func openRecord(home config.Home) (db *store.DB, err error) {
 	return db, nil
 }
 
-func openIndex(home config.Home) (*index.Index, error) {
-	ix, err := index.Open(home.Path("index"))
+func openIndex(home paths.Home) (*index.Index, error) {
+	ix, err := index.Open(home.Path(paths.Index))
 	if err != nil {
 		return nil, outage{err}
 	}

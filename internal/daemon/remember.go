@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/echo"
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/memory"
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/vault"
 	"aforesaid/rpc"
 )
@@ -23,10 +24,10 @@ func noteOf(p rpc.RememberParams) (vault.Note, error) {
 		Kind: strings.ToLower(strings.TrimSpace(p.Kind)), Dir: p.Cwd,
 		Subject: plain.Line(p.Subject), Relation: plain.Line(p.Relation), Object: plain.Line(p.Object),
 	}
-	if note.Kind == store.KindNote { // the kind that search gives to all of them
+	if note.Kind == kinds.Note { // the kind that search gives to all of them
 		note.Kind = ""
 	}
-	if note.Text = echo.Strip(strings.ReplaceAll(p.Text, "\x00", "")); strings.TrimSpace(note.Text) == "" && note.Subject != "" && note.Object != "" {
+	if note.Text = ownoutput.Strip(strings.ReplaceAll(p.Text, "\x00", "")); strings.TrimSpace(note.Text) == "" && note.Subject != "" && note.Object != "" {
 		note.Text = note.Statement()
 	}
 	switch {
@@ -67,7 +68,7 @@ func (d *daemon) remember(ctx context.Context, p rpc.RememberParams) (result rpc
 func (d *daemon) noteToSupersede(ctx context.Context, id string) (string, error) {
 	syncErr := d.syncNotes(ctx)
 	old, err := d.get(ctx, rpc.GetParams{ID: id})
-	if err = cmp.Or(syncErr, err); err == nil && old.Kind != store.KindNote {
+	if err = cmp.Or(syncErr, err); err == nil && old.Kind != kinds.Note {
 		err = invalid("%s is no note but of the kind %s, so it cannot be superseded; `aforesaid search --kind note` lists notes", old.ID, old.Kind)
 	}
 	return old.ID, err

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"aforesaid/internal/config"
-	"aforesaid/internal/echo"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 )
 
@@ -44,7 +44,7 @@ func (d *daemon) decideSave(ctx context.Context, event rpc.Event, settings confi
 	if !due || !ask {
 		return "", err
 	}
-	return echo.SaveRequest(cmp.Or(settings.SaveReason, defaultSaveReason)), nil
+	return ownoutput.SaveRequest(cmp.Or(settings.SaveReason, defaultSaveReason)), nil
 }
 
 func describer(session store.Session, reply string) func(store.View, int64) (string, error) {

@@ -6,7 +6,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -15,7 +15,7 @@ import (
 const afterEmbedding = 70 * time.Millisecond
 
 // embedding returns what embeds a request, and leaves in mode how that went.
-func (d *daemon) embedding(ctx context.Context, request semantic.Request, mode *semantic.Mode) recall.Embed {
+func (d *daemon) embedding(ctx context.Context, request vectors.Request, mode *vectors.Mode) recall.Embed {
 	if request.Settings.Embedder == "none" {
 		return nil
 	}
@@ -24,14 +24,14 @@ func (d *daemon) embedding(ctx context.Context, request semantic.Request, mode *
 		room = recall.PromptGist
 	}
 	request.Gist = func(text string) string { return recall.Gist(text, room) }
-	return func() (question *semantic.Question) {
+	return func() (question *vectors.Question) {
 		question, *mode = d.semantic.Ask(ctx, request)
 		return question
 	}
 }
 
-func (d *daemon) embeddingOfPrompt(ctx context.Context, event rpc.Event, settings config.Settings, mode *semantic.Mode) recall.Embed {
-	request := semantic.Request{Settings: settings, Text: event.Prompt, Dir: event.Cwd, Prompt: true}
+func (d *daemon) embeddingOfPrompt(ctx context.Context, event rpc.Event, settings config.Settings, mode *vectors.Mode) recall.Embed {
+	request := vectors.Request{Settings: settings, Text: event.Prompt, Dir: event.Cwd, Prompt: true}
 	if !event.Deadline.IsZero() {
 		request.Deadline = event.Deadline.Add(-afterEmbedding)
 	}
@@ -49,8 +49,8 @@ func (d *daemon) reranking(ctx context.Context, result *rpc.SearchResult) recall
 	}
 }
 
-func wireMode(mode semantic.Mode) (name, fallback string) {
-	if mode == semantic.Hybrid {
+func wireMode(mode vectors.Mode) (name, fallback string) {
+	if mode == vectors.Hybrid {
 		return rpc.ModeHybrid, ""
 	}
 	return rpc.ModeLexical, mode.Reason()

@@ -8,8 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
-	"aforesaid/internal/disk"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
@@ -23,7 +24,7 @@ const mayReturnFor = 7 * 24 * time.Hour
 
 // sources knows where history is kept, and tells the importer what changed.
 type sources struct {
-	home     config.Home
+	home     paths.Home
 	watcher  *watcher.Watcher
 	importer *importer
 	scanned  atomic.Bool
@@ -36,7 +37,7 @@ type sources struct {
 	stamps []store.Stamp
 }
 
-func newSources(ctx context.Context, home config.Home, db *store.DB, importer *importer) (*sources, error) {
+func newSources(ctx context.Context, home paths.Home, db *store.DB, importer *importer) (*sources, error) {
 	stamps, err := store.Read(ctx, db, store.View.Stamps)
 	s := &sources{home: home, importer: importer, stamps: stamps}
 	s.offered.Store(new([]string))
@@ -48,7 +49,7 @@ func newSources(ctx context.Context, home config.Home, db *store.DB, importer *i
 
 // offerable reports whether a file in a folder of the user's choosing is worth
 // reading. Our own files never are: they would feed memory on itself.
-func offerable(home config.Home, path string) bool {
+func offerable(home paths.Home, path string) bool {
 	return (transcript.Candidate(path) || memory.HasDocumentName(path)) && !project.Within(watcher.Resolve(string(home)), path)
 }
 

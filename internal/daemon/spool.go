@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/delivery"
-	"aforesaid/internal/disk"
+	"aforesaid/internal/delivery/spool"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/project"
-	"aforesaid/internal/spool"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
 )

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"aforesaid/index"
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/store"
-	"aforesaid/internal/version"
 	"aforesaid/rpc"
 )
 
@@ -26,17 +26,17 @@ func (o outage) Unwrap() error { return o.error }
 // Run serves home until ctx ends or a client asks it to stop. It returns
 // rpc.ErrRunning if another daemon has that home. While the database is damaged
 // or cannot be written, it stands by and says so.
-func Run(ctx context.Context, home config.Home) error {
+func Run(ctx context.Context, home paths.Home) error {
 	return alternate(ctx, home, func(cause error) bool { return errors.Is(cause, store.ErrDamaged) || store.Unwritable(cause) })
 }
 
 // RunManaged is Run for a service manager, which would start a daemon that
 // exits again and again. So it stands by whatever the outage.
-func RunManaged(ctx context.Context, home config.Home) error {
+func RunManaged(ctx context.Context, home paths.Home) error {
 	return alternate(ctx, home, func(error) bool { return true })
 }
 
-func alternate(ctx context.Context, home config.Home, outlasts func(cause error) bool) error {
+func alternate(ctx context.Context, home paths.Home, outlasts func(cause error) bool) error {
 	program := thisProgram()
 	for {
 		var cause outage
@@ -52,7 +52,7 @@ func alternate(ctx context.Context, home config.Home, outlasts func(cause error)
 
 // standby answers in the daemon's place. Hooks spool their events meanwhile.
 type standby struct {
-	home    config.Home
+	home    paths.Home
 	program program
 	server  *rpc.Server
 	stop    context.CancelFunc
@@ -77,7 +77,7 @@ func (s *standby) run(ctx context.Context) (err error) {
 	defer closeLog()
 	slog.Error("standing by", "cause", s.cause)
 	fmt.Fprintln(os.Stderr, "aforesaid:", s.explain(s.cause))
-	launch.Settled(string(s.home))
+	launch.MarkStarted(string(s.home))
 
 	var retries sync.WaitGroup
 	defer retries.Wait()
@@ -126,9 +126,9 @@ func (s *standby) outage() (cause error, damaged bool) {
 }
 
 // databaseStamp changes when someone touches the database's files.
-func databaseStamp(home config.Home) (stamp string) {
+func databaseStamp(home paths.Home) (stamp string) {
 	for _, suffix := range []string{"", "-wal"} {
-		if info, err := os.Stat(home.Path(databaseFile + suffix)); err == nil {
+		if info, err := os.Stat(home.Path(paths.Database) + suffix); err == nil {
 			stamp += fmt.Sprintln(suffix, info.Size(), info.ModTime().UnixNano())
 		}
 	}
@@ -194,7 +194,7 @@ func (s *standby) recoverDatabase(ctx context.Context, _ rpc.Empty) (rpc.Recover
 	if cause, damaged := s.outage(); !damaged || s.over {
 		return rpc.RecoverResult{}, rpc.Errorf(rpc.CodeUnavailable, "%s", s.explain(cause))
 	}
-	r, err := store.Recover(ctx, s.home.Path(databaseFile))
+	r, err := store.Recover(ctx, s.home.Path(paths.Database))
 	slog.Info("recovery ended", "memories", r.Memories, "incomplete", r.Incomplete, "error", err)
 	if s.over = err == nil; s.over {
 		s.stop()

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/config"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
-	"aforesaid/internal/version"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
 )
@@ -27,7 +27,7 @@ func thisProgram() program {
 	return program{path, launch.Build(path)}
 }
 
-func processStatus(home config.Home, program program) rpc.StatusResult {
+func processStatus(home paths.Home, program program) rpc.StatusResult {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
 	return rpc.StatusResult{
@@ -129,7 +129,7 @@ func (d *daemon) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, err
 }
 
 func (d *daemon) warnOfFiles(v store.View, result *rpc.StatusResult, warn *warnings) error {
-	files, err := v.TroubledFiles()
+	files, err := v.FilesWithProblems()
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/scope"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -108,7 +109,7 @@ func (s *subscription) tell(ctx context.Context, indexed store.Position) error {
 func (s *subscription) gather(v store.View, indexed store.Position) (notices []rpc.Notice, err error) {
 	var own int64
 	if s.dir != "" {
-		if own, err = scope.Of(v, s.dir, store.Session{}); err != nil {
+		if own, err = registry.Of(v, s.dir, store.Session{}); err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +120,7 @@ func (s *subscription) gather(v store.View, indexed store.Position) (notices []r
 	}
 	uses, err := v.Uses(store.UseFilter{After: s.lastUse, Limit: mostNotices + 1, Handoffs: true})
 	if len(uses) > 0 {
-		s.lastUse = uses[0].Place().Num
+		s.lastUse = uses[0].PageKey().Num
 	}
 	refresh := []rpc.Notice{{Type: rpc.NoticeRefresh}}
 	rebuilt := indexed.Database != s.position.Database || indexed.Epoch != s.position.Epoch
@@ -133,7 +134,7 @@ func (s *subscription) gather(v store.View, indexed store.Position) (notices []r
 		}
 		if wanted(m.Project) && !m.Duplicate {
 			notice := rpc.Notice{Type: rpc.NoticeMemory, Memory: new(wireHit(recall.Opening(m)))}
-			if m.Kind == store.KindCheckpoint {
+			if m.Kind == kinds.Checkpoint {
 				notice.Type = rpc.NoticeCheckpoint
 			}
 			notices = append(notices, notice)

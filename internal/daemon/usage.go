@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -65,7 +65,7 @@ func (d *daemon) recallLog(ctx context.Context, p rpc.RecallLogParams) (rpc.Reca
 	}
 	err = d.readLedger(ctx, func(v store.View) error {
 		uses, err := v.Uses(store.UseFilter{Session: p.SessionID, Before: from.Num, Limit: size + 1})
-		uses, result.NextCursor = cutPage(uses, size, "log", store.Use.Place)
+		uses, result.NextCursor = cutPage(uses, size, "log", store.Use.PageKey)
 		for i := 0; err == nil && i < len(uses); i++ {
 			var served rpc.Served
 			served, err = wireUse(v, uses[i])
@@ -82,7 +82,7 @@ func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, Outcome: use.Outcome,
 		Tokens: tokens(use.Bytes), Milliseconds: milliseconds(use.Latency), Given: []rpc.Given{},
 	}
-	served.Mode, served.Fallback = wireMode(semantic.Mode(use.Mode))
+	served.Mode, served.Fallback = wireMode(vectors.Mode(use.Mode))
 	exchange, err := exchangeOf(v, use)
 	if exchange.Num != 0 {
 		served.Exchange = new(wireHit(recall.Opening(exchange)))
@@ -133,8 +133,8 @@ func (d *daemon) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainR
 			prompt.Session = sessions[0]
 		}
 	}
-	var mode semantic.Mode
-	prompt.Embed = d.embedding(ctx, semantic.Request{Settings: settings, Text: p.Prompt, Dir: p.Cwd, Prompt: true, Unhurried: true}, &mode)
+	var mode vectors.Mode
+	prompt.Embed = d.embedding(ctx, vectors.Request{Settings: settings, Text: p.Prompt, Dir: p.Cwd, Prompt: true, Unhurried: true}, &mode)
 	decision, err := d.reader.Decide(ctx, prompt)
 	if err != nil {
 		return rpc.ExplainResult{}, err

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

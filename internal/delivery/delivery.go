@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"aforesaid/internal/capture"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
+	"aforesaid/internal/delivery/spool"
 	"aforesaid/internal/launch"
-	"aforesaid/internal/spool"
+	"aforesaid/internal/text/redact"
 	"aforesaid/rpc"
 )
 
@@ -27,7 +27,7 @@ const (
 const maxNoteBytes = 400
 
 // Spool returns the spool of home.
-func Spool(home string) spool.Dir { return spool.Dir(filepath.Join(home, "spool")) }
+func Spool(home string) spool.Dir { return spool.Dir(paths.Home(home).Path(paths.Spool)) }
 
 // Send delivers event, and touches no file. After an error, call Defer.
 func Send(ctx context.Context, home string, event rpc.Event) (rpc.EventResult, error) {
@@ -67,14 +67,14 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 		return nil
 	}
 	how := outcome(cause)
-	settings, _ := config.Load(config.Home(home)) // mistakes are the daemon's to report
+	settings, _ := config.Load(paths.Home(home)) // mistakes are the daemon's to report
 	if how == saturated || how == unreachable {
-		err = Keep(home, event, settings)
+		err = Store(home, event, settings)
 	}
-	Spool(home).Count(how, capture.New(settings.RedactPatterns).Prompt(cause.Error()).Head(maxNoteBytes).String())
+	Spool(home).Count(how, redact.New(settings.RedactPatterns).Prompt(cause.Error()).Head(maxNoteBytes).String())
 	// A daemon that is merely busy, or of another version, is never replaced.
 	if errors.Is(cause, rpc.ErrNotRunning) {
-		err = errors.Join(err, launch.Demand(home))
+		err = errors.Join(err, launch.StartOnDemand(home))
 	}
 	return err
 }

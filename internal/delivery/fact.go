@@ -7,24 +7,24 @@ import (
 	"os"
 	"strings"
 
-	"aforesaid/internal/capture"
 	"aforesaid/internal/config"
-	"aforesaid/internal/echo"
 	"aforesaid/internal/project"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/redact"
 	"aforesaid/rpc"
 )
 
 const (
 	maxPathBytes = 32 << 10
 	// maxToolBytes has room for all that is kept of either end of an output.
-	maxToolBytes = 2*capture.ObservationLimit + 64
+	maxToolBytes = 2*redact.ObservationLimit + 64
 	maxArguments = 32
 )
 
-// Keep is the only way into the spool. It writes what stays true of an event once
+// Store is the only way into the spool. It writes what stays true of an event once
 // nobody waits for an answer, under the rules that the daemon would apply.
-func Keep(home string, event rpc.Event, settings config.Settings) error {
-	policy := capture.New(settings.RedactPatterns)
+func Store(home string, event rpc.Event, settings config.Settings) error {
+	policy := redact.New(settings.RedactPatterns)
 	place, broken := project.Find(event.Cwd) // what a broken marker does say still counts
 	if place.Disabled || project.Excluded(settings.Exclude, place) != "" || len(event.TranscriptPath)+len(event.Cwd) > maxPathBytes {
 		return nil
@@ -44,9 +44,9 @@ func Keep(home string, event rpc.Event, settings config.Settings) error {
 	default:
 		// An agent that names its transcript may only be about to write it.
 		if event.TranscriptPath == "" && event.Agent != "copilot" || event.Agent == "generic" {
-			fact.Prompt = policy.Prompt(echo.Strip(event.Prompt)).String()
+			fact.Prompt = policy.Prompt(ownoutput.Strip(event.Prompt)).String()
 		}
-		fact.Reply = policy.Text(echo.Strip(event.Reply)).String()
+		fact.Reply = policy.Text(ownoutput.Strip(event.Reply)).String()
 		if event.Tool != nil && broken == nil {
 			fact.Tool = toolFact(*event.Tool, event.Cwd, place.With(settings.Exclude), policy)
 		}
@@ -68,7 +68,7 @@ func hasTranscript(event rpc.Event) bool {
 }
 
 // toolFact returns the call redacted and bounded, or nil if it names an ignored path.
-func toolFact(tool rpc.ToolUse, dir string, place project.Place, policy *capture.Policy) *rpc.ToolUse {
+func toolFact(tool rpc.ToolUse, dir string, place project.Location, policy *redact.Policy) *rpc.ToolUse {
 	args := arguments(tool.Input)
 	_, ofOneFile := args["file_path"]
 	kept := map[string]json.RawMessage{}
@@ -82,12 +82,12 @@ func toolFact(tool rpc.ToolUse, dir string, place project.Place, policy *capture
 		if place.IgnoresCall(dir, pathsIn(value), text) {
 			return nil
 		}
-		if echo.IsOwnTool(tool.Name, text) {
+		if ownoutput.IsOwnTool(tool.Name, text) {
 			tool.Output = ""
 		}
 		// A credential is often known only by its argument's name.
 		line := name + ": " + text
-		if safe := policy.Output(echo.Strip(line), false, maxToolBytes).String(); safe != line {
+		if safe := policy.Output(ownoutput.Strip(line), false, maxToolBytes).String(); safe != line {
 			rest, named := strings.CutPrefix(safe, name+": ")
 			if !named {
 				continue
@@ -104,7 +104,7 @@ func toolFact(tool rpc.ToolUse, dir string, place project.Place, policy *capture
 	}
 	return &rpc.ToolUse{
 		ID: policy.Text(tool.ID).Head(maxNoteBytes).String(), Name: policy.Text(tool.Name).Head(maxNoteBytes).String(), Input: string(input),
-		Output: policy.Output(echo.Strip(tool.Output), true, maxToolBytes).String(), Failed: tool.Failed,
+		Output: policy.Output(ownoutput.Strip(tool.Output), true, maxToolBytes).String(), Failed: tool.Failed,
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"aforesaid/internal/spool"
+	"aforesaid/internal/delivery/spool"
 	"aforesaid/rpc"
 )
 

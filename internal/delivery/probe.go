@@ -9,8 +9,8 @@ import (
 // ProbeKey is the payload field that turns a hook call into a probe.
 const ProbeKey = "aforesaid_probe"
 
-// An Echo is what a hook prints for a probe.
-type Echo struct {
+// An ProbeReply is what a hook prints for a probe.
+type ProbeReply struct {
 	// Token is the probe's own, so that no other output can pass for an echo.
 	Token string `json:"aforesaid_probe"`
 	Agent string `json:"agent"`
@@ -21,8 +21,8 @@ type Echo struct {
 
 // Probe goes the way of an event, but is never stored, spooled or counted, and
 // starts no daemon.
-func Probe(ctx context.Context, home, agent, token string) Echo {
-	echo := Echo{Token: token, Agent: agent, Home: home}
+func Probe(ctx context.Context, home, agent, token string) ProbeReply {
+	echo := ProbeReply{Token: token, Agent: agent, Home: home}
 	if _, err := Send(ctx, home, rpc.Event{Name: rpc.EventProbe, Agent: agent}); err != nil {
 		echo.Error = outcome(err) + ": " + err.Error()
 	}

@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/project"
 )
 
@@ -25,10 +26,10 @@ type Paused struct {
 	Names []string `json:"names,omitempty"`
 }
 
-func pausesFile(home string) string { return filepath.Join(string(Spool(home)), "paused.json") }
+func pausesFile(home string) string { return paths.Home(home).Path(paths.Pauses) }
 
 func forgottenFile(home, session string) string {
-	return filepath.Join(string(Spool(home)), "forgotten", fmt.Sprintf("%.12x", sha256.Sum256([]byte(session))))
+	return filepath.Join(paths.Home(home).Path(paths.ForgottenSessions), fmt.Sprintf("%.12x", sha256.Sum256([]byte(session))))
 }
 
 // SetPauses tells the stub which pauses are in force.
@@ -57,7 +58,7 @@ func leaveWord(path string, data []byte) error {
 }
 
 // withheld reports whether nothing said in that session and place may be kept.
-func withheld(home, session string, place project.Place) bool {
+func withheld(home, session string, place project.Location) bool {
 	if _, err := os.Stat(forgottenFile(home, session)); err == nil {
 		return true
 	}

@@ -9,15 +9,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"aforesaid/internal/base/paths"
 )
 
 // demandInterval is the least time between starts, so that a daemon that cannot
 // run does not cost a process on every hook.
 const demandInterval = 10 * time.Second
 
-func demandFile(home string) string { return filepath.Join(home, "on-demand") }
+func demandFile(home string) string { return paths.Home(home).Path(paths.OnDemand) }
 
-func demandStamp(home string) string { return filepath.Join(home, "run", "demanded") }
+func demandStamp(home string) string { return paths.Home(home).Path(paths.StartStamp) }
 
 // EnableOnDemand lets hooks start exe as the daemon of home.
 func EnableOnDemand(home, exe string) error {
@@ -55,9 +57,9 @@ func OnDemand(home string) string {
 	return ""
 }
 
-// Demand starts the daemon if EnableOnDemand allows it and no other start is
+// StartOnDemand starts the daemon if EnableOnDemand allows it and no other start is
 // still unanswered. It does not wait.
-func Demand(home string) error {
+func StartOnDemand(home string) error {
 	exe := OnDemand(home)
 	if exe == "" {
 		return nil
@@ -81,8 +83,8 @@ func Demand(home string) error {
 	return err
 }
 
-// Settled is for a daemon that has proved able to run: should it end, the next
+// MarkStarted is for a daemon that has proved able to run: should it end, the next
 // hook may replace it at once.
-func Settled(home string) {
+func MarkStarted(home string) {
 	_ = os.Remove(demandStamp(home)) // at worst it expires
 }

@@ -25,7 +25,7 @@ func TestBuildIsTheSameForACopyAlone(t *testing.T) {
 // A program that is missing shows each attempt as an error.
 func TestDemandsAreRateLimited(t *testing.T) {
 	home := t.TempDir()
-	if err := Demand(home); err != nil {
+	if err := StartOnDemand(home); err != nil {
 		t.Fatalf("tried before being enabled: %v", err)
 	}
 	if err := EnableOnDemand(home, filepath.Join(home, "missing")); err != nil {
@@ -35,15 +35,15 @@ func TestDemandsAreRateLimited(t *testing.T) {
 		if err := os.Chtimes(demandStamp(home), at, at); err != nil {
 			t.Fatal(err)
 		}
-		return Demand(home) != nil
+		return StartOnDemand(home) != nil
 	}
-	if Demand(home) == nil || stamped(time.Now().Add(demandInterval/2)) || !stamped(time.Now().Add(-demandInterval)) {
+	if StartOnDemand(home) == nil || stamped(time.Now().Add(demandInterval/2)) || !stamped(time.Now().Add(-demandInterval)) {
 		t.Error("want one attempt in each interval")
 	}
-	if Settled(home); Demand(home) == nil {
+	if MarkStarted(home); StartOnDemand(home) == nil {
 		t.Error("no attempt after a daemon that had run")
 	}
-	if Settled(home); DisableOnDemand(home) != nil || Demand(home) != nil {
+	if MarkStarted(home); DisableOnDemand(home) != nil || StartOnDemand(home) != nil {
 		t.Error("tried after being disabled")
 	}
 }

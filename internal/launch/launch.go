@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/paths"
 )
 
 const (
@@ -29,7 +32,7 @@ type Process struct {
 
 // Log returns the file that takes a background daemon's standard error.
 func Log(home string) string {
-	return filepath.Join(home, "logs", "stderr.log")
+	return paths.Home(home).Path(paths.StderrLog)
 }
 
 // Start runs "exe serve --home home" and returns without waiting for it to
@@ -103,9 +106,6 @@ func openLog(path string) (*os.File, int64, error) {
 	return log, size, err
 }
 
-// folderVariables move an agent's files, and may be relative.
-var folderVariables = []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "QWEN_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"}
-
 // environment adapts the caller's variables to a process that outlives the
 // command and runs in another directory.
 func environment(caller []string) []string {
@@ -117,8 +117,8 @@ func environment(caller []string) []string {
 			// Each hook call brings its own. Inherited, they would override
 			// config.toml for every agent until the daemon stops.
 			continue
-		case slices.Contains(folderVariables, name):
-			if abs, err := filepath.Abs(value); err == nil && value != "" && value[0] != '~' {
+		case slices.Contains(agent.FolderVars(), name):
+			if abs, err := filepath.Abs(value); err == nil && value != "" && !paths.HasTilde(value) {
 				pair = name + "=" + abs
 			}
 		}

@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"aforesaid/internal/version"
+	"aforesaid/internal/base/version"
 )
 
 // Probe starts a server as an agent would, and returns the names of its tools.

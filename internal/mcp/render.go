@@ -8,8 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"aforesaid/internal/echo"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -29,7 +30,7 @@ func cite(hit rpc.Hit, session string) string {
 	if !hit.Time.IsZero() {
 		date = hit.Time.Local().Format(time.DateOnly)
 	}
-	if hit.Kind != "exchange" {
+	if hit.Kind != kinds.Exchange {
 		kind = hit.Kind
 	}
 	if hit.Note != nil && hit.Note.Kind != "" {
@@ -67,7 +68,7 @@ func listHits(hits []rpc.Hit, session string) string {
 		entry = plain.Cut(entry+"\n"+indent+snippet, share)
 		entries, room = append(entries, entry), room-len(entry)-1
 	}
-	return echo.Frame(strings.Join(entries, "\n"))
+	return ownoutput.Frame(strings.Join(entries, "\n"))
 }
 
 func showPage(memory rpc.Memory, session string, page int) (string, error) {
@@ -79,7 +80,7 @@ func showPage(memory rpc.Memory, session string, page int) (string, error) {
 	if page < len(pages) {
 		body += fmt.Sprintf("\nPage %d of %d. Call get with page %d for more.", page, len(pages), page+1)
 	}
-	return echo.Frame(body), nil
+	return ownoutput.Frame(body), nil
 }
 
 // spell lays a whole memory out as text, every line of which is indented.

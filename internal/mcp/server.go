@@ -14,8 +14,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/version"
+	"aforesaid/internal/base/version"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 

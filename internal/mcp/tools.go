@@ -12,8 +12,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"aforesaid/internal/echo"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -31,7 +32,7 @@ func (s *server) addTools(host *sdk.Server) {
 		fields{
 			"query":  text("Distinctive words, identifiers or error text. With a filter, omit it for the latest."),
 			"scope":  choice("Default: all, with this project favoured.", "project", "all"),
-			"kind":   choice("", "exchange", "note", "checkpoint", "observation", "document"),
+			"kind":   choice("", kinds.All...),
 			"file":   text("Only work that read or changed this path."),
 			"entity": text("Only facts about this subject or object."),
 			"k":      {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
@@ -70,8 +71,12 @@ func text(description string) *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "string", Description: description}
 }
 
-func choice(description string, values ...any) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "string", Description: description, Enum: values}
+func choice(description string, values ...string) *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: "string", Description: description}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, value)
+	}
+	return schema
 }
 
 // recall takes only the fields of p that its schema has.
@@ -104,7 +109,7 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 // tends to be the best match for the query.
 func (v *visit) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
 	const longestTurn = 12 * time.Hour
-	if hit.Kind != "exchange" || time.Since(hit.Time) > longestTurn {
+	if hit.Kind != kinds.Exchange || time.Since(hit.Time) > longestTurn {
 		return false
 	}
 	memory, err := rpc.MemoryGet.Call(ctx, v.client, rpc.GetParams{ID: hit.ID})
@@ -113,7 +118,7 @@ func (v *visit) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
 	}
 	// The call itself may not be on disk yet.
 	last := memory.Parts[len(memory.Parts)-1]
-	return echo.IsOwnTool(last.Tool, "") && last.Outcome == "" || hit.SessionID == v.session && last.Role != "reply"
+	return ownoutput.IsOwnTool(last.Tool, "") && last.Outcome == "" || hit.SessionID == v.session && last.Role != "reply"
 }
 
 type getInput struct {
@@ -155,5 +160,5 @@ func (v *visit) handoff(ctx context.Context, p rpc.HandoffPutParams) (string, er
 	if handoff.Text == "" {
 		return "This project has no history yet. Use recall to search the others." + caveat, err
 	}
-	return echo.Frame(handoff.Text) + caveat, err
+	return ownoutput.Frame(handoff.Text) + caveat, err
 }

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/archive"
-	"aforesaid/internal/capture"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
 )
 
 // An archive's content meets the same rules as a transcript's. What they leave
@@ -87,9 +88,9 @@ func (s *importStep) putMemory(r *archive.Memory) error {
 		s.Present++
 		return nil
 	}
-	keep := allowed && allowedAtHome && !buried && (m.Kind != store.KindCheckpoint || !s.thinned[session])
+	keep := allowed && allowedAtHome && !buried && (m.Kind != kinds.Checkpoint || !s.thinned[session])
 	if s.count(1, num != 0, keep); !keep {
-		s.thinned[session] = s.thinned[session] || m.Kind != store.KindCheckpoint
+		s.thinned[session] = s.thinned[session] || m.Kind != kinds.Checkpoint
 		return nil
 	}
 	entries, whole, err := s.allowedEntries(r, at, home)
@@ -118,7 +119,7 @@ func (s *importStep) replacedHere(m store.Memory) (bool, error) {
 	if err != nil || m.Time.Before(session.Started.Add(-time.Minute)) || m.Time.After(session.Updated.Add(time.Minute)) {
 		return false, err
 	}
-	return s.v.Transcribed(session.Num)
+	return s.v.HasTranscript(session.Num)
 }
 
 // allowedEntries returns what may be kept of a memory, and whether that is all of it.
@@ -230,14 +231,14 @@ func (s *importStep) putEntry(slot store.Slot, e archive.Entry) error {
 	if here.Role == "" {
 		err = s.tx.PutCall(slot, store.Call{
 			Tool: policy.Text(e.Tool), Action: e.Action, Input: policy.Output(e.Input, false, inputLimit),
-			Files: policy.Output(strings.Join(e.Files, "\n"), false, capture.ObservationLimit),
+			Files: policy.Output(strings.Join(e.Files, "\n"), false, redact.ObservationLimit),
 		})
 	}
 	if e.Outcome == "" || here.Outcome != "" || err != nil {
 		return err
 	}
 	failed := e.Outcome == store.OutcomeFailed
-	return s.tx.PutResult(slot.Session, e.Key, failed, func(room int) capture.Text { return policy.Output(e.Text, failed, room) })
+	return s.tx.PutResult(slot.Session, e.Key, failed, func(room int) redact.Text { return policy.Output(e.Text, failed, room) })
 }
 
 func (im *importer) documentDir(r *archive.Document) string {
@@ -249,7 +250,7 @@ func (im *importer) documentDir(r *archive.Document) string {
 
 // putDocument stores a document, unless one as recent is here.
 func (s *importStep) putDocument(r *archive.Document) error {
-	m := store.Memory{Kind: store.KindDocument, Path: s.paths.Map(r.Path), Dir: s.documentDir(r), Time: time.UnixMilli(r.Time)}
+	m := store.Memory{Kind: kinds.Document, Path: s.paths.Map(r.Path), Dir: s.documentDir(r), Time: time.UnixMilli(r.Time)}
 	at, allowed, atErr := s.admits(m.Dir, r.Project, "", m.Time)
 	buried, buriedErr := s.buried(r.Sections[0].ID, documentHash(r.Path), documentHash(m.Path))
 	old, oldErr := s.v.MemoriesFrom(m.Path)
@@ -274,7 +275,7 @@ func (s *importStep) putDocument(r *archive.Document) error {
 		err = errors.Join(err, s.tx.DeleteMemory(num))
 	}
 	for i, body := range s.redactedSections(r) {
-		if m.ID = store.ID(store.KindDocument, m.Path, strconv.Itoa(i)); i < len(r.Sections) && !renumber {
+		if m.ID = store.ID(kinds.Document, m.Path, strconv.Itoa(i)); i < len(r.Sections) && !renumber {
 			m.ID = r.Sections[i].ID
 		}
 		if err == nil {

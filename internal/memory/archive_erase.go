@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
 )
 
@@ -30,10 +31,10 @@ func (c *condemned) add(v store.View, num int64) error {
 	if c.listed[num], c.ids = true, append(c.ids, m.ID); len(c.sample) < sampled {
 		c.sample = append(c.sample, m)
 	}
-	if m.Session != 0 && m.Kind != store.KindCheckpoint && m.Kind != store.KindNote {
+	if m.Session != 0 && m.Kind != kinds.Checkpoint && m.Kind != kinds.Note {
 		c.sessions[m.Session] = true
 	}
-	if m.Kind != store.KindExchange || err != nil {
+	if m.Kind != kinds.Exchange || err != nil {
 		return err
 	}
 	summaries, err := v.SummariesAfter(m)
@@ -89,7 +90,7 @@ func (s *importStep) condemn(c *condemned) error {
 
 // hashesOf lists the tombstones that would cover m.
 func hashesOf(m store.Memory) []string {
-	if m.Kind == store.KindDocument {
+	if m.Kind == kinds.Document {
 		return []string{m.ID, documentHash(m.Path)}
 	}
 	hashes := []string{m.ID, sessionHash(m.Agent, m.SessionID)}

@@ -6,14 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 )
 
 // Export gives put all that is not derived, from one state of the record.
 // Capture goes on meanwhile.
-func (m *Memory) Export(ctx context.Context, put func(archive.Record) error) error {
+func (m *Writer) Export(ctx context.Context, put func(archive.Record) error) error {
 	return m.db.View(ctx, func(v store.View) error {
 		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r archive.Record) error { return cmp.Or(ctx.Err(), put(r)) }}
 		for _, part := range []func() error{x.tombstones, x.projects, x.places, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.uses} {
@@ -43,12 +44,12 @@ func (x exporter) projects() error {
 }
 
 func (x exporter) places() error {
-	return x.EachPlace(func(dir, text string) error {
-		var p project.Place
+	return x.EachLocation(func(dir, text string) error {
+		var p project.Location
 		if err := json.Unmarshal([]byte(text), &p); err != nil {
 			return fmt.Errorf("what is remembered of %s: %w", dir, err)
 		}
-		return x.put(&archive.Place{
+		return x.put(&archive.Location{
 			Dir: dir, Root: p.Root, Top: p.Top, Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
 			ScopeMarker: p.ScopeMarker, CaptureMarker: p.CaptureMarker, Disabled: p.Disabled, Ignore: p.Ignore,
 		})
@@ -76,10 +77,10 @@ func (x exporter) sessions() error {
 func (x exporter) memories() error {
 	documents := map[string]bool{}
 	return x.EachMemory(0, func(m store.Memory, previous string) error {
-		if m.Kind == store.KindNote {
+		if m.Kind == kinds.Note {
 			return nil
 		}
-		if m.Kind == store.KindDocument {
+		if m.Kind == kinds.Document {
 			if documents[m.Path] {
 				return nil
 			}
@@ -90,7 +91,7 @@ func (x exporter) memories() error {
 		if err != nil {
 			return err
 		}
-		if m.Kind == store.KindCheckpoint && m.Session == 0 && len(entries) > 0 {
+		if m.Kind == kinds.Checkpoint && m.Session == 0 && len(entries) > 0 {
 			return x.put(&archive.Handoff{ID: m.ID, Project: x.projectIDs[m.Project], Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text})
 		}
 		out := &archive.Memory{

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/store"
 )
 
@@ -37,7 +37,7 @@ type Imported struct {
 
 // importer holds an archive's outline. Its text is only ever streamed.
 type importer struct {
-	m     *Memory
+	m     *Writer
 	file  io.ReadSeeker
 	paths archive.Paths
 	Imported
@@ -46,7 +46,7 @@ type importer struct {
 	projects   []*archive.Project
 	projectIDs map[string]*archive.Project
 	sessions   map[[2]string]*archive.Session
-	places     []*archive.Place
+	places     []*archive.Location
 	pauses     []*archive.Pause
 	// dirs has the directories whose rules apply, as the archive calls them.
 	dirs map[string]bool
@@ -60,7 +60,7 @@ type importer struct {
 
 // Import checks a whole archive, then merges it in bounded steps. If it is
 // interrupted, running it again finishes it. What it erases must be scrubbed.
-func (m *Memory) Import(ctx context.Context, file io.ReadSeeker, options Import) (Imported, error) {
+func (m *Writer) Import(ctx context.Context, file io.ReadSeeker, options Import) (Imported, error) {
 	im := &importer{
 		m: m, file: file, paths: options.Paths, tombstones: map[string]string{}, projectIDs: map[string]*archive.Project{},
 		sessions: map[[2]string]*archive.Session{}, dirs: map[string]bool{}, spared: map[string]bool{}, thinned: map[*archive.Session]bool{},
@@ -95,7 +95,7 @@ func (im *importer) run(ctx context.Context, options Import) (err error) {
 	hashes := slices.Sorted(maps.Keys(im.tombstones))
 	for _, stage := range []func() error{
 		func() error {
-			return inSteps(ctx, im, hashes, func(s *importStep, hash string) error { return s.tx.Bury(im.tombstones[hash], hash) })
+			return inSteps(ctx, im, hashes, func(s *importStep, hash string) error { return s.tx.AddTombstones(im.tombstones[hash], hash) })
 		},
 		func() error { return im.write(ctx, func(s *importStep) error { return s.erase(doomed) }) },
 		func() error { return inSteps(ctx, im, im.projects, (*importStep).putProject) },
@@ -130,7 +130,7 @@ func (im *importer) outline(record archive.Record) error {
 			return archive.Invalid("the project %.40q comes twice", r.ID)
 		}
 		im.projects, im.projectIDs[r.ID] = append(im.projects, r), r
-	case *archive.Place:
+	case *archive.Location:
 		im.places = append(im.places, r)
 	case *archive.Pause:
 		im.pauses = append(im.pauses, r)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/project"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -37,8 +37,8 @@ func (im *importer) checkPaths() error {
 }
 
 func (im *importer) mapKey(key string) string {
-	if root, ok := strings.CutPrefix(key, scope.RootKey("")); ok {
-		return scope.RootKey(im.paths.Map(root))
+	if root, ok := strings.CutPrefix(key, registry.RootKey("")); ok {
+		return registry.RootKey(im.paths.Map(root))
 	}
 	return key
 }
@@ -96,7 +96,7 @@ func (s *importStep) ensureProject(id string) (here store.Project, err error) {
 func (s *importStep) bindKeys(p *archive.Project, here store.Project) error {
 	for _, old := range p.Keys {
 		keys := []string{s.mapKey(old)}
-		if !s.inUseHere(strings.TrimPrefix(old, scope.RootKey(""))) {
+		if !s.inUseHere(strings.TrimPrefix(old, registry.RootKey(""))) {
 			keys = append(keys, old)
 		}
 		for _, key := range keys {
@@ -147,20 +147,20 @@ func (s *importStep) putPause(p *archive.Pause) error {
 }
 
 // putPlace remembers a directory under its new name and its old one, unless it is known.
-func (s *importStep) putPlace(p *archive.Place) error {
+func (s *importStep) putPlace(p *archive.Location) error {
 	for _, paths := range []archive.Paths{s.paths, {}} {
-		place := project.Place{
+		place := project.Location{
 			Dir: paths.Map(p.Dir), Exists: true, Root: paths.Map(p.Root), Top: paths.Map(p.Top), Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
 			ScopeMarker: paths.Map(p.ScopeMarker), CaptureMarker: paths.Map(p.CaptureMarker), Disabled: p.Disabled, Ignore: paths.MapAll(p.Ignore),
 		}
-		if known, err := s.v.Place(place.Dir); err != nil {
+		if known, err := s.v.Location(place.Dir); err != nil {
 			return err
 		} else if known != "" {
 			continue
 		}
 		text, err := json.Marshal(place)
 		if err == nil {
-			err = s.tx.PutPlace(place.Dir, string(text))
+			err = s.tx.PutLocation(place.Dir, string(text))
 		}
 		if err != nil {
 			return err

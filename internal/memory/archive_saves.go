@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"aforesaid/internal/archive"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/store"
 )
 
@@ -35,7 +36,7 @@ func (s *importStep) putSave(r *archive.Save) error {
 }
 
 func (s *importStep) putHandoff(r *archive.Handoff) error {
-	m := store.Memory{ID: r.ID, Key: store.HandoffKey, Kind: store.KindCheckpoint, Dir: s.paths.Map(r.Dir), Time: time.UnixMilli(r.Time)}
+	m := store.Memory{ID: r.ID, Key: store.HandoffKey, Kind: kinds.Checkpoint, Dir: s.paths.Map(r.Dir), Time: time.UnixMilli(r.Time)}
 	_, allowed, allowedErr := s.admits(m.Dir, r.Project, "", m.Time)
 	buried, buriedErr := s.buried(m.ID)
 	num, err := s.v.MemoryNum(m.ID)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
 )
 
@@ -33,7 +34,7 @@ type Checkpoint struct {
 // Save writes a checkpoint of all since the last one, if one is due. An
 // interval is used up in the same commit, so a failure leaves it due, and
 // however often Save is called a message has one answer of true.
-func (m *Memory) Save(ctx context.Context, c Checkpoint) (due bool, err error) {
+func (m *Writer) Save(ctx context.Context, c Checkpoint) (due bool, err error) {
 	if c.Session.Num == 0 || c.Reason == AtInterval && c.Session.OwnMessages-c.Session.SavedAt < c.Interval {
 		return false, nil
 	}
@@ -74,13 +75,13 @@ func (r *rules) writeCheckpoint(tx *store.Tx, c Checkpoint) error {
 		return err
 	}
 	m := store.Memory{
-		Key: store.CheckpointKey(last.Key), Kind: store.KindCheckpoint, Session: session.Num, Project: last.Project,
+		Key: store.CheckpointKey(last.Key), Kind: kinds.Checkpoint, Session: session.Num, Project: last.Project,
 		Time: session.Updated, Dir: last.Dir, Branch: last.Branch,
 	}
 	m.ID = store.ID(session.Agent, session.ID, m.Key)
 	save := store.Save{Session: session.Num, Exchange: num, Through: session.HumanMessages, Time: time.Now(), Reason: c.Reason, Asked: c.Ask}
 	// A fork that has added nothing has nothing to record.
-	if buried, err := tx.Buried(m.ID); err != nil || last.Duplicate {
+	if buried, err := tx.HasTombstone(m.ID); err != nil || last.Duplicate {
 		return err
 	} else if !buried {
 		if m.Num, err = tx.PutMemory(m); err != nil {
@@ -96,7 +97,7 @@ func (r *rules) writeCheckpoint(tx *store.Tx, c Checkpoint) error {
 
 // Answer stores a reply that a hook reports, if it answers a save request made
 // at the session's last exchange.
-func (m *Memory) Answer(ctx context.Context, session store.Session, reply string) error {
+func (m *Writer) Answer(ctx context.Context, session store.Session, reply string) error {
 	return m.change(ctx, func(tx *store.Tx) error {
 		last, err := tx.LastExchange(session.Num)
 		if err != nil {
@@ -114,7 +115,7 @@ func (m *Memory) Answer(ctx context.Context, session store.Session, reply string
 }
 
 // MarkEnded records when the session ended, or for the zero time that it has not.
-func (m *Memory) MarkEnded(ctx context.Context, session store.Session, at time.Time) error {
+func (m *Writer) MarkEnded(ctx context.Context, session store.Session, at time.Time) error {
 	if session.Num == 0 || session.Ended != at.IsZero() {
 		return nil
 	}
@@ -122,7 +123,7 @@ func (m *Memory) MarkEnded(ctx context.Context, session store.Session, at time.T
 }
 
 // ClaimRestore reports, to one caller, that a compacted session is owed its working state.
-func (m *Memory) ClaimRestore(ctx context.Context, session store.Session) (owed bool, err error) {
+func (m *Writer) ClaimRestore(ctx context.Context, session store.Session) (owed bool, err error) {
 	err = m.db.Update(ctx, func(tx *store.Tx) error {
 		last, err := tx.LastExchange(session.Num)
 		if err == nil {
@@ -137,7 +138,7 @@ func (m *Memory) ClaimRestore(ctx context.Context, session store.Session) (owed 
 var ErrNotCaptured = errors.New("capture is off")
 
 // PutHandoff stores a handoff for dir's project, and returns its id.
-func (m *Memory) PutHandoff(ctx context.Context, dir, text string) (id string, err error) {
+func (m *Writer) PutHandoff(ctx context.Context, dir, text string) (id string, err error) {
 	err = m.change(ctx, func(tx *store.Tx) error {
 		r, err := m.rules(tx.View)
 		if err != nil {
@@ -148,7 +149,7 @@ func (m *Memory) PutHandoff(ctx context.Context, dir, text string) (id string, e
 		} else if standing.Capture != CaptureOn {
 			return fmt.Errorf("%w here (%s): %s", ErrNotCaptured, standing.Capture, standing.Reason)
 		}
-		handoff := store.Memory{Key: store.HandoffKey, Kind: store.KindCheckpoint, Dir: dir, Time: time.Now()}
+		handoff := store.Memory{Key: store.HandoffKey, Kind: kinds.Checkpoint, Dir: dir, Time: time.Now()}
 		id = store.ID(store.HandoffKey, dir, strconv.FormatInt(handoff.Time.UnixNano(), 10))
 		if handoff.Project, err = r.sites[dir].ensureProject(tx); err != nil {
 			return err

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"aforesaid/internal/project"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
 // Pause stops capture for a project, a session, or with neither for everything.
 // It reports whether that was not so already.
-func (m *Memory) Pause(ctx context.Context, projectName, session string) (changed bool, err error) {
+func (m *Writer) Pause(ctx context.Context, projectName, session string) (changed bool, err error) {
 	err = m.change(ctx, func(tx *store.Tx) error {
 		pause, err := pauseOf(tx, projectName, session)
 		if err == nil {
@@ -26,7 +26,7 @@ func (m *Memory) Pause(ctx context.Context, projectName, session string) (change
 }
 
 // Resume ends that pause, or with all every pause.
-func (m *Memory) Resume(ctx context.Context, projectName, session string, all bool) (changed bool, err error) {
+func (m *Writer) Resume(ctx context.Context, projectName, session string, all bool) (changed bool, err error) {
 	err = m.change(ctx, func(tx *store.Tx) error {
 		pause, err := pauseOf(tx, projectName, session)
 		if err == nil {
@@ -41,12 +41,12 @@ func (m *Memory) Resume(ctx context.Context, projectName, session string, all bo
 func pauseOf(tx *store.Tx, name, session string) (pause store.Pause, err error) {
 	var found store.Project
 	if filepath.IsAbs(name) {
-		var place project.Place
-		if place, err = scope.Place(tx.View, name); err == nil {
-			found, err = scope.Ensure(tx, place)
+		var place project.Location
+		if place, err = registry.Locate(tx.View, name); err == nil {
+			found, err = registry.Ensure(tx, place)
 		}
 	} else if name != "" {
-		found, err = scope.Named(tx.View, name)
+		found, err = registry.Named(tx.View, name)
 	}
 	return store.Pause{Project: found.Num, Session: session, Since: time.Now()}, err
 }
@@ -65,9 +65,9 @@ var errPreview = errors.New("only a preview")
 
 // Move makes the move, or without confirm only says what it would do. The old
 // directory stays bound, since old transcripts go on naming it.
-func (m *Memory) Move(ctx context.Context, move Move, confirm bool) (moved Moved, err error) {
+func (m *Writer) Move(ctx context.Context, move Move, confirm bool) (moved Moved, err error) {
 	err = m.change(ctx, func(tx *store.Tx) error {
-		p, err := scope.Named(tx.View, move.Project)
+		p, err := registry.Named(tx.View, move.Project)
 		if err != nil {
 			return err
 		}
@@ -95,11 +95,11 @@ func (m *Memory) Move(ctx context.Context, move Move, confirm bool) (moved Moved
 }
 
 func relocate(tx *store.Tx, p store.Project, dir string) (_ store.Project, merged store.ProjectTotals, err error) {
-	place, err := scope.Place(tx.View, dir)
+	place, err := registry.Locate(tx.View, dir)
 	if err != nil {
 		return p, merged, err
 	}
-	there, err := scope.Lookup(tx.View, place)
+	there, err := registry.Lookup(tx.View, place)
 	if err == nil && there.Num != 0 && there.Num != p.Num {
 		if merged, err = totalsOf(tx.View, there.Num); err == nil {
 			err = tx.MergeProject(there.Num, p.Num)
@@ -108,9 +108,9 @@ func relocate(tx *store.Tx, p store.Project, dir string) (_ store.Project, merge
 	if err != nil {
 		return p, merged, err
 	}
-	proposed := scope.Proposed(place)
+	proposed := registry.Proposed(place)
 	p.Root, p.Name, p.Workspace = proposed.Root, cmp.Or(place.Name, p.Name), cmp.Or(place.Workspace, p.Workspace)
-	return p, merged, tx.BindKey(scope.Key(place), p.Num)
+	return p, merged, tx.BindKey(registry.Key(place), p.Num)
 }
 
 func totalsOf(v store.View, num int64) (store.ProjectTotals, error) {

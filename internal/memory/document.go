@@ -13,7 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/watcher"
@@ -68,20 +69,20 @@ func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo)
 	if err != nil || r.withholds(at, "", info.ModTime(), info.ModTime()) || r.ignores(at, at.dir, []string{path}, "") {
 		return err
 	}
-	if buried, err := tx.Buried(documentHash(path)); buried || err != nil {
+	if buried, err := tx.HasTombstone(documentHash(path)); buried || err != nil {
 		return err
 	}
 	old, err := tx.MemoriesFrom(path)
 	if err != nil {
 		return err
 	}
-	section := store.Memory{Kind: store.KindDocument, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
+	section := store.Memory{Kind: kinds.Document, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
 	if section.Project, err = at.ensureProject(tx); err != nil {
 		return err
 	}
 	// Redaction comes first, since a cut could leave half a key unrecognised.
 	for i, body := range sections(r.policy.Prompt(text).String()) {
-		section.ID = store.ID(store.KindDocument, path, strconv.Itoa(i))
+		section.ID = store.ID(kinds.Document, path, strconv.Itoa(i))
 		num, err := tx.PutMemory(section)
 		if err != nil {
 			return err

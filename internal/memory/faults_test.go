@@ -9,18 +9,19 @@ import (
 	"testing"
 	"time"
 
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/config"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
 
 // openIn opens the record in dir, as a daemon that starts there does.
-func openIn(t *testing.T, dir string) (m *Memory, stop func()) {
+func openIn(t *testing.T, dir string) (m *Writer, stop func()) {
 	t.Helper()
 	db, err := store.Open(filepath.Join(dir, "memory.db"))
 	succeed(t, err)
 	m = New(db, func() config.Settings { return config.Settings{} })
-	m.UseVault(vault.Dir(filepath.Join(dir, vault.Folder)))
+	m.UseVault(vault.Dir(filepath.Join(dir, "vault")))
 	return m, func() { succeed(t, db.Close()) }
 }
 
@@ -32,7 +33,7 @@ func succeed(t *testing.T, err error) {
 }
 
 // say adds a session's nth exchange.
-func say(t *testing.T, m *Memory, n int) (session store.Session, exchange int64) {
+func say(t *testing.T, m *Writer, n int) (session store.Session, exchange int64) {
 	t.Helper()
 	succeed(t, m.db.Update(t.Context(), func(tx *store.Tx) (err error) {
 		if n == 1 {
@@ -40,7 +41,7 @@ func say(t *testing.T, m *Memory, n int) (session store.Session, exchange int64)
 			succeed(t, err)
 		}
 		key := fmt.Sprint(n)
-		exchange, err = tx.AddMemory(store.Memory{ID: store.ID(key), Key: key, Kind: store.KindExchange, Session: 1, Human: true, Time: time.Now()}, store.Age{})
+		exchange, err = tx.AddMemory(store.Memory{ID: store.ID(key), Key: key, Kind: kinds.Exchange, Session: 1, Human: true, Time: time.Now()}, store.Age{})
 		if err == nil {
 			session, err = tx.Session("claude", "s")
 		}
@@ -89,7 +90,7 @@ func TestAForgottenNotesFileIsDeletedAfterACrash(t *testing.T) {
 		return files
 	}
 	read()
-	_, err := m.Erase(t.Context(), Target{IDs: []string{store.ID(store.KindNote, "plain.md")}})
+	_, err := m.Erase(t.Context(), Target{IDs: []string{store.ID(kinds.Note, "plain.md")}})
 	succeed(t, err)
 	stop()
 

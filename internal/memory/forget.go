@@ -8,7 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"aforesaid/internal/scope"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -36,14 +37,14 @@ type Erasure struct {
 }
 
 // Preview says what Erase would erase now.
-func (m *Memory) Preview(ctx context.Context, target Target) (Erasure, error) {
+func (m *Writer) Preview(ctx context.Context, target Target) (Erasure, error) {
 	return store.Read(ctx, m.db, func(v store.View) (Erasure, error) { return plan(v, target) })
 }
 
 // Erase deletes the target and buries it, in one commit that no capture can
 // interleave with. The text stays in the index and the database's files until
 // the daemon has scrubbed them, which it does after a crash too.
-func (m *Memory) Erase(ctx context.Context, target Target) (e Erasure, err error) {
+func (m *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error) {
 	err = m.change(ctx, func(tx *store.Tx) error {
 		if e, err = plan(tx.View, target); err != nil {
 			return err
@@ -60,22 +61,22 @@ func (m *Memory) Erase(ctx context.Context, target Target) (e Erasure, err error
 }
 
 func (e *Erasure) apply(tx *store.Tx) error {
-	if err := tx.Bury(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
+	if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
 		return err
 	}
 	for _, num := range e.nums {
-		if err := errors.Join(tx.DoomNote(num), tx.DeleteMemory(num)); err != nil {
+		if err := errors.Join(tx.MarkNoteForDeletion(num), tx.DeleteMemory(num)); err != nil {
 			return err
 		}
 	}
-	return tx.Erased()
+	return tx.FinishErasure()
 }
 
 func plan(v store.View, target Target) (e Erasure, err error) {
 	var chosen []int64
 	switch {
 	case target.Project != "":
-		project, err := scope.Named(v, target.Project)
+		project, err := registry.Named(v, target.Project)
 		if err != nil {
 			return e, err
 		}
@@ -139,7 +140,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 			if e.nums, e.IDs, e.hashes = append(e.nums, m.Num), append(e.IDs, m.ID), append(e.hashes, m.ID); len(e.Sample) < sampled {
 				e.Sample = append(e.Sample, m)
 			}
-			if m.Session != 0 && m.Kind != store.KindCheckpoint && m.Kind != store.KindNote && !sessions[m.Session] {
+			if m.Session != 0 && m.Kind != kinds.Checkpoint && m.Kind != kinds.Note && !sessions[m.Session] {
 				sessions[m.Session] = true
 				checkpoints, err := v.CheckpointsOf(m.Session) // which quote it
 				if err != nil {
@@ -147,7 +148,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 				}
 				nums = append(nums, checkpoints...)
 			}
-			if m.Kind == store.KindExchange {
+			if m.Kind == kinds.Exchange {
 				summaries, err := v.SummariesAfter(m)
 				if err != nil {
 					return err
@@ -185,7 +186,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 // relatives are the memories that cannot stay if m goes.
 func (e *Erasure) relatives(v store.View, m store.Memory) ([]int64, error) {
 	switch {
-	case m.Kind == store.KindDocument: // an edit could shift its text into any section
+	case m.Kind == kinds.Document: // an edit could shift its text into any section
 		e.hashes = append(e.hashes, documentHash(m.Path))
 		return v.MemoriesFrom(m.Path)
 	case m.Origin != "":

@@ -11,8 +11,8 @@ import (
 	"aforesaid/internal/vault"
 )
 
-// Memory is safe for concurrent use.
-type Memory struct {
+// Writer is safe for concurrent use.
+type Writer struct {
 	db       *store.DB
 	vault    vault.Dir
 	settings func() config.Settings
@@ -24,12 +24,12 @@ type Memory struct {
 }
 
 // New returns the writer of db. settings gives those in force.
-func New(db *store.DB, settings func() config.Settings) *Memory {
-	return &Memory{db: db, settings: settings, gate: make(chan struct{}, 1)}
+func New(db *store.DB, settings func() config.Settings) *Writer {
+	return &Writer{db: db, settings: settings, gate: make(chan struct{}, 1)}
 }
 
 // change commits write under the gate.
-func (m *Memory) change(ctx context.Context, write func(*store.Tx) error) error {
+func (m *Writer) change(ctx context.Context, write func(*store.Tx) error) error {
 	leave, err := m.enter(ctx)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (m *Memory) change(ctx context.Context, write func(*store.Tx) error) error 
 	return m.db.Update(ctx, write)
 }
 
-func (m *Memory) enter(ctx context.Context) (leave func(), err error) {
+func (m *Writer) enter(ctx context.Context) (leave func(), err error) {
 	select {
 	case m.gate <- struct{}{}:
 		return func() { <-m.gate }, nil
@@ -49,7 +49,7 @@ func (m *Memory) enter(ctx context.Context) (leave func(), err error) {
 
 // Compact records that the session's agent has lost sight of what came
 // before. certain is false for a sign that may repeat an earlier one.
-func (m *Memory) Compact(ctx context.Context, agent, session string, certain bool) error {
+func (m *Writer) Compact(ctx context.Context, agent, session string, certain bool) error {
 	return m.db.Update(ctx, func(tx *store.Tx) error {
 		if err := tx.Compact(agent, session); err != nil || !certain {
 			return err
@@ -59,7 +59,7 @@ func (m *Memory) Compact(ctx context.Context, agent, session string, certain boo
 }
 
 // PutFits stores the gate's calibration.
-func (m *Memory) PutFits(ctx context.Context, fits []store.Fit) error {
+func (m *Writer) PutFits(ctx context.Context, fits []store.Fit) error {
 	return m.db.Update(ctx, func(tx *store.Tx) (err error) {
 		for i := 0; err == nil && i < len(fits); i++ {
 			err = tx.PutFit(fits[i])

@@ -10,14 +10,15 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/capture"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
 	"aforesaid/internal/vault"
 )
 
 // UseVault says where the notes are. It must be called before any other method.
-func (m *Memory) UseVault(dir vault.Dir) { m.vault = dir }
+func (m *Writer) UseVault(dir vault.Dir) { m.vault = dir }
 
 // notebook is one step's work on notes, under the gate.
 type notebook struct {
@@ -25,7 +26,7 @@ type notebook struct {
 	tx *store.Tx
 }
 
-func (m *Memory) changeNotes(ctx context.Context, work func(notebook) error) error {
+func (m *Writer) changeNotes(ctx context.Context, work func(notebook) error) error {
 	return m.change(ctx, func(tx *store.Tx) error {
 		r, err := m.rules(tx.View)
 		if err != nil {
@@ -45,7 +46,7 @@ var errForgottenID = errors.New("its id is that of a forgotten note; delete the 
 
 // ReadNotes brings the record in step with files of the vault that have changed
 // or seem to be gone. It returns those that it cannot use, with the reason.
-func (m *Memory) ReadNotes(ctx context.Context, changed, gone []string) (troubles map[string]error, err error) {
+func (m *Writer) ReadNotes(ctx context.Context, changed, gone []string) (troubles map[string]error, err error) {
 	const perStep = 100
 	// Of two files with one id, the one that is named after it is the original.
 	copied := func(file string) bool { return !vault.IsID(vault.Name(file)) }
@@ -85,7 +86,7 @@ func (b notebook) read(file string, mayBeNew bool) error {
 	if err != nil || old.Memory == 0 && !mayBeNew {
 		return err
 	}
-	if doomed, err := b.tx.Doomed(file); doomed || err != nil {
+	if doomed, err := b.tx.AwaitsDeletion(file); doomed || err != nil {
 		return err
 	}
 	raw, written, err := b.vault.Read(file)
@@ -124,7 +125,7 @@ func (b notebook) read(file string, mayBeNew bool) error {
 // if it states none, it keeps the id that it had or gets one from its path.
 func (b notebook) idOf(note vault.Note, file, hash string, old store.Note) (string, error) {
 	if id := statedID(note); id != "" {
-		buried, err := b.tx.Buried(id)
+		buried, err := b.tx.HasTombstone(id)
 		switch {
 		case err != nil || id == old.ID:
 			return id, err
@@ -148,8 +149,8 @@ func (b notebook) idOf(note vault.Note, file, hash string, old store.Note) (stri
 			return other.ID, nil
 		}
 	}
-	for id := store.ID(store.KindNote, file); ; id = store.ID(id) {
-		buried, buriedErr := b.tx.Buried(id)
+	for id := store.ID(kinds.Note, file); ; id = store.ID(id) {
+		buried, buriedErr := b.tx.HasTombstone(id)
 		num, err := b.tx.MemoryNum(id)
 		if err = cmp.Or(buriedErr, err); !buried && num == 0 || err != nil {
 			return id, err
@@ -162,7 +163,7 @@ func statedID(note vault.Note) string {
 	if note.ID == "" || vault.IsID(note.ID) {
 		return note.ID
 	}
-	return store.ID(store.KindNote, "id", note.ID)
+	return store.ID(kinds.Note, "id", note.ID)
 }
 
 // isFree reports whether id is unused, or has left its file for this one.
@@ -191,7 +192,7 @@ func (b notebook) store(note vault.Note, file, hash string) error {
 	if !vault.IsID(name) {
 		note.Labels = append(note.Labels, name)
 	}
-	m := store.Memory{ID: note.ID, Kind: store.KindNote, Time: note.Created, Dir: note.Dir, Path: b.vault.Path(file), Note: &store.Note{
+	m := store.Memory{ID: note.ID, Kind: kinds.Note, Time: note.Created, Dir: note.Dir, Path: b.vault.Path(file), Note: &store.Note{
 		File: file, Hash: hash, Name: strings.ToLower(name), Folder: vault.ProjectOf(file), Agent: note.Agent, SessionID: note.Session,
 		Kind: note.Kind, Labels: safe(strings.Join(note.Labels, "\n")), Supersedes: safe(note.Supersedes),
 		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object),
@@ -206,7 +207,7 @@ func (b notebook) store(note vault.Note, file, hash string) error {
 	if err != nil {
 		return err
 	}
-	texts := []capture.Text{b.policy.Prompt(note.Text)}
+	texts := []redact.Text{b.policy.Prompt(note.Text)}
 	unsaid := func(part string) bool { return !strings.Contains(strings.ToLower(note.Text), strings.ToLower(part)) }
 	if slices.ContainsFunc([]string{note.Subject, note.Relation, note.Object}, unsaid) {
 		texts = append(texts, b.policy.Prompt(note.Statement()))
@@ -232,8 +233,8 @@ func (b notebook) projectOf(note vault.Note, folder string) (int64, error) {
 		}
 		return at.ensureProject(b.tx)
 	}
-	named, err := scope.Named(b.tx.View, note.Project)
-	if errors.Is(err, scope.ErrNoProject) {
+	named, err := registry.Named(b.tx.View, note.Project)
+	if errors.Is(err, registry.ErrNoProject) {
 		err = nil
 	}
 	return named.Num, err

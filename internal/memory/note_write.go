@@ -10,14 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
 
 // Remember writes a note for the project of note.Dir, or with no Dir for that
 // of the note which it supersedes, or else for none. It returns the id and the path.
-func (m *Memory) Remember(ctx context.Context, note vault.Note) (id, path string, err error) {
-	note.ID, note.Created = store.ID(store.KindNote, rand.Text()), time.Now()
+func (m *Writer) Remember(ctx context.Context, note vault.Note) (id, path string, err error) {
+	note.ID, note.Created = store.ID(kinds.Note, rand.Text()), time.Now()
 	var file string
 	err = m.changeNotes(ctx, func(b notebook) error {
 		num, err := b.tx.MemoryNum(note.Supersedes)
@@ -113,7 +114,7 @@ func (b notebook) write(note vault.Note, p store.Project, file string) error {
 
 // FileSummaries turns the agents' answers to save requests into diary notes.
 // The vault must have been read first, so that no note is written over.
-func (m *Memory) FileSummaries(ctx context.Context) error {
+func (m *Writer) FileSummaries(ctx context.Context) error {
 	const perStep = 10
 	due := func(v store.View) ([]int64, error) { return v.ExchangesToFile(perStep) }
 	for {
@@ -159,7 +160,7 @@ func (b notebook) file(num int64) (kept bool, err error) {
 	}
 	filing := store.Filing{Note: note.ID, Exchange: num, TextHash: store.ID(note.Text)}
 	before, beforeErr := b.tx.Filing(note.ID)
-	buried, buriedErr := b.tx.Buried(note.ID)
+	buried, buriedErr := b.tx.HasTombstone(note.ID)
 	elsewhere, elsewhereErr := b.tx.FiledForAnother(exchange, filing.TextHash)
 	project, projectErr := b.tx.Project(exchange.Project)
 	stored, err := b.tx.NoteByID(note.ID)
@@ -187,21 +188,21 @@ func (b notebook) file(num int64) (kept bool, err error) {
 }
 
 // ScrubNotes deletes the files of forgotten notes.
-func (m *Memory) ScrubNotes(ctx context.Context) error {
+func (m *Writer) ScrubNotes(ctx context.Context) error {
 	return m.change(ctx, func(tx *store.Tx) error {
-		files, err := tx.DoomedFiles()
+		files, err := tx.FilesToDelete()
 		for _, file := range files {
 			err = errors.Join(err, m.vault.Remove(file))
 		}
-		return cmp.Or(err, tx.ClearDoomedFiles())
+		return cmp.Or(err, tx.ClearFilesToDelete())
 	})
 }
 
 // doomFolder marks the files in a purged project's folder that never became notes.
-func (m *Memory) doomFolder(tx *store.Tx, project store.Project) error {
+func (m *Writer) doomFolder(tx *store.Tx, project store.Project) error {
 	files, err := m.vault.FilesOf(project.ID)
 	for i := 0; err == nil && i < len(files); i++ {
-		err = tx.DoomFile(files[i])
+		err = tx.MarkFileForDeletion(files[i])
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 // MayLeave reports whether text from there may be sent to another program:
 // only if it would be captured now, whatever the rules were when it was.
-func (m *Memory) MayLeave(ctx context.Context, from store.Provenance) (bool, error) {
+func (m *Writer) MayLeave(ctx context.Context, from store.Source) (bool, error) {
 	return store.Read(ctx, m.db, func(v store.View) (bool, error) {
 		r, err := m.rules(v)
 		paused := func(p store.Pause) bool { return p.Until == 0 && p.Covers(from.Project, from.SessionID) }

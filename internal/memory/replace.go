@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
 )
@@ -44,7 +45,7 @@ func (w *sessionWriter) meetHooks() error {
 		w.hooks.names = append(w.hooks.names, name)
 	}
 	for _, name := range w.hooks.names {
-		if erased, err := w.tx.Buried(erasedHookHash(name)); err != nil {
+		if erased, err := w.tx.HasTombstone(erasedHookHash(name)); err != nil {
 			return err
 		} else if erased {
 			w.hooks.erased = append(w.hooks.erased, name)
@@ -95,7 +96,7 @@ func (w *sessionWriter) refuseCall(entry transcript.Entry, at *site) error {
 	if entry.Kind != transcript.ToolCall || at.off() || w.home.off() {
 		return nil
 	}
-	return w.tx.Bury(store.Withheld, callHash(w.session, entry.Key))
+	return w.tx.AddTombstones(store.Withheld, callHash(w.session, entry.Key))
 }
 
 // replaceHookBuilt runs before a transcript adds an exchange. It spares the calls
@@ -115,7 +116,7 @@ func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
 			return err
 		}
 		// An older archive must not bring it back beside its successor.
-		if err := w.tx.Bury(store.Withheld, m.ID); err != nil {
+		if err := w.tx.AddTombstones(store.Withheld, m.ID); err != nil {
 			return err
 		}
 		w.hooks.withdrawn = append(w.hooks.withdrawn, m.Num)
@@ -183,7 +184,7 @@ func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
 // session or a project that is erased whole needs no tombstone for each call.
 func (e *Erasure) coverOtherAccount(v store.View, m store.Memory, picked bool) error {
 	hooked := strings.HasPrefix(m.Key, store.HookKey)
-	if m.Session != 0 && m.Kind == store.KindNote && picked && len(m.Entries) > 0 { // it may be a summary that a hook reported
+	if m.Session != 0 && m.Kind == kinds.Note && picked && len(m.Entries) > 0 { // it may be a summary that a hook reported
 		e.hashes = slices.Concat(e.hashes, saidHashes(m.SessionID, store.RoleReply, m.Entries[0].Text), []string{erasedHookHash(m.SessionID)})
 	}
 	if m.Session == 0 || !hooked && !picked {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"aforesaid/internal/capture"
 	"aforesaid/internal/config"
 	"aforesaid/internal/project"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
 	"aforesaid/internal/vault"
 	"aforesaid/transcript"
 )
@@ -26,7 +26,7 @@ func Held(err error) bool {
 
 // rules is all that decides what one step may keep. Every way in uses it.
 type rules struct {
-	policy   *capture.Policy
+	policy   *redact.Policy
 	vault    vault.Dir
 	settings config.Settings
 	// pauses includes those that have ended.
@@ -38,7 +38,7 @@ type rules struct {
 // site is a directory under those rules.
 type site struct {
 	dir   string
-	place project.Place
+	place project.Location
 	err   error
 	// exclusion is the setting that excludes it, if one does.
 	exclusion string
@@ -50,24 +50,24 @@ type site struct {
 func (s *site) off() bool { return s.place.Disabled || s.exclusion != "" }
 
 // rules needs the gate, unless the caller only reads.
-func (m *Memory) rules(v store.View) (r *rules, err error) {
+func (m *Writer) rules(v store.View) (r *rules, err error) {
 	r = &rules{vault: m.vault, settings: m.settings(), sites: map[string]*site{}}
 	r.policy = m.policyFor(r.settings.RedactPatterns)
 	if r.pauses, err = v.Pauses(true); err == nil {
-		r.tombstones, err = v.HasTombstones()
+		r.tombstones, err = v.AnyTombstones()
 	}
 	return r, err
 }
 
 type compiledPolicy struct {
 	patterns []string
-	policy   *capture.Policy
+	policy   *redact.Policy
 }
 
-func (m *Memory) policyFor(patterns []string) *capture.Policy {
+func (m *Writer) policyFor(patterns []string) *redact.Policy {
 	compiled := m.compiled.Load()
 	if compiled == nil || !slices.Equal(compiled.patterns, patterns) {
-		compiled = &compiledPolicy{patterns, capture.New(patterns)}
+		compiled = &compiledPolicy{patterns, redact.New(patterns)}
 		m.compiled.Store(compiled)
 	}
 	return compiled.policy
@@ -80,12 +80,12 @@ func (r *rules) site(v store.View, dir string) (*site, error) {
 	}
 	s := &site{dir: dir}
 	r.sites[dir] = s
-	s.place, s.err = scope.Place(v, dir)
+	s.place, s.err = registry.Locate(v, dir)
 	if s.exclusion = project.Excluded(r.settings.Exclude, s.place); s.exclusion != "" && Held(s.err) {
 		s.err = nil // nothing would be kept anyway
 	}
 	var err error
-	if s.project, err = scope.Lookup(v, s.place); err != nil {
+	if s.project, err = registry.Lookup(v, s.place); err != nil {
 		s.err = err
 	}
 	if r.settings.PrivacyUnknown {
@@ -100,12 +100,12 @@ func (s *site) remember(tx *store.Tx) error {
 		return nil
 	}
 	s.remembered = true
-	return scope.Remember(tx, s.dir, s.place)
+	return registry.Remember(tx, s.dir, s.place)
 }
 
 func (s *site) ensureProject(tx *store.Tx) (num int64, err error) {
 	if !s.ensured {
-		s.project, err = scope.Ensure(tx, s.place)
+		s.project, err = registry.Ensure(tx, s.place)
 		s.ensured = err == nil
 	}
 	return s.project.Num, err
@@ -169,12 +169,12 @@ type Standing struct {
 	// Hold is the error behind CaptureHeld.
 	Hold error
 	// Place includes the global exclusions among its rules.
-	Place   project.Place
+	Place   project.Location
 	Project store.Project
 }
 
 // Standing reports on work in dir, by a session that may be unknown or "".
-func (m *Memory) Standing(ctx context.Context, dir string, session store.Session) (Standing, error) {
+func (m *Writer) Standing(ctx context.Context, dir string, session store.Session) (Standing, error) {
 	return store.Read(ctx, m.db, func(v store.View) (Standing, error) {
 		r, err := m.rules(v)
 		if err != nil {

@@ -7,14 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/capture"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
 	"aforesaid/transcript"
 )
 
 // A call's input may take this much of its observation; its output has the rest.
-const inputLimit = capture.ObservationLimit / 2
+const inputLimit = redact.ObservationLimit / 2
 
 // unknownAge is a session's until its own file is seen: a sub-agent's may come first.
 var unknownAge = store.Age{Born: math.MaxInt64}
@@ -98,7 +99,7 @@ type target struct {
 }
 
 func (w *sessionWriter) put(entry transcript.Entry) error {
-	kind := store.KindExchange
+	kind := kinds.Exchange
 	switch entry.Kind {
 	case transcript.Compaction:
 		if w.stored.Num == 0 {
@@ -106,12 +107,12 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		}
 		return w.tx.PutCompaction(w.stored, entry.Key)
 	case transcript.Report:
-		kind, entry.Exchange = store.KindObservation, entry.Key
+		kind, entry.Exchange = kinds.Observation, entry.Key
 	case transcript.Prompt, transcript.Command:
 		entry.Exchange = entry.Key
 	case transcript.ToolCall:
 		if isLoose(entry.Exchange) {
-			kind = store.KindObservation
+			kind = kinds.Observation
 		}
 	}
 	at, err := w.rules.site(w.tx.View, cmp.Or(entry.Dir, w.dir))
@@ -129,7 +130,7 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	}
 	policy := w.rules.policy
 	if entry.Kind == transcript.ToolResult {
-		return w.tx.PutResult(w.stored.Num, entry.Key, entry.Failed, func(room int) capture.Text {
+		return w.tx.PutResult(w.stored.Num, entry.Key, entry.Failed, func(room int) redact.Text {
 			return policy.Output(entry.Text, entry.Failed, room)
 		})
 	}
@@ -158,7 +159,7 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 			Tool:   policy.Text(entry.Tool),
 			Action: actions[entry.Action],
 			Input:  policy.Output(entry.Text, false, inputLimit),
-			Files:  policy.Output(strings.Join(entry.Files, "\n"), false, capture.ObservationLimit),
+			Files:  policy.Output(strings.Join(entry.Files, "\n"), false, redact.ObservationLimit),
 		})
 		if err != nil || reported.Outcome == "" {
 			return err
@@ -187,17 +188,17 @@ func (w *sessionWriter) admit(entry transcript.Entry, at *site) (keep bool, err 
 		if w.open.num == 0 {
 			return false, w.withholdMemory(entry)
 		}
-		return false, w.tx.Bury(store.Withheld, hash())
+		return false, w.tx.AddTombstones(store.Withheld, hash())
 	}
 	if entry.Kind == transcript.ToolCall && w.rules.ignoresCall(entry, at, w.home) {
 		// The tombstone keeps out the result too, even if an earlier reading stored the call.
 		w.rules.tombstones = true
-		return false, w.tx.Bury(store.Withheld, hash(), entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key))
+		return false, w.tx.AddTombstones(store.Withheld, hash(), entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key))
 	}
 	if !w.rules.tombstones {
 		return true, nil
 	}
-	buried, err := w.tx.Buried(append(w.hookHashes(entry), hash())...)
+	buried, err := w.tx.HasTombstone(append(w.hookHashes(entry), hash())...)
 	return !buried, err
 }
 
@@ -220,7 +221,7 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 	if w.open.origin = entry.Origin; !w.rules.tombstones {
 		return nil
 	}
-	if w.open.buried, err = w.tx.Buried(append(w.sessionHashes(), w.open.id)...); w.open.buried || err != nil {
+	if w.open.buried, err = w.tx.HasTombstone(append(w.sessionHashes(), w.open.id)...); w.open.buried || err != nil {
 		return err
 	}
 	var asCopy []string
@@ -233,11 +234,11 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 	if entry.Copy {
 		asCopy = append(asCopy, promptHashes(w.rules.policy.Prompt(entry.Text).String())...)
 	}
-	if w.open.buried, err = w.tx.Buried(asCopy...); !w.open.buried || err != nil {
+	if w.open.buried, err = w.tx.HasTombstone(asCopy...); !w.open.buried || err != nil {
 		return err
 	}
 	// The rest of the exchange may come in a later step, without its opening.
-	return w.tx.Bury(store.Withheld, w.open.id)
+	return w.tx.AddTombstones(store.Withheld, w.open.id)
 }
 
 // withholdMemory keeps out a whole exchange, since its replies would repeat its prompt.
@@ -253,7 +254,7 @@ func (w *sessionWriter) withholdMemory(opener transcript.Entry) error {
 			hashes = append(hashes, originHash(opener.Origin))
 		}
 	}
-	return w.tx.Bury(store.Withheld, hashes...)
+	return w.tx.AddTombstones(store.Withheld, hashes...)
 }
 
 func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *site) (num int64, err error) {
@@ -271,13 +272,13 @@ func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *site
 		Dir: at.dir, Branch: w.rules.policy.Text(opener.Branch).String(),
 		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
 	}
-	if scope.FollowsSession(at.place, at.dir, w.dir) {
+	if registry.FollowsSession(at.place, at.dir, w.dir) {
 		at = w.home
 	}
 	if m.Project, err = at.ensureProject(w.tx); err != nil {
 		return 0, err
 	}
-	if kind == store.KindExchange {
+	if kind == kinds.Exchange {
 		if m.Previous, err = w.tx.LastExchange(w.stored.Num); err != nil {
 			return 0, err
 		}

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
 )
@@ -53,7 +53,7 @@ type chunk struct {
 // Step stores a bounded amount of what is new in sources, taking them in order,
 // and returns an outcome for each that it reached. Rows and cursors commit
 // together. An error means that nothing was stored.
-func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) {
+func (m *Writer) Step(ctx context.Context, sources []Source) ([]Outcome, error) {
 	leave, err := m.enter(ctx)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (m *Memory) Step(ctx context.Context, sources []Source) ([]Outcome, error) 
 }
 
 // Sync stores all that path holds now.
-func (m *Memory) Sync(ctx context.Context, path string) error {
+func (m *Writer) Sync(ctx context.Context, path string) error {
 	for {
 		outcomes, err := m.Step(ctx, []Source{{Path: path}})
 		if err != nil {

@@ -48,18 +48,18 @@ func SessionOf(v store.View, h Hook) (store.Session, error) {
 }
 
 // Transcribed reports whether the session has a transcript that is being read.
-func (m *Memory) Transcribed(ctx context.Context, h Hook) (bool, error) {
+func (m *Writer) Transcribed(ctx context.Context, h Hook) (bool, error) {
 	return store.Read(ctx, m.db, func(v store.View) (bool, error) {
 		session, err := SessionOf(v, h)
 		if err != nil {
 			return false, err
 		}
-		return v.Transcribed(session.Num)
+		return v.HasTranscript(session.Num)
 	})
 }
 
 // Redact returns a reply as it would be stored.
-func (m *Memory) Redact(reply string) string {
+func (m *Writer) Redact(reply string) string {
 	return m.policyFor(m.settings().RedactPatterns).Text(reply).String()
 }
 
@@ -72,7 +72,7 @@ type hookStep struct {
 	transcribed bool
 }
 
-func (m *Memory) hookStep(ctx context.Context, h Hook, step func(*hookStep) error) error {
+func (m *Writer) hookStep(ctx context.Context, h Hook, step func(*hookStep) error) error {
 	return m.change(ctx, func(tx *store.Tx) (err error) {
 		s := &hookStep{tx: tx, Hook: h}
 		if s.rules, err = m.rules(tx.View); err != nil {
@@ -81,7 +81,7 @@ func (m *Memory) hookStep(ctx context.Context, h Hook, step func(*hookStep) erro
 		if s.stored, err = SessionOf(tx.View, h); err != nil {
 			return err
 		}
-		if s.transcribed, err = tx.Transcribed(s.stored.Num); err != nil {
+		if s.transcribed, err = tx.HasTranscript(s.stored.Num); err != nil {
 			return err
 		}
 		s.Agent, s.Session = cmp.Or(s.stored.Agent, h.Agent), cmp.Or(s.stored.ID, h.Session)
@@ -128,7 +128,7 @@ func (s *hookStep) keyOf(p Prompt) string {
 
 // Observe stores a tool call, and its result unless that has no Kind. It never
 // replaces what a transcript gave. during is the waiting prompt that led to it, if any.
-func (m *Memory) Observe(ctx context.Context, h Hook, during Prompt, call, result transcript.Entry) error {
+func (m *Writer) Observe(ctx context.Context, h Hook, during Prompt, call, result transcript.Entry) error {
 	return m.hookStep(ctx, h, func(s *hookStep) (err error) {
 		if call.Key == "" && (s.transcribed || result.Kind == 0) {
 			return nil // nothing could pair it with its other report
@@ -175,7 +175,7 @@ func (s *hookStep) keptOut(turn string, p Prompt) (bool, error) {
 	if s.transcribed {
 		return false, nil
 	}
-	return s.tx.Buried(store.ID(s.Agent, s.Session, turn))
+	return s.tx.HasTombstone(store.ID(s.Agent, s.Session, turn))
 }
 
 // Turn is what hooks have reported since the last one was stored.
@@ -189,7 +189,7 @@ type Turn struct {
 
 // EndTurn builds the turn's exchanges, unless the session has a transcript.
 // Doing it twice changes nothing.
-func (m *Memory) EndTurn(ctx context.Context, h Hook, turn Turn) error {
+func (m *Writer) EndTurn(ctx context.Context, h Hook, turn Turn) error {
 	return m.hookStep(ctx, h, func(s *hookStep) error {
 		if s.transcribed {
 			return nil
@@ -244,7 +244,7 @@ func (s *hookStep) openings(prompts []Prompt) (entries []transcript.Entry, err e
 			entries = append(entries, transcript.Entry{Kind: transcript.Prompt, Key: key, Text: p.Text, Dir: p.Dir, Time: p.Time})
 			continue
 		}
-		if err := s.tx.Bury(store.Withheld, store.ID(s.Agent, s.Session, key)); err != nil {
+		if err := s.tx.AddTombstones(store.Withheld, store.ID(s.Agent, s.Session, key)); err != nil {
 			return nil, err
 		}
 		s.rules.tombstones = true

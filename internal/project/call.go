@@ -18,7 +18,7 @@ const (
 // IgnoresCall reports whether a tool call made in dir names an ignored path,
 // among its files or in its input: a shell command or a summary of arguments.
 // In doubt it says yes, as a dropped call costs less than a leak.
-func (p Place) IgnoresCall(dir string, files []string, input string) bool {
+func (p Location) IgnoresCall(dir string, files []string, input string) bool {
 	if len(p.Ignore) == 0 {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // repository returns the checkout that holds dir and its main repository, or

@@ -17,14 +17,14 @@ import (
 const maxPathBytes = 4096
 
 // Ignores returns the rule that covers path, which may be relative to dir, or "".
-func (p Place) Ignores(dir, path string) (rule string) {
+func (p Location) Ignores(dir, path string) (rule string) {
 	if len(p.Ignore) == 0 || path == "" {
 		return ""
 	}
 	return compile(p.Ignore).covering(absolute(p.from(dir), path), true)
 }
 
-func (p Place) from(dir string) string {
+func (p Location) from(dir string) string {
 	if dir == "" {
 		dir = p.Dir
 	}
@@ -32,9 +32,9 @@ func (p Place) from(dir string) string {
 }
 
 // Excluded returns the one of patterns that covers the place, or "".
-func Excluded(patterns []string, p Place) (rule string) {
+func Excluded(patterns []string, p Location) (rule string) {
 	for _, pattern := range patterns {
-		rules := compile(Place{}.With([]string{pattern}).Ignore)
+		rules := compile(Location{}.With([]string{pattern}).Ignore)
 		for _, dir := range [...]string{p.Dir, p.Top, p.Root} {
 			if dir != "" && rules.covering(slashes(dir), false) != "" {
 				return pattern
@@ -45,7 +45,7 @@ func Excluded(patterns []string, p Place) (rule string) {
 }
 
 // With returns p with patterns, which are absolute or start with "~", added to Ignore.
-func (p Place) With(patterns []string) Place {
+func (p Location) With(patterns []string) Location {
 	for _, pattern := range patterns {
 		glob := slashes(pattern)
 		if home, rest, ok := cutHome(glob); ok {

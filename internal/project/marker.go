@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/config/tomlfile"
-	"aforesaid/internal/disk"
 )
 
 const (

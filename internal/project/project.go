@@ -16,8 +16,8 @@ const (
 	Basename = "basename"
 )
 
-// A Place is what the file system says about a directory. It is stored as JSON.
-type Place struct {
+// A Location is what the file system says about a directory. It is stored as JSON.
+type Location struct {
 	// Dir has its symbolic links resolved, as far as it exists.
 	Dir    string `json:"dir"`
 	Exists bool   `json:"exists,omitempty"`
@@ -38,8 +38,8 @@ type Place struct {
 
 // Find describes dir, which may be gone, empty or a path of another system.
 // The error is a *MarkerError, and comes with as much as could be learned.
-func Find(dir string) (Place, error) {
-	p := Place{Dir: dir, Root: dir, Strategy: RepoRoot}
+func Find(dir string) (Location, error) {
+	p := Location{Dir: dir, Root: dir, Strategy: RepoRoot}
 	if !filepath.IsAbs(dir) {
 		return p, nil
 	}

@@ -40,7 +40,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func find(t *testing.T, home, dir string) Place {
+func find(t *testing.T, home, dir string) Location {
 	t.Helper()
 	p, err := Find(filepath.Join(home, dir))
 	must(t, err)
@@ -264,6 +264,6 @@ func FuzzMarker(f *testing.F) {
 			}
 		}
 		// Without stars, no input lists large folders.
-		Place{Ignore: m.ignore}.IgnoresCall("missing", nil, strings.ReplaceAll(input, "*", ""))
+		Location{Ignore: m.ignore}.IgnoresCall("missing", nil, strings.ReplaceAll(input, "*", ""))
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"aforesaid/internal/project"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -54,7 +54,7 @@ var (
 type TimelineQuery struct {
 	Agent, Session string
 	Limit          int
-	From, Before   store.Place
+	From, Before   store.PageKey
 	Around         string
 }
 
@@ -63,7 +63,7 @@ type Timeline struct {
 	Session  store.ListedSession
 	Memories []store.Memory
 	// Next is where the page after starts, and Earlier is set if there is one before.
-	Next    store.Place
+	Next    store.PageKey
 	Earlier bool
 }
 
@@ -97,11 +97,11 @@ func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error
 	})
 }
 
-func (q TimelineQuery) window(v store.View, places []store.Place) (from, to int, err error) {
+func (q TimelineQuery) window(v store.View, places []store.PageKey) (from, to int, err error) {
 	switch {
 	case q.Around != "":
 		num, err := v.MemoryNum(q.Around)
-		at := slices.IndexFunc(places, func(p store.Place) bool { return p.Num == num })
+		at := slices.IndexFunc(places, func(p store.PageKey) bool { return p.Num == num })
 		if err == nil && at < 0 {
 			err = fmt.Errorf("%w %.40q", ErrNotInSession, q.Around)
 		}
@@ -109,25 +109,25 @@ func (q TimelineQuery) window(v store.View, places []store.Place) (from, to int,
 			return 0, 0, err
 		}
 		from = max(0, min(at-q.Limit/2, len(places)-q.Limit))
-	case q.Before != store.Place{}:
-		to, _ = slices.BinarySearchFunc(places, q.Before, store.Place.Compare)
+	case q.Before != store.PageKey{}:
+		to, _ = slices.BinarySearchFunc(places, q.Before, store.PageKey.Compare)
 		return max(0, to-q.Limit), to, nil
-	case q.From != store.Place{}:
-		from, _ = slices.BinarySearchFunc(places, q.From, store.Place.Compare)
+	case q.From != store.PageKey{}:
+		from, _ = slices.BinarySearchFunc(places, q.From, store.PageKey.Compare)
 	}
 	return from, min(from+q.Limit, len(places)), nil
 }
 
 // FileHistory lists the memories whose tools named the file at an absolute
 // path, or the same file in another checkout of its project, newest first.
-func (r *Reader) FileHistory(ctx context.Context, file string, before store.Place, limit int) ([]Hit, error) {
+func (r *Reader) FileHistory(ctx context.Context, file string, before store.PageKey, limit int) ([]Hit, error) {
 	return store.Read(ctx, r.db, func(v store.View) (hits []Hit, err error) {
-		own, err := scope.Of(v, filepath.Dir(file), store.Session{})
+		own, err := registry.Of(v, filepath.Dir(file), store.Session{})
 		if err != nil {
 			return nil, err
 		}
 		touches, err := v.Touches(filepath.Base(file), before)
-		checkouts := checkouts{v, map[string]project.Place{}}
+		checkouts := checkouts{v, map[string]project.Location{}}
 		inCheckout := checkouts.relative(filepath.Dir(file), file)
 		for i := 0; err == nil && i < len(touches) && len(hits) < limit; i++ {
 			t := touches[i]
@@ -149,14 +149,14 @@ func (r *Reader) FileHistory(ctx context.Context, file string, before store.Plac
 // checkouts remembers where each directory's checkout is.
 type checkouts struct {
 	view   store.View
-	places map[string]project.Place
+	places map[string]project.Location
 }
 
 // relative returns the path of file from the top of dir's checkout, or "" if it is outside.
 func (c checkouts) relative(dir, file string) string {
 	place, known := c.places[dir]
 	if !known {
-		place, _ = scope.Place(c.view, dir) // a broken marker still leaves the checkout known
+		place, _ = registry.Locate(c.view, dir) // a broken marker still leaves the checkout known
 		c.places[dir] = place
 	}
 	top := place.Top
@@ -180,7 +180,7 @@ func (r *Reader) Activity(ctx context.Context, project string, since time.Time) 
 	return store.Read(ctx, r.db, func(v store.View) (days []store.Activity, err error) {
 		var named store.Project
 		if project != "" {
-			if named, err = scope.Named(v, project); err != nil {
+			if named, err = registry.Named(v, project); err != nil {
 				return nil, err
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
 )
 
 // probes are model-written prompts that name no subject of any one project.
@@ -18,7 +18,7 @@ import (
 //go:embed vocabulary/probes.txt
 var probes string
 
-var calibrating = tuning.Weight("calibration", 1) > 0
+var calibrating = ablate.Weight("calibration", 1) > 0
 
 const (
 	// A smaller history has too few coincidences to measure.

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/tuning"
+	"aforesaid/internal/base/ablate"
 )
 
 // dateBoost is added to the weight of a memory from a date that the query names.
-var dateBoost = tuning.Weight("dates", 1)
+var dateBoost = ablate.Weight("dates", 1)
 
 const (
 	day = 24 * time.Hour

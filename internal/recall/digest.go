@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/words"
 )
 
 // work is what a run of exchanges amounts to, found by rule and with no model.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 )
 
 var (

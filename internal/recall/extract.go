@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/words"
 )
 
 // sentence is one unit that may be quoted.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"aforesaid/index"
-	"aforesaid/internal/corpus"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
 )
 
@@ -51,12 +51,12 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	}
 	var mask uint32
 	if f.Kind != "" {
-		mask |= corpus.KindBits
+		mask |= indexer.KindBits
 	}
 	if f.Agent != "" {
-		mask |= corpus.AgentBits
+		mask |= indexer.AgentBits
 	}
-	class := corpus.Class(f.Kind, f.Agent) & mask
+	class := indexer.Class(f.Kind, f.Agent) & mask
 	since, until := f.period()
 	from, to := since.Unix(), until.Unix()
 	weigh := projectWeight(own, f.ProjectOnly || f.Project != "")
@@ -73,12 +73,12 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 
 func (f Filter) project(v store.View) (int64, error) {
 	if f.Project == "" {
-		return scope.Of(v, f.Dir, store.Session{})
+		return registry.Of(v, f.Dir, store.Session{})
 	}
-	named, err := scope.Named(v, f.Project)
+	named, err := registry.Named(v, f.Project)
 	return named.Num, err
 }
 
-func facts(m store.Listed) index.Facts {
-	return index.Facts{ID: uint32(m.Num), Project: uint32(m.Project), Class: corpus.Class(m.Kind, m.Agent), Time: m.Time.Unix()}
+func facts(m store.Heading) index.Facts {
+	return index.Facts{ID: uint32(m.Num), Project: uint32(m.Project), Class: indexer.Class(m.Kind, m.Agent), Time: m.Time.Unix()}
 }

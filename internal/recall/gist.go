@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 )
 
 // In bytes. Embedding takes time in proportion, and a prompt has little to spare.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 )
 
 const (

@@ -1,9 +1,9 @@
 package recall
 
 import (
-	"aforesaid/internal/corpus"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
 // examinedBytes bounds the time spent on one field of a huge memory.
@@ -20,7 +20,7 @@ type match struct {
 
 func (m *match) examine(q *query) {
 	m.pairs, m.shortestWith = map[pair]int{}, make([]int, len(q.terms))
-	doc := corpus.Document(m.Memory)
+	doc := indexer.Document(m.Memory)
 	var present []int
 	for _, text := range [...]string{doc.Prompt, doc.Reply, doc.Actions} {
 		previous, length := -1, 0

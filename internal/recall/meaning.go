@@ -6,22 +6,23 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/plain"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
+	"aforesaid/internal/text/plain"
 )
 
 // Embed returns the vector of a prompt or query, or nil to go by words alone.
 // It may wait, so it is never called with a reader of the record held.
-type Embed func() *semantic.Question
+type Embed func() *vectors.Question
 
 // fusionDepth is how far down the index's ranking a near memory's score is
 // looked up. The index ranks that many in any case.
 const fusionDepth = 50
 
 // meaningWeight is what one deviation of nearness is worth, against a word that one memory has.
-var meaningWeight = tuning.Weight("meaning", 0.25)
+var meaningWeight = ablate.Weight("meaning", 0.25)
 
 const (
 	// A memory that no word found must stand out by this much to be a hit at all.
@@ -77,7 +78,7 @@ func (rk *ranking) addMeaning(found []candidate) {
 }
 
 func (rk *ranking) weight(m store.Memory) float64 {
-	return rk.weigh(semantic.Facts(m.Listed(), m.Session))
+	return rk.weigh(vectors.Facts(m.Heading(), m.Session))
 }
 
 func substance(m store.Memory) float64 {
@@ -85,7 +86,7 @@ func substance(m store.Memory) float64 {
 	for _, entry := range m.Entries {
 		size += len(entry.Text)
 	}
-	if m.Kind != store.KindExchange || size >= substantialBytes {
+	if m.Kind != kinds.Exchange || size >= substantialBytes {
 		return 1
 	}
 	return math.Sqrt(float64(size) / substantialBytes)

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"aforesaid/index"
-	"aforesaid/internal/corpus"
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
 )
 
@@ -14,11 +15,11 @@ const noteWeight, checkpointWeight, retiredWeight = 1.3, 0.5, 0.5
 const justBehind = 0.99
 
 var (
-	noteClass       = corpus.Class(store.KindNote, "")
-	checkpointClass = corpus.Class(store.KindCheckpoint, "")
+	noteClass       = indexer.Class(kinds.Note, "")
+	checkpointClass = indexer.Class(kinds.Checkpoint, "")
 )
 
-func isKind(doc index.Facts, class uint32) bool { return (doc.Class^class)&corpus.KindBits == 0 }
+func isKind(doc index.Facts, class uint32) bool { return (doc.Class^class)&indexer.KindBits == 0 }
 
 func kindWeight(doc index.Facts) float64 {
 	switch {
@@ -34,7 +35,7 @@ func weightOf(m store.Memory) float64 {
 	if m.Note != nil && m.Note.SupersededBy != "" {
 		return retiredWeight
 	}
-	return kindWeight(index.Facts{Class: corpus.Class(m.Kind, ""), Session: uint32(m.Session)})
+	return kindWeight(index.Facts{Class: indexer.Class(m.Kind, ""), Session: uint32(m.Session)})
 }
 
 // injectable weighs memories for a prompt, given their weight by project. A
@@ -94,12 +95,12 @@ func sinkRepeats(found []candidate) {
 func sinkCheckpoints(found []candidate) {
 	best := map[int64]float64{}
 	for _, c := range found {
-		if c.Kind == store.KindExchange {
+		if c.Kind == kinds.Exchange {
 			best[c.Session] = max(best[c.Session], c.score)
 		}
 	}
 	for i, c := range found {
-		if ceiling := justBehind * best[c.Session]; c.Kind == store.KindCheckpoint && ceiling > 0 {
+		if ceiling := justBehind * best[c.Session]; c.Kind == kinds.Checkpoint && ceiling > 0 {
 			found[i].score = min(c.score, ceiling)
 		}
 	}

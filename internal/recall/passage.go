@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/words"
 )
 
 // Span is a range of bytes.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 )
 
 // plan is the to-do list that an agent keeps with its own tools.

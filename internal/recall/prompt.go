@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/echo"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
+	"aforesaid/internal/text/ownoutput"
 )
 
 // What became of a prompt.
@@ -35,7 +35,7 @@ const (
 	followerSlack, followerShare = 1.0, 0.55
 )
 
-var gated = tuning.Weight("gate", 1) > 0
+var gated = ablate.Weight("gate", 1) > 0
 
 // Prompt is a prompt that is about to reach an agent.
 type Prompt struct {
@@ -90,7 +90,7 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 		return Decision{Outcome: NotAPrompt}, nil
 	}
 	q := parseQuery(text)
-	var question *semantic.Question
+	var question *vectors.Question
 	if p.Embed != nil && !q.isChore() {
 		question = p.Embed()
 	}
@@ -111,8 +111,8 @@ var (
 
 // typedText returns what a person wrote of a prompt.
 func typedText(prompt string) (text string, typed bool) {
-	text = strings.TrimSpace(bothEnds(echo.Strip(prompt), 4*maxQueryBytes))
-	if echo.IsSaveRequest(text) || machinePrompt().MatchString(text) {
+	text = strings.TrimSpace(bothEnds(ownoutput.Strip(prompt), 4*maxQueryBytes))
+	if ownoutput.IsSaveRequest(text) || machinePrompt().MatchString(text) {
 		return "", false
 	}
 	if strings.ContainsAny(text, "<[") {
@@ -124,7 +124,7 @@ func typedText(prompt string) (text string, typed bool) {
 	return text, text != ""
 }
 
-func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *semantic.Question, p Prompt, project int64) (Decision, error) {
+func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *vectors.Question, p Prompt, project int64) (Decision, error) {
 	d := Decision{Outcome: Routine, Project: project}
 	if q.isChore() {
 		return d, nil

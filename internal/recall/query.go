@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/tuning"
-	"aforesaid/internal/words"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/text/words"
 )
 
 // A huge paste is read at both ends, where the question and the error are.
@@ -19,7 +19,7 @@ const (
 )
 
 // pasteWeight scales the terms of pasted logs and code.
-var pasteWeight = tuning.Weight("paste", 0.3)
+var pasteWeight = ablate.Weight("paste", 0.3)
 
 // query is a prompt or search, analysed. Its terms are known by position.
 type query struct {

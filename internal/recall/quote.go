@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/echo"
-	"aforesaid/internal/plain"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 )
 
 // In bytes. Room that is left over stays unused: every token costs the user.
@@ -21,7 +21,7 @@ const (
 // Frame quotes the chosen memories in at most limit bytes, and drops from
 // Chosen those that do not fit.
 func (d *Decision) Frame(limit int) string {
-	room := limit - len(echo.Frame(""))
+	room := limit - len(ownoutput.Frame(""))
 	d.Chosen = d.Chosen[:min(len(d.Chosen), max(room/shortestQuote, 1))]
 	var quotes []string
 	for i, j := range d.Chosen {
@@ -40,7 +40,7 @@ func (d *Decision) Frame(limit int) string {
 	if len(quotes) == 0 {
 		return ""
 	}
-	return echo.Frame(strings.Join(quotes, "\n"))
+	return ownoutput.Frame(strings.Join(quotes, "\n"))
 }
 
 // quote tells a memory in about width bytes: what was asked, what was run and

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"aforesaid/index"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
 )
 
 // otherProjects favours the current project when all are searched.
 const otherProjects = 0.75
 
-var pairWeight = tuning.Weight("pairs", 0.2)
+var pairWeight = ablate.Weight("pairs", 0.2)
 
 // ranking is one query's work: what the index proposed, and the memories
 // loaded so far.
@@ -32,7 +32,7 @@ type ranking struct {
 	loaded map[uint32]*match
 	// weigh is the request's, and near is nil where the query has no vector.
 	weigh func(index.Facts) float64
-	near  *semantic.Neighbours
+	near  *vectors.Neighbours
 }
 
 // candidate is a memory with its score for one part of the query.
@@ -47,7 +47,7 @@ type candidate struct {
 }
 
 // propose asks the index, and the vectors if there is a question. request needs no terms.
-func (r *Reader) propose(v store.View, q *query, question *semantic.Question, request index.Query, detail store.Detail) (*ranking, error) {
+func (r *Reader) propose(v store.View, q *query, question *vectors.Question, request index.Query, detail store.Detail) (*ranking, error) {
 	request.Terms = q.terms
 	wanted := request.Limit
 	if question != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/scope"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -49,4 +49,4 @@ func (r *Reader) Get(ctx context.Context, id string) (store.Memory, error) {
 }
 
 // projectOf returns the project of dir, or zero if it has no history.
-var projectOf = scope.Of
+var projectOf = registry.Of

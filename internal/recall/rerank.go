@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/plain"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
+	"aforesaid/internal/text/plain"
 )
 
 // Rerank returns a cross-encoder's logit for each passage, or nil to leave the
@@ -23,8 +23,8 @@ const (
 
 var (
 	// logitWeight is how much one logit multiplies a score by, as a logarithm.
-	logitWeight = tuning.Weight("logit", 0.1)
-	leadBytes   = int(tuning.Weight("lead", 200))
+	logitWeight = ablate.Weight("logit", 0.1)
+	leadBytes   = int(ablate.Weight("lead", 200))
 )
 
 // passages returns what the reranker reads of the best candidates: the
@@ -40,7 +40,7 @@ func (rk *ranking) passages(found []candidate) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			if lead := semantic.Passage(before); lead != "" {
+			if lead := vectors.Passage(before); lead != "" {
 				text = passage(lead, Span{len(lead), len(lead)}, leadBytes) + " " + text
 			}
 		}

@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
-var revisions = tuning.Weight("revisions", 1) > 0
+var revisions = ablate.Weight("revisions", 1) > 0
 
 // ousting are the ways of putting one thing in another's place that say so in other words.
 const ousting = `\b(?:swap(?:ped)? (?:\S+ ){1,4}(?:for|with)|use (?:\S+ ){1,6}rather than|rip(?:ped)? out|ditch\w*|g[eo]t rid of|stop(?:ped)? using|in favou?r of|` +
@@ -89,7 +90,7 @@ func (rk *ranking) isSubject(term string) bool {
 
 // revises reports whether later seems to overrule earlier on what was asked.
 func (rk *ranking) revises(later, earlier *match) bool {
-	if later.Kind == store.KindCheckpoint && later.Session != 0 { // it only repeats, and is dated later
+	if later.Kind == kinds.Checkpoint && later.Session != 0 { // it only repeats, and is dated later
 		return false
 	}
 	if !revisions || !later.Time.After(earlier.Time) || later.Project != earlier.Project {

@@ -8,10 +8,10 @@ import (
 	"unicode/utf8"
 
 	"aforesaid/index"
-	"aforesaid/internal/semantic"
+	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/tuning"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	maxExamined = 4000
 )
 
-var searchPool = int(tuning.Weight("pool", 60))
+var searchPool = int(ablate.Weight("pool", 60))
 
 // Search is an explicit query.
 type Search struct {
@@ -52,7 +52,7 @@ func (r *Reader) Search(ctx context.Context, s Search) (hits []Hit, err error) {
 			return nil, err
 		}
 	}
-	var question *semantic.Question
+	var question *vectors.Question
 	if s.Embed != nil && !needsScan(q.terms) {
 		question = s.Embed()
 	}
@@ -90,7 +90,7 @@ func (r *Reader) Search(ctx context.Context, s Search) (hits []Hit, err error) {
 }
 
 // ranked returns at least limit candidates if there are so many, best first.
-func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *semantic.Question, phrases []string, limit int, weigh func(index.Facts) float64) (*ranking, []candidate, error) {
+func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *vectors.Question, phrases []string, limit int, weigh func(index.Facts) float64) (*ranking, []candidate, error) {
 	var required []*regexp.Regexp
 	for _, phrase := range phrases {
 		required = append(required, literalFinder(phrase))
@@ -167,7 +167,7 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 		}
 		seen[num] = true
 		m, err := v.Memory(num, store.WithoutOutput)
-		if err == nil && weigh(facts(m.Listed())) > 0 && hasAll(m, []*regexp.Regexp{find}) {
+		if err == nil && weigh(facts(m.Heading())) > 0 && hasAll(m, []*regexp.Regexp{find}) {
 			found = collapse(found, candidate{match: &match{Memory: m}})
 		}
 		return len(found) < limit, err

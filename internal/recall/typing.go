@@ -5,9 +5,9 @@ import (
 	"unicode"
 
 	"aforesaid/index"
-	"aforesaid/internal/corpus"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
 // complete adds the terms that the last word of text may be the start of.
@@ -33,7 +33,7 @@ func (r *Reader) complete(q *query, text string) error {
 // apart from routine ones.
 func SharedWords(exchange, m store.Memory) (shared []string) {
 	const most = 12
-	prompt := bothEnds(corpus.Document(exchange).Prompt, maxQueryBytes)
+	prompt := bothEnds(indexer.Document(exchange).Prompt, maxQueryBytes)
 	q := parseQuery(prompt)
 	found := match{Memory: m}
 	found.examine(q)

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unicode"
 
-	"aforesaid/internal/words"
+	"aforesaid/internal/text/words"
 )
 
 // A small history cannot tell "run" from "idempotency": each is in one

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 )
 
 // fileList names as many whole paths as fit.

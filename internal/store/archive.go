@@ -34,8 +34,8 @@ func (v View) Tombstone(hash string) (string, error) {
 	return first(v.conn, column[string], "SELECT reason FROM tombstones WHERE hash = ?", hash)
 }
 
-// EachPlace visits every remembered directory.
-func (v View) EachPlace(visit func(dir, place string) error) error {
+// EachLocation visits every remembered directory.
+func (v View) EachLocation(visit func(dir, place string) error) error {
 	return v.eachPair("SELECT dir, place FROM places WHERE dir > ? ORDER BY dir LIMIT ?", visit)
 }
 

@@ -7,38 +7,38 @@ import (
 	"time"
 )
 
-// Place is where a row stands in a list that is ordered by time. A page that
+// PageKey is where a row stands in a list that is ordered by time. A page that
 // starts from one is not shifted by rows that are added meanwhile.
-type Place struct{ Time, Num int64 }
+type PageKey struct{ Time, Num int64 }
 
 // Compare orders places, oldest first.
-func (p Place) Compare(other Place) int {
+func (p PageKey) Compare(other PageKey) int {
 	return cmp.Or(cmp.Compare(p.Time, other.Time), cmp.Compare(p.Num, other.Num))
 }
 
 // orEnd takes the zero Place for the start of a list that is newest first.
-func (p Place) orEnd() Place { return cmp.Or(p, Place{math.MaxInt64, math.MaxInt64}) }
+func (p PageKey) orEnd() PageKey { return cmp.Or(p, PageKey{math.MaxInt64, math.MaxInt64}) }
 
-func (p *Place) fields() []any { return []any{&p.Time, &p.Num} }
+func (p *PageKey) fields() []any { return []any{&p.Time, &p.Num} }
 
-// Place returns where m stands.
-func (m Memory) Place() Place { return Place{m.Time.UnixMilli(), m.Num} }
+// PageKey returns where m stands.
+func (m Memory) PageKey() PageKey { return PageKey{m.Time.UnixMilli(), m.Num} }
 
 // Timeline lists a session's memories, oldest first.
-func (v View) Timeline(session int64) ([]Place, error) {
-	return list(v.conn, (*Place).fields, "SELECT time, num FROM memories WHERE session = ? ORDER BY time, num", session)
+func (v View) Timeline(session int64) ([]PageKey, error) {
+	return list(v.conn, (*PageKey).fields, "SELECT time, num FROM memories WHERE session = ? ORDER BY time, num", session)
 }
 
 // Touch is a memory whose tools named a file.
 type Touch struct {
-	Place
+	PageKey
 	// Dir is where they ran, and Path is the file as they spelled it, with forward slashes.
 	Dir, Path string
 	Project   int64
 }
 
 // Touches lists the originals that named any file called name, newest first from a place.
-func (v View) Touches(name string, before Place) ([]Touch, error) {
+func (v View) Touches(name string, before PageKey) ([]Touch, error) {
 	before = before.orEnd()
 	return list(v.conn, func(t *Touch) []any { return append(t.fields(), &t.Dir, &t.Path, &t.Project) },
 		`SELECT m.time, m.num, m.dir, t.path, m.project FROM touched t JOIN memories m ON m.num = t.memory

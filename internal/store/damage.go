@@ -16,7 +16,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // ErrDamaged is matched by errors after which only Recover helps.

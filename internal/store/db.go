@@ -1,7 +1,7 @@
 // Package store is the record: all SQL, the migrations and the single writer.
 //
 // Agents delete their transcripts, so this is the only copy. It takes content
-// only as capture.Text, which nothing but the sanitiser can make.
+// only as redact.Text, which nothing but redaction can make.
 package store
 
 import (
@@ -17,6 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"aforesaid/internal/base/worker"
+
 	_ "modernc.org/sqlite" // the driver
 )
 
@@ -29,10 +31,9 @@ type DB struct {
 	writer  chan *conn
 	readers chan *conn
 	all     []*conn
-	changed <-chan struct{}
 
 	subscribing sync.Mutex
-	subscribers []chan struct{}
+	subscribers []worker.Signal
 
 	file     fs.FileInfo // as it was opened
 	migrated bool        // and so never empty again
@@ -72,7 +73,6 @@ func newDB(path string) (*DB, error) {
 	}
 	pool.SetMaxIdleConns(0) // a check's connection has a large cache
 	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), file: info, damaged: make(chan struct{})}
-	db.changed = db.Subscribe()
 	return db, nil
 }
 
@@ -136,26 +136,20 @@ func (db *DB) DropCache(ctx context.Context) error {
 	}
 }
 
-// Changed signals after commits that changed a memory. It has one receiver.
-func (db *DB) Changed() <-chan struct{} { return db.changed }
-
-// Subscribe returns a further channel like Changed, for one more receiver.
-func (db *DB) Subscribe() <-chan struct{} {
+// Subscribe returns a signal that is sent after each commit that changed a memory.
+func (db *DB) Subscribe() worker.Signal {
 	db.subscribing.Lock()
 	defer db.subscribing.Unlock()
-	signal := make(chan struct{}, 1)
+	signal := worker.NewSignal()
 	db.subscribers = append(db.subscribers, signal)
 	return signal
 }
 
-func (db *DB) broadcast() {
+func (db *DB) notifySubscribers() {
 	db.subscribing.Lock()
 	defer db.subscribing.Unlock()
 	for _, signal := range db.subscribers {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
+		signal.Send()
 	}
 }
 
@@ -190,7 +184,7 @@ func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
 		return ctx.Err()
 	})
 	if err == nil && len(tx.touched) > 0 {
-		db.broadcast()
+		db.notifySubscribers()
 	}
 	return err
 }

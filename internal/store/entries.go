@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"aforesaid/internal/capture"
+	"aforesaid/internal/text/redact"
 )
 
 // The roles of an entry.
@@ -60,17 +60,17 @@ type Slot struct {
 }
 
 // PutText stores something that was said.
-func (tx *Tx) PutText(at Slot, role string, text capture.Text) error {
+func (tx *Tx) PutText(at Slot, role string, text redact.Text) error {
 	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, role, text) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET text = excluded.text WHERE text <> excluded.text`, role, text.String())
 }
 
 // Call is the first half of a tool observation.
 type Call struct {
-	Tool, Input capture.Text
+	Tool, Input redact.Text
 	Action      string
 	// Files has one path a line.
-	Files capture.Text
+	Files redact.Text
 }
 
 // PutCall stores a tool call, keeping any result that it already has.
@@ -97,7 +97,7 @@ func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
 
 // PutResult completes a stored call. output is told how many bytes the
 // observation has left. The result of a call that was not stored is dropped.
-func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room int) capture.Text) error {
+func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room int) redact.Text) error {
 	type stored struct {
 		num, memory int64
 		used        int
@@ -112,7 +112,7 @@ func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room
 		outcome = OutcomeFailed
 	}
 	changed, err := tx.change("UPDATE entries SET outcome = ?2, text = ?3 WHERE num = ?1 AND (outcome, text) <> (?2, ?3)",
-		call.num, outcome, output(capture.ObservationLimit-call.used).String())
+		call.num, outcome, output(redact.ObservationLimit-call.used).String())
 	if changed {
 		tx.touch(call.memory)
 	}

@@ -17,21 +17,21 @@ const (
 	Withheld = "withheld"
 )
 
-// HasTombstones is false until anything has been forgotten or withheld.
-func (v View) HasTombstones() (bool, error) {
+// AnyTombstones is false until anything has been forgotten or withheld.
+func (v View) AnyTombstones() (bool, error) {
 	return first(v.conn, column[bool], "SELECT 1 FROM tombstones LIMIT 1")
 }
 
-// Buried reports whether any of the hashes has a tombstone.
-func (v View) Buried(hashes ...string) (buried bool, err error) {
+// HasTombstone reports whether any of the hashes has a tombstone.
+func (v View) HasTombstone(hashes ...string) (buried bool, err error) {
 	for i := 0; i < len(hashes) && !buried && err == nil; i++ {
 		buried, err = first(v.conn, column[bool], "SELECT 1 FROM tombstones WHERE hash = ?", hashes[i])
 	}
 	return buried, err
 }
 
-// Bury adds tombstones.
-func (tx *Tx) Bury(reason string, hashes ...string) (err error) {
+// AddTombstones adds tombstones.
+func (tx *Tx) AddTombstones(reason string, hashes ...string) (err error) {
 	for i := 0; i < len(hashes) && err == nil; i++ {
 		_, err = tx.exec("INSERT INTO tombstones VALUES (?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason WHERE reason <> 'forgotten'", hashes[i], reason)
 	}
@@ -69,9 +69,9 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 	return list(v.conn, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE id = ?", id)
 }
 
-// Erased finishes a transaction that deleted what must not be recoverable. It
+// FinishErasure finishes a transaction that deleted what must not be recoverable. It
 // drops the sessions left empty, and has the index and the file made again.
-func (tx *Tx) Erased() error {
+func (tx *Tx) FinishErasure() error {
 	const empty = "(SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num))"
 	return tx.script(`
 		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;

@@ -46,8 +46,8 @@ func (v View) Stamps() ([]Stamp, error) {
 		"SELECT path, size, mtime, identity, document, missing, offset, iif(unrecognised OR session = 0, state, NULL) FROM files")
 }
 
-// TroubledFiles lists the files with skipped lines or an unknown shape.
-func (v View) TroubledFiles() ([]File, error) {
+// FilesWithProblems lists the files with skipped lines or an unknown shape.
+func (v View) FilesWithProblems() ([]File, error) {
 	return list(v.conn, (*File).fields,
 		"SELECT "+fileColumns+" FROM files WHERE (skipped > 0 OR unrecognised) AND NOT missing ORDER BY mtime DESC")
 }

@@ -89,7 +89,7 @@ func (v View) summaryForgotten(exchange int64) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return v.Buried(note)
+	return v.HasTombstone(note)
 }
 
 func (v View) summaryNote(exchange int64) (string, error) {

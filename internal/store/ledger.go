@@ -24,8 +24,8 @@ type Use struct {
 	num         int64
 }
 
-// Place returns where u stands in the ledger.
-func (u Use) Place() Place { return Place{Num: u.num} }
+// PageKey returns where u stands in the ledger.
+func (u Use) PageKey() PageKey { return PageKey{Num: u.num} }
 
 // Given is a memory that was quoted.
 type Given struct {

@@ -4,18 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
-)
 
-// The kinds of memory.
-const (
-	KindExchange = "exchange"
-	// KindObservation is work outside any exchange, such as a sub-agent's report.
-	KindObservation = "observation"
-	// KindDocument is a section of a Markdown or text file.
-	KindDocument = "document"
-	// KindCheckpoint is an account of a session so far, or a handoff that someone wrote.
-	KindCheckpoint = "checkpoint"
-	KindNote       = "note"
+	"aforesaid/internal/base/kinds"
 )
 
 // Memory is the unit of search: a heading and its entries.
@@ -67,7 +57,7 @@ func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
-	if m.Entries, err = v.entries(num, detail); m.Kind == KindNote && err == nil {
+	if m.Entries, err = v.entries(num, detail); m.Kind == kinds.Note && err == nil {
 		m.Note, err = v.noteOf(num)
 	}
 	return m, err
@@ -196,12 +186,12 @@ func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
 	return false, err
 }
 
-// Listed is what is known of a memory without loading it.
-type Listed struct {
+// Heading is what is known of a memory without loading it.
+type Heading struct {
 	Num, Project int64
 	Kind, Agent  string
 	Time         time.Time
 }
 
-// Listed returns m's entry in a list.
-func (m Memory) Listed() Listed { return Listed{m.Num, m.Project, m.Kind, m.Agent, m.Time} }
+// Heading returns m's entry in a list.
+func (m Memory) Heading() Heading { return Heading{m.Num, m.Project, m.Kind, m.Agent, m.Time} }

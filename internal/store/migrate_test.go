@@ -44,7 +44,7 @@ func openWithARow(t *testing.T) *DB {
 	t.Helper()
 	db, err := Open(filepath.Join(t.TempDir(), "memory.db"))
 	succeed(t, err)
-	succeed(t, db.Update(t.Context(), func(tx *Tx) error { return tx.Bury(Forgotten, "kept") }))
+	succeed(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddTombstones(Forgotten, "kept") }))
 	return db
 }
 

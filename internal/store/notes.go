@@ -3,7 +3,7 @@ package store
 import (
 	"strings"
 
-	"aforesaid/internal/capture"
+	"aforesaid/internal/text/redact"
 )
 
 // Note is what a note has besides its text.
@@ -102,7 +102,7 @@ func (v View) NotesAbout(entity string) (map[int64]bool, error) {
 }
 
 // PutNote stores m, whose Note has passed the policy too, with texts as all of its entries.
-func (tx *Tx) PutNote(m Memory, texts ...capture.Text) error {
+func (tx *Tx) PutNote(m Memory, texts ...redact.Text) error {
 	num, err := tx.PutMemory(m)
 	if err != nil {
 		return err
@@ -122,30 +122,30 @@ func (tx *Tx) PutNote(m Memory, texts ...capture.Text) error {
 	return err
 }
 
-// DoomNote marks a memory's file for deletion, if it is a note.
-func (tx *Tx) DoomNote(memory int64) error {
+// MarkNoteForDeletion marks a memory's file for deletion, if it is a note.
+func (tx *Tx) MarkNoteForDeletion(memory int64) error {
 	_, err := tx.exec("INSERT OR IGNORE INTO doomed_files SELECT file FROM notes WHERE memory = ?", memory)
 	return err
 }
 
-// DoomFile marks a file of the vault for deletion.
-func (tx *Tx) DoomFile(file string) error {
+// MarkFileForDeletion marks a file of the vault for deletion.
+func (tx *Tx) MarkFileForDeletion(file string) error {
 	_, err := tx.exec("INSERT OR IGNORE INTO doomed_files VALUES (?)", file)
 	return err
 }
 
-// DoomedFiles lists the files that are still to be deleted.
-func (v View) DoomedFiles() ([]string, error) {
+// FilesToDelete lists the files that are still to be deleted.
+func (v View) FilesToDelete() ([]string, error) {
 	return list(v.conn, column[string], "SELECT file FROM doomed_files")
 }
 
-// Doomed reports whether file is one of them.
-func (v View) Doomed(file string) (bool, error) {
+// AwaitsDeletion reports whether file is one of them.
+func (v View) AwaitsDeletion(file string) (bool, error) {
 	return first(v.conn, column[bool], "SELECT 1 FROM doomed_files WHERE file = ?", file)
 }
 
-// ClearDoomedFiles records that all of them are gone.
-func (tx *Tx) ClearDoomedFiles() error {
+// ClearFilesToDelete records that all of them are gone.
+func (tx *Tx) ClearFilesToDelete() error {
 	_, err := tx.exec("DELETE FROM doomed_files")
 	return err
 }

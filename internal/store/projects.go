@@ -96,13 +96,13 @@ func (tx *Tx) MergeProject(from, into int64) error {
 	return err
 }
 
-// Place returns what was last known of a directory, or "".
-func (v View) Place(dir string) (string, error) {
+// Location returns what was last known of a directory, or "".
+func (v View) Location(dir string) (string, error) {
 	return first(v.conn, column[string], "SELECT place FROM places WHERE dir = ?", dir)
 }
 
-// PutPlace remembers a directory for when it is gone.
-func (tx *Tx) PutPlace(dir, place string) error {
+// PutLocation remembers a directory for when it is gone.
+func (tx *Tx) PutLocation(dir, place string) error {
 	_, err := tx.exec("INSERT INTO places VALUES (?, ?) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, place)
 	return err
 }

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"aforesaid/internal/capture"
+	"aforesaid/internal/text/redact"
 )
 
 // Save is one checkpoint of a session.
@@ -56,7 +56,7 @@ const HookSummary = "hook"
 
 // PutSummary stores one reply to the save request made at an exchange. The
 // transcript's replies take the place of the hook's.
-func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text capture.Text) error {
+func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text redact.Text) error {
 	if key != HookSummary {
 		if _, err := tx.exec("DELETE FROM summaries WHERE exchange = ? AND key = ?", exchange, HookSummary); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text capture.
 	if forgotten, err := tx.summaryForgotten(exchange); err != nil {
 		return err
 	} else if forgotten {
-		text = capture.Text{}
+		text = redact.Text{}
 	}
 	added, err := tx.change("INSERT OR IGNORE INTO summaries (exchange, key, time, text) VALUES (?, ?, ?, ?)", exchange, key, at.UnixMilli(), text.String())
 	if added {

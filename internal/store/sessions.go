@@ -68,14 +68,14 @@ type ListedSession struct {
 	Saves []Save
 }
 
-// Place returns where s stands among sessions.
-func (s ListedSession) Place() Place { return Place{s.Updated.UnixMilli(), s.Num} }
+// PageKey returns where s stands among sessions.
+func (s ListedSession) PageKey() PageKey { return PageKey{s.Updated.UnixMilli(), s.Num} }
 
 // SessionFilter selects sessions. Its zero fields let all through.
 type SessionFilter struct {
 	Project   int64
 	Agent, ID string
-	Before    Place
+	Before    PageKey
 	Limit     int
 }
 

@@ -14,8 +14,8 @@ func (v View) HookBuilt(session int64) ([]Memory, error) {
 		"SELECT num, id, key, kind, time FROM memories INDEXED BY memories_from_hooks WHERE session = ? AND key GLOB 'hook:*' ORDER BY num", session)
 }
 
-// Transcribed reports whether a transcript of the session is in place and gives its prompts.
-func (v View) Transcribed(session int64) (bool, error) {
+// HasTranscript reports whether a transcript of the session is in place and gives its prompts.
+func (v View) HasTranscript(session int64) (bool, error) {
 	return first(v.conn, column[bool], `SELECT 1 FROM files WHERE session = ?1 AND ?1 <> 0 AND NOT missing AND (NOT unrecognised
 		OR EXISTS (SELECT 1 FROM memories WHERE session = ?1 AND kind = 'exchange' AND human AND key NOT GLOB 'hook:*')) LIMIT 1`, session)
 }

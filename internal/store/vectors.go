@@ -23,7 +23,7 @@ func (tx *Tx) EnsureEmbedder(id string) (int64, error) {
 // memory, and Vector.Seq for one with no vector.
 type VectorChange struct {
 	Change
-	Listed
+	Heading
 	Session int64
 	Vector  Vector
 }
@@ -77,8 +77,8 @@ func (v View) SessionDir(session int64) (string, error) {
 	return first(v.conn, column[string], "SELECT dir FROM sessions WHERE num = ?", session)
 }
 
-// Provenance is where a text comes from, as far as that is known.
-type Provenance struct {
+// Source is where a text comes from, as far as that is known.
+type Source struct {
 	Dir, SessionDir, SessionID string
 	// File is a document's.
 	File    string

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // Dir is a vault's absolute path. Its methods take paths within it, with slashes.

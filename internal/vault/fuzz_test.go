@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"aforesaid/internal/plain"
+	"aforesaid/internal/text/plain"
 )
 
 func FuzzNote(f *testing.F) {

@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// Folder is the vault's name in the home.
-	Folder = "vault"
 	// IndexPage gives the names of workspaces and projects.
 	IndexPage = "index.md"
 	// NotesFolder holds a project's notes, and SessionsFolder its generated pages.

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"aforesaid/internal/disk"
+	"aforesaid/internal/base/disk"
 )
 
 // MaxNote is the size of the largest file that is read as a note.

@@ -12,14 +12,14 @@ import (
 	"path/filepath"
 	"sync"
 
-	"aforesaid/internal/embedder"
+	"aforesaid/internal/models"
 )
 
 // Endpoint serves a local model in OpenAI's format, and keeps its vectors in a
 // file. The daemon gets the vectors that it would make itself, but batched,
 // and a second run embeds nothing.
 type Endpoint struct {
-	model embedder.Embedder
+	model models.Embedder
 
 	mu      sync.Mutex
 	vectors map[[sha256.Size]byte][]float32
@@ -27,13 +27,13 @@ type Endpoint struct {
 }
 
 // OpenEndpoint loads the default model from its folder under models.
-func OpenEndpoint(ctx context.Context, models, cache string) (*Endpoint, error) {
-	source, err := embedder.FindEmbedder(models, "")
+func OpenEndpoint(ctx context.Context, modelsDir, cache string) (*Endpoint, error) {
+	source, err := models.FindEmbedder(modelsDir, "")
 	if err != nil {
 		return nil, err
 	}
 	e := &Endpoint{vectors: map[[sha256.Size]byte][]float32{}}
-	if e.model, err = embedder.Open(ctx, source); err != nil {
+	if e.model, err = models.Open(ctx, source); err != nil {
 		return nil, err
 	}
 	kept, err := os.ReadFile(cache)

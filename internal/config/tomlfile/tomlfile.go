@@ -12,8 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"aforesaid/internal/disk"
-	"aforesaid/internal/plain"
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/text/plain"
 )
 
 // File is a parsed document.

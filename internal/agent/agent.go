@@ -1,0 +1,173 @@
+// Package agent describes the coding agents that we know, one row each. Beyond
+// its row, an agent needs a reader in package transcript, and an entry in
+// hooks/quirks.go only if its payloads are unusual.
+package agent
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"aforesaid/internal/base/paths"
+)
+
+// An Agent is what we know of one client.
+type Agent struct {
+	// Name is the one in flags, settings and the database. Title is the makers' own.
+	Name, Title string
+	// Color marks the agent on the web page.
+	Color string
+	// Programs are its commands on PATH.
+	Programs []string
+
+	Folders Folders
+	Hooks   Hooks
+	Servers Servers
+	// RetentionSetting is the key of settings.json that says when it deletes transcripts.
+	RetentionSetting string
+}
+
+// Folders says where an agent keeps its files. The fields that end in Var name
+// environment variables.
+type Folders struct {
+	// Config is the agent's folder, within the user's.
+	Config string
+	// ConfigVar replaces that folder, and UserVar only the user's folder above it.
+	ConfigVar, UserVar string
+	// Transcripts are the folders of its transcripts, within Config.
+	Transcripts []string
+	// DataVar replaces Config for transcripts only. TranscriptsVar names their folder itself.
+	DataVar, TranscriptsVar string
+}
+
+// Hooks says how an agent declares hooks, calls them and takes their answers.
+type Hooks struct {
+	// UserFile is within the agent's folder, and ProjectFile within a project.
+	// An agent that has neither runs no hooks.
+	UserFile, ProjectFile string
+	Layout                Layout
+	// OnlyKeys, if set, are all the top-level keys that the agent tolerates in that file.
+	OnlyKeys []string
+	// Timeout is in the agent's own unit. The stub needs a quarter of a second.
+	Timeout      int
+	WindowsShell Shell
+	// NeedsTrust is set if new hooks run only once the user has approved them.
+	NeedsTrust bool
+	// Advice is what the user must do before new hooks run.
+	Advice string
+
+	// Events are the names that install writes. Payloads may also use Claude Code's, or OtherEvents.
+	Events, OtherEvents Events
+	// OmitsEventName is set if a payload may not say which event it is for.
+	OmitsEventName bool
+	// ContextKey holds injected text. Without one, the answer has Claude Code's shape.
+	ContextKey string
+	// FollowUpKey holds a save request. Without one, the request blocks the stop.
+	FollowUpKey string
+	// MaxBytes stays under the size at which the agent cuts injected text.
+	MaxBytes int
+
+	// IgnoresPromptContext is set if the prompt hook cannot add to the conversation.
+	IgnoresPromptContext bool
+	// NoStartAfterCompaction is set if no start hook follows a compaction.
+	NoStartAfterCompaction bool
+	// NamesTranscriptLate is set if there is a transcript even when a prompt's hook names none.
+	NamesTranscriptLate bool
+}
+
+// Events has an agent's name for each hook event, or "" where it has none.
+type Events struct {
+	SessionStart, Prompt, Stop, PreCompact, SessionEnd string
+	ToolStart, ToolEnd, ToolFailure                    string
+}
+
+// A Layout is the shape of a hooks file.
+type Layout int
+
+const (
+	// Grouped is {"hooks": {EVENT: [{"hooks": [{"command": …}]}]}}.
+	Grouped Layout = iota
+	// Flat is {"version": 1, "hooks": {EVENT: [{"command": …}]}}.
+	Flat
+	// PerShell is Flat, with "bash" and "powershell" in place of "command".
+	PerShell
+)
+
+// A Shell runs hook commands.
+type Shell int
+
+const (
+	// POSIX is sh, or Git Bash on Windows.
+	POSIX Shell = iota
+	// PowerShell is used without being asked for.
+	PowerShell
+	// NamedPowerShell is used if the hook's "shell" key asks for it.
+	NamedPowerShell
+)
+
+// Servers says how an agent declares MCP servers.
+type Servers struct {
+	// UserFile and ProjectFile are as in Hooks. Without them, the hooks' files are used.
+	UserFile, ProjectFile string
+	// Type and Tools are what a server needs beside its command.
+	Type  string
+	Tools []string
+}
+
+// Find returns the agent with that name, or the zero Agent.
+func Find(name string) Agent {
+	if i := slices.IndexFunc(All, func(a Agent) bool { return a.Name == name }); i >= 0 {
+		return All[i]
+	}
+	return Agent{}
+}
+
+// Names lists the agents' names.
+func Names() (names []string) {
+	for _, a := range All {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+// FolderVars lists the environment variables that move any agent's files.
+func FolderVars() (names []string) {
+	for _, a := range All {
+		names = append(names, a.Folders.ConfigVar, a.Folders.UserVar, a.Folders.DataVar, a.Folders.TranscriptsVar)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// ConfigDir returns the agent's folder, or "" if it has none or that cannot be known.
+func (f Folders) ConfigDir(userDir string, getenv func(string) string) string {
+	if f.Config == "" {
+		return ""
+	}
+	usual := filepath.Join(cmp.Or(getenv(f.UserVar), "~"), f.Config)
+	return expand(userDir, cmp.Or(getenv(f.ConfigVar), usual))
+}
+
+// TranscriptDirs returns the folders of the agent's transcripts, whether or not they exist.
+func (f Folders) TranscriptDirs(userDir string, getenv func(string) string) (dirs []string) {
+	base, names := f.ConfigDir(userDir, getenv), f.Transcripts
+	if dir := getenv(f.TranscriptsVar); dir != "" {
+		base, names = expand(userDir, dir), []string{"."}
+	} else if dir := getenv(f.DataVar); dir != "" {
+		base = expand(userDir, dir)
+	}
+	if base == "" {
+		return nil
+	}
+	for _, name := range names {
+		dirs = append(dirs, filepath.Join(base, name))
+	}
+	return dirs
+}
+
+// expand returns "" for a path that needs the user's folder, if that is unknown.
+func expand(userDir, path string) string {
+	if userDir == "" && paths.HasTilde(path) {
+		return ""
+	}
+	return paths.ExpandTo(userDir, path)
+}

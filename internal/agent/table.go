@@ -1,0 +1,116 @@
+package agent
+
+// The agents' names.
+const (
+	Claude  = "claude"
+	Codex   = "codex"
+	Gemini  = "gemini"
+	Qwen    = "qwen"
+	Copilot = "copilot"
+	Cursor  = "cursor"
+	Pi      = "pi"
+	// Generic is any other client that sends payloads in Claude Code's shape.
+	Generic = "generic"
+)
+
+// usualMaxBytes suits the agents that cut at 10,000, and those whose limit is unknown.
+const usualMaxBytes = 9500
+
+// ClaudeEvents are Claude Code's names, which most agents have adopted.
+var ClaudeEvents = Events{
+	SessionStart: "SessionStart", Prompt: "UserPromptSubmit", Stop: "Stop", PreCompact: "PreCompact", SessionEnd: "SessionEnd",
+	ToolStart: "PreToolUse", ToolEnd: "PostToolUse", ToolFailure: "PostToolUseFailure",
+}
+
+// All has every agent.
+var All = []Agent{
+	{
+		Name: Claude, Title: "Claude Code", Color: "#dd7f57", Programs: []string{"claude"},
+		Folders: Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
+		Hooks: Hooks{
+			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
+		},
+		Servers:          Servers{UserFile: ".claude.json", ProjectFile: ".mcp.json", Type: "stdio"},
+		RetentionSetting: "cleanupPeriodDays",
+	},
+	{
+		Name: Codex, Title: "Codex", Color: "#2aa58c", Programs: []string{"codex"},
+		Folders: Folders{Config: ".codex", ConfigVar: "CODEX_HOME", Transcripts: []string{"sessions", "archived_sessions"}},
+		Hooks: Hooks{
+			UserFile: "hooks.json", ProjectFile: ".codex/hooks.json", OnlyKeys: []string{"hooks", "description"},
+			// Codex warns of a longer timeout at SessionEnd. Changing it revokes the user's trust.
+			Timeout: 3, WindowsShell: PowerShell, NeedsTrust: true,
+			Advice: "Start codex and trust the new hooks when it asks, or under /hooks; until then it skips them. " +
+				"Old versions, such as 0.118, need codex_hooks = true under [features] in config.toml instead.",
+			Events: Events{
+				SessionStart: "SessionStart", Prompt: "UserPromptSubmit", Stop: "Stop", PreCompact: "PreCompact", SessionEnd: "SessionEnd",
+				ToolStart: "PreToolUse", ToolEnd: "PostToolUse",
+			},
+			MaxBytes: usualMaxBytes,
+		},
+		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml"},
+	},
+	{
+		Name: Gemini, Title: "Gemini CLI", Color: "#5b8def", Programs: []string{"gemini"},
+		Folders: Folders{Config: ".gemini", UserVar: "GEMINI_CLI_HOME", Transcripts: []string{"tmp"}},
+		Hooks: Hooks{
+			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Timeout: 5000, WindowsShell: PowerShell,
+			Advice: "Trust each project's folder when gemini asks; it runs no hooks in other folders.",
+			Events: Events{
+				SessionStart: "SessionStart", Prompt: "BeforeAgent", Stop: "AfterAgent", PreCompact: "PreCompress", SessionEnd: "SessionEnd",
+				ToolStart: "BeforeTool", ToolEnd: "AfterTool",
+			},
+			MaxBytes: 100_000, NoStartAfterCompaction: true,
+		},
+		RetentionSetting: "general.sessionRetention",
+	},
+	{
+		Name: Qwen, Title: "Qwen Code", Color: "#a376e8", Programs: []string{"qwen"},
+		Folders: Folders{Config: ".qwen", ConfigVar: "QWEN_HOME", Transcripts: []string{"projects"}, DataVar: "QWEN_RUNTIME_DIR"},
+		Hooks: Hooks{
+			// Old versions count milliseconds, and new ones do for 1000 and over.
+			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
+		},
+	},
+	{
+		Name: Copilot, Title: "Copilot CLI", Color: "#dc6aa5", Programs: []string{"copilot"},
+		Folders: Folders{Config: ".copilot", ConfigVar: "COPILOT_HOME", Transcripts: []string{"session-state"}},
+		Hooks: Hooks{
+			UserFile: "hooks/aforesaid.json", ProjectFile: ".github/hooks/aforesaid.json", Layout: PerShell, Timeout: 5,
+			Events: ClaudeEvents,
+			OtherEvents: Events{
+				SessionStart: "sessionStart", Prompt: "userPromptSubmitted", Stop: "agentStop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
+				ToolStart: "preToolUse", ToolEnd: "postToolUse", ToolFailure: "postToolUseFailure",
+			},
+			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes,
+			NoStartAfterCompaction: true, NamesTranscriptLate: true,
+		},
+		Servers: Servers{UserFile: "mcp-config.json", ProjectFile: ".github/mcp.json", Type: "local", Tools: []string{"*"}},
+	},
+	{
+		Name: Cursor, Title: "Cursor", Color: "#8fae3b", Programs: []string{"cursor", "cursor-agent"},
+		Folders: Folders{Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR"},
+		Hooks: Hooks{
+			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Layout: Flat, Timeout: 5, WindowsShell: PowerShell,
+			Advice: "Restart Cursor and check that it lists the hooks. They follow its documented format, but have not been run against it.",
+			Events: Events{
+				SessionStart: "sessionStart", Prompt: "beforeSubmitPrompt", Stop: "stop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
+				ToolStart: "preToolUse", ToolEnd: "postToolUse", ToolFailure: "postToolUseFailure",
+			},
+			OtherEvents:    Events{Stop: "afterAgentResponse"},
+			OmitsEventName: true, ContextKey: "additional_context", FollowUpKey: "followup_message", MaxBytes: usualMaxBytes,
+			IgnoresPromptContext: true,
+		},
+		Servers: Servers{UserFile: "mcp.json", ProjectFile: ".cursor/mcp.json", Type: "stdio"},
+	},
+	{
+		Name: Pi, Title: "pi", Color: "#dcb230", Programs: []string{"pi"},
+		Folders: Folders{
+			Config: ".pi/agent", ConfigVar: "PI_CODING_AGENT_DIR", Transcripts: []string{"sessions"}, TranscriptsVar: "PI_CODING_AGENT_SESSION_DIR",
+		},
+		Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes},
+	},
+	{Name: Generic, Title: "generic", Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes}},
+}

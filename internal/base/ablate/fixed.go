@@ -1,0 +1,8 @@
+//go:build !ablate
+
+// Package ablate names the weights of ranking, so that a benchmark can build
+// the daemon with the tag "ablate" and switch each one off.
+package ablate
+
+// Weight returns value.
+func Weight(_ string, value float64) float64 { return value }

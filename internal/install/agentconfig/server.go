@@ -1,0 +1,118 @@
+package agentconfig
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/install/jsonedit"
+)
+
+// serverName is our key among an agent's MCP servers.
+const serverName = "aforesaid"
+
+// Server is how an agent starts an MCP server.
+type Server struct {
+	Type    string   `json:"type,omitempty"`
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+	Tools   []string `json:"tools,omitempty"`
+}
+
+const posixShell = "/bin/sh"
+
+func (a agent) server(cli, home string) Server {
+	s := a.serverExtras
+	s.Command, s.Args = cli, []string{"mcp", "--home", home}
+	// Agents expand variables in these fields, and only a shell can hide one.
+	if strings.Contains(cli+home, "$") && runtime.GOOS != "windows" {
+		s.Command, s.Args = posixShell, []string{"-c", "exec " + posix.quote(cli) + " mcp --home " + posix.quote(home)}
+	}
+	return s
+}
+
+// Paths returns the program and the home that s names. The program is empty
+// unless s is our server.
+func (s Server) Paths() (cli, home string) {
+	words := append([]string{s.Command}, s.Args...)
+	if len(words) == 3 && s.Command == posixShell && strings.HasPrefix(words[2], "exec '") {
+		words = splitWords(words[2])[1:]
+	}
+	// A link to the program may have any name.
+	asWritten := len(words) == 4 && words[1] == "mcp" && words[2] == "--home"
+	if !asWritten && (!slices.Contains(words, "mcp") || programName(words[0]) != "aforesaid") {
+		return "", ""
+	}
+	return filepath.FromSlash(words[0]), homeIn(words)
+}
+
+func (s Server) isOurs() bool {
+	cli, _ := s.Paths()
+	return cli != ""
+}
+
+// A registry is the list of MCP servers in a settings file.
+type registry interface {
+	// find returns the server that has our name, whoever put it there.
+	find() (s Server, found bool)
+	// put adds it, or corrects its command and keeps its other keys.
+	put(s Server) error
+	remove() error
+}
+
+// jsonRegistry leaves an empty list in doc only if original has one.
+type jsonRegistry struct{ doc, original *jsonedit.Doc }
+
+const serversKey = "mcpServers"
+
+func (r jsonRegistry) list() jsonedit.Node { return r.doc.Root().Key(serversKey) }
+
+func (r jsonRegistry) find() (s Server, found bool) {
+	node := r.list().Key(serverName)
+	s.Command = node.Key("command").Text()
+	for i := range node.Key("args").Len() {
+		s.Args = append(s.Args, node.Key("args").Index(i).Text())
+	}
+	return s, node.Kind() != jsonedit.Absent
+}
+
+func (r jsonRegistry) put(s Server) error {
+	node := r.list().Key(serverName)
+	if err := r.list().Expect(jsonedit.Object); err != nil {
+		return err
+	}
+	if err := node.Expect(jsonedit.Object); err != nil {
+		return err
+	}
+	old, found := r.find()
+	if !found {
+		return node.Set(s)
+	}
+	if old.Command != s.Command {
+		if err := node.Key("command").Set(s.Command); err != nil {
+			return err
+		}
+	}
+	if !slices.Equal(old.Args, s.Args) {
+		return node.Key("args").Set(s.Args)
+	}
+	return nil
+}
+
+func (r jsonRegistry) remove() error {
+	err := r.list().Key(serverName).Remove()
+	if err == nil && isVacant(r.list()) && r.original.Root().Key(serversKey).Kind() == jsonedit.Absent {
+		err = r.list().Remove()
+	}
+	return err
+}
+
+// HasServer reports whether an agent that is started in dir has our server in its settings.
+func HasServer(name, dir string) bool {
+	a := find(name)
+	return slices.ContainsFunc([]string{"", dir}, func(project string) bool {
+		c, file := open("", record{Agent: name, File: a.serverFile(project), ServerOnly: true})
+		return c.Err == nil && file.server().isOurs()
+	})
+}

@@ -1,0 +1,208 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"aforesaid/internal/base/disk"
+)
+
+const maxLine = 256 << 20
+
+// Error says why a file cannot be imported.
+type Error struct {
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
+
+// Invalid is for a visitor of Read that finds fault with a record.
+func Invalid(format string, args ...any) error {
+	return &Error{Cause: "the archive is damaged: " + fmt.Sprintf(format, args...) + "; use another copy, or export again"}
+}
+
+// Read gives visit each record and the size of its line. Only its end shows
+// that an archive is whole, so read it through once before acting on it.
+func Read(from io.Reader, visit func(r Record, size int) error) (counts Counts, err error) {
+	text, number := decode(from), 0
+	defer func() {
+		if fault := new(Error); errors.As(err, &fault) {
+			fault.Line = max(number, 1)
+		}
+	}()
+	if !startsLikeArchive(text) {
+		return nil, notAnArchive(text)
+	}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, maxLine)
+	lines.Split(splitLines)
+	counts, sum, begun, ended := Counts{}, sha256.New(), false, false
+	for lines.Scan() {
+		number++
+		line := bytes.Trim(lines.Bytes(), padding)
+		if len(line) == 0 {
+			continue
+		}
+		if !utf8.Valid(line) {
+			line = []byte(disk.Text(line))
+		}
+		var kind struct{ Type string }
+		switch err = parse(line, &kind); {
+		case ended:
+			err = Invalid("there is more after its trailer")
+		case err != nil:
+		case !begun:
+			begun, err = true, checkHeader(line)
+		case kind.Type == "trailer":
+			ended, err = true, checkTrailer(line, counts, sum.Sum(nil))
+		default:
+			var record Record
+			if record, err = parseRecord(kind.Type, line); err == nil {
+				counts[kind.Type]++
+				err = visit(record, len(line))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		sum.Write(line)
+		sum.Write([]byte{'\n'})
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		number++
+		return nil, Invalid("the line is over %d MB", maxLine>>20)
+	case err != nil:
+		return nil, err
+	case !ended:
+		return nil, Invalid("it is cut short, with no trailer")
+	}
+	return counts, nil
+}
+
+// padding is what editors and copying add around a line.
+const padding = " \t\ufeff\x00\x1a"
+
+// decode reads UTF-16 as UTF-8. An archive starts with ASCII, so the zero in
+// its first character gives the byte order where there is no mark.
+func decode(from io.Reader) *bufio.Reader {
+	raw := bufio.NewReaderSize(from, 64<<10)
+	start, _ := raw.Peek(2) // a later read meets any error again
+	order := unicode.LittleEndian
+	switch {
+	case len(start) < 2:
+		return raw
+	case string(start) == "\xfe\xff" || start[0] == 0:
+		order = unicode.BigEndian
+	case string(start) != "\xff\xfe" && start[1] != 0:
+		return raw
+	}
+	return bufio.NewReader(unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(raw))
+}
+
+var opening = regexp.MustCompile(`^[\s\x{feff}]*\{[^{]*"format"\s*:\s*"` + formatName + `"`)
+
+func startsLikeArchive(text *bufio.Reader) bool {
+	start, _ := text.Peek(1024) // a short file gives what it has
+	return opening.Match(start)
+}
+
+func notAnArchive(text *bufio.Reader) error {
+	start, err := text.Peek(16)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(start) == 0:
+		return &Error{Cause: "the file is empty; export again"}
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")), bytes.HasPrefix(start, []byte("PK\x03\x04")), bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+		return &Error{Cause: "the file is compressed; unpack it first"}
+	}
+	return &Error{Cause: "this is not an archive from `aforesaid export`, which starts with a header; `aforesaid ingest` reads transcripts and documents"}
+}
+
+// splitLines ends a line at LF, CRLF or CR. JSON has neither inside a string.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	switch end := bytes.IndexAny(data, "\r\n"); {
+	case end < 0 && atEOF && len(data) > 0:
+		return len(data), data, nil
+	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
+		return 0, nil, nil
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	default:
+		return end + 1, data[:end], nil
+	}
+}
+
+func parse(line []byte, into any) error {
+	err := json.Unmarshal(line, into)
+	mistyped := new(json.UnmarshalTypeError)
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &mistyped):
+		return Invalid("%q cannot be a %.40s", mistyped.Field, mistyped.Value)
+	case strings.Contains(err.Error(), "unexpected end"):
+		return Invalid("the line is cut short")
+	}
+	return Invalid("the line is not JSON (%v)", err)
+}
+
+func parseRecord(kind string, line []byte) (Record, error) {
+	create := types[kind]
+	if create == nil {
+		return nil, Invalid("%.40q is not a type of record", kind)
+	}
+	record := create()
+	if err := parse(line, record); err != nil {
+		return nil, err
+	}
+	if err := record.check(); err != nil {
+		return nil, Invalid("in this %s, %s", kind, strings.ReplaceAll(err.Error(), "\n", " and "))
+	}
+	return record, nil
+}
+
+func checkHeader(line []byte) error {
+	var h struct{ Version int } // a newer header's other fields may differ
+	switch err := parse(line, &h); {
+	case err != nil:
+		return err
+	case h.Version > Version:
+		return &Error{Cause: fmt.Sprintf("the archive has version %d, from a newer aforesaid than this one (version %d); upgrade aforesaid", h.Version, Version)}
+	case h.Version < 1:
+		return Invalid("its header has no version")
+	}
+	return nil
+}
+
+func checkTrailer(line []byte, counts Counts, sum []byte) error {
+	var t trailer
+	switch err := parse(line, &t); {
+	case err != nil:
+		return err
+	case !maps.Equal(t.Counts, counts):
+		for kind := range types {
+			if t.Counts[kind] != counts[kind] {
+				return Invalid("its trailer counts %d %s records, but it has %d", t.Counts[kind], kind, counts[kind])
+			}
+		}
+		return Invalid("its trailer counts records that it does not have")
+	case t.SHA256 != hex.EncodeToString(sum):
+		return Invalid("its checksum does not match, so a line above was edited or reformatted")
+	}
+	return nil
+}

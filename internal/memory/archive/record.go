@@ -1,0 +1,264 @@
+// Package archive is the format of export and import: JSON Lines between a
+// header and a trailer. docs/archive.md describes it.
+//
+// A new record type, memory kind or field that must not be lost raises Version,
+// so that an older reader refuses the file. Every older version stays readable.
+package archive
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Version is the newest version of the format.
+const Version = 1
+
+const formatName = "aforesaid-archive"
+
+// Record is one line. Its times are Unix milliseconds.
+type Record interface {
+	recordType() string
+	check() error
+}
+
+var types = map[string]func() Record{
+	"tombstone": func() Record { return new(Tombstone) },
+	"project":   func() Record { return new(Project) },
+	"place":     func() Record { return new(Location) },
+	"pause":     func() Record { return new(Pause) },
+	"session":   func() Record { return new(Session) },
+	"memory":    func() Record { return new(Memory) },
+	"save":      func() Record { return new(Save) },
+	"handoff":   func() Record { return new(Handoff) },
+	"note":      func() Record { return new(Note) },
+	"document":  func() Record { return new(Document) },
+	"use":       func() Record { return new(Use) },
+}
+
+// Types lists the types of record.
+func Types() []string { return slices.Sorted(maps.Keys(types)) }
+
+// Counts has the number of records of each type.
+type Counts map[string]int
+
+type header struct {
+	Format    string `json:"format"`
+	Version   int    `json:"version"`
+	Created   int64  `json:"created"`
+	Aforesaid string `json:"aforesaid"`
+}
+
+type trailer struct {
+	Counts Counts `json:"counts"`
+	SHA256 string `json:"sha256"`
+}
+
+// Tombstone is the hash of something that must not be stored again.
+type Tombstone struct {
+	Hash   string `json:"hash"`
+	Reason string `json:"reason"`
+}
+
+// Project comes before the records that name its ID.
+type Project struct {
+	ID        string   `json:"id"`
+	Workspace string   `json:"workspace"`
+	Name      string   `json:"name"`
+	Root      string   `json:"root"`
+	Keys      []string `json:"keys,omitempty"`
+	PurgedAt  int64    `json:"purged_at,omitempty"`
+}
+
+// Location is the repository and the rules that a directory last had.
+type Location struct {
+	Dir           string   `json:"dir"`
+	Root          string   `json:"root"`
+	Top           string   `json:"top,omitempty"`
+	Workspace     string   `json:"workspace,omitempty"`
+	Name          string   `json:"name,omitempty"`
+	Strategy      string   `json:"strategy,omitempty"`
+	ScopeMarker   string   `json:"scope_marker,omitempty"`
+	CaptureMarker string   `json:"capture_marker,omitempty"`
+	Disabled      bool     `json:"disabled,omitempty"`
+	Ignore        []string `json:"ignore,omitempty"`
+}
+
+// Pause is of a project, a session, or with neither of everything.
+type Pause struct {
+	Project string `json:"project,omitempty"`
+	Session string `json:"session,omitempty"`
+	Since   int64  `json:"since"`
+	Until   int64  `json:"until,omitempty"`
+}
+
+// Session comes before its memories.
+type Session struct {
+	Agent     string `json:"agent"`
+	ID        string `json:"id"`
+	Project   string `json:"project"`
+	Dir       string `json:"dir"`
+	Started   int64  `json:"started"`
+	Updated   int64  `json:"updated"`
+	Born      int64  `json:"born"`
+	FileBorn  int64  `json:"file_born"`
+	FirstSize int64  `json:"first_size"`
+	SavedAt   int    `json:"saved_at"`
+	Ended     bool   `json:"ended,omitempty"`
+}
+
+// Memory is a part of a session.
+type Memory struct {
+	ID         string    `json:"id"`
+	Kind       string    `json:"kind"`
+	Agent      string    `json:"agent"`
+	Session    string    `json:"session"`
+	Key        string    `json:"key"`
+	Project    string    `json:"project"`
+	Time       int64     `json:"time"`
+	Dir        string    `json:"dir"`
+	Branch     string    `json:"branch,omitempty"`
+	MessageID  string    `json:"message_id,omitempty"`
+	Previous   string    `json:"previous,omitempty"`
+	Origin     string    `json:"origin,omitempty"`
+	Human      bool      `json:"human,omitempty"`
+	MarkedCopy bool      `json:"marked_copy,omitempty"`
+	Entries    []Entry   `json:"entries,omitempty"`
+	Summaries  []Summary `json:"summaries,omitempty"`
+}
+
+// Summary is a reply to the save request made at an exchange.
+type Summary struct {
+	Key  string `json:"key"`
+	Time int64  `json:"time"`
+	Text string `json:"text"`
+	// Filed is set once it has been made into a note.
+	Filed bool `json:"filed,omitempty"`
+}
+
+// Save says that a session was saved. It comes after the memories that it names.
+type Save struct {
+	Exchange   string `json:"exchange"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Through    int    `json:"through"`
+	Time       int64  `json:"time"`
+	Reason     string `json:"reason"`
+	Asked      bool   `json:"asked,omitempty"`
+}
+
+// Handoff is a memory that someone wrote for whoever works in a project next.
+type Handoff struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Dir     string `json:"dir"`
+	Time    int64  `json:"time"`
+	Text    string `json:"text"`
+}
+
+// Entry is one step of a memory.
+type Entry struct {
+	Key     string   `json:"key"`
+	Role    string   `json:"role"`
+	Tool    string   `json:"tool,omitempty"`
+	Action  string   `json:"action,omitempty"`
+	Outcome string   `json:"outcome,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	Input   string   `json:"input,omitempty"`
+	Text    string   `json:"text,omitempty"`
+}
+
+// Document is a file that was ingested.
+type Document struct {
+	Path     string    `json:"path"`
+	Dir      string    `json:"dir"`
+	Project  string    `json:"project"`
+	Time     int64     `json:"time"`
+	Sections []Section `json:"sections"`
+}
+
+// Section is a part of a document, and a memory.
+type Section struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// Use is a row of the usage ledger.
+type Use struct {
+	Time       int64   `json:"time"`
+	Agent      string  `json:"agent"`
+	Session    string  `json:"session"`
+	Generation int64   `json:"generation"`
+	Project    string  `json:"project,omitempty"`
+	Outcome    string  `json:"outcome"`
+	Bytes      int     `json:"bytes"`
+	Micros     int64   `json:"micros"`
+	Given      []Given `json:"given,omitempty"`
+}
+
+// Given is a memory that a prompt was given.
+type Given struct {
+	ID          string  `json:"id"`
+	Confidence  float64 `json:"confidence"`
+	SourceBytes int     `json:"source_bytes"`
+}
+
+func (*Tombstone) recordType() string { return "tombstone" }
+func (*Project) recordType() string   { return "project" }
+func (*Location) recordType() string  { return "place" }
+func (*Pause) recordType() string     { return "pause" }
+func (*Session) recordType() string   { return "session" }
+func (*Memory) recordType() string    { return "memory" }
+func (*Save) recordType() string      { return "save" }
+func (*Handoff) recordType() string   { return "handoff" }
+func (*Document) recordType() string  { return "document" }
+func (*Use) recordType() string       { return "use" }
+
+func (t *Tombstone) check() error {
+	return errors.Join(need("hash", t.Hash), oneOf("reason", t.Reason, "forgotten", "withheld"))
+}
+
+func (p *Project) check() error {
+	return errors.Join(need("id", p.ID), need("workspace", p.Workspace))
+}
+func (p *Location) check() error { return need("dir", p.Dir) }
+func (*Pause) check() error      { return nil }
+func (s *Session) check() error {
+	return errors.Join(need("agent", s.Agent), need("project", s.Project))
+}
+func (s *Save) check() error {
+	return errors.Join(need("exchange", s.Exchange), need("reason", s.Reason))
+}
+func (h *Handoff) check() error { return errors.Join(need("id", h.ID), need("project", h.Project)) }
+func (u *Use) check() error     { return need("outcome", u.Outcome) }
+
+func (m *Memory) check() error {
+	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, "exchange", "observation", "checkpoint"))
+	for i := 0; err == nil && i < len(m.Entries); i++ {
+		e := m.Entries[i]
+		err = errors.Join(oneOf("role", e.Role, "prompt", "reply", "tool", "text"),
+			oneOf("action", e.Action, "", "run", "read", "edit"), oneOf("outcome", e.Outcome, "", "ok", "failed"))
+	}
+	return err
+}
+
+func (d *Document) check() error {
+	if len(d.Sections) == 0 || slices.ContainsFunc(d.Sections, func(s Section) bool { return s.ID == "" }) {
+		return errors.New("it needs sections, each with an id")
+	}
+	return errors.Join(need("path", d.Path), need("project", d.Project))
+}
+
+func need(field, value string) error {
+	if value == "" {
+		return fmt.Errorf("it has no %s", field)
+	}
+	return nil
+}
+
+func oneOf(field, value string, allowed ...string) error {
+	if !slices.Contains(allowed, value) {
+		return fmt.Errorf("its %s is %.40q, which is unknown", field, value)
+	}
+	return nil
+}

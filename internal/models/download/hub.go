@@ -1,0 +1,145 @@
+// Package download downloads pinned files from Hugging Face. A file appears under its
+// own name only when it is whole and has the right checksum.
+package download
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"aforesaid/internal/base/disk"
+)
+
+// ErrDamaged means that a file is not the one that was pinned.
+var ErrDamaged = errors.New("its checksum is wrong")
+
+// Repo is some files of one commit of a model.
+type Repo struct {
+	Name, Revision string
+	Files          []File
+}
+
+// File lies at the top of its repository.
+type File struct {
+	Name   string
+	Size   int64
+	SHA256 string
+}
+
+// Progress is told how many bytes are on disk, of how many.
+type Progress func(done, total int64)
+
+// Size is the sum of the files' sizes.
+func (r Repo) Size() (total int64) {
+	for _, file := range r.Files {
+		total += file.Size
+	}
+	return total
+}
+
+// Present reports whether dir has each file at its size. It reads none of them.
+func (r Repo) Present(dir string) bool {
+	for _, file := range r.Files {
+		if info, err := os.Stat(filepath.Join(dir, file.Name)); err != nil || info.Size() != file.Size {
+			return false
+		}
+	}
+	return true
+}
+
+// Verify reads every file in dir, and checks it.
+func (r Repo) Verify(dir string) error {
+	for _, file := range r.Files {
+		if err := file.verify(filepath.Join(dir, file.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f File) verify(path string) error {
+	sum, err := Checksum(path)
+	if err == nil && sum != f.SHA256 {
+		return fmt.Errorf("%s: %w", path, ErrDamaged)
+	}
+	return err
+}
+
+// Checksum returns a file's SHA-256, in hexadecimal.
+func Checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// Fetch downloads the files that are missing or damaged in dir, from HF_ENDPOINT
+// if that is set. It resumes where an earlier call stopped, and waits its turn
+// if another is at work. progress may be nil.
+func (r Repo) Fetch(ctx context.Context, dir string, progress Progress) error {
+	endpoint := cmp.Or(strings.TrimSpace(os.Getenv("HF_ENDPOINT")), "https://huggingface.co")
+	return r.fetch(ctx, dir, progress, source{strings.TrimRight(endpoint, "/"), time.Second, time.Minute})
+}
+
+func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from source) error {
+	if progress == nil {
+		progress = func(int64, int64) {}
+	}
+	if r.Verify(dir) == nil {
+		progress(r.Size(), r.Size())
+		return nil
+	}
+	if err := disk.PrivateDir(dir); err != nil {
+		return err
+	}
+	unlock, err := disk.Lock(filepath.Join(dir, ".lock"))
+	for ; errors.Is(err, disk.ErrLocked); unlock, err = disk.Lock(filepath.Join(dir, ".lock")) {
+		if err := Sleep(ctx, from.pause/5); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var done int64
+	for _, file := range r.Files {
+		path := filepath.Join(dir, file.Name)
+		if err := file.verify(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) {
+			address := "/" + r.Name + "/resolve/" + r.Revision + "/" + file.Name
+			if err := from.download(ctx, address, path, file, func(n int64) { progress(done+n, r.Size()) }); err != nil {
+				return cmp.Or(ctx.Err(), fmt.Errorf("downloading %s of %s: %w", file.Name, r.Name, err))
+			}
+		} else if err != nil {
+			return err
+		}
+		done += file.Size
+		progress(done, r.Size())
+	}
+	return nil
+}
+
+// Sleep returns early, with its error, when ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,60 @@
+// Package indexer keeps the index in step with the record.
+package indexer
+
+import (
+	"hash/crc32"
+	"strings"
+
+	"aforesaid/index"
+	"aforesaid/internal/store"
+)
+
+// The halves of a class.
+const (
+	KindBits  = 0x0000ffff
+	AgentBits = 0xffff0000
+)
+
+// Class packs a memory's kind and agent for filtering in the index.
+func Class(kind, agent string) uint32 {
+	return crc32.ChecksumIEEE([]byte(kind))&KindBits | crc32.ChecksumIEEE([]byte(agent))&AgentBits
+}
+
+// Document says what of a memory is searched, and with what weight.
+func Document(m store.Memory) index.Doc {
+	var prompt, reply, actions, output []string
+	for _, entry := range m.Entries {
+		switch entry.Role {
+		case store.RolePrompt, store.RoleText:
+			prompt = append(prompt, entry.Text)
+		case store.RoleTool:
+			actions = append(actions, entry.Input)
+			for _, file := range entry.Files() {
+				if !strings.Contains(entry.Input, file) {
+					actions = append(actions, file)
+				}
+			}
+			// An error is what the exchange dealt with; other output only passed by.
+			if entry.Outcome == store.OutcomeFailed {
+				actions = append(actions, entry.Text)
+			} else {
+				output = append(output, entry.Text)
+			}
+		default:
+			reply = append(reply, entry.Text)
+		}
+	}
+	if m.Note != nil {
+		actions = append(actions, m.Note.Labels)
+	}
+	return index.Doc{
+		Facts: index.Facts{
+			ID: uint32(m.Num), Session: uint32(m.Session), Previous: uint32(m.Previous),
+			Project: uint32(m.Project), Class: Class(m.Kind, m.Agent), Time: m.Time.Unix(),
+		},
+		Prompt:  strings.Join(prompt, "\n"),
+		Reply:   strings.Join(reply, "\n"),
+		Actions: strings.Join(actions, "\n"),
+		Output:  strings.Join(output, "\n"),
+	}
+}

@@ -1,0 +1,222 @@
+package vectors
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"aforesaid/internal/config"
+	"aforesaid/internal/store"
+)
+
+// Mode is Hybrid, or why a question went by its words alone. It is empty where
+// no embedder was wanted.
+type Mode string
+
+// The modes, as the ledger keeps them.
+const (
+	Hybrid   Mode = "hybrid"
+	Cold     Mode = "cold"
+	Slow     Mode = "slow"
+	Broken   Mode = "broken"
+	Withheld Mode = "withheld"
+	Other    Mode = "other"
+)
+
+// Reason explains a fallback, and is otherwise empty.
+func (m Mode) Reason() string {
+	switch m {
+	case Cold:
+		return "the embedder is not ready yet"
+	case Slow:
+		return "the embedder did not answer in time"
+	case Broken:
+		return "the embedder failed"
+	case Withheld:
+		return "nothing from a paused or excluded place is sent to an endpoint"
+	case Other:
+		return "the hook's environment names another embedder than the daemon's"
+	}
+	return ""
+}
+
+const (
+	// PromptPatience is the longest that a prompt waits for its vector.
+	PromptPatience = 120 * time.Millisecond
+	// searchPatience allows for a hosted model, or for a retry.
+	searchPatience = 4 * time.Second
+	// shortPatience is for someone who is typing, or an embedder that has just failed.
+	shortPatience = 350 * time.Millisecond
+	// warmPatience allows for a server that loads its model on demand.
+	warmPatience = time.Minute
+	// After this many late answers in a row, prompts stop waiting until a probe is quick.
+	toleratedLate = 2
+)
+
+// health is how questions have fared.
+type health struct {
+	late    atomic.Int32
+	failure atomic.Pointer[error]
+	probing atomic.Bool
+
+	fallbacks    atomic.Int64
+	lastFallback atomic.Pointer[Mode]
+}
+
+// Request is a question to embed.
+type Request struct {
+	// Settings may have a hook's overrides.
+	Settings config.Settings
+	Text     string
+	// Gist chooses what to embed of the text, once that is redacted.
+	Gist           func(string) string
+	Dir            string
+	Prompt, Typing bool
+	// Unhurried marks a prompt that is only tried out, and so may wait like a search.
+	Unhurried bool
+	// Deadline, if set, is when a hook can wait no longer.
+	Deadline time.Time
+}
+
+func (r Request) hurried() bool { return r.Prompt && !r.Unhurried }
+
+// Ask embeds a question, or says why not. It returns when ctx ends, if not before.
+func (t *Service) Ask(ctx context.Context, r Request) (*Question, Mode) {
+	wanted := choiceOf(r.Settings)
+	if wanted.kind == "none" {
+		return nil, ""
+	}
+	current, previous := t.workers()
+	if current == nil || current.choice != wanted {
+		t.Refresh()
+		if current, previous = t.workers(); current == nil || current.choice != wanted {
+			return nil, Other
+		}
+	}
+	answering := current
+	if previous != nil && previous.health.failure.Load() == nil {
+		answering = previous
+	}
+	q, mode := answering.ask(ctx, r)
+	if r.hurried() && mode != Hybrid {
+		current.health.fallbacks.Add(1)
+		current.health.lastFallback.Store(&mode)
+	}
+	return q, mode
+}
+
+func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
+	o, t := w.opened.Load(), w.tier
+	switch empty := o == nil || o.table.size() == 0 && o.tally.Load().pending > 0; {
+	case empty && w.failure.Load() != nil:
+		return nil, Broken
+	case empty:
+		return nil, Cold
+	case r.hurried() && w.health.late.Load() >= toleratedLate:
+		if w.warm(); w.health.failure.Load() != nil {
+			return nil, Broken
+		}
+		return nil, Slow
+	}
+	t.asking.Add(1)
+	defer t.asking.Add(-1)
+	if w.choice.remote() && !t.leaver(ctx)(store.Source{Dir: r.Dir}) && ctx.Err() == nil {
+		return nil, Withheld
+	}
+	model, patience := o.Embedder, searchPatience
+	if r.Prompt {
+		model = o.brief
+	}
+	if r.hurried() {
+		patience = PromptPatience
+	} else if r.Typing || w.health.failure.Load() != nil {
+		patience = shortPatience
+	}
+	if !r.Deadline.IsZero() {
+		patience = min(patience, time.Until(r.Deadline))
+	}
+	if patience <= 0 { // through no fault of the embedder's
+		return nil, Slow
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	text := r.Text
+	if w.choice.remote() { // before the gist, which could cut a secret out of its context
+		text = t.rules.Redact(text)
+	}
+	text = r.Gist(text)
+	floats, err := model.Query(ctx, text)
+	if ctx.Err() != nil && err != nil {
+		if r.hurried() && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			w.health.late.Add(1)
+		}
+		w.warm()
+		return nil, Slow
+	}
+	if w.note(o, floats, err); err != nil {
+		return nil, Broken
+	} else if len(floats) != o.table.width {
+		return nil, Cold
+	}
+	if r.hurried() {
+		w.health.late.Store(0)
+	}
+	return &Question{text, o.table, quantise(floats)}, Hybrid
+}
+
+// note learns from an answer, or from the lack of one.
+func (w *worker) note(o *opened, floats []float32, err error) {
+	if err != nil {
+		w.health.failure.Store(&err)
+		return
+	}
+	if w.health.failure.Store(nil); len(floats) != o.table.width {
+		o.outdated.Store(true)
+	}
+	if o.outdated.Load() || w.failure.Load() != nil {
+		w.nudge()
+	}
+}
+
+// Warm has the model made ready for a session's first prompt, in the background.
+func (t *Service) Warm() {
+	current, previous := t.workers()
+	for _, w := range []*worker{current, previous} {
+		if w != nil {
+			w.warm()
+		}
+	}
+}
+
+func (w *worker) warm() {
+	o, t := w.opened.Load(), w.tier
+	if o == nil {
+		w.nudge()
+		return
+	}
+	if w.health.probing.Swap(true) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.spawn(func() {
+		defer w.health.probing.Store(false)
+		ctx, cancel := context.WithTimeout(t.life, warmPatience)
+		defer cancel()
+		// The first answer may have waited for the model to load.
+		for range 2 {
+			start := time.Now()
+			floats, err := o.brief.Query(ctx, probe)
+			if w.note(o, floats, err); err != nil {
+				return
+			}
+			if time.Since(start) < PromptPatience {
+				w.health.late.Store(0)
+				return
+			} else if w.health.late.Load() == 0 {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,122 @@
+package vectors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/config"
+	"aforesaid/internal/models"
+)
+
+// promptTokens bounds a local model's time on a prompt that is all symbols.
+const promptTokens = 64
+
+// choice is the settings that name an embedder.
+type choice struct{ kind, address, model, keyFile string }
+
+func choiceOf(s config.Settings) choice {
+	if s.Embedder != "openai" {
+		return choice{kind: s.Embedder, model: s.EmbedderModel}
+	}
+	return choice{s.Embedder, s.EmbedderURL, s.EmbedderModel, s.EmbedderKeyFile}
+}
+
+func (c choice) remote() bool { return c.kind == "openai" }
+
+// host leaves out the parts of the address that can hold a secret.
+func (c choice) host() string {
+	if address, err := url.Parse(c.address); err == nil {
+		return address.Host
+	}
+	return ""
+}
+
+// key is OpenAI's own variable only for OpenAI's own host.
+func (c choice) key() (string, error) {
+	const longest = 16 << 10
+	if key := os.Getenv("AFORESAID_EMBEDDER_KEY"); key != "" {
+		return key, nil
+	}
+	if c.keyFile == "" {
+		if c.host() == "api.openai.com" {
+			return os.Getenv("OPENAI_API_KEY"), nil
+		}
+		return "", nil
+	}
+	var raw []byte
+	info, err := os.Stat(c.keyFile)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > longest) {
+		err = errors.New("it is not a small file")
+	} else if err == nil {
+		raw, err = os.ReadFile(c.keyFile)
+	}
+	key := strings.TrimSpace(disk.Text(raw))
+	if err == nil && key == "" {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read embedder_key_file: %w; put the key, and nothing else, in %s", err, c.keyFile)
+	}
+	return key, nil
+}
+
+// downloadProgress is how far a fetch has come. Its total is zero while there is none.
+type downloadProgress struct{ done, total atomic.Int64 }
+
+func (d *downloadProgress) fetch(ctx context.Context, source models.Source) error {
+	d.total.Store(source.Size())
+	defer d.total.Store(0)
+	if err := source.Fetch(ctx, func(done, _ int64) { d.done.Store(done) }); err != nil {
+		return fmt.Errorf("cannot download %s: %w", source.Name, err)
+	}
+	return nil
+}
+
+// model is an embedder that is ready for use.
+type model struct {
+	models.Embedder
+	// brief is the same, for a prompt that cannot wait.
+	brief models.Embedder
+	key   string
+}
+
+func (c choice) open(ctx context.Context, root string, progress *downloadProgress) (model, error) {
+	if c.remote() {
+		key, err := c.key()
+		if err != nil {
+			return model{}, err
+		}
+		remote, err := models.NewRemote(c.address, c.model, key)
+		return model{remote, remote, key}, err
+	}
+	source, err := models.FindEmbedder(root, c.model)
+	if err != nil {
+		return model{}, fmt.Errorf("embedder_model: %w", err)
+	}
+	local, err := models.Open(ctx, source)
+	if errors.Is(err, models.ErrNotFetched) {
+		if err = progress.fetch(ctx, source); err == nil {
+			local, err = models.Open(ctx, source)
+		}
+	}
+	if err != nil {
+		return model{}, err
+	}
+	brief := *local
+	brief.QueryTokens = promptTokens
+	return model{Embedder: local, brief: &brief}, nil
+}
+
+// name is the model's, for people.
+func (c choice) name() string {
+	if source, err := models.FindEmbedder("", c.model); err == nil && !c.remote() {
+		return source.Name
+	}
+	return c.model
+}

@@ -1,0 +1,85 @@
+package redact
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestUserPatterns(t *testing.T) {
+	policy := New([]string{`ACME-\d+`, `badge (\w+)`, `[A-Z]{8}`, `Rk2V`, `(?s)BEGIN.*?STOP`, `a(b`})
+	for text, want := range map[string]string{
+		"see ACME-12 and ACME-3.":             "see § and §.",
+		"badge seven, please":                 "badge §, please",
+		"badge ACME-12 x":                     "badge § x",
+		"use gh" + "p_" + sampleMixed + " ok": "use § ok",
+		"x BEGIN\npassword=a1b2c3d4 y STOP z": "x § z",
+		"AC\x00ME-1 a(b":                      "§ §",
+		"ACME- stays":                         "ACME- stays",
+	} {
+		want = strings.ReplaceAll(want, "§", redacted)
+		if got := policy.Text(text).String(); got != want || policy.Text(got).String() != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestUserPatternsAcrossTheEdge(t *testing.T) {
+	policy := New([]string{`(?s)BEGIN.*?STOP`})
+	filler := strings.Repeat("some output\n", 30_000)
+	for _, length := range []int{20, 3 * margin} {
+		for offset := ObservationLimit - 30; offset < ObservationLimit; offset += 10 {
+			output := filler[:offset] + "BEGIN" + strings.Repeat("z", length) + "STOP" + filler
+			if got := policy.Output(output, false, ObservationLimit).String(); strings.ContainsAny(got, "zB") || len(got) != ObservationLimit {
+				t.Errorf("%d bytes at %d: ends in %q", length, offset, tail(got, 40))
+			}
+		}
+	}
+}
+
+func TestPrivateSpans(t *testing.T) {
+	for text, want := range map[string]string{
+		"a <private>x</private> b <PRIVATE >y\nz</Private> c": "a [private] b [private] c",
+		"<private>x<private>y</private>z</private>b":          "[private]b",
+		"a <private>x<private>y</private>z":                   "a [private]",
+		`a <private why="x">y</private>`:                      "a [private]",
+		"a <pri\x00vate>x":                                    "a [private]",
+		"İ</private> <private key> <privateer> a<b <":         "İ</private> <private key> <privateer> a<b <",
+		"<private>x</private> PASSWORD=" + password:           "[private] PASSWORD=" + redacted,
+	} {
+		if got := (*Policy)(nil).Prompt(text).String(); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheDocumentedCountsAreMeasured(t *testing.T) {
+	var policy Policy
+	var secrets, keys, ordinary []bool
+	hides := func(text, secret string) bool {
+		return !strings.Contains(policy.Text(strings.Replace(text, "§", secret, 1)).String(), secret)
+	}
+	for _, c := range caught {
+		for _, text := range c.texts {
+			secrets = append(secrets, hides(text, c.secret))
+		}
+	}
+	for _, shape := range tokenShapes {
+		for prefix := range strings.FieldsSeq(shape.prefixes) {
+			keys = append(keys, hides("try "+prefix+"§.", shape.sample))
+		}
+	}
+	for _, text := range untouched {
+		ordinary = append(ordinary, policy.Text(text).String() != text)
+	}
+	doc, err := os.ReadFile("../../../docs/privacy.md")
+	for cases, results := range map[string][]bool{"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary} {
+		tried := len(results)
+		measured := fmt.Sprintf("%s | %d | %d |", cases, tried, len(slices.DeleteFunc(results, func(changed bool) bool { return !changed })))
+		if t.Log(measured); !strings.Contains(string(doc), measured) {
+			t.Errorf("docs/privacy.md should say %q (%v)", measured, err)
+		}
+	}
+}

@@ -1,8 +1,0 @@
-//go:build !ablate
-
-// Package tuning names the weights of ranking, so that a benchmark can build
-// the daemon with the tag "ablate" and switch each one off.
-package tuning
-
-// Weight returns value.
-func Weight(_ string, value float64) float64 { return value }

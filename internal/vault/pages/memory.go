@@ -1,0 +1,81 @@
+package pages
+
+import (
+	"fmt"
+	"strings"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
+)
+
+// Markdown is one memory as a page of its own, in which stored text is inert.
+func Markdown(m store.Memory, title string) string {
+	var out strings.Builder
+	facts := []string{m.Kind + " `" + m.ID + "`", stamp(m.Time)}
+	for _, fact := range []string{m.Agent, m.ProjectName, m.Branch, m.Path} {
+		if fact != "" {
+			facts = append(facts, spoken(plain.Line(fact)))
+		}
+	}
+	fmt.Fprintf(&out, "# %s\n\n%s\n", spoken(heading(m, title)), strings.Join(facts, " · "))
+	speaker := ""
+	for rest := m.Entries; len(rest) > 0; {
+		entry, speaking := rest[0], m.Agent
+		if entry.Role == store.RolePrompt {
+			speaking = "You"
+		}
+		if speaking != speaker && m.Kind == kinds.Exchange {
+			fmt.Fprintf(&out, "\n### %s\n", spoken(plain.Line(speaking)))
+		}
+		speaker = speaking
+		run := 0
+		for run < len(rest) && rest[run].Role == store.RoleTool {
+			run++
+		}
+		if run > 0 {
+			out.WriteString(folded(rest[:run]))
+		} else {
+			out.WriteString(prose(entry.Text))
+		}
+		rest = rest[max(run, 1):]
+	}
+	return out.String()
+}
+
+// heading shortens a title that runs on past the text's first line, since the
+// whole text follows it.
+func heading(m store.Memory, title string) string {
+	const longest = 80
+	title = plain.Line(title)
+	if len(m.Entries) > 0 {
+		first, _, _ := strings.Cut(strings.TrimSpace(m.Entries[0].Text), "\n")
+		if first = plain.Line(first); first != "" && strings.HasPrefix(title, first) {
+			title = first
+		}
+	}
+	return plain.Cut(title, longest)
+}
+
+// folded puts a run of tool calls behind one line, so that they do not bury
+// what was said. No stored text goes into the HTML itself.
+func folded(calls []store.Entry) string {
+	var body strings.Builder
+	failed := 0
+	for _, call := range calls {
+		outcome := ""
+		if call.Outcome == store.OutcomeFailed {
+			outcome = " **failed**"
+			failed++
+		}
+		fmt.Fprintf(&body, "\n%s%s\n%s", spoken(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
+	}
+	summary := "1 tool call"
+	if len(calls) > 1 {
+		summary = fmt.Sprintf("%d tool calls", len(calls))
+	}
+	if failed > 0 {
+		summary += fmt.Sprintf(", %d failed", failed)
+	}
+	return "\n<details><summary>" + summary + "</summary>\n" + body.String() + "\n</details>\n<p></p>\n"
+}

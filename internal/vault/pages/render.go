@@ -1,0 +1,113 @@
+package pages
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/vault"
+)
+
+// generated opens every page. A file without it is the user's, and is left alone.
+const generated = "---\ngenerated_by: aforesaid\n"
+
+const warning = "> Generated from the database: edits here are overwritten.\n"
+
+func header(revision string) string { return generated + "revision: " + revision + "\n" }
+
+// scalar quotes any text as YAML, of which JSON is a part.
+func scalar(text string) string {
+	quoted, _ := json.Marshal(plain.Line(text)) // a string always encodes
+	return string(quoted)
+}
+
+// inline makes text inert in a line of Markdown.
+func inline(text string) string { return escaped(plain.Line(text)) }
+
+func escaped(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune("\\`*_[]<>!#|$%=~&:", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+// fenced makes text inert as a block: no link in it is followed, and no image loaded.
+func fenced(text string) string {
+	if text = strings.TrimSpace(plain.Text(text)); text == "" {
+		return ""
+	}
+	longest, run := 2, 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return "\n" + fence + "text\n" + text + "\n" + fence + "\n"
+}
+
+func stamp(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+func renderHeading(w io.Writer, s store.Revised) {
+	fmt.Fprintf(w, "%sagent: %s\nsession_id: %s\nproject: %s\nstarted: %s\nupdated: %s\nhuman_messages: %d\n---\n\n",
+		header(revisionOf(s)), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name),
+		s.Started.Format(time.RFC3339), s.Updated.Format(time.RFC3339), s.HumanMessages)
+	fmt.Fprintf(w, "# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), stamp(s.Started), warning)
+}
+
+func renderMemory(w io.Writer, m store.Memory) {
+	if m.Kind == kinds.Note { // it has a file of its own
+		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", stamp(m.Time), vault.Name(m.Note.File))
+		return
+	}
+	fmt.Fprintf(w, "\n## %s, %s `%s`\n", stamp(m.Time), m.Kind, m.ID)
+	renderEntries(w, m)
+}
+
+func renderEntries(w io.Writer, m store.Memory) {
+	for _, entry := range m.Entries {
+		switch entry.Role {
+		case store.RolePrompt:
+			fmt.Fprintf(w, "\n**You**\n%s", fenced(entry.Text))
+		case store.RoleReply:
+			fmt.Fprintf(w, "\n**%s**\n%s", inline(m.Agent), fenced(entry.Text))
+		case store.RoleTool:
+			outcome := ""
+			if entry.Outcome == store.OutcomeFailed {
+				outcome = " (failed)"
+			}
+			fmt.Fprintf(w, "\nTool: %s%s\n%s", inline(entry.Tool), outcome, fenced(entry.Input+"\n"+entry.Text))
+		default:
+			fmt.Fprint(w, fenced(entry.Text))
+		}
+	}
+}
+
+// renderIndex gives the names that the folders, keyed by id, do not show.
+func renderIndex(projects []store.Project, latest map[int64][]page) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s---\n\n# aforesaid\n\n%s", generated, warning)
+	workspace := ""
+	for _, p := range projects {
+		if p.Workspace != workspace {
+			workspace = p.Workspace
+			fmt.Fprintf(&out, "\n## Workspace %s\n", inline(workspace))
+		}
+		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
+		for _, session := range latest[p.Num] {
+			fmt.Fprintf(&out, "- [[%s|%s, %s]]\n", strings.TrimSuffix(filepath.Base(session.path), ".md"), stamp(session.started), inline(session.agent))
+		}
+	}
+	return out.String()
+}
