@@ -15,15 +15,18 @@ import (
 // layers below its own.
 var layers = []string{
 	"internal/base/paths internal/base/worker internal/base/kinds internal/base/ablate internal/base/version",
-	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words index/internal/icefile internal/models/bert/kernel",
+	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words",
+	"index/internal/icefile internal/models/bert/kernel",
 	"internal/launch internal/models/bert internal/models/download",
-	"transcript watcher index service internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
+	"transcript watcher index service",
+	"internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
 	"rpc internal/store internal/config internal/project",
 	"internal/project/registry internal/daemon/api/openrpc",
 	"internal/recall/indexer internal/memory/archive internal/store/ledger internal/install/agentconfig internal/delivery",
 	"internal/recall/vectors",
 	"internal/memory internal/recall internal/vault/pages",
-	"hooks internal/daemon internal/mcp internal/web internal/web/demo",
+	"internal/daemon",
+	"hooks internal/mcp internal/web internal/web/demo",
 	"internal/install",
 	"internal/install/doctor",
 	"internal/cli",
@@ -38,11 +41,17 @@ var owners = map[string]string{
 	"github.com/sourcegraph/jsonrpc2": "rpc",
 	"github.com/kardianos/service":    "service",
 	"github.com/spf13/cobra":          "internal/cli",
-	// Everything else reaches what is stored through the socket.
-	"aforesaid/index":           "internal/recall/indexer internal/recall/vectors internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/store":  "internal/vault/pages internal/project/registry internal/memory/archive internal/store/ledger internal/recall/indexer internal/recall/vectors internal/memory internal/recall internal/daemon",
-	"aforesaid/internal/memory": "internal/daemon",
-	"aforesaid/internal/recall": "internal/daemon",
+}
+
+// inDaemon reports whether a package runs in the daemon alone. Every other
+// reaches what is stored through the socket.
+func inDaemon(name string) bool {
+	for _, dir := range strings.Fields("index internal/store internal/memory internal/recall internal/vault/pages internal/project/registry internal/daemon") {
+		if strings.HasPrefix(name+"/", dir+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // The sources are parsed, not built, so that every system's files are seen.
@@ -80,6 +89,9 @@ func TestImportsRunOneWay(t *testing.T) {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if ours, ok := strings.CutPrefix(imported, "aforesaid/"); ok && (level[ours] == 0 || level[ours] >= level[importer]) {
 				t.Errorf("%s imports %s, which is not in a lower layer", name, ours)
+			}
+			if ours := strings.TrimPrefix(imported, "aforesaid/"); inDaemon(ours) && !inDaemon(importer) && ours != "internal/daemon" {
+				t.Errorf("%s imports %s, which is only for the daemon", name, ours)
 			}
 			for prefix, allowed := range owners {
 				if strings.HasPrefix(imported+"/", prefix+"/") && !strings.Contains(" "+allowed+" ", " "+importer+" ") {
