@@ -25,8 +25,7 @@ archives:
     files:
       - README.md
       - LICENSE
-      - docs/*.md
-      - docs/images/*.png
+      - docs
       - hooks/*.sh
       - hooks/*.ps1
 
@@ -41,8 +40,7 @@ nfpms:
     contents:
       - { src: README.md, dst: /usr/share/doc/aforesaid/README.md }
       - { src: LICENSE, dst: /usr/share/doc/aforesaid/copyright }
-      - { src: docs/*.md, dst: /usr/share/doc/aforesaid/docs/ }
-      - { src: docs/images/*.png, dst: /usr/share/doc/aforesaid/docs/images/ }
+      - { src: docs, dst: /usr/share/doc/aforesaid/docs, type: tree }
       - { src: hooks/*.sh, dst: /usr/share/aforesaid/hooks/ }
 
 checksum:

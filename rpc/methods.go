@@ -16,7 +16,7 @@ type Method[P, R any] struct {
 // Name returns the method's name on the wire.
 func (m Method[P, R]) Name() string { return m.name }
 
-// The daemon's methods. docs/protocol.md describes each.
+// The daemon's methods. docs/reference/protocol.md describes each.
 var (
 	Initialize      = Method[Empty, InitializeResult]{name: "initialize"}
 	Status          = Method[Empty, StatusResult]{name: "status"}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-// The methods for a damaged database. docs/recovery.md describes them.
+// The methods for a damaged database. docs/guide/recovery.md describes them.
 var (
 	DatabaseCheck   = Method[Empty, Empty]{name: "database/check"}
 	DatabaseRecover = Method[Empty, RecoverResult]{name: "database/recover", strict: true}

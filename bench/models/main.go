@@ -1,5 +1,5 @@
 // Command models downloads the local models, and measures their speed and what
-// their vectors alone recall. docs/models.md has the figures.
+// their vectors alone recall. docs/measurements.md has the figures.
 package main
 
 import (

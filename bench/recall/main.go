@@ -1,5 +1,5 @@
 // Command recall measures search and the prompt hook on labelled sets, through
-// the real daemon and stub. docs/recall.md describes the data and the figures.
+// the real daemon and stub. docs/measurements.md describes the data and the figures.
 package main
 
 import (

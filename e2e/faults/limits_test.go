@@ -16,7 +16,7 @@ import (
 	"aforesaid/internal/testenv/world"
 )
 
-// The figures here are those of docs/limits.md.
+// The figures here are those of docs/reference/limits.md.
 const kb, mb = 1 << 10, 1 << 20
 
 func frame(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }

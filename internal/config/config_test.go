@@ -146,13 +146,13 @@ func TestSourceFollowsEdits(t *testing.T) {
 }
 
 func TestEveryKeyIsDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../../docs/settings.md")
+	doc, err := os.ReadFile("../../docs/reference/settings.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range keyNames() {
 		if !strings.Contains(string(doc), "| `"+name+"` |") {
-			t.Errorf("docs/settings.md has no row for %s", name)
+			t.Errorf("docs/reference/settings.md has no row for %s", name)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 const envPrefix = "AFORESAID_"
 
-// Settings are the user's choices. docs/settings.md describes each.
+// Settings are the user's choices. docs/reference/settings.md describes each.
 type Settings struct {
 	SaveInterval int
 	// SaveMode is "ask", "quiet" or "off".

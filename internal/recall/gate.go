@@ -36,7 +36,7 @@ type Signal struct {
 
 // judge returns the log-odds that c is what a part of the prompt is about, as
 // a sum of signals. It returns none where they share no subject. The weights
-// are a logistic regression's; docs/recall.md says on what.
+// are a logistic regression's; docs/measurements.md says on what.
 func (rk *ranking) judge(p part, c candidate) (odds float64, signals []Signal) {
 	q := rk.query
 	if rk.isAnotherError(c) { // the frames of one framework are alike whatever went wrong

@@ -121,7 +121,7 @@ func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals 
 }
 
 // meaningSignals are the log-odds that c is relevant, whatever words it has.
-// The weights are a logistic regression's; docs/hybrid.md says on what.
+// The weights are a logistic regression's; docs/measurements.md says on what.
 func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
 	const nearness, decoyMargin = 1.4, 1.5
 	standing, nearest := rk.standing(c.cosine), c.cosine

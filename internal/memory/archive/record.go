@@ -1,5 +1,5 @@
 // Package archive is the format of export and import: JSON Lines between a
-// header and a trailer. docs/archive.md describes it.
+// header and a trailer. docs/reference/storage.md describes it.
 //
 // A new record type, memory kind or field that must not be lost raises Version,
 // so that an older reader refuses the file. Every older version stays readable.

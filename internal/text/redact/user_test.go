@@ -74,12 +74,12 @@ func TestTheDocumentedCountsAreMeasured(t *testing.T) {
 	for _, text := range untouched {
 		ordinary = append(ordinary, policy.Text(text).String() != text)
 	}
-	doc, err := os.ReadFile("../../../docs/privacy.md")
+	doc, err := os.ReadFile("../../../docs/measurements.md")
 	for cases, results := range map[string][]bool{"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary} {
 		tried := len(results)
 		measured := fmt.Sprintf("%s | %d | %d |", cases, tried, len(slices.DeleteFunc(results, func(changed bool) bool { return !changed })))
 		if t.Log(measured); !strings.Contains(string(doc), measured) {
-			t.Errorf("docs/privacy.md should say %q (%v)", measured, err)
+			t.Errorf("docs/measurements.md should say %q (%v)", measured, err)
 		}
 	}
 }
