@@ -73,16 +73,19 @@ func (d Dir) Write(file string, raw []byte) error {
 	return disk.WriteFile(d.Path(file), raw, 0o600)
 }
 
-// Remove deletes a file, the drafts that a crash left beside it, and the
-// folders that this empties. No Write may be under way.
+// Remove deletes a file, the temporary files that a crash left beside it, and
+// the folders that this empties. No Write may be under way.
 func (d Dir) Remove(file string) error {
 	if err := os.Remove(d.Path(file)); err != nil && (!errors.Is(err, fs.ErrNotExist) || d.behindBrokenLink(file)) {
 		return err
 	}
 	dir := path.Dir(file)
-	drafts, err := fs.Glob(os.DirFS(d.Path(dir)), ".aforesaid-*.tmp")
-	for _, draft := range drafts {
-		err = errors.Join(err, os.Remove(d.Path(path.Join(dir, draft))))
+	entries, _ := os.ReadDir(d.Path(dir)) // the folder may be gone
+	var err error
+	for _, entry := range entries {
+		if disk.IsTemp(entry.Name()) {
+			err = errors.Join(err, os.Remove(d.Path(path.Join(dir, entry.Name()))))
+		}
 	}
 	for ; dir != "."; dir = path.Dir(dir) {
 		if info, err := os.Lstat(d.Path(dir)); err != nil || !info.IsDir() || os.Remove(d.Path(dir)) != nil {

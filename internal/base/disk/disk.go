@@ -3,40 +3,11 @@
 package disk
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 )
-
-// WriteFile replaces path so that a reader, or a crash, sees all of the old
-// content or all of the new. A link to an existing file stays a link.
-func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	dir := filepath.Dir(path)
-	temp, err := os.CreateTemp(dir, ".aforesaid-*.tmp")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	// Windows and some file systems cannot sync a folder.
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
-	return nil
-}
 
 // PrivateDir makes path a folder that only its owner can enter.
 func PrivateDir(path string) error {

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"testing"
 	"unicode/utf16"
+
+	"aforesaid/internal/base/paths"
 )
 
 func must(t *testing.T, err error) {
@@ -44,6 +46,35 @@ func TestWriteFileKeepsLinksAndLeavesNoLitter(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) != 3 {
 		t.Errorf("left %v", entries)
 	}
+}
+
+func TestReplaceIsAllOrNothing(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "file")
+	must(t, WriteFile(path, []byte("old"), 0o644))
+	refused := errors.New("refused")
+	write := func(result error) func(*os.File) error {
+		return func(temp *os.File) error {
+			purged, _ := paths.Patterns()
+			if !IsTemp(temp.Name()) || !purged.MatchString("spool/"+filepath.Base(temp.Name())) {
+				t.Errorf("%s would not be recognised after a crash", temp.Name())
+			}
+			_, err := temp.WriteString("new")
+			return errors.Join(err, result)
+		}
+	}
+	check := func(err, wantErr error, want string) {
+		t.Helper()
+		got, _ := os.ReadFile(path)
+		entries, _ := os.ReadDir(dir)
+		if !errors.Is(err, wantErr) || string(got) != want || len(entries) != 1 {
+			t.Errorf("got %v and %q among %v, want %v and %q", err, got, entries, wantErr, want)
+		}
+	}
+	check(Replace(path, ReplaceOptions{}, write(refused)), refused, "old")
+	check(Replace(path, ReplaceOptions{BeforeRename: func() error { return refused }}, write(nil)), refused, "old")
+	check(Replace(path, ReplaceOptions{NoSync: true}, write(nil)), nil, "new")
+	wantMode(t, path, 0o600)
 }
 
 func TestPrivateDirTightensAllButSharedFolders(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"aforesaid/internal/base/disk"
 )
 
 const (
@@ -90,21 +92,12 @@ func (f *File) Write(data []byte) error {
 	if err := f.Writable(); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(f.Target), ".aforesaid-*.tmp")
-	if err != nil {
-		return fmt.Errorf("%s: cannot write in its folder: %w", f.Path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	if _, err = temp.Write(data); err == nil && f.Exists() {
-		err = errors.Join(copyOwner(temp, f.info), temp.Chmod(f.info.Mode()))
-	}
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	if err := f.Unchanged(); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), f.Target)
+	return disk.Replace(f.Target, disk.ReplaceOptions{BeforeRename: f.Unchanged}, func(temp *os.File) error {
+		if _, err := temp.Write(data); err != nil || !f.Exists() {
+			return err
+		}
+		return errors.Join(copyOwner(temp, f.info), temp.Chmod(f.info.Mode()))
+	})
 }
 
 // Remove deletes the file, but not a link to it, unless it has changed since Read.

@@ -18,13 +18,12 @@ import (
 	"sync"
 	"time"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
 
 const (
-	// unfinished starts the name of a page that is being written.
-	unfinished = ".writing-"
 	// indexed is how many sessions of each project the index page lists.
 	indexed = 20
 	// A long session is loaded in pieces, so that no read holds up an erasure.
@@ -83,12 +82,24 @@ func (w *Writer) Survey(ctx context.Context) error {
 		opening := openingOf(path)
 		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
 			delete(w.stale, s.Num)
-		} else if strings.HasPrefix(opening, generated) || strings.HasPrefix(filepath.Base(path), unfinished) || hasPageName(path) && !isNote(path) {
+		} else if strings.HasPrefix(opening, generated) || isLeftover(path) || hasPageName(path) && !isNote(path) {
 			err = errors.Join(err, os.Remove(path))
 			w.prune(filepath.Dir(path))
 		}
 	}
+	top, _ := os.ReadDir(w.root) // there may be no vault yet
+	for _, entry := range top {
+		if isLeftover(entry.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(w.root, entry.Name())))
+		}
+	}
 	return errors.Join(err, w.writeIndex(ctx))
+}
+
+// isLeftover reports whether an interrupted write left the file. The first
+// release gave its temporary pages a name of their own.
+func isLeftover(path string) bool {
+	return disk.IsTemp(path) || strings.HasPrefix(filepath.Base(path), ".writing-")
 }
 
 // hasPageName reports whether pathOf could give the file's name, however its
@@ -235,17 +246,8 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := filepath.Join(filepath.Dir(path), unfinished+"page")
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(file, 32<<10)
-	if err = errors.Join(write(out), out.Flush(), file.Close()); err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft) // else the next survey does
-	}
-	return err
+	return disk.Replace(path, disk.ReplaceOptions{NoSync: true}, func(temp *os.File) error {
+		out := bufio.NewWriterSize(temp, 32<<10)
+		return errors.Join(write(out), out.Flush())
+	})
 }
