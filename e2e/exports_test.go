@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,19 @@ import (
 )
 
 var listExports = flag.Bool("list-exports", false, "add new exported names to their listing")
+
+// typeOf knows the type of a literal, and of what a generic constructor such as newMethod returns.
+func typeOf(value ast.Expr) string {
+	if literal, ok := value.(*ast.CompositeLit); ok {
+		return types.ExprString(literal.Type)
+	}
+	if match := constructorCall.FindStringSubmatch(types.ExprString(value)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+var constructorCall = regexp.MustCompile(`^new\w*([A-Z][a-z]+\[.*?\])\(`)
 
 // exportsOf returns a line for each exported name and field, with its type.
 func exportsOf(file *ast.File) (lines []string) {
@@ -35,17 +49,13 @@ func exportsOf(file *ast.File) (lines []string) {
 			}
 		case *ast.ValueSpec:
 			for i, name := range n.Names {
-				kind := n.Type
-				if i < len(n.Values) {
-					if literal, ok := n.Values[i].(*ast.CompositeLit); ok {
-						kind = literal.Type
-					}
+				kind := ""
+				if n.Type != nil {
+					kind = types.ExprString(n.Type)
+				} else if i < len(n.Values) {
+					kind = typeOf(n.Values[i])
 				}
-				if kind == nil {
-					add(name.Name)
-				} else {
-					add(name.Name, types.ExprString(kind))
-				}
+				add(name.Name, kind)
 			}
 		case *ast.TypeSpec:
 			fields, ok := n.Type.(*ast.StructType)

@@ -25,7 +25,7 @@ var layers = []string{
 	"internal/recall/indexer internal/memory/archive internal/store/ledger internal/install/agentconfig internal/delivery",
 	"internal/recall/vectors",
 	"internal/memory internal/recall internal/vault/pages",
-	"internal/daemon",
+	"internal/daemon internal/daemon/api/openrpc/typescript",
 	"hooks internal/mcp internal/web internal/web/demo",
 	"internal/install",
 	"internal/install/doctor",

@@ -11,12 +11,6 @@ import (
 // Notification ties the name of a message that the daemon sends unasked to its type.
 type Notification[P any] struct{ name string }
 
-// The daemon's notifications.
-var (
-	MemoryNotice = Notification[Notice]{name: "memory/notice"}
-	WorkProgress = Notification[ProgressParams]{name: "$/progress"}
-)
-
 // Name returns the notification's name on the wire.
 func (n Notification[P]) Name() string { return n.name }
 

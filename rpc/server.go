@@ -28,12 +28,6 @@ type handler struct {
 	run       func(ctx context.Context, params json.RawMessage) (any, error)
 }
 
-// Signature is the name and the types of a method or a notification, which has no Result.
-type Signature struct {
-	Name           string
-	Params, Result reflect.Type
-}
-
 // Server answers requests on a home's socket.
 type Server struct {
 	limits limits
@@ -81,6 +75,13 @@ func (m Method[P, R]) Handle(s *Server, fn func(context.Context, P) (R, error)) 
 		return fn(ctx, params)
 	}
 	s.handlers[m.name] = handler{Signature{m.name, reflect.TypeFor[P](), reflect.TypeFor[R]()}, run}
+}
+
+// RefuseOthers answers every method that has no handler with err.
+func (s *Server) RefuseOthers(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.otherwise.run = func(context.Context, json.RawMessage) (any, error) { return nil, err }
 }
 
 // Methods returns the names of the handled methods, sorted.

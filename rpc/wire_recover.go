@@ -1,16 +1,5 @@
 package rpc
 
-import (
-	"context"
-	"encoding/json"
-)
-
-// The methods for a damaged database. docs/guide/recovery.md describes them.
-var (
-	DatabaseCheck   = Method[Empty, Empty]{name: "database/check"}
-	DatabaseRecover = Method[Empty, RecoverResult]{name: "database/recover", strict: true}
-)
-
 // Outage is why a daemon answers nothing but questions about itself.
 type Outage struct {
 	// Damaged is set where the database must be recovered. Any other outage
@@ -27,11 +16,4 @@ type RecoverResult struct {
 	Memories int    `json:"memories"`
 	// Incomplete names the tables that may have lost rows.
 	Incomplete []string `json:"incomplete"`
-}
-
-// RefuseOthers answers every method that has no handler with err.
-func (s *Server) RefuseOthers(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.otherwise.run = func(context.Context, json.RawMessage) (any, error) { return nil, err }
 }

@@ -5,29 +5,13 @@ package web
 import (
 	"context"
 	"crypto/rand"
-	"embed"
 	"errors"
-	"io/fs"
 	"net"
 	"net/http"
-	"path"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 )
-
-//go:embed ui/page
-var embedded embed.FS
-
-// contentTypes stands in for the system's table, which on Windows can call a
-// script plain text. Files of any other kind are not served.
-var contentTypes = map[string]string{
-	".html": "text/html; charset=utf-8",
-	".js":   "text/javascript; charset=utf-8",
-	".css":  "text/css; charset=utf-8",
-	".svg":  "image/svg+xml",
-}
 
 // Server holds a loopback port, and the token that admits a browser to it.
 type Server struct {
@@ -71,20 +55,4 @@ func (s *Server) Serve(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// serveAsset needs no token: the assets are the same for everyone.
-func serveAsset(w http.ResponseWriter, r *http.Request) {
-	name := strings.TrimPrefix(r.URL.Path, "/")
-	if name == "" {
-		name = "index.html"
-	}
-	content, err := fs.ReadFile(embedded, "ui/page/"+name)
-	contentType, known := contentTypes[path.Ext(name)]
-	if err != nil || !known {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", contentType)
-	_, _ = w.Write(content) // the browser has gone
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -15,6 +16,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/kinds"
 )
 
 // serving starts a server whose home has no daemon, so a call that passes every
@@ -99,7 +103,7 @@ func TestGuards(t *testing.T) {
 		{"too much", "POST /rpc/memory/search", `{"query":"` + strings.Repeat("x", maxBody) + `"}`, nil, 400},
 
 		{"a folder", "GET /core/", "", nil, 404},
-		{"a file that is no asset", "GET /protocol.d.ts", "", nil, 404},
+		{"a file that is no asset", "GET /core/lists.d.ts", "", nil, 404},
 		{"a path that climbs", "GET /..%2f..%2fui%2fpage%2fmain.js", "", nil, 404},
 	} {
 		status, header, body := ask(t, s, c.request, c.body, c.extra)
@@ -141,6 +145,25 @@ func TestEveryReferenceIsAnAssetOfOurOwn(t *testing.T) {
 	})
 	if err != nil || found < 20 {
 		t.Fatalf("found %d references: %v", found, err)
+	}
+}
+
+func TestThePageIsGivenEveryAgentAndKind(t *testing.T) {
+	s := serving(t)
+	_, _, lists := ask(t, s, "GET /core/lists.js", "", nil)
+	_, _, styles := ask(t, s, "GET /styles/agents.css", "", nil)
+	for _, a := range agent.All {
+		if !strings.Contains(lists, fmt.Sprintf("[%q,%q]", a.Name, a.Title)) {
+			t.Errorf("%s is not in %s", a.Name, lists)
+		}
+		if rule := fmt.Sprintf("=%q] { --agent: %s;", a.Name, a.Color); strings.Contains(styles, rule) != (a.Color != "") {
+			t.Errorf("the colour of %s is wrong in %s", a.Name, styles)
+		}
+	}
+	for _, kind := range kinds.All {
+		if !strings.Contains(lists, `"`+kind+`"`) {
+			t.Errorf("%s is not in %s", kind, lists)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter, type MessageConnection } from "vscode-jsonrpc/node";
 import type { Command } from "./program";
-import { methods } from "./protocol";
 
 const maxStderr = 2000;
 const farewellMs = 1000;
@@ -32,7 +31,7 @@ export function openBridge({ program, args, cwd, env }: Command): Bridge {
   });
 
   async function farewell(): Promise<void> {
-    await connection.sendRequest(methods.shutdown, {});
+    await connection.sendRequest("shutdown", {});
     await connection.sendNotification("exit");
     await ended;
   }

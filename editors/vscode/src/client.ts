@@ -1,7 +1,7 @@
-import { CancellationToken, ConnectionError, Emitter, ErrorCodes, ResponseError, type RequestParam } from "vscode-jsonrpc/node";
+import type { Methods, Notice, WorkDone } from "aforesaid/rpc";
+import { CancellationToken, ConnectionError, Emitter, ErrorCodes, ProgressType, ResponseError } from "vscode-jsonrpc/node";
 import { openBridge, type Bridge } from "./bridge";
 import { bridgeCommand, MissingProgram, type Settings } from "./program";
-import { errorCodes, importToken, methods, notice, progress, type Method, type Notice, type WorkDone } from "./protocol";
 
 export type State = { kind: "connecting" | "ready" } | { kind: "missing" | "offline"; reason: string };
 
@@ -10,6 +10,8 @@ export interface Backoff {
   firstMs: number;
   longestMs: number;
 }
+
+export const notFoundCode = -32012;
 
 const gone = "The daemon has stopped.";
 const outdated = "The daemon is older than this extension. Run 'aforesaid install' with a newer program.";
@@ -40,7 +42,7 @@ export class Client {
   }
 
   /** Sends a request, and starts the daemon if need be. Work that the user did not ask for should wait for "ready". */
-  async request<P, R>(method: Method<P, R>, params: RequestParam<P>, token: CancellationToken = CancellationToken.None): Promise<R> {
+  async request<M extends keyof Methods>(method: M, params: Methods[M]["params"], token: CancellationToken = CancellationToken.None): Promise<Methods[M]["result"]> {
     const bridge = await this.connect();
     try {
       return await bridge.connection.sendRequest(method, params, token);
@@ -95,19 +97,19 @@ export class Client {
   private async greet(bridge: Bridge): Promise<Bridge> {
     const { connection } = bridge;
     const isCurrent = (): boolean => this.bridge === bridge;
-    connection.onNotification(notice, (params) => {
+    connection.onNotification("memory/notice", (params: Notice) => {
       if (isCurrent()) {
         this.noticed.fire(params);
       }
     });
-    connection.onProgress(progress, importToken, (value) => {
+    connection.onProgress(new ProgressType<WorkDone>(), "import", (value) => {
       if (isCurrent()) {
         this.progressed.fire(value);
       }
     });
     connection.listen();
     try {
-      await connection.sendRequest(methods.subscribe, {});
+      await connection.sendRequest("memory/subscribe", {});
     } catch (error) {
       await bridge.close();
       const reason = (await bridge.ended) || (isBrokenLink(error) ? "The aforesaid program ended without an answer." : explained(error).message);
@@ -164,7 +166,7 @@ function isBrokenLink(error: unknown): boolean {
 }
 
 function explained(error: unknown): Error {
-  if (hasCode(error, errorCodes.methodNotFound)) {
+  if (hasCode(error, ErrorCodes.MethodNotFound)) {
     return new Error(outdated);
   }
   return error instanceof Error ? error : new Error(String(error));

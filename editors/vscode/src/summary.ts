@@ -1,12 +1,12 @@
+import type { ProjectShowResult, StatusResult, WorkDone } from "aforesaid/rpc";
 import type { State } from "./client";
-import type { Place, Status, WorkDone } from "./protocol";
 import { count, dotted, line } from "./text";
 
 export interface Facts {
   state: State;
-  status?: Status;
+  status?: Pick<StatusResult, "sessions" | "exchanges" | "warnings" | "pauses" | "version">;
   /** What is in force in the folder of the active file. */
-  place?: Place;
+  place?: ProjectShowResult;
   importing?: WorkDone;
 }
 

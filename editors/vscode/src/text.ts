@@ -1,7 +1,7 @@
 // Whatever the daemon sends passes through here on its way to the screen.
 
 import { stripVTControlCharacters } from "node:util";
-import type { Hit } from "./protocol";
+import type { Hit } from "aforesaid/rpc";
 
 const invisible = "\u2060";
 

@@ -3,31 +3,29 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CancellationTokenSource, RequestType } from "vscode-jsonrpc/node";
-import { Client, hasCode } from "../src/client";
+import type { Notice, WorkDone } from "aforesaid/rpc";
+import { CancellationTokenSource } from "vscode-jsonrpc/node";
+import { Client, hasCode, notFoundCode } from "../src/client";
 import { Latest } from "../src/pacing";
 import { MissingProgram } from "../src/program";
-import { errorCodes, methods, type Empty, type Notice, type WorkDone } from "../src/protocol";
 import { summarize } from "../src/summary";
 import { excerpt, quotation } from "../src/text";
 import { eventually, program, World } from "./world";
-
-const sync = new RequestType<Empty, unknown, unknown>("ingest/sync");
 
 test("starts the daemon, finds an unfinished word and opens the memory", async (t) => {
   const world = new World(t);
   world.say("Which database?", `${"Café 池 chatter. ".repeat(6)}We chose postgres for its advisory locks.`);
   world.say("Fix the footer", "Done.");
-  await world.client.request(sync, {});
+  await world.client.request("ingest/sync", {});
 
-  const { hits } = await world.client.request(methods.search, { query: "advis", typing: true, cwd: world.project, scope: "project" });
+  const { hits } = await world.client.request("memory/search", { query: "advis", typing: true, cwd: world.project, scope: "project" });
   assert.deepEqual(hits.map(({ title, project, agent }) => [title, project, agent]), [["Which database?", "ledger", "claude"]]);
   const [hit] = hits;
   assert.ok(hit);
   assert.match(excerpt(hit), /^….{10,32}advisory/u);
-  assert.match((await world.client.request(methods.get, { id: hit.id, markdown: true })).markdown, /advisory locks/);
+  assert.match((await world.client.request("memory/get", { id: hit.id, markdown: true })).markdown ?? "", /advisory locks/);
 
-  const latest = await world.client.request(methods.search, { query: "", since: new Date(0).toISOString() });
+  const latest = await world.client.request("memory/search", { query: "", since: new Date(0).toISOString() });
   assert.deepEqual(latest.hits.map(({ title }) => title), ["Fix the footer", "Which database?"]);
 });
 
@@ -35,11 +33,11 @@ test("pages through a file's history", async (t) => {
   const world = new World(t);
   ["one", "two", "three"].forEach((prompt) => world.say(prompt, "Done."));
   world.say("elsewhere", "Done.", "other.go");
-  await world.client.request(sync, {});
+  await world.client.request("ingest/sync", {});
 
   const params = { path: join(world.project, "main.go"), limit: 2 };
-  const first = await world.client.request(methods.byFile, params);
-  const second = await world.client.request(methods.byFile, { ...params, cursor: first.next_cursor });
+  const first = await world.client.request("memory/file", params);
+  const second = await world.client.request("memory/file", { ...params, cursor: first.next_cursor });
   assert.deepEqual([...first.hits, ...second.hits].map(({ title }) => title), ["three", "two", "one"]);
   assert.equal(second.next_cursor, undefined);
 });
@@ -47,18 +45,18 @@ test("pages through a file's history", async (t) => {
 test("remembers a selection whole, and forgets it", async (t) => {
   const { client, project } = new World(t);
   const text = quotation("Keep the jitter.", "retry.md:1-3", "markdown", "```go\r\nsleep(jitter)\r\n```\r\n");
-  const { id, path } = await client.request(methods.remember, { text, kind: "snippet", cwd: project });
+  const { id, path } = await client.request("memory/remember", { text, kind: "snippet", cwd: project });
   assert.ok(readFileSync(path, "utf8").includes("From retry.md:1-3:\n\n````markdown\n```go\nsleep(jitter)\n```\n````"));
 
-  await client.request(methods.forget, { ids: [id], confirm: true });
-  await assert.rejects(client.request(methods.get, { id, markdown: true }), (error) => hasCode(error, errorCodes.notFound));
+  await client.request("memory/forget", { ids: [id], confirm: true });
+  await assert.rejects(client.request("memory/get", { id, markdown: true }), (error) => hasCode(error, notFoundCode));
 });
 
 test("the status item tells of a pause made elsewhere, and of warnings", async (t) => {
   const world = new World(t);
   const { client } = world;
   const text = async (): Promise<string> =>
-    summarize({ status: await client.request(methods.status, {}), place: await client.request(methods.place, { dir: world.project }), state: client.state }).text;
+    summarize({ status: await client.request("status", {}), place: await client.request("project/show", { dir: world.project }), state: client.state }).text;
   assert.equal(await text(), "$(comment-discussion) aforesaid");
 
   let told = false;
@@ -67,9 +65,9 @@ test("the status item tells of a pause made elsewhere, and of warnings", async (
   await eventually("the pause is told", () => told);
   assert.equal(await text(), "$(debug-pause) aforesaid: paused");
 
-  await client.request(methods.resume, { all: true });
+  await client.request("capture/resume", { all: true });
   writeFileSync(join(world.user, ".aforesaid", "config.toml"), "save_interval = [");
-  await client.request(sync, {});
+  await client.request("ingest/sync", {});
   assert.equal(await text(), "$(warning) aforesaid: 1 warning");
 });
 
@@ -81,7 +79,7 @@ test("hears of imports, and of new memories after a crash too", async (t) => {
   world.client.onProgress((report) => reports.push(report));
   const heard = (title: string) => () => notices.some(({ memory }) => memory?.title === title);
 
-  await world.client.request(sync, {});
+  await world.client.request("ingest/sync", {});
   world.say("Before the crash", "Yes.");
   await eventually("the first memory is told", heard("Before the crash"));
 
@@ -100,7 +98,7 @@ test("hears of imports, and of new memories after a crash too", async (t) => {
 test("leaves a stopped daemon stopped, until the user or anything else starts it", async (t) => {
   const world = new World(t);
   const { client } = world;
-  await client.request(sync, {});
+  await client.request("ingest/sync", {});
   world.run("service", "stop");
   await eventually("it is offline", () => client.state.kind === "offline");
   await sleep(700); // several retries
@@ -111,14 +109,14 @@ test("leaves a stopped daemon stopped, until the user or anything else starts it
 
   world.run("service", "stop");
   await eventually("it is offline again", () => client.state.kind === "offline");
-  assert.equal((await client.request(methods.status, {})).pid, world.daemonPid());
+  assert.equal((await client.request("status", {})).pid, world.daemonPid());
 });
 
 test("a request that the daemon dies under fails, and does not hang", async (t) => {
   const world = new World(t);
-  const { pid } = await world.client.request(methods.status, {});
+  const { pid } = await world.client.request("status", {});
   process.kill(pid, "SIGSTOP");
-  const doomed = world.client.request(methods.status, {});
+  const doomed = world.client.request("status", {});
   process.kill(pid, "SIGKILL");
   await assert.rejects(doomed, /daemon has stopped/);
 });
@@ -127,9 +125,9 @@ test("only the newest search yields hits, and the daemon is told to cancel", asy
   const world = new World(t);
   const { client } = world;
   world.say("Which database?", "Postgres.");
-  await client.request(sync, {});
+  await client.request("ingest/sync", {});
   const latest = new Latest();
-  const pages = await Promise.all(["p", "pos", "postg"].map((query) => latest.run((token) => client.request(methods.search, { query, typing: true }, token))));
+  const pages = await Promise.all(["p", "pos", "postg"].map((query) => latest.run((token) => client.request("memory/search", { query, typing: true }, token))));
   assert.deepEqual(pages.map((page) => page?.hits.length), [undefined, undefined, 1]);
 
   // A search may end before its cancellation arrives. A wait for a large import does not.
@@ -137,7 +135,7 @@ test("only the newest search yields hits, and the daemon is told to cancel", asy
   process.kill(pid, "SIGSTOP");
   world.flood();
   const source = new CancellationTokenSource();
-  const waiting = client.request(sync, {}, source.token);
+  const waiting = client.request("ingest/sync", {}, source.token);
   source.cancel();
   await sleep(100);
   process.kill(pid, "SIGCONT");
@@ -147,7 +145,7 @@ test("only the newest search yields hits, and the daemon is told to cancel", asy
 test("says what to do about a missing program, and finds it once it is installed", async (t) => {
   const world = new World(t);
   world.settings.env.PATH = "";
-  await assert.rejects(world.client.request(methods.status, {}), (error) => error instanceof MissingProgram && error.message.includes("aforesaid install"));
+  await assert.rejects(world.client.request("status", {}), (error) => error instanceof MissingProgram && error.message.includes("aforesaid install"));
   assert.equal(summarize({ state: world.client.state }).text, "$(warning) aforesaid: not found");
 
   const installed = join(world.user, ".local", "bin", "aforesaid");
@@ -174,7 +172,7 @@ test("passes on why the program cannot serve", async (t) => {
   const world = new World(t);
   writeFileSync(join(world.user, "a file"), "");
   world.settings.home = "~/a file/home";
-  await assert.rejects(world.client.request(methods.status, {}), /not a directory/);
+  await assert.rejects(world.client.request("status", {}), /not a directory/);
   assert.equal(world.client.state.kind, "offline");
 
   world.settings.path = "/bin/echo";
@@ -186,7 +184,7 @@ test("takes the path and home as people write them, and never from the current f
   const world = new World(t);
   symlinkSync(dirname(program), join(world.user, "my tools"));
   Object.assign(world.settings, { path: ' "~/my tools" ', home: ".aforesaid/" });
-  await world.client.request(methods.status, {});
+  await world.client.request("status", {});
   assert.ok(existsSync(join(world.user, ".aforesaid", "memory.db")));
 
   const before = process.cwd();

@@ -1,16 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { Hit } from "aforesaid/rpc";
 import manifest from "../package.json";
-import type { Hit } from "../src/protocol";
 import { summarize } from "../src/summary";
 import { age, excerpt, inert, line, messageOf, origin, titleOf } from "../src/text";
 
 const hostile = "\x1b[31m$(alert) $\x00(bug) [run](command:workbench.action.quit) \x1b]8;;file:///\x07x\u202e\x9b2J\r";
-const hit: Hit = { id: "a1", kind: "exchange", agent: "claude", project: "ledger", time: "", title: "", snippet: "" };
+const hit: Hit = { id: "a1", kind: "exchange", agent: "claude", session_id: "", message_id: "", score: 0, project: "ledger", time: "", title: "", snippet: "" };
 
 test("nothing that reaches the screen holds an icon, a link or a control", () => {
   const bad: Hit = { ...hit, title: hostile, snippet: `so ${hostile}`, agent: hostile };
-  const status = { version: "", pid: 1, sessions: 0, exchanges: 0, warnings: [hostile], pauses: [] };
+  const status = { version: "", sessions: 0, exchanges: 0, warnings: [hostile], pauses: [] };
   const shown = [
     inert(hostile),
     titleOf(bad),

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
+import type { Hit } from "aforesaid/rpc";
 import * as vscode from "vscode";
 import { MissingProgram } from "../program";
-import type { Hit } from "../protocol";
 import { messageOf } from "../text";
 
 /** Returns the file on disk that is being edited, or else one that is in sight. */

@@ -1,13 +1,13 @@
 import { basename } from "node:path";
+import type { Hit, FileResult } from "aforesaid/rpc";
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import { Latest, Soon } from "../pacing";
-import { methods, type Hit, type Page } from "../protocol";
 import { day, dotted, inert, line, messageOf, origin, titleOf } from "../text";
 import { activeFile, iconOf } from "./common";
 
 const pageSize = 25;
-const empty: Page = { hits: [] };
+const empty: FileResult = { hits: [] };
 
 /** The view of what agents did with the active file, newest first. It asks for nothing while hidden. */
 export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
@@ -110,11 +110,11 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
   }
 
   /** Reads every open page afresh, since any memory may have grown or been forgotten. */
-  private async fetch(path: string, token: vscode.CancellationToken): Promise<Page> {
+  private async fetch(path: string, token: vscode.CancellationToken): Promise<FileResult> {
     const hits: Hit[] = [];
     let cursor: string | undefined;
     for (let n = 0; n < this.pages && (n === 0 || cursor); n++) {
-      const page = await this.client.request(methods.byFile, { path, limit: pageSize, cursor }, token);
+      const page = await this.client.request("memory/file", { path, limit: pageSize, cursor }, token);
       hits.push(...page.hits);
       cursor = page.next_cursor;
     }
@@ -122,7 +122,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
     return { hits: [...new Map(hits.map((hit) => [hit.id, hit])).values()], next_cursor: cursor };
   }
 
-  private show(page: Page, message?: string): void {
+  private show(page: FileResult, message?: string): void {
     this.view.message = message;
     // Redrawing would close a tooltip that is being read.
     if (JSON.stringify(page) !== JSON.stringify(this.shown)) {

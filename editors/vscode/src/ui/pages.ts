@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { hasCode, type Client } from "../client";
+import { hasCode, notFoundCode, type Client } from "../client";
 import { Soon } from "../pacing";
-import { errorCodes, methods } from "../protocol";
 
 const scheme = "aforesaid";
 
@@ -48,9 +47,9 @@ export function servePages(client: Client): vscode.Disposable {
 
   async function provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken): Promise<string> {
     try {
-      return (await client.request(methods.get, { id: idOf(uri), markdown: true }, token)).markdown;
+      return (await client.request("memory/get", { id: idOf(uri), markdown: true }, token)).markdown ?? "";
     } catch (error) {
-      if (hasCode(error, errorCodes.notFound)) {
+      if (hasCode(error, notFoundCode)) {
         return "This memory has been forgotten.\n";
       }
       throw error;

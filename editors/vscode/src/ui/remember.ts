@@ -1,6 +1,6 @@
+import type { RememberParams } from "aforesaid/rpc";
 import * as vscode from "vscode";
 import type { Client } from "../client";
-import { methods } from "../protocol";
 import { count, line, quotation } from "../text";
 import { activeFolder, report } from "./common";
 import { openMemory } from "./pages";
@@ -43,9 +43,9 @@ export async function writeNote(client: Client): Promise<void> {
   }
 }
 
-async function remember(client: Client, note: { text: string; kind: "snippet" | "fact"; cwd?: string }): Promise<void> {
+async function remember(client: Client, note: RememberParams): Promise<void> {
   try {
-    const { id } = await client.request(methods.remember, note);
+    const { id } = await client.request("memory/remember", note);
     offer(client, id).catch(report);
   } catch (error) {
     void report(error);
@@ -59,7 +59,7 @@ async function offer(client: Client, id: string): Promise<void> {
   if (choice === "Open") {
     await openMemory(id, true);
   } else if (choice === "Forget") {
-    await client.request(methods.forget, { ids: [id], confirm: true });
+    await client.request("memory/forget", { ids: [id], confirm: true });
     vscode.window.setStatusBarMessage("The note is forgotten.", 4000);
   }
 }

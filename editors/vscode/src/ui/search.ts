@@ -1,8 +1,8 @@
+import type { Hit, SearchParams } from "aforesaid/rpc";
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import { Latest } from "../pacing";
 import { MissingProgram } from "../program";
-import { methods, type Hit, type SearchParams } from "../protocol";
 import { age, dotted, excerpt, line, messageOf, origin, titleOf } from "../text";
 import { activeFolder, iconOf, report } from "./common";
 import { openMemory } from "./pages";
@@ -54,7 +54,7 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
     box.title = `${box.value.trim() ? "Memories" : selection ? "Memories for the selection" : "Latest memories"} in ${narrow ? "this project" : "all projects"}`;
     box.buttons = cwd ? [{ iconPath: new vscode.ThemeIcon(narrow ? "filter-filled" : "filter"), tooltip: narrow ? "Search All Projects" : "Search Only This Project" }] : [];
     try {
-      const page = await latest.run((token) => client.request(methods.search, { ...asked, cursor }, token));
+      const page = await latest.run((token) => client.request("memory/search", { ...asked, cursor }, token));
       if (!page) {
         return;
       }

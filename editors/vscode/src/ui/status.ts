@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import { Latest, Soon } from "../pacing";
-import { methods } from "../protocol";
 import { summarize, type Facts } from "../summary";
 import { line } from "../text";
 import { activeFolder, openSettings } from "./common";
@@ -66,9 +65,9 @@ export class StatusItem {
           ? {
               label: "$(debug-start) Resume capture",
               description: `lifts every pause: ${line(status.pauses.map((pause) => pause.project ?? pause.session_id ?? "all projects").join(", "))}`,
-              run: () => this.client.request(methods.resume, { all: true }),
+              run: () => this.client.request("capture/resume", { all: true }),
             }
-          : { label: "$(debug-pause) Pause capture", description: "in all projects", run: () => this.client.request(methods.pause, {}) },
+          : { label: "$(debug-pause) Pause capture", description: "in all projects", run: () => this.client.request("capture/pause", {}) },
       );
     } else {
       actions.push({ label: state.kind === "missing" ? "$(refresh) Look again" : "$(plug) Start and connect", run: command("aforesaid.reconnect") });
@@ -101,8 +100,8 @@ export class StatusItem {
     // A folder may be gone, and a broken link has a state of its own: neither is worth a message.
     const answers = await this.latest.run((token) =>
       Promise.all([
-        this.client.request(methods.status, {}, token).catch(() => undefined),
-        dir === undefined ? undefined : this.client.request(methods.place, { dir }, token).catch(() => undefined),
+        this.client.request("status", {}, token).catch(() => undefined),
+        dir === undefined ? undefined : this.client.request("project/show", { dir }, token).catch(() => undefined),
       ]),
     );
     if (answers) {

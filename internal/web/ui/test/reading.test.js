@@ -36,8 +36,10 @@ test('the demo', async (t) => {
   await tab('a session reads as a conversation', async (page) => {
     await open(page, 'Sessions');
     await choose(page, 'Project', 'billing');
-    await choose(page, 'Agent', 'Claude');
+    await choose(page, 'Agent', 'Claude Code');
     await shows(page.locator('.row'), /PDF/, /charged twice/, /one cent/, /job queue[^]*3 exchanges[^]*1 checkpoint/);
+    const colour = await page.locator('.agent').first().evaluate((name) => getComputedStyle(name, '::before').backgroundColor);
+    assert.equal(colour, 'rgb(221, 127, 87)');
     await page.getByRole('link', { name: /job queue/ }).click();
     await shows(page.locator('article'), /Redis or Postgres/, /migration/, /backoff/, /Checkpoint[^]*Goal: We need a job queue/);
     await shows(page.locator('.prose th'), /Postgres/, /Redis/);

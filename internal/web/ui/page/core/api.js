@@ -1,4 +1,4 @@
-/** @import { Methods } from '../protocol.js' */
+/** @import { Methods } from 'aforesaid/rpc' */
 
 const TOKEN_KEY = 'token';
 
@@ -65,14 +65,14 @@ export async function request(path, init, secret = token()) {
  * Calls the daemon. Empty parameters are left out.
  * @template {keyof Methods} M
  * @param {M} method
- * @param {Methods[M][0]} params
+ * @param {Methods[M]['params']} params
  * @param {AbortSignal} [signal]
- * @returns {Promise<Methods[M][1]>}
+ * @returns {Promise<Methods[M]['result']>}
  */
 export async function call(method, params, signal) {
   const body = JSON.stringify(params, (_, /** @type {unknown} */ value) => (value === '' ? undefined : value));
   const response = await request(`/rpc/${method}`, { method: 'POST', body, signal });
-  /** @type {Promise<Methods[M][1]>} */
+  /** @type {Promise<Methods[M]['result']>} */
   const result = response.json();
   return result;
 }

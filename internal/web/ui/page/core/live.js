@@ -1,6 +1,7 @@
-/** @import { LiveEvent, Notice } from '../protocol.js' */
+/** @import { Notice, WorkDone } from 'aforesaid/rpc' */
 import { CallError, request } from './api.js';
 
+/** @typedef {{notice?: Notice, progress?: WorkDone}} LiveEvent a line of the server's /events */
 /**
  * @typedef {object} Follower
  * @property {(error?: CallError) => void} connection

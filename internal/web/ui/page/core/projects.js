@@ -1,4 +1,4 @@
-/** @import { Notice, Project } from '../protocol.js' */
+/** @import { Notice, Project } from 'aforesaid/rpc' */
 import { call } from './api.js';
 
 /** The list is kept, because the daemon counts every memory to make it. @type {Promise<Project[]> | undefined} */

@@ -1,4 +1,4 @@
-/** @import { Notice } from '../protocol.js' */
+/** @import { Notice } from 'aforesaid/rpc' */
 import { all, fill, find } from './dom.js';
 
 /**

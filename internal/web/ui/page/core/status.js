@@ -1,5 +1,5 @@
 /** @import { CallError } from './api.js' */
-/** @import { Status } from '../protocol.js' */
+/** @import { StatusResult } from 'aforesaid/rpc' */
 import { dialog } from '../parts/dialog.js';
 import { inline } from '../parts/markdown.js';
 import { call } from './api.js';
@@ -13,7 +13,7 @@ const ADVICE = {
   503: 'The daemon is not running. `aforesaid service start` starts it, and this page then carries on.',
 };
 
-/** @type {{status?: Status, importing?: number, trouble?: string}} */
+/** @type {{status?: StatusResult, importing?: number, trouble?: string}} */
 const state = {};
 let shown = '';
 

@@ -1,4 +1,4 @@
-/** @import { Activity } from '../protocol.js' */
+/** @import { Activity } from 'aforesaid/rpc' */
 import { all, fill, h } from '../core/dom.js';
 import { count, dayName, dayRange, midnight, parseDay } from '../core/format.js';
 import { link } from '../core/router.js';

@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Candidate, Explanation, Served } from '../protocol.js' */
+/** @import { Candidate, ExplainResult, Served } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
 import { percent } from '../core/format.js';
@@ -26,7 +26,7 @@ function signals(candidate) {
   );
 }
 
-/** @param {Explanation} explanation @returns {Child[]} */
+/** @param {ExplainResult} explanation @returns {Child[]} */
 function reasons(explanation) {
   const { outcome, needed, terms, candidates, context } = explanation;
   const how = matchedBy(explanation);

@@ -1,12 +1,12 @@
-/** @import { Project } from '../protocol.js' */
+/** @import { Project } from 'aforesaid/rpc' */
 import { fill, h } from '../core/dom.js';
 import { capital } from '../core/format.js';
+import { AGENTS } from '../core/lists.js';
 import { listProjects } from '../core/projects.js';
 import { remember } from '../core/router.js';
 
 /** @typedef {[value: string, label: string]} Choice */
 
-const AGENTS = ['claude', 'codex', 'gemini', 'qwen', 'copilot', 'cursor', 'pi', 'generic'];
 const TYPING_PAUSE = 70;
 
 /** @param {string} name @param {string} label @param {Choice[]} choices @param {string | null} value @returns {HTMLSelectElement} */
@@ -23,9 +23,9 @@ function offer(element, choices, value) {
   element.value = value;
 }
 
-/** @param {string} any @param {string[]} words @returns {Choice[]} */
-export function anyOf(any, words) {
-  return [['', any], ...words.map((word) => /** @type {Choice} */ ([word, capital(word)]))];
+/** @param {string[]} words @returns {Choice[]} */
+export function wordChoices(words) {
+  return words.map((word) => [word, capital(word)]);
 }
 
 /** @param {Project[]} projects @param {'id' | 'root'} field @returns {Choice[]} */
@@ -92,7 +92,7 @@ export class Filters {
 
   /** @returns {this} */
   agent() {
-    return this.choice('agent', 'Agent', anyOf('All agents', AGENTS));
+    return this.choice('agent', 'Agent', [['', 'All agents'], ...AGENTS]);
   }
 
   /** @returns {this} */

@@ -1,4 +1,4 @@
-/** @import { Erasure, Target } from '../protocol.js' */
+/** @import { Erasure, ForgetParams } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
 import { count } from '../core/format.js';
@@ -21,7 +21,7 @@ export function forgetButton(id) {
 
 /**
  * Shows what would be erased, and erases that once the user agrees.
- * @param {Target} target
+ * @param {ForgetParams} target
  * @param {() => void} [then]
  * @returns {Promise<void>}
  */

@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Hit } from '../protocol.js' */
+/** @import { Hit } from 'aforesaid/rpc' */
 import { h } from '../core/dom.js';
 import { when } from '../core/format.js';
 import { link } from '../core/router.js';

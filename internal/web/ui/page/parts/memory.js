@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Memory, Part } from '../protocol.js' */
+/** @import { Memory, Part } from 'aforesaid/rpc' */
 import { button, fill, h } from '../core/dom.js';
 import { capital, count, when } from '../core/format.js';
 import { toast } from '../core/status.js';

@@ -1,16 +1,15 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Hit } from '../protocol.js' */
+/** @import { Hit } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
-import { capital } from '../core/format.js';
 import { listProjects } from '../core/projects.js';
 import { refreshView } from '../core/router.js';
 import { toast } from '../core/status.js';
 import { dialog } from './dialog.js';
-import { projectChoices, select } from './filters.js';
+import { projectChoices, select, wordChoices } from './filters.js';
 import { failure, loading } from './states.js';
 
-const KINDS = ['fact', 'decision', 'snippet', 'quote', 'diary'];
+const NOTE_KINDS = ['fact', 'decision', 'snippet', 'quote', 'diary'];
 
 /** Unsaved text, by the id of the note that it revises. Esc is easily pressed. @type {Map<string, string>} */
 const drafts = new Map();
@@ -35,7 +34,7 @@ export async function writeNote(supersedes = '', projectID = '') {
   const home = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
   const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
   text.value = drafts.get(supersedes) ?? old?.text ?? '';
-  const kind = select('kind', 'Kind', KINDS.map((name) => [name, capital(name)]), old?.note?.kind ?? null);
+  const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), old?.note?.kind ?? null);
   const project = select('cwd', 'Project', [['', 'No project'], ...projectChoices(projects, 'root')], [old?.cwd, home?.root].find(Boolean) ?? '');
   const save = h('button', { class: 'primary', title: 'Ctrl+Enter' }, 'Save');
   const problem = h('div');

@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Given, Matching, Served } from '../protocol.js' */
+/** @import { Given, Served } from 'aforesaid/rpc' */
 import { h } from '../core/dom.js';
 import { count, percent } from '../core/format.js';
 import { hitFacts, hitLink } from './hit.js';
@@ -26,7 +26,7 @@ export function verdict({ outcome, given, tokens }) {
   return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : silence(outcome);
 }
 
-/** @param {Matching} matching @returns {string} nothing, for those who use no embedder */
+/** @param {Pick<Served, 'mode' | 'fallback'>} matching @returns {string} nothing, for those who use no embedder */
 export function matchedBy({ mode, fallback }) {
   if (fallback) return `by words alone: ${fallback}`;
   return mode === 'hybrid' ? 'by words and meaning' : '';

@@ -1,5 +1,5 @@
 /** @import { Child } from '../core/dom.js' */
-/** @import { Hit } from '../protocol.js' */
+/** @import { Hit } from 'aforesaid/rpc' */
 import { h } from '../core/dom.js';
 import { plain } from '../core/plain.js';
 

@@ -1,6 +1,6 @@
 /** @import { Child } from '../core/dom.js' */
 /** @import { View } from '../core/router.js' */
-/** @import { Activity } from '../protocol.js' */
+/** @import { Activity } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { dayRange, midnight, parseDay, percent } from '../core/format.js';

@@ -1,6 +1,6 @@
 /** @import { Child } from '../core/dom.js' */
 /** @import { View } from '../core/router.js' */
-/** @import { Memory } from '../protocol.js' */
+/** @import { Memory } from 'aforesaid/rpc' */
 import { call, isMissing } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { capital } from '../core/format.js';

@@ -1,5 +1,5 @@
 /** @import { View } from '../core/router.js' */
-/** @import { Served, Usage } from '../protocol.js' */
+/** @import { Served, UsageResult } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, h } from '../core/dom.js';
 import { midnight, percent, when } from '../core/format.js';
@@ -27,7 +27,7 @@ function servedRow(served) {
   );
 }
 
-/** @param {Usage} usage @returns {HTMLElement | false} */
+/** @param {UsageResult} usage @returns {HTMLElement | false} */
 function totals({ prompts, recalls, tokens_injected, latency_ms }) {
   return prompts > 0 && tiles(
     [prompts.toLocaleString(), 'Prompts in 30 days'],

@@ -3,7 +3,8 @@
 import { call } from '../core/api.js';
 import { all, button, h } from '../core/dom.js';
 import { midnight, parseDay } from '../core/format.js';
-import { anyOf, Filters } from '../parts/filters.js';
+import { KINDS } from '../core/lists.js';
+import { Filters, wordChoices } from '../parts/filters.js';
 import { forget, forgetButton } from '../parts/forget.js';
 import { hitRow } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
@@ -26,7 +27,7 @@ export function searchView(params) {
   const filters = new Filters('search', params, () => list.reload());
   const field = filters.query('Search what you and your agents have said', true);
   filters.project().agent()
-    .choice('kind', 'Kind', anyOf('All kinds', ['exchange', 'note', 'checkpoint', 'observation', 'document']))
+    .choice('kind', 'Kind', [['', 'All kinds'], ...wordChoices(KINDS)])
     .choice('when', 'Time', PERIODS)
     .text('file', 'File');
   /** @type {() => boolean} */

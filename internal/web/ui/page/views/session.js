@@ -1,5 +1,5 @@
 /** @import { View } from '../core/router.js' */
-/** @import { Memory, Methods, Served, Session } from '../protocol.js' */
+/** @import { Memory, Served, Session, TimelineResult } from 'aforesaid/rpc' */
 import { call, isMissing } from '../core/api.js';
 import { all, button, fill, h } from '../core/dom.js';
 import { link } from '../core/router.js';
@@ -75,7 +75,7 @@ export function sessionView(params) {
    * The first page is the one around the anchor, or around a neighbour once that is forgotten.
    * @param {string | undefined} cursor
    * @param {AbortSignal} signal
-   * @returns {Promise<Methods['session/timeline'][1] | undefined>}
+   * @returns {Promise<TimelineResult | undefined>}
    */
   async function timeline(cursor, signal) {
     const ids = list.items.map((step) => step.memory.id);

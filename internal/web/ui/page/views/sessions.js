@@ -1,5 +1,5 @@
 /** @import { View } from '../core/router.js' */
-/** @import { Session } from '../protocol.js' */
+/** @import { Session } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, h } from '../core/dom.js';
 import { count, when } from '../core/format.js';
