@@ -228,8 +228,8 @@ test('completion, help and times', function()
   vim.cmd.helptags(user .. '/help/doc')
   vim.cmd.help(':Aforesaid-history')
   see('*:Aforesaid-history*', vim.api.nvim_get_current_line)
-  local moment = require('aforesaid.text').moment
-  equal({ moment('2024-02-29T23:30:01.5-01:30'), moment('0001-01-01T00:00:00Z') }, { '2024-03-01 01:00', '' })
+  local local_time = require('aforesaid.text').local_time
+  equal({ local_time('2024-02-29T23:30:01.5-01:30'), local_time('0001-01-01T00:00:00Z') }, { '2024-03-01 01:00', '' })
 end)
 
 os.exit(failures == 0 and 0 or 1, true)

@@ -4,7 +4,7 @@ import { createMessageConnection, StreamMessageReader, StreamMessageWriter, type
 import type { Command } from "./program";
 
 const maxStderr = 2000;
-const farewellMs = 1000;
+const shutdownTimeoutMs = 1000;
 
 /** One run of `aforesaid rpc --stdio`. */
 export interface Bridge {
@@ -30,14 +30,14 @@ export function openBridge({ program, args, cwd, env }: Command): Bridge {
     });
   });
 
-  async function farewell(): Promise<void> {
+  async function shutDown(): Promise<void> {
     await connection.sendRequest("shutdown", {});
     await connection.sendNotification("exit");
     await ended;
   }
 
   async function close(): Promise<void> {
-    await Promise.race([farewell().catch(() => undefined), sleep(farewellMs, undefined, { ref: false })]);
+    await Promise.race([shutDown().catch(() => undefined), sleep(shutdownTimeoutMs, undefined, { ref: false })]);
     child.kill("SIGKILL");
     await ended;
   }

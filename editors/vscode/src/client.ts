@@ -16,7 +16,7 @@ export const notFoundCode = -32012;
 const gone = "The daemon has stopped.";
 const outdated = "The daemon is older than this extension. Run 'aforesaid install' with a newer program.";
 
-/** A connection to the daemon that comes back by itself. It knows nothing of VS Code. */
+/** A connection to the daemon that reconnects by itself. It knows nothing of VS Code. */
 export class Client {
   private readonly stateChanged = new Emitter<State>();
   private readonly noticed = new Emitter<Notice>();
@@ -27,7 +27,7 @@ export class Client {
 
   private current: State = { kind: "connecting" };
   private bridge?: Bridge;
-  private attempt?: { ready: Promise<Bridge>; asked: boolean };
+  private attempt?: { ready: Promise<Bridge>; byUser: boolean };
   private retry?: NodeJS.Timeout;
   private failures = 0;
   private disposed = false;
@@ -47,7 +47,7 @@ export class Client {
     try {
       return await bridge.connection.sendRequest(method, params, token);
     } catch (error) {
-      throw isBrokenLink(error) ? new Error(`${gone} Try again.`) : explained(error);
+      throw isDisconnect(error) ? new Error(`${gone} Try again.`) : explained(error);
     }
   }
 
@@ -64,7 +64,7 @@ export class Client {
   }
 
   private async connect(): Promise<Bridge> {
-    if (this.attempt?.asked === false) {
+    if (this.attempt?.byUser === false) {
       // A retry does not start a stopped daemon, so its failure is not this caller's.
       await this.attempt.ready.catch(() => undefined);
     }
@@ -74,27 +74,27 @@ export class Client {
     return this.attempt?.ready ?? this.begin(true);
   }
 
-  private begin(asked: boolean): Promise<Bridge> {
+  private begin(byUser: boolean): Promise<Bridge> {
     clearTimeout(this.retry);
-    if (asked) {
-      this.enter({ kind: "connecting" });
+    if (byUser) {
+      this.setState({ kind: "connecting" });
     }
     let bridge: Bridge;
     try {
       const command = bridgeCommand(this.settings());
       // An open editor must not undo `service stop` or `uninstall`.
-      bridge = openBridge(asked ? command : { ...command, args: [...command.args, "--reconnect"] });
+      bridge = openBridge(byUser ? command : { ...command, args: [...command.args, "--reconnect"] });
     } catch (thrown) {
       const error = explained(thrown);
       this.fail({ kind: error instanceof MissingProgram ? "missing" : "offline", reason: error.message });
       return Promise.reject(error);
     }
     this.bridge = bridge;
-    this.attempt = { ready: this.greet(bridge), asked };
+    this.attempt = { ready: this.subscribe(bridge), byUser };
     return this.attempt.ready;
   }
 
-  private async greet(bridge: Bridge): Promise<Bridge> {
+  private async subscribe(bridge: Bridge): Promise<Bridge> {
     const { connection } = bridge;
     const isCurrent = (): boolean => this.bridge === bridge;
     connection.onNotification("memory/notice", (params: Notice) => {
@@ -112,7 +112,7 @@ export class Client {
       await connection.sendRequest("memory/subscribe", {});
     } catch (error) {
       await bridge.close();
-      const reason = (await bridge.ended) || (isBrokenLink(error) ? "The aforesaid program ended without an answer." : explained(error).message);
+      const reason = (await bridge.ended) || (isDisconnect(error) ? "The aforesaid program ended without an answer." : explained(error).message);
       if (isCurrent()) {
         this.fail({ kind: "offline", reason });
       }
@@ -130,16 +130,17 @@ export class Client {
       }
     });
     if (isCurrent()) {
-      this.enter({ kind: "ready" });
+      this.setState({ kind: "ready" });
     }
     return bridge;
   }
 
   private fail(state: State): void {
     this.bridge = this.attempt = undefined;
-    const wait = Math.min(this.backoff.firstMs * 2 ** this.failures++, this.backoff.longestMs);
+    const wait = Math.min(this.backoff.firstMs * 2 ** this.failures, this.backoff.longestMs);
+    this.failures++;
     this.retry = setTimeout(() => void this.begin(false).catch(() => undefined), wait);
-    this.enter(state);
+    this.setState(state);
   }
 
   private async drop(): Promise<void> {
@@ -149,7 +150,7 @@ export class Client {
     await bridge?.close();
   }
 
-  private enter(state: State): void {
+  private setState(state: State): void {
     if (JSON.stringify(state) !== JSON.stringify(this.current)) {
       this.current = state;
       this.stateChanged.fire(state);
@@ -161,7 +162,7 @@ export function hasCode(error: unknown, ...codes: number[]): boolean {
   return error instanceof ResponseError && codes.includes(error.code);
 }
 
-function isBrokenLink(error: unknown): boolean {
+function isDisconnect(error: unknown): boolean {
   return error instanceof ConnectionError || hasCode(error, ErrorCodes.PendingResponseRejected, ErrorCodes.MessageWriteError);
 }
 

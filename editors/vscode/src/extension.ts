@@ -13,7 +13,8 @@ const toldMissingKey = "toldMissing";
 let running: Client | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const client = (running = new Client(readSettings));
+  const client = new Client(readSettings);
+  running = client;
   const history = new History(client);
   const status = new StatusItem(client);
 

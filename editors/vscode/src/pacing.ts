@@ -26,7 +26,7 @@ export class Latest {
 }
 
 /** Turns a burst of calls into one, a little later. Unlike a debounce, an endless burst cannot put it off. */
-export class Soon {
+export class Throttle {
   private timer?: NodeJS.Timeout;
 
   constructor(

@@ -2,11 +2,11 @@ import type { ProjectShowResult, StatusResult, WorkDone } from "aforesaid/rpc";
 import type { State } from "./client";
 import { count, dotted, line } from "./text";
 
-export interface Facts {
+export interface StatusData {
   state: State;
   status?: Pick<StatusResult, "sessions" | "exchanges" | "warnings" | "pauses" | "version">;
   /** What is in force in the folder of the active file. */
-  place?: ProjectShowResult;
+  project?: ProjectShowResult;
   importing?: WorkDone;
 }
 
@@ -14,20 +14,20 @@ export interface Facts {
 export interface Summary {
   text: string;
   details: string[];
-  alarming: boolean;
+  isWarning: boolean;
 }
 
-export function summarize({ state, status, place, importing }: Facts): Summary {
+export function summarize({ state, status, project, importing }: StatusData): Summary {
   if ("reason" in state) {
     const missing = state.kind === "missing";
-    return { text: missing ? "$(warning) aforesaid: not found" : "$(debug-disconnect) aforesaid: offline", details: [line(state.reason, 600)], alarming: missing };
+    return { text: missing ? "$(warning) aforesaid: not found" : "$(debug-disconnect) aforesaid: offline", details: [line(state.reason, 600)], isWarning: missing };
   }
   if (state.kind === "connecting") {
-    return { text: "$(loading~spin) aforesaid", details: ["Connecting…"], alarming: false };
+    return { text: "$(loading~spin) aforesaid", details: ["Connecting…"], isWarning: false };
   }
 
   const warnings = status?.warnings ?? [];
-  const capture = place?.capture ?? (status?.pauses.some((pause) => !pause.project && !pause.session_id) ? "paused" : "on");
+  const capture = project?.capture ?? (status?.pauses.some((pause) => !pause.project && !pause.session_id) ? "paused" : "on");
   const signs = [
     importing && { icon: "sync~spin", word: `importing ${importing.percentage}%` },
     capture !== "on" && { icon: capture === "paused" ? "debug-pause" : "circle-slash", word: capture === "paused" ? "paused" : "off here" },
@@ -36,12 +36,12 @@ export function summarize({ state, status, place, importing }: Facts): Summary {
   const details = [
     status && `${count(status.exchanges, "exchange")} in ${count(status.sessions, "session")}`,
     importing && dotted("Importing history", importing.message ?? ""),
-    capture !== "on" && `Nothing is captured here: ${place?.reason ?? capture}`,
+    capture !== "on" && `Nothing is captured here: ${project?.reason ?? capture}`,
     ...warnings,
   ].filter((detail) => typeof detail === "string");
   return {
     text: `$(${signs[0]?.icon ?? "comment-discussion"}) aforesaid${signs.length > 0 ? ": " : ""}${signs.map(({ word }) => word).join(", ")}`,
     details: details.map((detail) => line(detail, 600)),
-    alarming: warnings.length > 0,
+    isWarning: warnings.length > 0,
   };
 }

@@ -7,7 +7,7 @@ const invisible = "\u2060";
 
 /**
  * Returns text that no part of VS Code acts on. Labels draw `$(name)` as an icon, and
- * notifications turn `[label](command:…)` into a link, so an invisible character parts each pair.
+ * notifications turn `[label](command:…)` into a link, so an invisible character goes before each "(".
  */
 export function inert(text: string): string {
   return stripVTControlCharacters(text)
@@ -15,7 +15,7 @@ export function inert(text: string): string {
     .replace(/([$\]])\(/g, `$1${invisible}(`);
 }
 
-/** Is `inert` on one line, of at most `max` characters. */
+/** Returns `inert(text)` on one line, of at most `max` characters. */
 export function line(text: string, max = 300): string {
   const characters = Array.from(inert(text).replace(/\s+/g, " ").trim());
   return characters.length > max ? `${characters.slice(0, max - 1).join("")}…` : characters.join("");

@@ -56,7 +56,7 @@ test("the status item tells of a pause made elsewhere, and of warnings", async (
   const world = new World(t);
   const { client } = world;
   const text = async (): Promise<string> =>
-    summarize({ status: await client.request("status", {}), place: await client.request("project/show", { dir: world.project }), state: client.state }).text;
+    summarize({ status: await client.request("status", {}), project: await client.request("project/show", { dir: world.project }), state: client.state }).text;
   assert.equal(await text(), "$(comment-discussion) aforesaid");
 
   let told = false;
@@ -101,7 +101,8 @@ test("leaves a stopped daemon stopped, until the user or anything else starts it
   await client.request("ingest/sync", {});
   world.run("service", "stop");
   await eventually("it is offline", () => client.state.kind === "offline");
-  await sleep(700); // several retries
+  const before = world.attempts;
+  await eventually("several retries have ended", () => world.attempts > before + 3);
   assert.equal(world.daemonPid(), 0);
 
   world.run("service", "start");

@@ -18,7 +18,15 @@ export class World {
   readonly user = realpathSync(mkdtempSync(join(tmpdir(), "aforesaid-")));
   readonly project = join(this.user, "ledger");
   readonly settings: Settings = { path: "", home: "", env: { HOME: this.user, PATH: dirname(program) } };
-  readonly client = new Client(() => this.settings, { firstMs: 20, longestMs: 200 });
+  readonly client = new Client(
+    () => {
+      this.attempts++;
+      return this.settings;
+    },
+    { firstMs: 20, longestMs: 200 },
+  );
+  /** Counts the client's attempts to connect, each of which reads the settings once. */
+  attempts = 0;
   private readonly session = randomUUID();
   private clock = Date.UTC(2025, 2, 14);
 

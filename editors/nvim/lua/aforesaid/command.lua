@@ -57,7 +57,7 @@ local subcommands = {
     elseif rest ~= '' then
       aforesaid.remember(rest)
     else
-      text.complain('Give the text of the note, or a range.')
+      text.warn('Give the text of the note, or a range.')
     end
   end,
 }

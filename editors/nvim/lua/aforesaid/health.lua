@@ -3,7 +3,7 @@ local text = require('aforesaid.text')
 
 local M = {}
 
-local patience_ms = 35000
+local timeout_ms = 35000
 
 function M.check()
   vim.health.start('aforesaid')
@@ -17,14 +17,14 @@ function M.check()
   local cancel = rpc.request('status', {}, function(err, status)
     answer = { err = err, status = status }
   end)
-  vim.wait(patience_ms, function()
+  vim.wait(timeout_ms, function()
     return answer ~= nil
   end)
   cancel()
   if not answer or answer.err then
-    -- Neovim's client sends stderr to a log, so run the bridge once more to hear its reason.
+    -- Neovim's client sends stderr to a log, so run the bridge once more to read its error.
     local ran, result = pcall(function()
-      return vim.system(command, { stdin = '' }):wait(patience_ms).stderr
+      return vim.system(command, { stdin = '' }):wait(timeout_ms).stderr
     end)
     local reason = ran and result ~= '' and result or answer and answer.err or 'It timed out.'
     return vim.health.error('The daemon does not answer: ' .. text.line(reason), "Run 'aforesaid doctor'.")

@@ -56,7 +56,7 @@ end
 function M.history(path)
   path = path and vim.fn.fnamemodify(path, ':p') or current_file()
   if not path then
-    return text.complain('This buffer has no file. Name one: :Aforesaid history FILE')
+    return text.warn('This buffer has no file. Name one: :Aforesaid history FILE')
   end
   list.open({
     title = 'History of ' .. text.line(vim.fn.fnamemodify(path, ':~:.')),
@@ -79,7 +79,7 @@ end
 function M.remember(note, kind)
   rpc.request('memory/remember', { text = note, kind = kind, cwd = current_folder() }, function(err, result)
     if err then
-      return text.complain(err)
+      return text.warn(err)
     end
     vim.notify(('Remembered as %s.'):format(text.line(result.id)))
   end)

@@ -85,7 +85,7 @@ end
 ---@param id string
 function M.open(id)
   if not id:find('^[%w_-]+$') then
-    return text.complain('Give the id of a memory, as a search or a citation shows it.')
+    return text.warn('Give the id of a memory, as a search or a citation shows it.')
   end
   if not vim.startswith(vim.bo.filetype, 'aforesaid') then
     vim.w.aforesaid_back = vim.api.nvim_get_current_buf()

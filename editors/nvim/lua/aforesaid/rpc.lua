@@ -8,12 +8,12 @@ local M = {}
 
 ---@alias aforesaid.Callback fun(err: string?, result: any, code: integer?)
 
----@class aforesaid.Link
+---@class aforesaid.Connection
 ---@field client vim.lsp.rpc.PublicClient
 ---@field waiting table<integer, aforesaid.Callback>
 
----@type aforesaid.Link?
-local link
+---@type aforesaid.Connection?
+local connection
 
 ---Tells views that the memory has changed.
 ---@param notice table
@@ -41,10 +41,10 @@ function M.command()
   return { program, 'rpc', '--stdio', config.home and '--home=' .. vim.fs.normalize(config.home) or nil }
 end
 
----@param ended aforesaid.Link
-local function abandon(ended)
-  if link == ended then
-    link = nil
+---@param ended aforesaid.Connection
+local function fail_waiting(ended)
+  if connection == ended then
+    connection = nil
   end
   local waiting = ended.waiting
   ended.waiting = {}
@@ -55,14 +55,14 @@ end
 
 ---@return boolean
 function M.connected()
-  return link ~= nil and not link.client.is_closing()
+  return connection ~= nil and not connection.client.is_closing()
 end
 
----@return aforesaid.Link? link
+---@return aforesaid.Connection? connection
 ---@return string? problem
 local function connect()
   if M.connected() then
-    return link
+    return connection
   end
   local command, problem = M.command()
   if not command then
@@ -80,16 +80,16 @@ local function connect()
       end
     end,
     on_exit = vim.schedule_wrap(function()
-      abandon(new)
+      fail_waiting(new)
     end),
   })
   if not ok then
     return nil, ('%s could not be run. See :checkhealth aforesaid.'):format(command[1])
   end
   new.client = client
-  link = new
+  connection = new
   M.request('memory/subscribe', {}, function() end) -- without it, views only stop being live
-  return link
+  return connection
 end
 
 ---Calls a method of the daemon, which is started if need be.
@@ -124,17 +124,17 @@ end
 
 ---Ends the bridge. The daemon goes on, and the next request connects again.
 function M.stop()
-  if link then
-    link.client.terminate()
-    abandon(link)
+  if connection then
+    connection.client.terminate()
+    fail_waiting(connection)
   end
 end
 
 vim.api.nvim_create_autocmd('VimLeavePre', {
   group = vim.api.nvim_create_augroup('aforesaid.rpc', {}),
   callback = function()
-    if link then
-      link.client.terminate()
+    if connection then
+      connection.client.terminate()
     end
   end,
 })

@@ -33,7 +33,7 @@ function M.plain(s)
   return s
 end
 
----Is `plain` on one line, of at most `max` characters.
+---Returns `plain(s)` on one line, of at most `max` characters.
 ---@param s string
 ---@param max? integer
 ---@return string
@@ -47,7 +47,7 @@ end
 
 ---@param time string in RFC 3339
 ---@return string local the same moment as a local date and time, or '' if it is unknown
-function M.moment(time)
+function M.local_time(time)
   local y, m, d, hour, min, zone = time:match('^(%d+)-(%d+)-(%d+)T(%d+):(%d+):[%d.]+(.*)$')
   if not y or tonumber(y) < 1970 then
     return ''
@@ -66,7 +66,7 @@ end
 ---@return string
 function M.origin(hit)
   local kind = hit.note and (hit.note.superseded_by and 'superseded ' or '') .. hit.note.kind or hit.kind
-  local parts = { M.moment(hit.time), hit.project, hit.agent, kind ~= 'exchange' and kind or '', hit.id }
+  local parts = { M.local_time(hit.time), hit.project, hit.agent, kind ~= 'exchange' and kind or '', hit.id }
   return M.line(table.concat(
     vim.tbl_filter(function(part)
       return part ~= ''
@@ -76,7 +76,7 @@ function M.origin(hit)
 end
 
 ---@param message string
-function M.complain(message)
+function M.warn(message)
   vim.notify('aforesaid: ' .. M.line(message), vim.log.levels.WARN)
 end
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Hit, FileResult } from "aforesaid/rpc";
 import * as vscode from "vscode";
 import type { Client } from "../client";
-import { Latest, Soon } from "../pacing";
+import { Latest, Throttle } from "../pacing";
 import { day, dotted, inert, line, messageOf, origin, titleOf } from "../text";
 import { activeFile, iconOf } from "./common";
 
@@ -16,7 +16,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
 
   private readonly view = vscode.window.createTreeView("aforesaid.history", { treeDataProvider: this });
   private readonly latest = new Latest();
-  private readonly soon = new Soon(1000, () => this.load());
+  private readonly reload = new Throttle(1000, () => this.load());
   private readonly parts: vscode.Disposable;
   private file = activeFile();
   private pages = 1;
@@ -27,7 +27,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
     this.parts = vscode.Disposable.from(
       this.view,
       this.changed,
-      this.soon,
+      this.reload,
       this.view.onDidChangeVisibility(() => this.load()),
       vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
       vscode.window.onDidChangeVisibleTextEditors(() => this.follow()),
@@ -40,7 +40,7 @@ export class History implements vscode.TreeDataProvider<vscode.TreeItem> {
       client.onState(() => void this.load()),
       client.onNotice(({ type }) => {
         if (type !== "injection" && this.view.visible) {
-          this.soon.ask();
+          this.reload.ask();
         }
       }),
     );

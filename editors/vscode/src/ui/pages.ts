@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { hasCode, notFoundCode, type Client } from "../client";
-import { Soon } from "../pacing";
+import { Throttle } from "../pacing";
 
 const scheme = "aforesaid";
 
-// The id is the only name: VS Code keeps the names of tabs, and a forgotten prompt must not outlive itself there.
+// The id is the only name: VS Code keeps the names of tabs, where the text of a forgotten prompt must not remain.
 function uriOf(id: string): vscode.Uri {
   return vscode.Uri.from({ scheme, path: `/${id}.md` });
 }
@@ -29,14 +29,14 @@ export async function openMemory(id: string, beside = false): Promise<void> {
 export function servePages(client: Client): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   const stale = new Set<string>();
-  const reload = new Soon(500, () => {
+  const reload = new Throttle(500, () => {
     if (client.state.kind === "ready") {
       stale.forEach((id) => changed.fire(uriOf(id)));
     }
     stale.clear();
   });
 
-  function outdate(only?: string): void {
+  function markStale(only?: string): void {
     for (const { uri } of vscode.workspace.textDocuments) {
       if (uri.scheme === scheme && (only ?? idOf(uri)) === idOf(uri)) {
         stale.add(idOf(uri));
@@ -61,12 +61,12 @@ export function servePages(client: Client): vscode.Disposable {
     reload,
     client.onNotice(({ type, memory }) => {
       if (type !== "injection") {
-        outdate(memory?.id);
+        markStale(memory?.id);
       }
     }),
     client.onState(({ kind }) => {
       if (kind === "ready") {
-        outdate();
+        markStale();
       }
     }),
     vscode.workspace.registerTextDocumentContentProvider(scheme, { onDidChange: changed.event, provideTextDocumentContent }),

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Client } from "../client";
-import { Latest, Soon } from "../pacing";
-import { summarize, type Facts } from "../summary";
+import { Latest, Throttle } from "../pacing";
+import { summarize, type StatusData } from "../summary";
 import { line } from "../text";
 import { activeFolder, openSettings } from "./common";
 
@@ -14,29 +14,29 @@ interface Action extends vscode.QuickPickItem {
 export class StatusItem {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
   private readonly latest = new Latest();
-  private readonly soon = new Soon(2000, () => this.load());
+  private readonly reload = new Throttle(2000, () => this.load());
   private readonly parts: vscode.Disposable;
-  private facts: Facts;
+  private data: StatusData;
   private folder?: string;
 
   constructor(private readonly client: Client) {
-    this.facts = { state: client.state };
+    this.data = { state: client.state };
     this.parts = vscode.Disposable.from(
       this.item,
-      this.soon,
+      this.reload,
       client.onState((state) => {
-        this.facts = { state };
+        this.data = { state };
         void this.load();
       }),
       client.onProgress((work) => {
-        this.facts.importing = work.kind === "end" ? undefined : work;
+        this.data.importing = work.kind === "end" ? undefined : work;
         this.draw();
-        this.soon.ask();
+        this.reload.ask();
       }),
-      client.onNotice(() => this.soon.ask()),
+      client.onNotice(() => this.reload.ask()),
       vscode.window.onDidChangeWindowState(({ active }) => {
         if (active) {
-          this.soon.ask();
+          this.reload.ask();
         }
       }),
       vscode.window.onDidChangeActiveTextEditor(() => {
@@ -53,7 +53,7 @@ export class StatusItem {
 
   async showMenu(): Promise<void> {
     await Promise.race([this.load(), sleep(500)]); // a busy daemon must not hold the menu back
-    const { state, status } = this.facts;
+    const { state, status } = this.data;
     const command = (name: string) => () => vscode.commands.executeCommand(name);
     const actions: Action[] = [];
     if (state.kind === "ready") {
@@ -80,7 +80,7 @@ export class StatusItem {
       actions.push(...problems.map((problem) => ({ label: `$(warning) ${line(problem)}`, run: () => vscode.window.showWarningMessage(line(problem, 1000)) })));
     }
     const title = status ? `aforesaid ${line(status.version)}` : "aforesaid";
-    const choice = await vscode.window.showQuickPick(actions, { title, placeHolder: summarize(this.facts).details[0] });
+    const choice = await vscode.window.showQuickPick(actions, { title, placeHolder: summarize(this.data).details[0] });
     await choice?.run?.();
     await this.load();
   }
@@ -96,8 +96,9 @@ export class StatusItem {
     if (this.client.state.kind !== "ready") {
       return;
     }
-    const dir = (this.folder = activeFolder());
-    // A folder may be gone, and a broken link has a state of its own: neither is worth a message.
+    const dir = activeFolder();
+    this.folder = dir;
+    // A folder may be gone, and a lost connection has a state of its own: neither is worth a message.
     const answers = await this.latest.run((token) =>
       Promise.all([
         this.client.request("status", {}, token).catch(() => undefined),
@@ -105,15 +106,15 @@ export class StatusItem {
       ]),
     );
     if (answers) {
-      [this.facts.status, this.facts.place] = answers;
+      [this.data.status, this.data.project] = answers;
       this.draw();
     }
   }
 
   private draw(): void {
-    const { text, details, alarming } = summarize(this.facts);
+    const { text, details, isWarning } = summarize(this.data);
     this.item.text = text;
     this.item.tooltip = details.join("\n");
-    this.item.backgroundColor = alarming ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    this.item.backgroundColor = isWarning ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
   }
 }

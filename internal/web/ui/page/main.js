@@ -1,9 +1,9 @@
-import { adoptToken } from './core/api.js';
+import { saveToken } from './core/api.js';
 import { find } from './core/dom.js';
 import { keepAgesCurrent } from './core/format.js';
 import { listenForKeys, showKeys } from './core/keys.js';
 import { follow } from './core/live.js';
-import { reviewProjects } from './core/projects.js';
+import { dropStaleProjects } from './core/projects.js';
 import { refreshView, startRouter } from './core/router.js';
 import { refreshStatus, showConnection, showProgress } from './core/status.js';
 import { startTheme } from './core/theme.js';
@@ -15,11 +15,11 @@ import { searchView } from './views/search.js';
 import { sessionView } from './views/session.js';
 import { sessionsView } from './views/sessions.js';
 
-await adoptToken();
+await saveToken();
 // A new link pasted into this tab changes only the fragment.
 addEventListener('hashchange', () => {
-  void adoptToken().then((adopted) => {
-    if (adopted) location.reload();
+  void saveToken().then((saved) => {
+    if (saved) location.reload();
   });
 });
 
@@ -41,7 +41,7 @@ void follow({
   connection: showConnection,
   progress: showProgress,
   changed(notices) {
-    reviewProjects(notices);
+    dropStaleProjects(notices);
     return Promise.all([refreshView(notices), refreshStatus()]);
   },
 });

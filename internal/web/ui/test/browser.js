@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 
 /** It only has to tell slow from stuck. */
-const PATIENCE = 60_000;
+const TIMEOUT = 60_000;
 
 const home = mkdtempSync(join(tmpdir(), 'browser'));
 const browser = await chromium.launch({
@@ -34,7 +34,7 @@ export async function visit(t, link, steps) {
   const context = await browser.newContext({
     viewport: { width: 1100, height: 700 }, locale: 'en-US', timezoneId: 'UTC', reducedMotion: 'reduce', permissions: ['clipboard-read', 'clipboard-write'],
   });
-  context.setDefaultTimeout(PATIENCE);
+  context.setDefaultTimeout(TIMEOUT);
   /** @type {string[]} */
   const faults = [];
   context.on('weberror', (error) => faults.push(String(error.error().stack)));
@@ -59,7 +59,7 @@ export async function visit(t, link, steps) {
 
 /** Repeats assertions until they hold. @param {() => Promise<void>} check @returns {Promise<void>} */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline;) {
+  for (const deadline = Date.now() + TIMEOUT; Date.now() < deadline;) {
     if (await check().then(() => true, () => false)) return;
     await sleep(40);
   }

@@ -19,7 +19,7 @@ export class CallError extends Error {
  * it. A ticket in the address is exchanged for the token first.
  * @returns {Promise<boolean>} whether there was one
  */
-export async function adoptToken() {
+export async function saveToken() {
   const [, kind, secret] = /^#(token|ticket)=(\w+)/.exec(location.hash) ?? [];
   if (!secret) return false;
   history.replaceState(null, '', '#/search');

@@ -65,12 +65,12 @@ function onPage(key, target) {
     for (const fold of folds) fold.open = open;
     return true;
   }
-  // Any control can claim a key. One inside an item has it only while the item has the focus.
-  const claims = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
-  const control = all(item ?? document, claims).find((c) => c.closest('.items > li') === item) ??
-    all(document, claims).find((c) => !c.closest('.items'));
+  // A control names its key in aria-keyshortcuts. One inside an item answers only while the item has the focus.
+  const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
+  const control = all(item ?? document, selector).find((c) => c.closest('.items > li') === item) ??
+    all(document, selector).find((c) => !c.closest('.items'));
   if (control instanceof HTMLAnchorElement && control.matches('nav a') && control.hash !== location.hash) {
-    // Search focuses its field, which would swallow the next number.
+    // Search focuses its field, which would take the next number as text.
     addEventListener('hashchange', () => { find('main').focus({ preventScroll: true }); }, { once: true });
   }
   control?.click();

@@ -18,12 +18,12 @@ function sleep(ms) {
 }
 
 /**
- * Gathers notices while the last ones are acted on, and rests in proportion,
- * so that a busy agent never has the page keep the daemon busy.
+ * Collects notices while the page reloads for the last ones. It then waits, longer
+ * after a slow reload, so that a busy agent cannot make the page overload the daemon.
  * @param {Follower['changed']} changed
  * @returns {(notice: Notice) => void}
  */
-function gather(changed) {
+function batchNotices(changed) {
   /** @type {Notice[]} */
   let waiting = [];
   let working = false;
@@ -61,7 +61,7 @@ async function* events(signal) {
  * @returns {Promise<never>}
  */
 export async function follow(follower) {
-  const notify = gather(follower.changed);
+  const notify = batchNotices(follower.changed);
   for (let failures = 0; ;) {
     const round = new AbortController();
     const interrupted = new Promise((resolve) => {
@@ -84,7 +84,8 @@ export async function follow(follower) {
     } catch (error) {
       if (error instanceof CallError) follower.connection(error);
     }
-    await Promise.race([interrupted, sleep(Math.min(3000, 200 * 2 ** failures++))]);
+    await Promise.race([interrupted, sleep(Math.min(3000, 200 * 2 ** failures))]);
+    failures++;
     round.abort();
   }
 }

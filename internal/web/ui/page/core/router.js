@@ -26,7 +26,7 @@ export function link(page, params = {}) {
 }
 
 /** Records a view's filters in the address. @param {string} page @param {Record<string, string>} params @returns {void} */
-export function remember(page, params) {
+export function saveInAddress(page, params) {
   history.replaceState(history.state, '', link(page, params));
 }
 

@@ -13,15 +13,15 @@ const ADVICE = {
   503: 'The daemon is not running. `aforesaid service start` starts it, and this page then carries on.',
 };
 
-/** @type {{status?: StatusResult, importing?: number, trouble?: string}} */
+/** @type {{status?: StatusResult, importing?: number, problem?: string}} */
 const state = {};
 let shown = '';
 
 /** @param {CallError} [error] @returns {void} */
 export function showConnection(error) {
-  const trouble = error && (ADVICE[error.status] ?? capital(error.message));
-  if (trouble !== state.trouble) fill(find('#banner'), trouble && inline(trouble));
-  state.trouble = trouble;
+  const problem = error && (ADVICE[error.status] ?? capital(error.message));
+  if (problem !== state.problem) fill(find('#banner'), problem && inline(problem));
+  state.problem = problem;
   render();
 }
 
@@ -33,23 +33,23 @@ export function showProgress(percentage) {
 
 /** @returns {Promise<void>} */
 export async function refreshStatus() {
-  state.status = await call('status', {}).catch(() => state.status); // the banner tells of it
+  state.status = await call('status', {}).catch(() => state.status); // the banner reports the failure
   if (!state.status?.import.active) state.importing = undefined;
   render();
 }
 
 /** @returns {void} */
 function render() {
-  const { status, importing, trouble } = state;
+  const { status, importing, problem } = state;
   const warnings = status?.warnings ?? [];
   const paused = (status?.pauses.length ?? 0) > 0;
-  const signature = JSON.stringify([status?.exchanges, status?.sessions, warnings, paused, importing, trouble]);
+  const signature = JSON.stringify([status?.exchanges, status?.sessions, warnings, paused, importing, problem]);
   if (signature === shown) return;
   shown = signature;
   fill(find('#status'),
-    h('p', { class: trouble ? 'connection off' : 'connection' }, trouble ? 'Offline' : 'Live'),
+    h('p', { class: problem ? 'connection off' : 'connection' }, problem ? 'Offline' : 'Live'),
     status && h('p', { class: 'totals' }, count(status.exchanges, 'exchange'), h('br'), count(status.sessions, 'session')),
-    importing !== undefined && !trouble && h('label', {}, 'Importing', h('progress', { max: '100', value: String(importing) })),
+    importing !== undefined && !problem && h('label', {}, 'Importing', h('progress', { max: '100', value: String(importing) })),
     paused && h('p', { class: 'warn' }, 'Capture is paused'),
     warnings.length > 0 && button(count(warnings.length, 'warning'), () => { showWarnings(warnings); }, { class: 'quiet warn' }),
   );

@@ -30,13 +30,13 @@ function bars(days, first) {
 }
 
 /** @param {number} most @returns {number} a round number, no smaller, whose half is whole */
-function ceiling(most) {
+function axisTop(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
   return [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10].map((step) => Math.round(step * unit)).find((top) => top >= most && top % 2 === 0) ?? most;
 }
 
 /** Gives the bars one tab stop, and the arrow keys. @param {HTMLElement} plot @returns {void} */
-function rove(plot) {
+function addArrowKeys(plot) {
   const stops = all(plot, 'a');
   /** @type {(chosen: EventTarget | null | undefined) => void} */
   const choose = (chosen) => { for (const stop of stops) stop.tabIndex = stop === chosen ? 0 : -1; };
@@ -59,7 +59,7 @@ function rove(plot) {
  */
 export function chart(days, { first, agents, project }) {
   const series = bars(days, first);
-  const top = ceiling(Math.max(...series.map((bar) => bar.total)));
+  const top = axisTop(Math.max(...series.map((bar) => bar.total)));
   const daily = series.every((bar) => bar.first.getTime() === bar.last.getTime());
   const weeks = Math.round(((series[1]?.first ?? first).getTime() - first.getTime()) / 86_400_000 / 7);
   const legend = [h('strong', {}, `Exchanges by ${daily ? 'day' : weeks > 1 ? `${String(weeks)} weeks` : 'week'}`), ...agents.map(agentName)];
@@ -69,17 +69,17 @@ export function chart(days, { first, agents, project }) {
     const present = agents.filter((agent) => bar.byAgent.has(agent));
     const label = `${dayRange(bar.first, bar.last)}: ${count(bar.total, 'exchange')}`;
     /** @type {() => void} */
-    const tell = () => {
+    const showDetails = () => {
       fill(caption, h('strong', {}, label), present.map((agent) => h('span', {}, agentName(agent), ` ${(bar.byAgent.get(agent) ?? 0).toLocaleString()}`)));
     };
     const href = link('search', { when: daily ? dayName(bar.first) : `${dayName(bar.first)}..${dayName(bar.last)}`, kind: 'exchange', project });
-    return h('a', { 'class': 'bar', href, 'aria-label': label, 'onmouseenter': tell, 'onfocus': tell }, present.map((agent) => {
+    return h('a', { 'class': 'bar', href, 'aria-label': label, 'onmouseenter': showDetails, 'onfocus': showDetails }, present.map((agent) => {
       const segment = h('span', { 'data-agent': agent });
       segment.style.height = `${String(100 * (bar.byAgent.get(agent) ?? 0) / top)}%`;
       return segment;
     }));
   }));
-  rove(plot);
+  addArrowKeys(plot);
   const step = Math.ceil(series.length / 5);
   const dates = series.map((bar, i) => h('span', {}, i % step === Math.floor(step / 2) && h('span', {}, (daily ? shortDate : monthAndYear).format(bar.first))));
   return h('figure', { class: 'chart' },

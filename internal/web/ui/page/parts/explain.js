@@ -14,13 +14,13 @@ const MOST_CANDIDATES = 6;
 
 /** @param {Candidate} candidate @returns {HTMLElement} */
 function signals(candidate) {
-  const weighty = candidate.signals.filter((signal) => Math.abs(signal.value) >= 0.05).sort((a, b) => b.value - a.value);
+  const strongest = candidate.signals.filter((signal) => Math.abs(signal.value) >= 0.05).sort((a, b) => b.value - a.value);
   const { cosine } = candidate;
   const unrelated = cosine === undefined ? 'It shares only common words with the prompt.' : 'Neither its words nor its meaning are near enough.';
   return h('p', { class: 'chips' },
     h('span', { class: candidate.chosen ? 'tag good' : 'tag' }, candidate.chosen ? 'chosen' : 'left out'),
-    weighty.length === 0 && h('span', { class: 'muted' }, unrelated),
-    weighty.map(({ name, value }) => h('span', { class: 'chip' },
+    strongest.length === 0 && h('span', { class: 'muted' }, unrelated),
+    strongest.map(({ name, value }) => h('span', { class: 'chip' },
       h('b', { class: value > 0 ? 'good' : 'failed' }, `${value > 0 ? '+' : '−'}${Math.abs(value).toFixed(1)}`), ` ${name}`)),
     cosine !== undefined && h('span', { class: 'muted' }, `cosine ${cosine.toFixed(2)}`),
   );
@@ -30,12 +30,12 @@ function signals(candidate) {
 function reasons(explanation) {
   const { outcome, needed, terms, candidates, context } = explanation;
   const how = matchedBy(explanation);
-  const weighty = terms.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
+  const strongest = terms.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
   return [
     context ? h('details', { class: 'tools' }, h('summary', {}, 'The text that the agent would get'), h('pre', {}, context)) : h('p', {}, h('strong', {}, `${silence(outcome)}.`)),
     how && h('p', { class: 'muted' }, `Judged ${how}.`),
-    weighty.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
-    h('p', { class: 'chips' }, weighty.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
+    strongest.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
+    h('p', { class: 'chips' }, strongest.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
     candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first needs ${percent(needed)} confidence; others must also rank near it`)),
     ...candidates.slice(0, MOST_CANDIDATES).map((candidate) => givenCard(candidate, signals(candidate))),
   ];

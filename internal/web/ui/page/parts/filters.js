@@ -3,7 +3,7 @@ import { fill, h } from '../core/dom.js';
 import { capital } from '../core/format.js';
 import { AGENTS } from '../core/lists.js';
 import { listProjects } from '../core/projects.js';
-import { remember } from '../core/router.js';
+import { saveInAddress } from '../core/router.js';
 
 /** @typedef {[value: string, label: string]} Choice */
 
@@ -12,12 +12,12 @@ const TYPING_PAUSE = 70;
 /** @param {string} name @param {string} label @param {Choice[]} choices @param {string | null} value @returns {HTMLSelectElement} */
 export function select(name, label, choices, value) {
   const element = h('select', { name, 'aria-label': label });
-  offer(element, choices, value ?? choices[0]?.[0] ?? '');
+  setChoices(element, choices, value ?? choices[0]?.[0] ?? '');
   return element;
 }
 
 /** @param {HTMLSelectElement} element @param {Choice[]} choices @param {string} value @returns {void} */
-function offer(element, choices, value) {
+function setChoices(element, choices, value) {
   const all = choices.some(([known]) => known === value) ? choices : [...choices, [value, value]];
   fill(element, all.map(([known, text]) => h('option', { value: known }, text)));
   element.value = value;
@@ -61,7 +61,7 @@ export class Filters {
   apply() {
     clearTimeout(this.#timer);
     if (!this.element.isConnected) return undefined;
-    remember(this.#page, Object.fromEntries([...new FormData(this.element).keys()].map((name) => [name, this.get(name)])));
+    saveInAddress(this.#page, Object.fromEntries([...new FormData(this.element).keys()].map((name) => [name, this.get(name)])));
     return this.#changed();
   }
 
@@ -109,6 +109,6 @@ export class Filters {
     const choices = projectChoices(projects, 'id').sort((a, b) => a[1].localeCompare(b[1]));
     if (JSON.stringify(choices) === this.#projects) return;
     this.#projects = JSON.stringify(choices);
-    offer(element, [['', 'All projects'], ...choices], element.value);
+    setChoices(element, [['', 'All projects'], ...choices], element.value);
   }
 }

@@ -14,9 +14,9 @@ function extent({ ids, sessions }) {
   return count(ids.length, 'memory') + (sessions > 0 ? ` from ${count(sessions, 'session')}` : '');
 }
 
-/** @param {string} id @returns {HTMLElement} the control with which an item is forgotten */
-export function forgetButton(id) {
-  return button('Forget', () => forget({ ids: [id] }), { 'class': 'quiet', 'aria-keyshortcuts': 'x' });
+/** @param {ForgetParams} target @returns {HTMLElement} the control with which an item is forgotten */
+export function forgetButton(target) {
+  return button('Forget', () => forget(target), { 'class': 'quiet', 'aria-keyshortcuts': 'x' });
 }
 
 /**

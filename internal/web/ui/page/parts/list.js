@@ -106,7 +106,7 @@ export class PagedList {
   /** @param {(signal: AbortSignal) => Promise<Page<T>>} task @returns {Promise<void>} */
   #enqueue(task) {
     const { signal } = this.#running;
-    return this.#queue = this.#queue.then(async () => {
+    this.#queue = this.#queue.then(async () => {
       try {
         signal.throwIfAborted();
         const page = await task(signal);
@@ -118,6 +118,7 @@ export class PagedList {
       }
       if (!signal.aborted) this.element.ariaBusy = null;
     });
+    return this.#queue;
   }
 
   /** @param {Page<T>} page @returns {void} */

@@ -55,8 +55,8 @@ export function markdown(text, typed = false) {
   const paragraph = [];
   /** @param {HTMLElement} [block] @returns {void} */
   function add(block) {
-    const said = paragraph.splice(0).join('\n');
-    if (said) blocks.push(h('p', { dir: 'auto' }, typed ? said : inline(said)));
+    const joined = paragraph.splice(0).join('\n');
+    if (joined) blocks.push(h('p', { dir: 'auto' }, typed ? joined : inline(joined)));
     if (block) blocks.push(block);
   }
   let at = 0;

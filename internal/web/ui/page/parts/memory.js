@@ -11,7 +11,7 @@ import { markdown } from './markdown.js';
 const SHOWN = { prompt: 1500, other: 10_000, sought: 100_000 };
 
 /** @param {Part} part @param {boolean} sought @returns {HTMLElement} */
-function said({ role, text }, sought) {
+function message({ role, text }, sought) {
   const typed = role === 'prompt';
   const limit = sought ? SHOWN.sought : SHOWN[typed ? 'prompt' : 'other'];
   const element = h('div', { class: typed ? 'prose prompt' : 'prose', tabindex: '-1' });
@@ -61,7 +61,7 @@ function steps(memory, sought, recalled) {
     else runs.push(part.role === 'tool' ? [part] : part);
   }
   /** @type {Child[]} */
-  const shown = runs.map((run) => (Array.isArray(run) ? toolCalls(run, memory) : said(memory.kind === 'checkpoint' ? labelled(run) : run, sought)));
+  const shown = runs.map((run) => (Array.isArray(run) ? toolCalls(run, memory) : message(memory.kind === 'checkpoint' ? labelled(run) : run, sought)));
   return shown.toSpliced(memory.parts[0]?.role === 'prompt' ? 1 : 0, 0, recalled);
 }
 
@@ -83,7 +83,7 @@ export function memoryCard(memory, { sought = false, recalled, remark, actions =
   return h('article', { class: sought ? 'memory sought' : 'memory', ...attributes },
     h('div', { class: 'row-foot' },
       meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch && `on ${memory.branch}`),
-      h('div', { class: 'actions' }, idButton(memory.id), actions, forgetButton(memory.id))),
+      h('div', { class: 'actions' }, idButton(memory.id), actions, forgetButton({ ids: [memory.id] }))),
     steps(memory, sought, recalled),
   );
 }

@@ -31,11 +31,11 @@ export async function writeNote(supersedes = '', projectID = '') {
     .catch((/** @type {unknown} */ error) => { fill(form, failure(error)); });
   if (!loaded) return;
   const [projects, old] = loaded;
-  const home = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
+  const suggested = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
   const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
   text.value = drafts.get(supersedes) ?? old?.text ?? '';
   const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), old?.note?.kind ?? null);
-  const project = select('cwd', 'Project', [['', 'No project'], ...projectChoices(projects, 'root')], [old?.cwd, home?.root].find(Boolean) ?? '');
+  const project = select('cwd', 'Project', [['', 'No project'], ...projectChoices(projects, 'root')], [old?.cwd, suggested?.root].find(Boolean) ?? '');
   const save = h('button', { class: 'primary', title: 'Ctrl+Enter' }, 'Save');
   const problem = h('div');
 

@@ -4,7 +4,7 @@ import { failure, loading } from './states.js';
 
 /**
  * An area that shows the result of a call. It is drawn again only when the
- * result changes, and an answer that has been overtaken is dropped.
+ * result changes, and the answer to an older call is dropped.
  * @template T
  * @param {(signal: AbortSignal) => Promise<T>} load
  * @param {(result: T) => Child | Child[]} render
@@ -18,7 +18,8 @@ export function panel(load, render) {
   /** @returns {Promise<void>} */
   async function refresh() {
     running.abort();
-    const { signal } = running = new AbortController();
+    running = new AbortController();
+    const { signal } = running;
     try {
       const result = await load(signal);
       const signature = JSON.stringify([result]);

@@ -6,7 +6,7 @@ import { hitFacts, hitLink } from './hit.js';
 import { headline } from './snippet.js';
 
 /** @type {Record<string, string>} */
-const SILENCES = {
+const SILENCE_REASONS = {
   no_match: 'nothing relevant enough',
   routine: 'a routine prompt',
   repeated: 'already in the session’s context',
@@ -17,11 +17,11 @@ const SILENCES = {
 
 /** @param {string} outcome @returns {string} */
 export function silence(outcome) {
-  return `Silent: ${SILENCES[outcome] ?? outcome}`;
+  return `Silent: ${SILENCE_REASONS[outcome] ?? outcome}`;
 }
 
 /** @param {Served} served @returns {string} */
-export function verdict({ outcome, given, tokens }) {
+export function outcomeText({ outcome, given, tokens }) {
   if (outcome === 'handoff') return `Given a handoff, ${count(tokens, 'token')}`;
   return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : silence(outcome);
 }

@@ -3,7 +3,7 @@ import { capital } from '../core/format.js';
 import { inline } from './markdown.js';
 
 /** @param {string} title @param {string} advice may have `code` @returns {HTMLElement} */
-export function nothing(title, advice) {
+export function emptyState(title, advice) {
   return h('div', { class: 'state' }, h('h2', {}, title), h('p', {}, inline(advice)));
 }
 

@@ -10,7 +10,7 @@ import { Filters } from '../parts/filters.js';
 import { heading, tiles } from '../parts/heading.js';
 import { agentName } from '../parts/hit.js';
 import { panel } from '../parts/panel.js';
-import { nothing } from '../parts/states.js';
+import { emptyState } from '../parts/states.js';
 
 /** @param {Activity[]} days @param {'day' | 'agent'} field @returns {[string, number][]} totals, largest first */
 function sumBy(days, field) {
@@ -23,7 +23,7 @@ function sumBy(days, field) {
 /** @param {{days: Activity[], since?: Date, project: string}} result @returns {Child[]} */
 function report({ days, since, project }) {
   const oldest = days.map((row) => parseDay(row.day)).find((day) => day && day.getTime() > 0);
-  if (!oldest) return [nothing('No activity in this period', 'Choose a longer period, or talk to an agent.')];
+  if (!oldest) return [emptyState('No activity in this period', 'Choose a longer period, or talk to an agent.')];
   const byAgent = sumBy(days, 'agent');
   const byDay = sumBy(days, 'day');
   const total = byAgent.reduce((sum, [, n]) => sum + n, 0);

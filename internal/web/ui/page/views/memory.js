@@ -11,7 +11,7 @@ import { markWords } from '../parts/marks.js';
 import { memoryCard } from '../parts/memory.js';
 import { reviseButton } from '../parts/note-form.js';
 import { panel } from '../parts/panel.js';
-import { nothing } from '../parts/states.js';
+import { emptyState } from '../parts/states.js';
 
 /** @param {Memory} memory @param {string} mark @returns {Child[]} */
 function whole(memory, mark) {
@@ -37,7 +37,7 @@ export function memoryView(params) {
     (signal) => call('memory/get', { id: params.get('id') ?? '' }, signal).catch((/** @type {unknown} */ error) => {
       if (!isMissing(error)) throw error;
     }),
-    (memory) => (memory ? whole(memory, params.get('mark') ?? '') : [heading('Memory'), nothing('This memory is not stored', 'It may have been forgotten.')]),
+    (memory) => (memory ? whole(memory, params.get('mark') ?? '') : [heading('Memory'), emptyState('This memory is not stored', 'It may have been forgotten.')]),
   );
   return { title: 'Memory', section: '', element: h('div', { class: 'single' }, element), refresh };
 }

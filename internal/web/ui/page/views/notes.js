@@ -7,7 +7,7 @@ import { heading } from '../parts/heading.js';
 import { hitRow } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
 import { reviseButton, writeNote } from '../parts/note-form.js';
-import { nothing } from '../parts/states.js';
+import { emptyState } from '../parts/states.js';
 
 /** @param {URLSearchParams} params @returns {View} */
 export function notesView(params) {
@@ -21,10 +21,10 @@ export function notesView(params) {
       return { items: page.hits, next: page.next_cursor };
     },
     key: (hit) => hit.id,
-    render: (hit) => hitRow(hit, reviseButton(hit), forgetButton(hit.id)),
+    render: (hit) => hitRow(hit, reviseButton(hit), forgetButton({ ids: [hit.id] })),
     empty: () => (filters.get('q') || filters.get('project')
-      ? nothing('No such notes', 'Try other words, or another project.')
-      : nothing('No notes yet', 'A note is something that you or an agent chose to keep. Write one here, or with `aforesaid remember`.')),
+      ? emptyState('No such notes', 'Try other words, or another project.')
+      : emptyState('No notes yet', 'A note is something that you or an agent chose to keep. Write one here, or with `aforesaid remember`.')),
   });
   void list.reload();
   const write = button('New note', () => writeNote('', filters.get('project')), { 'class': 'primary', 'aria-keyshortcuts': 'n' });

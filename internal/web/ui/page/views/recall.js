@@ -9,8 +9,8 @@ import { heading, tiles } from '../parts/heading.js';
 import { agentName, hitLink, meta, projectName } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
 import { panel } from '../parts/panel.js';
-import { givenCards, matchedBy, verdict } from '../parts/served.js';
-import { nothing } from '../parts/states.js';
+import { givenCards, matchedBy, outcomeText } from '../parts/served.js';
+import { emptyState } from '../parts/states.js';
 
 /** @param {Served} served @returns {HTMLElement} */
 function servedRow(served) {
@@ -20,7 +20,7 @@ function servedRow(served) {
   return h('div', { class: 'row served' },
     h('a', { 'class': exchange ? 'title' : 'title muted', href, 'data-item': true, 'dir': 'auto' }, exchange?.title ?? unnamed),
     h('div', { class: 'row-foot' },
-      meta(h('span', { class: served.given.length > 0 ? 'tag good' : 'tag' }, verdict(served)),
+      meta(h('span', { class: served.given.length > 0 ? 'tag good' : 'tag' }, outcomeText(served)),
         agentName(agent), projectName(served.project), when(served.time), `${served.ms.toFixed(1)} ms`, matchedBy(served)),
       whyButton(served)),
     givenCards(served),
@@ -49,8 +49,8 @@ export function recallView(params) {
     key: (served) => `${served.time} ${served.session_id} ${String(served.ms)}`,
     render: servedRow,
     empty: () => (session_id
-      ? nothing('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.')
-      : nothing('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.')),
+      ? emptyState('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.')
+      : emptyState('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.')),
   });
   void list.reload();
   return {

@@ -8,7 +8,7 @@ import { Filters, wordChoices } from '../parts/filters.js';
 import { forget, forgetButton } from '../parts/forget.js';
 import { hitRow } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
-import { nothing } from '../parts/states.js';
+import { emptyState } from '../parts/states.js';
 
 /** @type {Choice[]} */
 const PERIODS = [['', 'Any time'], ['1', 'Today'], ['7', 'Last 7 days'], ['30', 'Last 30 days'], ['365', 'Last year']];
@@ -58,11 +58,11 @@ export function searchView(params) {
       return { items: hits.map((hit) => ({ ...hit, score: 0 })), next: next_cursor }; // a new score alone redraws nothing
     },
     key: (hit) => hit.id,
-    render: (hit) => hitRow(hit, forgetButton(hit.id)),
+    render: (hit) => hitRow(hit, forgetButton({ ids: [hit.id] })),
     empty() {
-      if (narrowed()) return nothing('Nothing matches', 'Try other words, or clear the filters.');
-      if (field.value.trim()) return nothing('Nothing matches', 'Try other words. A “quoted phrase” must be found exactly.');
-      return nothing('No history yet', 'Talk to an agent, and it appears here at once. `aforesaid doctor` says which agents were found.');
+      if (narrowed()) return emptyState('Nothing matches', 'Try other words, or clear the filters.');
+      if (field.value.trim()) return emptyState('Nothing matches', 'Try other words. A “quoted phrase” must be found exactly.');
+      return emptyState('No history yet', 'Talk to an agent, and it appears here at once. `aforesaid doctor` says which agents were found.');
     },
   });
   /** @returns {Promise<void>} */

@@ -9,8 +9,8 @@ import { heading } from '../parts/heading.js';
 import { PagedList } from '../parts/list.js';
 import { markWords } from '../parts/marks.js';
 import { memoryCard } from '../parts/memory.js';
-import { givenCards, verdict } from '../parts/served.js';
-import { nothing } from '../parts/states.js';
+import { givenCards, outcomeText } from '../parts/served.js';
+import { emptyState } from '../parts/states.js';
 import { sessionFacts } from './sessions.js';
 
 /** @typedef {{memory: Memory, served: Served | undefined, reason: string | undefined}} Step */
@@ -27,7 +27,7 @@ const REASONS = { interval: 'along the way', compaction: 'before a compaction', 
 
 /** @param {Served} served @returns {HTMLElement} */
 function recalled(served) {
-  return h('details', { class: 'tools recalled' }, h('summary', {}, verdict(served)), givenCards(served));
+  return h('details', { class: 'tools recalled' }, h('summary', {}, outcomeText(served)), givenCards(served));
 }
 
 /** @param {Session} session @returns {HTMLElement[]} */
@@ -119,7 +119,7 @@ export function sessionView(params) {
       if (memory.id === sought) markWords(card, params.get('mark') ?? '');
       return card;
     },
-    empty: () => nothing('Nothing is stored for this session', 'It may have been forgotten.'),
+    empty: () => emptyState('Nothing is stored for this session', 'It may have been forgotten.'),
   });
   const element = h('div', { class: 'conversation' }, head, list.element);
   void list.reload().then(() => {

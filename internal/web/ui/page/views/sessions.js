@@ -1,15 +1,15 @@
 /** @import { View } from '../core/router.js' */
 /** @import { Session } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
-import { button, h } from '../core/dom.js';
+import { h } from '../core/dom.js';
 import { count, when } from '../core/format.js';
 import { link } from '../core/router.js';
 import { Filters } from '../parts/filters.js';
-import { forget } from '../parts/forget.js';
+import { forgetButton } from '../parts/forget.js';
 import { heading } from '../parts/heading.js';
 import { agentName, meta, projectName } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
-import { nothing } from '../parts/states.js';
+import { emptyState } from '../parts/states.js';
 
 /** @param {Session} session @returns {HTMLElement} */
 export function sessionFacts(session) {
@@ -27,7 +27,7 @@ function sessionRow(session) {
   return h('div', { class: 'row' },
     h('a', { 'class': 'title', 'href': link('session', { id: session_id, agent }), 'data-item': true, 'dir': 'auto' }, title || 'Untitled session'),
     h('div', { class: 'row-foot' }, sessionFacts(session),
-      h('div', { class: 'actions' }, button('Forget', () => forget({ session_id }), { 'class': 'quiet', 'aria-keyshortcuts': 'x' }))),
+      h('div', { class: 'actions' }, forgetButton({ session_id }))),
   );
 }
 
@@ -43,8 +43,8 @@ export function sessionsView(params) {
     key: (session) => `${session.agent} ${session.session_id}`,
     render: sessionRow,
     empty: () => (filters.get('project') || filters.get('agent')
-      ? nothing('No such sessions', 'Try another project or agent.')
-      : nothing('No sessions yet', 'Talk to an agent, and the session appears here at once.')),
+      ? emptyState('No such sessions', 'Try another project or agent.')
+      : emptyState('No sessions yet', 'Talk to an agent, and the session appears here at once.')),
   });
   void list.reload();
   return {
