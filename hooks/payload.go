@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"io"
 	"os"
@@ -11,7 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"aforesaid/internal/base/disk"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/rpc"
@@ -28,21 +29,14 @@ type payload map[string]any
 // readPayload returns as soon as the JSON is complete, since some agents leave
 // stdin open.
 func readPayload(stdin io.Reader) (payload, error) {
-	reader := bufio.NewReaderSize(io.LimitReader(stdin, maxPayloadBytes), 64<<10)
-	var source io.Reader = &clipper{source: reader}
-	switch start, _ := reader.Peek(2); {
-	case bytes.Equal(start, []byte{0xef, 0xbb}):
-		_, _ = reader.Discard(len("\ufeff"))
-	case bytes.Contains(start, []byte{0xff}), bytes.Contains(start, []byte{0}):
-		// Windows PowerShell can pipe UTF-16.
-		raw, err := io.ReadAll(reader)
-		if err != nil {
-			return nil, err
-		}
-		source = strings.NewReader(disk.Text(raw))
+	// Windows PowerShell can pipe UTF-16.
+	text := transform.NewReader(io.LimitReader(stdin, maxPayloadBytes), unicode.BOMOverride(transform.Nop))
+	reader := bufio.NewReaderSize(text, 64<<10)
+	if start, _ := reader.Peek(3); string(start) == "\ufeff" { // some tools add a second byte order mark
+		_, _ = reader.Discard(3)
 	}
 	var p payload
-	decoder := json.NewDecoder(source)
+	decoder := json.NewDecoder(&clipper{source: reader})
 	decoder.UseNumber()
 	err := decoder.Decode(&p)
 	return p, err

@@ -33,7 +33,7 @@ func TestPayloadsAreDecodedLoosely(t *testing.T) {
 	for _, r := range input {
 		wide = append(wide, byte(r), 0)
 	}
-	for _, variant := range []string{input, "\ufeff" + input + "\r\njunk", string(wide)} {
+	for _, variant := range []string{input, "\ufeff" + input + "\r\njunk", string(wide), "\xff\xfe" + string(wide)} {
 		if got := decode(t, rpc.EventStop, variant, "HOME="+user, "USERPROFILE="+user, "AFORESAID_SAVE_MODE=off"); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v", got)
 		}

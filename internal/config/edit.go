@@ -1,12 +1,15 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +20,8 @@ import (
 	"aforesaid/internal/config/tomlfile"
 )
 
-// Edit gives text keys new values in config.toml, and keeps all its other
-// lines. An empty value turns the key's line into a comment.
+// Edit gives text keys new values in config.toml, and keeps its encoding and
+// all its other lines. An empty value turns the key's line into a comment.
 func Edit(home paths.Home, changes map[string]string) error {
 	path := home.Path(paths.Settings)
 	raw, err := os.ReadFile(path)
@@ -29,50 +32,57 @@ func Edit(home paths.Home, changes map[string]string) error {
 	if err != nil {
 		return err
 	}
-	lines := slices.Collect(strings.Lines(disk.Text(raw)))
-	if last := len(lines) - 1; last >= 0 && !strings.HasSuffix(lines[last], "\n") {
-		lines[last] += "\n"
+	text, encode, err := disk.TextToEdit(raw)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
+	const lineEnd = `(?:\r\n|\r|\n)`
+	newline := cmp.Or(string(regexp.MustCompile(lineEnd).Find(text)), "\n")
+	if len(text) > 0 && !bytes.ContainsAny(text[len(text)-1:], "\r\n") {
+		text = append(text, newline...)
+	}
+	lines := regexp.MustCompile(`[^\r\n]*`+lineEnd).FindAllString(string(text), -1)
 	wanted := maps.Clone(before.Values)
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		value, at := changes[name], before.Line(name)-1
-		line, err := toml.Marshal(map[string]string{name: value})
+		marshalled, err := toml.Marshal(map[string]string{name: value})
 		if err != nil {
 			return err
 		}
+		line := strings.TrimSuffix(string(marshalled), "\n")
 		switch old, present := wanted[name]; {
 		case value == "" && present:
 			lines[at] = "# " + lines[at]
 			delete(wanted, name)
 		case value == "" || old == value:
 		case present:
-			lines[at], wanted[name] = strings.TrimSuffix(string(line), "\n")+commentOf(lines[at]), value
+			lines[at] = line + afterValue(lines[at])
+			wanted[name] = value
 		default:
-			lines, wanted[name] = append(lines, string(line)), value
+			lines = append(lines, line+newline)
+			wanted[name] = value
 		}
 	}
 	if reflect.DeepEqual(wanted, before.Values) {
 		return nil
 	}
-	text := strings.Join(lines, "")
-	if after, err := tomlfile.Parse(path, []byte(text)); err != nil || !reflect.DeepEqual(after.Values, wanted) {
+	edited := encode([]byte(strings.Join(lines, "")))
+	if after, err := tomlfile.Parse(path, edited); err != nil || !reflect.DeepEqual(after.Values, wanted) {
 		return fmt.Errorf("cannot edit %s safely; write each of %s on one line, outside any section", path, strings.Join(slices.Sorted(maps.Keys(changes)), " and "))
-	}
-	if strings.Contains(string(raw), "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if err := disk.PrivateDir(home.String()); err != nil {
 		return err
 	}
-	return disk.WriteFile(path, []byte(text), 0o600)
+	return disk.WriteFile(path, edited, 0o600)
 }
 
-// commentOf returns what follows the value on a line: the first # that ends valid TOML starts it.
-func commentOf(line string) string {
+// afterValue returns a line's comment and its end. The comment starts at the
+// first # that follows valid TOML.
+func afterValue(line string) string {
 	for at, r := range line {
-		if r == '#' && toml.Unmarshal([]byte(line[:at]), new(map[string]any)) == nil {
+		if r == '#' && toml.Unmarshal([]byte(disk.Text([]byte(line[:at]))), new(map[string]any)) == nil {
 			return line[len(strings.TrimRight(line[:at], " \t")):]
 		}
 	}
-	return "\n"
+	return line[len(strings.TrimRight(line, "\r\n")):]
 }

@@ -132,7 +132,8 @@ func holdsPrivacy(name string, value any) bool {
 func privacyLines(raw []byte) string {
 	var out strings.Builder
 	inside := false
-	for line := range strings.Lines(disk.Text(raw)) {
+	// Without its zero bytes, UTF-16 that lacks a byte order mark still shows its keys.
+	for line := range strings.Lines(strings.ReplaceAll(disk.Text(raw), "\x00", "")) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -61,6 +61,8 @@ func TestABrokenFileKeepsItsPrivacyOnlyIfThatWasNotEdited(t *testing.T) {
 		{"exclude = [\n'~/a'\n'~/b'\n]", 1, true},
 		{"exclude = ['b']", 1, true},
 		{"", 0, false},
+		{wide("save_mode = 'off'"), 0, false},
+		{wide("exclude = ['~/a']"), 0, true},
 	} {
 		write(t, home, step.content)
 		if got, _ := source.Current(); len(got.Exclude) != step.excluded || got.PrivacyUnknown != step.unknown {

@@ -117,7 +117,7 @@ func isBinary(text string) bool {
 func Parse(raw []byte) (n Note, err error) {
 	text := disk.Text(raw)
 	if text = strings.TrimRight(text, "\x00\x1a"); isBinary(text) {
-		return n, errors.New("it is not text")
+		return n, errors.New("it is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
 	}
 	text = strings.ReplaceAll(text, "\x00", "")
 	if start := opening.FindStringIndex(text); start != nil {

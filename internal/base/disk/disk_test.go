@@ -1,12 +1,14 @@
 package disk
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"unicode/utf16"
 
@@ -121,13 +123,23 @@ func TestText(t *testing.T) {
 		"line ends":    []byte("a = \"café “x” €\"\r\nb\r"),
 		"windows-1252": []byte("a = \"caf\xe9 \x93x\x94 \x80\"\nb\n"),
 		"mixed":        []byte("a = \"café \x93x\x94 €\"\nb\n"),
-		"LE":           wide(binary.LittleEndian, want),
-		"BE":           wide(binary.BigEndian, want),
+		"two marks":    wide(binary.LittleEndian, "\ufeff\ufeff"+want),
 		"LE, mark":     wide(binary.LittleEndian, "\ufeff"+want),
 		"BE, mark":     wide(binary.BigEndian, "\ufeff"+want),
 	} {
 		if got := Text(raw); got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
+		text, encode, err := TextToEdit(raw)
+		must(t, err)
+		if Text(text) != want || text[0] != 'a' || !bytes.Equal(encode(text), raw) || Text(encode(append(text, "é"...))) != want+"é" {
+			t.Errorf("%s: got %q to edit, which is stored as %q", name, text, encode(text))
+		}
+	}
+	if late := strings.Repeat("ascii\n", 100_000) + "café"; Text([]byte(late)) != late {
+		t.Error("misread UTF-8 whose first accent comes late")
+	}
+	if _, _, err := TextToEdit(wide(binary.BigEndian, want)); !errors.Is(err, ErrZeroBytes) {
+		t.Errorf("UTF-16 without a mark gave %v", err)
 	}
 }

@@ -2,79 +2,64 @@ package disk
 
 import (
 	"bytes"
-	"encoding/binary"
+	"errors"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Text decodes a file as people save it: UTF-8 or UTF-16, with or without a
-// byte order mark, or else Windows-1252. Every line ends in "\n".
+const byteOrderMark = "\ufeff"
+
+// ErrZeroBytes is the error for a text file that holds zero bytes.
+var ErrZeroBytes = errors.New("it holds zero bytes, as UTF-16 without a byte order mark does; save it as UTF-8")
+
+// Text decodes a file as people save it: UTF-8, Windows-1252, or UTF-16 with a
+// byte order mark. Every line ends in "\n".
 func Text(raw []byte) string {
-	var text string
-	if order := utf16Order(raw); order != nil {
-		units := make([]uint16, len(raw)/2)
-		for i := range units {
-			units[i] = order.Uint16(raw[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	} else {
-		text = decodeBytes(raw)
-	}
-	text = strings.TrimLeft(text, "\ufeff")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
-// utf16Order returns nil unless raw is UTF-16. Without a mark, the sign is
-// that zero bytes are common and fall mostly on one side of each pair.
-func utf16Order(raw []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}):
-		return binary.BigEndian
-	}
-	sample := raw[:min(len(raw), 4096)]
-	var zeros [2]int
-	for i, b := range sample {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case len(raw)%2 != 0 || (zeros[0]+zeros[1])*16 < len(sample):
-		return nil
-	case zeros[1] > 4*zeros[0]:
-		return binary.LittleEndian
-	case zeros[0] > 4*zeros[1]:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-// windows1252 spells the bytes 0x80 to 0x9f. The others equal their code points.
-var windows1252 = [32]rune{
-	'€', '\ufffd', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\ufffd', 'Ž', '\ufffd',
-	'\ufffd', '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\ufffd', 'ž', 'Ÿ',
-}
-
-// decodeBytes falls back byte by byte, so that one stray byte does not garble
-// the rest of a UTF-8 file.
-func decodeBytes(raw []byte) string {
-	if utf8.Valid(raw) {
-		return string(raw)
-	}
+	raw, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // it replaces what it cannot read
 	var text strings.Builder
 	text.Grow(len(raw))
+	// Byte by byte, so that one stray byte does not garble the rest of a UTF-8 file.
 	for len(raw) > 0 {
 		r, size := utf8.DecodeRune(raw)
-		if r == utf8.RuneError && size == 1 {
-			if r = rune(raw[0]); r < 0xa0 {
-				r = windows1252[r-0x80]
-			}
+		if size == 1 {
+			r = charmap.Windows1252.DecodeByte(raw[0])
 		}
 		text.WriteRune(r)
 		raw = raw[size:]
 	}
-	return text.String()
+	return lineEnds.Replace(strings.TrimLeft(text.String(), byteOrderMark))
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// TextToEdit returns a file's text, and the way to store an edited text as the
+// file was: encode(text) gives raw back. Line ends and the bytes of a code page
+// pass through.
+func TextToEdit(raw []byte) (text []byte, encode func(text []byte) []byte, err error) {
+	charset := encoding.Nop
+	if bytes.HasPrefix(raw, []byte("\xff\xfe")) {
+		charset = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	} else if bytes.HasPrefix(raw, []byte("\xfe\xff")) {
+		charset = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	// Both directions replace what they cannot convert, which the comparison below finds.
+	whole, _ := charset.NewDecoder().Bytes(raw)
+	text = bytes.TrimLeft(whole, byteOrderMark) // some tools add a second mark
+	marks := string(whole[:len(whole)-len(text)])
+	encode = func(text []byte) []byte {
+		stored, _ := charset.NewEncoder().Bytes(append([]byte(marks), text...))
+		return stored
+	}
+	if !bytes.Equal(encode(text), raw) {
+		return nil, nil, errors.New("damaged UTF-16 text; save it as UTF-8")
+	}
+	if bytes.Contains(text, []byte{0}) {
+		return nil, nil, ErrZeroBytes
+	}
+	return text, encode, nil
 }

@@ -35,6 +35,9 @@ func (e *Error) Unwrap() error { return e.error }
 // Parse parses raw, in any encoding that disk.Text reads. Errors name path.
 func Parse(path string, raw []byte) (*File, error) {
 	text := disk.Text(raw)
+	if strings.Contains(text, "\x00") {
+		return nil, fmt.Errorf("%s: %w", path, disk.ErrZeroBytes)
+	}
 	file := &File{Values: map[string]any{}, path: path}
 	if err := toml.Unmarshal([]byte(text), &file.Values); err != nil {
 		return nil, syntaxError(path, text, err)

@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"aforesaid/internal/base/disk"
 )
 
 // maxDepth keeps the parser's recursion far from the stack's limit.
@@ -19,9 +22,9 @@ const maxDepth = 10_000
 
 // Doc is a JSON object, with comments, being edited.
 type Doc struct {
-	name     string
-	text     []byte
-	encoding encoding
+	name   string
+	text   []byte
+	encode func(text []byte) []byte
 	// view is text as the parser needs it, with every offset unchanged.
 	view []byte
 	root hujson.Value
@@ -32,7 +35,7 @@ type Doc struct {
 func Parse(name string, raw []byte) (*Doc, error) {
 	d := &Doc{name: name}
 	var err error
-	if d.text, d.encoding, err = decode(raw); err != nil {
+	if d.text, d.encode, err = disk.TextToEdit(raw); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if view := parserView(d.text); hujson.Extra(view).IsValid() {
@@ -48,6 +51,23 @@ func Parse(name string, raw []byte) (*Doc, error) {
 		return nil, root.Errorf("expected an object, found %s", root.Kind())
 	}
 	return d, nil
+}
+
+// parserView hides what the parser would refuse in a comment: bytes of a code
+// page, a line that ends in CR alone, and a last line with no end.
+func parserView(text []byte) []byte {
+	view := append(bytes.Clone(text), '\n')
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		switch {
+		case r == utf8.RuneError && size == 1:
+			view[i] = '?'
+		case r == '\r' && !bytes.HasPrefix(text[i:], []byte("\r\n")):
+			view[i] = '\n'
+		}
+		i += size
+	}
+	return view
 }
 
 var parserError = regexp.MustCompile(`(?s)^hujson: line (\d+), column (\d+): (.*)`)
@@ -83,7 +103,7 @@ func (d *Doc) load(text []byte) error {
 }
 
 // Bytes returns the document in the encoding that it came in.
-func (d *Doc) Bytes() []byte { return d.encoding.encode(d.text) }
+func (d *Doc) Bytes() []byte { return d.encode(d.text) }
 
 // Root returns the outer object.
 func (d *Doc) Root() Node { return Node{doc: d} }

@@ -2,7 +2,6 @@ package jsonedit
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +11,10 @@ import (
 	"testing"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"aforesaid/internal/base/disk"
 )
 
 func parse(t *testing.T, raw string) *Doc {
@@ -74,6 +77,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"{\"key\": hunter2}":         "s.json:1: not valid JSON: invalid literal",
 		"\xff\xfe{\x00}":             "s.json: damaged UTF-16",
 		strings.Repeat("[", 1<<24):   "s.json: not valid JSON",
+		"{\x00}\x00":                 "s.json: it holds zero bytes, as UTF-16 without a byte order mark does",
 		"{}\n{}":                     "s.json:2: not valid JSON",
 		"{\"a\":1}\n/* never closed": "s.json:2: not valid JSON",
 	} {
@@ -86,7 +90,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 // meaning decodes a document without using the editor's own lookups.
 func meaning(t *testing.T, raw []byte) (value map[string]any) {
 	t.Helper()
-	text, _, err := decode(raw)
+	text, _, err := disk.TextToEdit(raw)
 	must(t, err)
 	text, err = hujson.Standardize(parserView(text))
 	must(t, err)
@@ -158,10 +162,14 @@ func TestRandomDocumentsSurviveEdits(t *testing.T) {
 		}
 		return "[" + strings.Join(parts, ",") + gap() + "]"
 	}
-	encodings := []encoding{{}, {}, {marks: 1}, {binary.LittleEndian, 1}, {binary.BigEndian, 1}, {binary.LittleEndian, 0}}
+	encodings := []encoding.Encoding{
+		unicode.UTF8, unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	}
 	for range 2000 {
 		text := strings.ReplaceAll(gap()+value(3, true)+gap(), "\n", pick("\n", "\r\n", "\r"))
-		checkEdits(t, encodings[random.IntN(len(encodings))].encode([]byte(text)))
+		raw, err := encodings[random.IntN(len(encodings))].NewEncoder().Bytes([]byte(text))
+		must(t, err)
+		checkEdits(t, raw)
 	}
 }
 

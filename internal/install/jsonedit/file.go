@@ -46,6 +46,9 @@ func Read(path string) (*File, error) {
 	return f, err
 }
 
+// Decode is disk.TextToEdit, for settings files that are not JSON.
+var Decode = disk.TextToEdit
+
 // resolve is filepath.EvalSymlinks for a path whose end may be missing.
 func resolve(path string, links int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
