@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"aforesaid/internal/text/ownoutput"
 )
 
 // Workflows keep a journal among their sub-agents' files.
-func claudeStray(path string) bool {
+func isOtherClaudeFile(path string) bool {
 	return strings.HasSuffix(path, "/journal.jsonl") && strings.Contains(path, "/subagents/")
 }
 
@@ -26,7 +24,7 @@ func isClaudeBookkeeping(kind string) bool {
 	return slices.Contains(claudeBookkeeping, kind) || strings.HasPrefix(kind, "api-request")
 }
 
-func claudeClaims(rec object) bool {
+func isClaudeRecord(rec object) bool {
 	switch kind := claudeKind(rec); kind {
 	case "user", "assistant":
 		// Qwen Code has the same envelope, around message.parts.
@@ -73,21 +71,23 @@ type claude struct {
 	Queue   claudeQueue `json:",omitzero"`
 	Chains  []sidechain `json:",omitempty"`
 
-	// Seen catches repeats of recent records. An older prompt is a repeat if
-	// Opened has its uuid and its time is before Newest: while records replay,
+	// The client sometimes writes earlier records again. Seen has the uuids of
+	// recent records, and Opened those of all prompts. A prompt is a repeat if
+	// Opened has it and its time is before Newest. While records are repeated,
 	// Resume holds the exchange that was open.
-	Opened   sieve     `json:",omitempty"`
-	Seen     recent    `json:",omitempty"`
-	Newest   time.Time `json:",omitzero"`
-	LastUUID string    `json:",omitzero"`
-	Resume   exchange  `json:",omitzero"`
+	Opened   bloomFilter `json:",omitempty"`
+	Seen     recent      `json:",omitempty"`
+	Newest   time.Time   `json:",omitzero"`
+	LastUUID string      `json:",omitzero"`
+	Resume   exchange    `json:",omitzero"`
 }
 
 func (p *claude) parse(c *conversation, rec object) {
 	kind := claudeKind(rec)
-	c.time, c.copied = rec.time("timestamp"), rec.has("forkedFrom")
+	c.time = rec.time("timestamp")
+	c.copied = rec.has("forkedFrom")
 	p.identify(c, rec, kind)
-	p.date(c, rec, kind)
+	p.setBorn(c, rec, kind)
 	if c.SubAgent || rec.flag("isSidechain") {
 		p.sidechain(c, rec, kind)
 		return
@@ -106,7 +106,7 @@ func (p *claude) parse(c *conversation, rec object) {
 		c.Current, p.Resume = p.Resume, exchange{}
 	}
 
-	emitted, before, command := len(c.entries), c.Current, p.Command
+	entriesBefore, exchangeBefore, commandBefore := len(c.entries), c.Current, p.Command
 	switch kind {
 	case "user":
 		p.user(c, rec)
@@ -119,15 +119,15 @@ func (p *claude) parse(c *conversation, rec object) {
 	case "queue-operation":
 		p.queueOperation(c, rec)
 	default:
-		if !isClaudeBookkeeping(kind) && (soundsHuman(kind) || soundsHuman(rec.str("role")) || soundsHuman(rec.object("message").str("role"))) {
-			c.Odd = true
+		if !isClaudeBookkeeping(kind) && (suggestsPrompt(kind) || suggestsPrompt(rec.str("role")) || suggestsPrompt(rec.object("message").str("role"))) {
+			c.MaybeMissed = true
 		}
 	}
 	if uuid == "" {
 		return
 	}
 	p.LastUUID = uuid
-	if len(c.entries) > emitted || c.Current != before || p.Command != command {
+	if len(c.entries) > entriesBefore || c.Current != exchangeBefore || p.Command != commandBefore {
 		p.Seen.add(uuid)
 		if c.time.After(p.Newest) {
 			p.Newest = c.time
@@ -135,8 +135,8 @@ func (p *claude) parse(c *conversation, rec object) {
 	}
 }
 
-// identify settles whose file this is. The name outranks the records, which a
-// resumed session may have copied with their old sessionId.
+// identify settles whose file this is. The file's name counts for more than the records,
+// which a resumed session may have copied with their old sessionId.
 func (p *claude) identify(c *conversation, rec object, kind string) {
 	if p.FirstSession == "" {
 		p.FirstSession = id(rec.str("sessionId"))
@@ -162,11 +162,12 @@ func (p *claude) identify(c *conversation, rec object, kind string) {
 	}
 }
 
-// date works out Born. Copies keep their times, so a fork shows its age only in
+// setBorn works out when the file was begun.
+// Copies keep their times, so a fork shows its age only in
 // what it wrote itself: queue records before the copies, or the first record
 // after copies that are marked. Taking the latest time up to the first message
 // makes a fork with neither tie with its parent instead of preceding it.
-func (p *claude) date(c *conversation, rec object, kind string) {
+func (p *claude) setBorn(c *conversation, rec object, kind string) {
 	if c.time.IsZero() {
 		return
 	}
@@ -176,7 +177,8 @@ func (p *claude) date(c *conversation, rec object, kind string) {
 		c.Born = c.time
 	}
 	if !p.Settled && !c.copied && (kind == "user" || kind == "assistant") {
-		p.Settled, p.Inherited = true, foreign
+		p.Settled = true
+		p.Inherited = foreign
 	} else if !foreign {
 		p.Inherited = false
 	}
@@ -208,38 +210,45 @@ func (p *claude) open(c *conversation, rec object, kind Kind, text string) {
 
 func (p *claude) user(c *conversation, rec object) {
 	content := blocks(claudeContent(rec))
-	results := false
-	for _, b := range content {
-		if b.str("type") == "tool_result" {
-			results = true
-			output := trimElements(contentText(b.get("content")), "system-reminder")
-			c.result(id(b.str("tool_use_id")), output, b.flag("is_error"))
-		}
-	}
+	results := blockResults(c, content, "system-reminder")
 	said, media := texts(content)
 	if len(said) == 0 && (results || !media) {
-		c.Odd = c.Odd || !results && (len(content) == 0 || !content[0].has("text"))
+		c.MaybeMissed = c.MaybeMissed || !results && (len(content) == 0 || !content[0].has("text"))
 		return
 	}
 	if results {
 		// The client's own note beside a tool search's result.
 		said = slices.DeleteFunc(said, func(text string) bool { return text == "Tool loaded." })
 	}
-	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-		c.beginSave()
-	}
+	c.noteSaveRequest(said...)
 	if rec.flag("isCompactSummary") || rec.flag("isVisibleInTranscriptOnly") {
 		return
 	}
-	switch voice, text := claudeVoice(said, media && !results, rec.str("promptSource") == "typed"); {
-	case voice == slashCommand && !rec.flag("isMeta"):
+	from, text := claudeSender(said, media && !results, rec.str("promptSource") == "typed")
+	switch {
+	case from == slashCommand && !rec.flag("isMeta"):
 		p.Command = c.at
-	case voice == newTurn || machineSent(rec):
+	case from == clientTurn || machineSent(rec):
 		p.Command = span{}
 		c.endSave()
-	case voice == person && !rec.flag("isMeta") && !p.Queue.delivered(text):
+	case from == person && !rec.flag("isMeta") && !p.Queue.delivered(text):
 		p.open(c, rec, Prompt, text)
 	}
+}
+
+// blockResults emits the results among content, and reports whether there were any.
+func blockResults(c *conversation, content []object, wrappers ...string) (found bool) {
+	for _, b := range content {
+		if b.str("type") == "tool_result" {
+			found = true
+			output := contentText(b.get("content"))
+			if len(wrappers) > 0 {
+				output = trimElements(output, wrappers...)
+			}
+			c.result(id(b.str("tool_use_id")), output, b.flag("is_error"))
+		}
+	}
+	return found
 }
 
 // machineSent reports whether a record names a sender other than the person.
@@ -257,7 +266,7 @@ func (p *claude) assistant(c *conversation, rec object, uuid string) {
 	if p.Command.Len > 0 {
 		command := c.reread(p.Command)
 		said, _ := texts(blocks(claudeContent(command)))
-		_, text := claudeVoice(said, false, false)
+		_, text := claudeSender(said, false, false)
 		p.open(c, command, Command, text)
 	}
 	said, _ := texts(content)
@@ -290,13 +299,12 @@ func (p *claude) attachment(c *conversation, rec object) {
 			return
 		}
 		said, media := texts(blocks(a.get("prompt")))
-		if voice, text := claudeVoice(said, media, false); voice == person && !p.Queue.delivered(text) {
+		if from, text := claudeSender(said, media, false); from == person && !p.Queue.delivered(text) {
 			p.open(c, rec, Prompt, text)
 		}
 	case "hook_additional_context":
-		if said, _ := texts(blocks(a.get("content"))); slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-			c.beginSave()
-		}
+		said, _ := texts(blocks(a.get("content")))
+		c.noteSaveRequest(said...)
 	}
 }
 
@@ -313,7 +321,8 @@ func (p *claude) system(c *conversation, rec object, uuid string) {
 // parallel runs are told apart by the record that each last wrote.
 type sidechain struct {
 	Agent string
-	Tip   uint64
+	// Tip is the digest of the uuid of its latest record.
+	Tip uint64
 	// Idle marks a run that only warms a cache, and so reports nothing.
 	Idle bool `json:",omitzero"`
 }

@@ -1,15 +1,13 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-
-	"aforesaid/internal/text/ownoutput"
 )
 
-func codexClaims(rec object) bool {
+func isCodexRecord(rec object) bool {
 	switch rec.str("type") {
 	case "session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state":
 		return rec.has("payload")
@@ -36,19 +34,20 @@ type codex struct {
 	Review bool        `json:",omitzero"`
 	Replay codexReplay `json:",omitzero"`
 
-	// Events is set once a prompt has come as an event. Fresh is set while the
-	// model has not answered the last prompt, and Idle once its turn is over.
+	// Events is set once a prompt has come as an event.
 	Events bool `json:",omitzero"`
-	Fresh  bool `json:",omitzero"`
-	Idle   bool `json:",omitzero"`
-	// Orphan is a user item that no event has confirmed, and Orphans counts
-	// them. Strange is set by an unknown record that may have been that event.
-	Orphan  span `json:",omitzero"`
-	Orphans int  `json:",omitzero"`
-	Strange bool `json:",omitzero"`
+	// Unanswered is set until the model acts on the last prompt, and Idle once its turn is over.
+	Unanswered bool `json:"Fresh,omitzero"`
+	Idle       bool `json:",omitzero"`
+	// Unconfirmed is the latest user item that no event has confirmed, and
+	// UnconfirmedCount counts such items. UnknownEvent is set by an unknown
+	// record that may have been the confirmation.
+	Unconfirmed      span `json:"Orphan,omitzero"`
+	UnconfirmedCount int  `json:"Orphans,omitzero"`
+	UnknownEvent     bool `json:"Strange,omitzero"`
 
-	Twins []twin     `json:",omitempty"`
-	Tools codexTools `json:",omitzero"`
+	Messages []codexMessage `json:"Twins,omitempty"`
+	Tools    codexTools     `json:",omitzero"`
 }
 
 // A form is one of the ways in which a message is written.
@@ -60,27 +59,28 @@ const (
 	asCompletedItem
 )
 
-// A twin is a recent message, with the forms in which it has been seen.
-type twin struct {
+// A codexMessage is a recent message, with the forms in which it has been seen.
+type codexMessage struct {
 	Digest uint64
 	Forms  form
-	Step   int `json:",omitzero"`
+	// Step numbers a reply within its exchange.
+	Step int `json:",omitzero"`
 }
 
-const maxTwins = 6
+const maxCodexMessages = 6
 
 // pair finds the earlier form of a message, and if there is none remembers this
 // one. The same text in the same form again is another message.
-func (p *codex) pair(f form, parts ...string) (t *twin, seen bool) {
+func (p *codex) pair(f form, parts ...string) (t *codexMessage, seen bool) {
 	sum := digest(parts...)
-	for i := range p.Twins {
-		if t := &p.Twins[i]; t.Digest == sum && t.Forms&f == 0 {
+	for i := range p.Messages {
+		if t := &p.Messages[i]; t.Digest == sum && t.Forms&f == 0 {
 			t.Forms |= f
 			return t, true
 		}
 	}
-	p.Twins = lastN(append(p.Twins, twin{Digest: sum, Forms: f}), maxTwins)
-	return &p.Twins[len(p.Twins)-1], false
+	p.Messages = lastN(append(p.Messages, codexMessage{Digest: sum, Forms: f}), maxCodexMessages)
+	return &p.Messages[len(p.Messages)-1], false
 }
 
 func (p *codex) parse(c *conversation, rec object) {
@@ -135,15 +135,12 @@ func (p *codex) meta(c *conversation, meta object) {
 		return
 	}
 
-	named := anyUUID.FindAllString(c.stem(), 2)
 	if thread == "" {
-		thread = append(named, c.sessionNamed(c.stem()))[0]
+		thread = cmp.Or(anyUUID.FindString(c.stem()), c.sessionNamed(c.stem()))
 	}
 	p.Thread, c.Session = thread, thread
-	if c.Born = meta.time("timestamp"); c.Born.IsZero() {
-		c.Born = c.time
-	}
-	if len(named) == 2 {
+	c.Born = cmp.Or(meta.time("timestamp"), c.time)
+	if named := anyUUID.FindAllString(c.stem(), 2); len(named) == 2 {
 		p.Salt = named[1]
 	} else if meta.has("history_base") {
 		p.Salt = c.Born.Format(time.RFC3339Nano)
@@ -170,10 +167,11 @@ func (p *codex) setTurn(payload object) {
 	}
 }
 
-// item reads what was sent to or from the model. In the old format, bare, there
-// are only these.
+// item reads what was sent to or from the model. bare is set in the old format,
+// which has items only.
 func (p *codex) item(c *conversation, item object, bare bool) {
-	switch kind, role := item.word("type"), item.word("role"); {
+	kind, role := item.word("type"), item.word("role")
+	switch {
 	case role == "assistant" && (kind == "message" || kind == ""):
 		p.reply(c, asItem, contentText(item.get("content")))
 	case c.SubAgent:
@@ -202,15 +200,15 @@ func (p *codex) event(c *conversation, event object) {
 	case "user_message", "UserMessage":
 		p.userEvent(c, f, event)
 	case "HookPrompt":
-		if said, _ := texts(blocks(event.get("fragments"))); slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-			p.beginSave(c)
-		}
+		said, _ := texts(blocks(event.get("fragments")))
+		p.noteSaveRequest(c, said)
 	case "task_started", "turn_started":
 		p.setTurn(event)
-		p.Idle = !p.Fresh
+		p.Idle = !p.Unanswered
 		c.endSave()
 	case "task_complete", "turn_complete", "turn_aborted":
-		p.Idle, p.Fresh, p.Review = true, false, false
+		p.Idle = true
+		p.Unanswered, p.Review = false, false
 		c.Current.Saving = false
 	case "entered_review_mode", "EnteredReviewMode":
 		p.Review = true
@@ -230,13 +228,14 @@ func (p *codex) unknown(c *conversation, kind string, body object) {
 	if c.SubAgent || containsAny(strings.ToLower(kind), "request", "reasoning", "item_", "error", "warning", "agent", "delta") {
 		return
 	}
-	human := soundsHuman(kind) || soundsHuman(body.str("role")) || soundsHuman(body.str("type"))
-	worded := body.has("message") || body.has("text") || body.has("content")
-	if human || worded && !body.has("role") {
-		c.Odd, p.Strange = true, p.Strange || human || p.Orphan.Len > 0
+	human := suggestsPrompt(kind) || suggestsPrompt(body.str("role")) || suggestsPrompt(body.str("type"))
+	hasText := body.has("message") || body.has("text") || body.has("content")
+	if human || hasText && !body.has("role") {
+		c.MaybeMissed = true
+		p.UnknownEvent = p.UnknownEvent || human || p.Unconfirmed.Len > 0
 	}
-	if human && worded && !p.Events {
-		c.Drift = true
+	if human && hasText && !p.Events {
+		c.Missed = true
 	}
 }
 
@@ -246,9 +245,10 @@ func (p *codex) compaction(c *conversation, f form) {
 	}
 }
 
-func (p *codex) beginSave(c *conversation) {
-	p.Twins = nil
-	c.beginSave()
+func (p *codex) noteSaveRequest(c *conversation, said []string) {
+	if c.noteSaveRequest(said...) {
+		p.Messages = nil
+	}
 }
 
 func (p *codex) userEvent(c *conversation, f form, event object) {
@@ -257,19 +257,21 @@ func (p *codex) userEvent(c *conversation, f form, event object) {
 	}
 	said, media := texts(append(blocks(event.get("message")), blocks(event.get("content"))...))
 	media = media || len(event.get("images").Array()) > 0 || len(event.get("local_images").Array()) > 0
-	text := p.typed(c, said, media)
+	p.noteSaveRequest(c, said)
+	text := codexTyped(said, media)
 	if text == "" {
-		c.Odd = c.Odd || len(said) == 0
+		c.MaybeMissed = c.MaybeMissed || len(said) == 0
 		return
 	}
-	if p.Fresh {
+	if p.Unanswered {
 		if _, seen := p.pair(f, "prompt", text); seen {
 			return
 		}
 	}
 	e := Entry{Kind: Prompt, Text: text, Time: c.time}
 	if p.Review {
-		e.Kind, e.Text, p.Review = Command, "/review "+text, false
+		e.Kind, e.Text = Command, "/review "+text
+		p.Review = false
 	}
 	// Migration numbers the items it makes; those are not the agent's ids.
 	if item := event.str("id"); !strings.HasPrefix(item, "item-") {
@@ -287,52 +289,56 @@ func (p *codex) userItem(c *conversation, item object, bare bool) {
 			c.setDir(inside(text, "cwd"))
 		}
 	}
-	switch text := p.typed(c, said, media); {
+	p.noteSaveRequest(c, said)
+	text := codexTyped(said, media)
+	switch {
 	case text == "":
 	case bare:
 		p.open(c, Entry{Kind: Prompt, Text: text, MessageID: id(item.str("id"))})
-	case !p.Fresh && !injectedTag.MatchString(leadingTag(text)):
-		p.Orphan = c.at
-		if p.Orphans++; p.Orphans > 3 && !p.Events && !c.copied {
-			c.Drift = true
+	case !p.Unanswered && !injectedTag.MatchString(leadingTag(text)):
+		p.Unconfirmed = c.at
+		p.UnconfirmedCount++
+		if p.UnconfirmedCount > 3 && !p.Events && !c.copied {
+			c.Missed = true
 		}
 	}
-}
-
-// typed returns what the person typed, and acts on our save request.
-func (p *codex) typed(c *conversation, said []string, media bool) string {
-	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-		p.beginSave(c)
-	}
-	return codexTyped(said, media)
 }
 
 func (p *codex) open(c *conversation, e Entry) {
 	e.Key = c.promptKey(p.Salt, e.Time, e.Text)
-	if p.InTurn++; uuidTime(p.Turn) != "" {
+	p.InTurn++
+	if uuidTime(p.Turn) != "" {
 		e.Origin = fmt.Sprintf("%s/%d/%016x", p.Turn, p.InTurn, digest(e.Text))
 	}
-	p.Fresh, p.Idle, p.Strange, p.Orphan, p.Orphans, p.Twins = true, false, false, span{}, 0, nil
+	p.clearPending()
+	p.Unanswered = true
+	p.UnconfirmedCount = 0
+	p.Messages = nil
 	c.open(e)
 }
 
 // modelTurn precedes anything the model does. If no event announced what it is
-// answering, the user item stands in, so that a change of format loses nothing.
+// answering, the user item is the prompt, so that a change of format loses nothing.
 func (p *codex) modelTurn(c *conversation) {
-	unprompted := !p.Events || p.Idle || p.Strange
-	if p.Orphan.Len > 0 && unprompted {
-		rec := c.reread(p.Orphan)
+	unprompted := !p.Events || p.Idle || p.UnknownEvent
+	if p.Unconfirmed.Len > 0 && unprompted {
+		rec := c.reread(p.Unconfirmed)
 		e := Entry{Kind: Prompt, Time: rec.time("timestamp"), Text: codexTyped(itemTexts(rec.object("payload")))}
-		if p.Events && !p.Strange {
+		if p.Events && !p.UnknownEvent {
 			// This client does announce what is typed, so it sent this itself.
 			e.Kind = Command
 		}
-		c.Drift = c.Drift || e.Kind == Prompt && !c.copied
+		c.Missed = c.Missed || e.Kind == Prompt && !c.copied
 		p.open(c, e)
-	} else if p.Strange && p.Idle {
-		c.Drift = true
+	} else if p.UnknownEvent && p.Idle {
+		c.Missed = true
 	}
-	p.Fresh, p.Idle, p.Strange, p.Orphan = false, false, false, span{}
+	p.clearPending()
+}
+
+func (p *codex) clearPending() {
+	p.Unanswered, p.Idle, p.UnknownEvent = false, false, false
+	p.Unconfirmed = span{}
 }
 
 func (p *codex) reply(c *conversation, f form, text string) {

@@ -41,29 +41,29 @@ func codexTyped(said []string, media bool) string {
 		if hasAnyPrefix(text, "# ", "<") {
 			if at := requestHeading.FindStringIndex(text); at != nil {
 				// With nothing typed, the attached context is the message.
-				text, media = strings.TrimSpace(text[at[1]:]), true
+				text = strings.TrimSpace(text[at[1]:])
+				media = true
 			}
 		}
 		if text != "" {
 			kept = append(kept, text)
 		}
 	}
-	if len(kept) == 0 && media {
-		return mediaOnly
-	}
-	return strings.Join(kept, "\n\n")
+	return joinTyped(kept, media)
 }
 
 // codexReplay follows the copy of its parent's history with which a fork or a
 // sub-agent's file may start. The copies have new times, and nothing marks the last.
 type codexReplay struct {
+	// Fork is set if the file may have copies, and On while they are being read.
 	Fork bool `json:",omitzero"`
 	On   bool `json:",omitzero"`
 	// FirstOwn is the ordinal of the first record that is no copy, if stated.
 	FirstOwn int64 `json:",omitzero"`
 	// Dated is set once a turn's id has shown that it is older than the file.
-	Dated bool      `json:",omitzero"`
-	Last  time.Time `json:",omitzero"`
+	Dated bool `json:",omitzero"`
+	// Last is the time of the latest copy.
+	Last time.Time `json:",omitzero"`
 }
 
 // replayPause is longer than any gap between copies, which are written at once.
@@ -71,7 +71,8 @@ const replayPause = time.Second
 
 // begin is called at the header of another session.
 func (r *codexReplay) begin(c *conversation) {
-	r.On, r.Last = r.Fork, c.time
+	r.On = r.Fork
+	r.Last = c.time
 }
 
 func (r *codexReplay) follow(c *conversation, thread string, rec, payload object) {
@@ -85,7 +86,8 @@ func (r *codexReplay) follow(c *conversation, thread string, rec, payload object
 	turn, born := uuidTime(payload.str("turn_id")), uuidTime(thread)
 	switch {
 	case turn != "" && born != "":
-		r.On, r.Dated = turn < born, true
+		r.On = turn < born
+		r.Dated = true
 	case payload.str("type") == "thread_settings_applied" && payload.str("thread_id") == thread:
 		r.On = false
 	case !r.Dated && !c.time.Before(c.Born):

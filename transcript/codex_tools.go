@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -18,7 +19,8 @@ type codexTools struct {
 	// the others. It is kept only if no event tells what the script did.
 	Script   span   `json:",omitzero"`
 	ScriptID string `json:",omitzero"`
-	Scripts  recent `json:",omitempty"`
+	// Scripts are the recent calls that run a script or wait for one.
+	Scripts recent `json:",omitempty"`
 }
 
 // toolItem reads item if it is about a tool, and reports whether it is.
@@ -80,10 +82,11 @@ var scriptEscapes = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\'`, "'", `\\`, 
 // describeScript makes the Entry for a script from its strings, and reports
 // whether it may print our own stored text.
 func describeScript(script string) (e Entry, own bool) {
-	e, own = Entry{Tool: "exec", Text: script}, strings.Contains(script, "aforesaid__")
+	e = Entry{Tool: "exec", Text: script}
+	own = strings.Contains(script, "aforesaid__")
 	for _, match := range scriptString.FindAllStringSubmatch(quotedProperty.ReplaceAllString(script, "$1:"), -1) {
 		text := scriptEscapes.Replace(match[2][1 : len(match[2])-1])
-		if pathArgument.MatchString(match[1]) && !strings.HasPrefix(match[1], "work") {
+		if namesPath(match[1]) {
 			e.addFile(text)
 		}
 		e.addPatchFiles(text)
@@ -113,9 +116,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 				e.addFile(part.str("path"))
 			}
 		}
-		if output = event.str("aggregated_output"); output == "" {
-			output = event.str("stdout") + event.str("stderr")
-		}
+		output = cmp.Or(event.str("aggregated_output"), event.str("stdout")+event.str("stderr"))
 		failed = event.get("exit_code").Int() != 0
 	case "patch_apply_begin", "patch_apply_end", "FileChange":
 		e = Entry{Tool: "apply_patch", Action: ActionEdit}
@@ -124,7 +125,8 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 			e.addFile(asObject(gjson.Parse(change.raw)).str("move_path"))
 		}
 		e.Text = strings.Join(e.Files, " ")
-		output, failed = event.str("stdout")+event.str("stderr"), event.get("success").Type == gjson.False
+		output = event.str("stdout") + event.str("stderr")
+		failed = event.get("success").Type == gjson.False
 	case "mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall":
 		call, result := event, event.object("result")
 		if event.has("invocation") {
@@ -136,17 +138,15 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 			result = result.object("Ok")
 		}
 		e = describeCall("mcp__"+call.str("server")+"__"+call.str("tool"), arguments(call, "arguments"))
-		output, failed = output+contentText(result.get("content")), failed || result.flag("isError")
+		output += contentText(result.get("content"))
+		failed = failed || result.flag("isError")
 	case "web_search_end", "WebSearch":
 		e = Entry{Tool: "web_search", Text: event.str("query")}
 	default:
 		return false
 	}
 
-	callID := id(event.str("call_id"))
-	if callID == "" {
-		callID = id(event.str("id"))
-	}
+	callID := id(cmp.Or(event.str("call_id"), event.str("id")))
 	p.Tools.Script, p.Tools.ScriptID = span{}, ""
 	p.call(c, callID, e)
 	if !strings.HasSuffix(kind, "_begin") {
@@ -161,15 +161,17 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 }
 
 func (p *codex) call(c *conversation, callID string, e Entry) {
-	if callID != "" && p.Tools.Called.has(callID) {
-		return
+	if !p.Tools.Called.repeats(callID) {
+		p.modelTurn(c)
+		c.call(callID, e)
 	}
-	p.modelTurn(c)
-	p.Tools.Called.add(callID)
-	c.call(callID, e)
 }
 
 var exitLine = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) (-?\d+)`)
+
+func codexHookOutput(_, output string) (text string, failed bool) {
+	return codexOutput(gjson.Result{Type: gjson.String, Str: output})
+}
 
 // codexOutput unwraps what a tool returned to the model.
 func codexOutput(v gjson.Result) (output string, failed bool) {

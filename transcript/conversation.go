@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -15,10 +16,10 @@ import (
 	"aforesaid/internal/text/ownoutput"
 )
 
-// preamble is the Exchange of entries that come before any prompt.
-const preamble = "start"
+// beforeFirstPrompt is the Exchange of entries that come before any prompt.
+const beforeFirstPrompt = "start"
 
-// thread is the saved state that every format needs.
+// thread is the saved state that every format needs. Its JSON names are stored in cursors.
 type thread struct {
 	Session  string    `json:",omitzero"`
 	SubAgent bool      `json:",omitzero"`
@@ -28,7 +29,8 @@ type thread struct {
 	Branch   string    `json:",omitzero"`
 
 	Current exchange `json:",omitzero"`
-	// Clock and Ties keep apart the keys of prompts that have no id.
+	// Clock is the latest time of a prompt that has no id, and Ties counts those
+	// that were no later. They keep such prompts' keys apart.
 	Clock time.Time `json:",omitzero"`
 	Ties  int       `json:",omitzero"`
 	// OwnCalls are the latest calls whose output is our own stored text.
@@ -36,10 +38,10 @@ type thread struct {
 
 	// Spoken is set once the main agent has replied or called a tool.
 	Spoken bool `json:",omitzero"`
-	// Odd is set by a record of unknown shape that may be a prompt, and Drift
-	// by one that surely is.
-	Odd   bool `json:",omitzero"`
-	Drift bool `json:",omitzero"`
+	// MaybeMissed is set by a record of unknown shape that may be a prompt, and
+	// Missed by one that surely is.
+	MaybeMissed bool `json:"Odd,omitzero"`
+	Missed      bool `json:"Drift,omitzero"`
 }
 
 // exchange is the state of the exchange that new entries join.
@@ -55,7 +57,7 @@ type exchange struct {
 }
 
 func (t *thread) unrecognised() bool {
-	return !t.SubAgent && (t.Drift || t.Odd && t.Spoken && t.Current.Key == "")
+	return !t.SubAgent && (t.Missed || t.MaybeMissed && t.Spoken && t.Current.Key == "")
 }
 
 // A conversation collects the entries of one chunk on behalf of a parser.
@@ -73,8 +75,8 @@ type conversation struct {
 
 // stem is the file's name without its extensions.
 func (c *conversation) stem() string {
-	name := withoutArchiveExt(filepath.Base(c.path))
-	return detach(strings.TrimSuffix(name, filepath.Ext(name)))
+	name := withoutZstdExt(filepath.Base(c.path))
+	return copyValid(strings.TrimSuffix(name, filepath.Ext(name)))
 }
 
 var genericName = regexp.MustCompile(`(?i)^(?:\d{0,4}|(?:session|transcript|conversation|chat|thread|history|message|event|rollout|log|output|export)s?` +
@@ -103,7 +105,7 @@ func (c *conversation) setDir(dir string) {
 	if dir == "" || dir == c.Dir || len(dir) > maxPath {
 		return
 	}
-	c.Dir = detach(dir)
+	c.Dir = copyValid(dir)
 	if c.FirstDir == "" {
 		c.FirstDir = c.Dir
 	}
@@ -114,15 +116,12 @@ func (c *conversation) setBranch(branch string) {
 		branch = ""
 	}
 	if branch != c.Branch && len(branch) <= maxPath {
-		c.Branch = detach(branch)
+		c.Branch = copyValid(branch)
 	}
 }
 
 func (c *conversation) exchangeKey() string {
-	if c.Current.Key == "" {
-		return preamble
-	}
-	return c.Current.Key
+	return cmp.Or(c.Current.Key, beforeFirstPrompt)
 }
 
 // add fills in what e shares with its record and exchange, and emits it.
@@ -136,10 +135,11 @@ func (c *conversation) add(e Entry) {
 	if e.Time.IsZero() {
 		e.Time = c.time
 	}
-	e.Dir, e.Branch, e.Copy = c.Dir, c.Branch, e.Copy || c.copied
-	e.Text, e.Tool = detach(e.Text), detach(e.Tool)
+	e.Dir, e.Branch = c.Dir, c.Branch
+	e.Copy = e.Copy || c.copied
+	e.Text, e.Tool = copyValid(e.Text), copyValid(e.Tool)
 	for i, file := range e.Files {
-		e.Files[i] = detach(file)
+		e.Files[i] = copyValid(file)
 	}
 	c.entries = append(c.entries, e)
 }
@@ -152,7 +152,8 @@ func (c *conversation) open(e Entry) {
 
 // openMessage is open for a prompt that is known by its MessageID, if it has one.
 func (c *conversation) openMessage(e Entry) {
-	if e.Key = e.MessageID; e.Key == "" {
+	e.Key = e.MessageID
+	if e.Key == "" {
 		e.Key = c.promptKey("", c.time, e.Text)
 	}
 	c.open(e)
@@ -182,19 +183,22 @@ func (c *conversation) keyOr(key string) string {
 
 // reply emits the main agent's text: a Summary if a save was asked for.
 func (c *conversation) reply(key, messageID, text string) {
-	if text = strings.TrimSpace(ownoutput.Strip(text)); text == "" {
+	text = strings.TrimSpace(ownoutput.Strip(text))
+	if text == "" {
 		return
 	}
 	c.Spoken, c.Current.Answered = true, true
 	e := Entry{Kind: Reply, Key: c.keyOr(key), MessageID: messageID, Text: text}
 	if c.Current.Saving {
-		e.Kind, e.Request = Summary, fmt.Sprintf("save:%s/%d", c.exchangeKey(), c.Current.Saves)
+		e.Kind = Summary
+		e.Request = fmt.Sprintf("save:%s/%d", c.exchangeKey(), c.Current.Saves)
 	}
 	c.add(e)
 }
 
 func (c *conversation) report(agent, text string) {
-	if text = strings.TrimSpace(ownoutput.Strip(text)); text != "" {
+	text = strings.TrimSpace(ownoutput.Strip(text))
+	if text != "" {
 		c.add(Entry{Kind: Report, Key: "report:" + agent, Text: text})
 	}
 }
@@ -203,8 +207,18 @@ func (c *conversation) report(agent, text string) {
 func (c *conversation) beginSave() {
 	if !c.Current.Saving || c.Current.Answered {
 		c.Current.Saves++
-		c.Current.Saving, c.Current.Answered = true, false
+		c.Current.Saving = true
+		c.Current.Answered = false
 	}
+}
+
+// noteSaveRequest calls beginSave if one of the texts is our request, and reports whether one is.
+func (c *conversation) noteSaveRequest(said ...string) bool {
+	found := slices.ContainsFunc(said, ownoutput.IsSaveRequest)
+	if found {
+		c.beginSave()
+	}
+	return found
 }
 
 // endSave notes the end of a turn: whatever the agent says next is no summary.
@@ -231,7 +245,9 @@ func (c *conversation) call(callID string, e Entry) {
 	if ownoutput.IsOwnTool(e.Tool, "") {
 		e.Text, e.Files = "", nil
 	}
-	e.Kind, e.Key, e.Text = ToolCall, c.keyOr(e.Key), ownoutput.Strip(e.Text)
+	e.Kind = ToolCall
+	e.Key = c.keyOr(e.Key)
+	e.Text = ownoutput.Strip(e.Text)
 	c.add(e)
 }
 
@@ -242,23 +258,23 @@ func (c *conversation) result(callID, output string, failed bool) {
 	if c.OwnCalls.has(callID) {
 		output = ""
 	}
-	c.add(Entry{Kind: ToolResult, Key: "tool:" + callID, Text: withoutEcho(output), Failed: failed})
+	c.add(Entry{Kind: ToolResult, Key: "tool:" + callID, Text: withoutOwnOutput(output), Failed: failed})
 }
 
-// detach makes s valid UTF-8 that does not keep its line's buffer alive.
-func detach(s string) string {
+// copyValid makes s valid UTF-8 that does not keep its line's buffer alive.
+func copyValid(s string) string {
 	if utf8.ValidString(s) {
 		return strings.Clone(s)
 	}
 	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
-// id readies an agent's identifier for use in keys and cursors.
+// id makes an agent's identifier fit for keys and cursors.
 func id(s string) string {
 	if len(s) > 128 {
 		return fmt.Sprintf("%016x", digest(s))
 	}
-	return detach(s)
+	return copyValid(s)
 }
 
 // digest is the same for a text before and after its bad bytes were replaced.
@@ -289,22 +305,36 @@ func (r *recent) has(id string) bool {
 	return false
 }
 
-// A sieve is a Bloom filter of ids. It never forgets one, and after hundreds it
-// begins to claim a few that it was not given.
-type sieve []byte
+// repeats notes id, and reports whether it was there already. An empty id never is.
+func (r *recent) repeats(id string) bool {
+	if id == "" {
+		return false
+	}
+	seen := r.has(id)
+	if !seen {
+		r.add(id)
+	}
+	return seen
+}
 
-const sieveLen = 512
+// A bloomFilter is a set of ids. It never forgets one, and after hundreds it
+// begins to report a few that it was not given.
+type bloomFilter []byte
+
+const bloomLen = 512
 
 // add notes id, and reports whether it may have been added before.
-func (s *sieve) add(id string) (known bool) {
-	if len(*s) != sieveLen {
-		*s = make(sieve, sieveLen)
+func (s *bloomFilter) add(id string) (known bool) {
+	if len(*s) != bloomLen {
+		*s = make(bloomFilter, bloomLen)
 	}
 	known = true
-	for sum, i := digest(id), 0; i < 4; sum, i = sum>>16, i+1 {
-		cell, bit := &(*s)[sum/8%sieveLen], byte(1)<<(sum%8)
+	sum := digest(id)
+	for range 4 {
+		cell, bit := &(*s)[sum/8%bloomLen], byte(1)<<(sum%8)
 		known = known && *cell&bit != 0
 		*cell |= bit
+		sum >>= 16
 	}
 	return known
 }

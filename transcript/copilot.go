@@ -7,19 +7,17 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"aforesaid/internal/text/ownoutput"
 )
 
 var copilotFolder = regexp.MustCompile(`/session-state/` + uuidPattern + `/(.+)`)
 
 // A session's folder also holds whatever files the agent made for itself.
-func copilotStray(path string) bool {
+func isOtherCopilotFile(path string) bool {
 	match := copilotFolder.FindStringSubmatch(path)
 	return match != nil && match[1] != "events.jsonl"
 }
 
-func copilotClaims(rec object) bool {
+func isCopilotRecord(rec object) bool {
 	switch rec.str("type") {
 	case "session.start", "session.resume", "user.message", "assistant.message":
 		return rec.has("data")
@@ -33,23 +31,12 @@ type copilot struct {
 	Seen recent `json:",omitempty"`
 }
 
-// repeats reports whether key was seen lately, and notes it.
-func (p *copilot) repeats(key string) bool {
-	if key == "" {
-		return false
-	}
-	seen := p.Seen.has(key)
-	if !seen {
-		p.Seen.add(key)
-	}
-	return seen
-}
-
 func (p *copilot) parse(c *conversation, rec object) {
 	kind, key, data := rec.str("type"), id(rec.str("id")), rec.object("data")
 	c.time = rec.time("timestamp")
 	if c.Session == "" {
-		if c.Session, c.Born = id(data.str("sessionId")), c.time; c.Session == "" && c.stem() == "events" {
+		c.Session, c.Born = id(data.str("sessionId")), c.time
+		if c.Session == "" && c.stem() == "events" {
 			c.Session = c.sessionNamed(id(filepath.Base(filepath.Dir(c.path))))
 		}
 	}
@@ -66,11 +53,11 @@ func (p *copilot) parse(c *conversation, rec object) {
 	case "session.context_changed":
 		copilotContext(c, data)
 	case "user.message":
-		if !p.repeats(key) {
+		if !p.Seen.repeats(key) {
 			copilotPrompt(c, key, data)
 		}
 	case "assistant.message":
-		if p.repeats(key) {
+		if p.Seen.repeats(key) {
 			return
 		}
 		c.reply(key, cmp.Or(id(data.str("messageId")), key), contentText(data.get("content")))
@@ -88,7 +75,7 @@ func (p *copilot) parse(c *conversation, rec object) {
 	case "system.notification":
 		c.endSave()
 	default:
-		c.Odd = c.Odd || soundsHuman(kind) && !strings.HasPrefix(kind, "tool.")
+		c.MaybeMissed = c.MaybeMissed || suggestsPrompt(kind) && !strings.HasPrefix(kind, "tool.")
 	}
 }
 
@@ -101,8 +88,7 @@ func copilotContext(c *conversation, context object) {
 
 func copilotPrompt(c *conversation, key string, data object) {
 	said, media := texts(blocks(data.get("content")))
-	if ownoutput.IsSaveRequest(strings.Join(said, "\n")) {
-		c.beginSave()
+	if c.noteSaveRequest(strings.Join(said, "\n")) {
 		return
 	}
 	// Skills, schedules and other agents all name themselves as the source.
@@ -114,11 +100,11 @@ func copilotPrompt(c *conversation, key string, data object) {
 	if text != "" {
 		c.openMessage(Entry{Kind: Prompt, MessageID: key, Origin: key, Text: text})
 	}
-	c.Odd = c.Odd || !data.has("content")
+	c.MaybeMissed = c.MaybeMissed || !data.has("content")
 }
 
 func (p *copilot) call(c *conversation, tool string, request object) {
-	if callID := id(request.str("toolCallId")); !p.repeats(callID) {
+	if callID := id(request.str("toolCallId")); !p.Seen.repeats(callID) {
 		c.call(callID, describeCall(tool, arguments(request, "arguments")))
 	}
 }
@@ -128,10 +114,16 @@ var (
 	copilotBadExit = regexp.MustCompile(`with exit code -?[1-9]\d*>\s*$`)
 )
 
+// copilotOutput removes the line that gives a command's exit code, and reports whether that shows a failure.
+func copilotOutput(_, output string) (text string, failed bool) {
+	_, failed = cutEnding(output, copilotBadExit)
+	text, _ = cutEnding(output, copilotExit)
+	return text, failed
+}
+
 func copilotResult(c *conversation, data object) {
 	output := cmp.Or(contentText(data.object("result").get("content")), data.object("error").str("message"), data.str("error"))
-	_, failed := cutEnding(output, copilotBadExit)
-	output, _ = cutEnding(output, copilotExit)
+	output, failed := copilotOutput("", output)
 	failed = failed || data.get("success").Type == gjson.False || data.object("shellExecution").get("exitCode").Int() != 0
 	c.result(id(data.str("toolCallId")), output, failed)
 }

@@ -25,7 +25,7 @@ type state struct {
 	Version int   `json:"v"`
 	Readers int   `json:"readers"`
 	Offset  int64 `json:"offset"`
-	// Unpacked is the length of an archive's text.
+	// Unpacked is the length of a compressed file's text.
 	Unpacked int64 `json:"unpacked,omitzero"`
 
 	Identity uint64        `json:"file"`
@@ -38,7 +38,7 @@ type state struct {
 	// Discarding is set while Offset is inside an oversized line.
 	Discarding bool `json:"discarding,omitzero"`
 	Skipped    int  `json:"skipped,omitzero"`
-	// Unclaimed is set once there was a record that no format claims.
+	// Unclaimed is set once there was a record that no format recognises.
 	Unclaimed bool `json:"unclaimed,omitzero"`
 
 	Agent  string          `json:"agent,omitzero"`
@@ -46,6 +46,7 @@ type state struct {
 	Parser json.RawMessage `json:"parser,omitempty"`
 }
 
+// A fingerprint is the checksum of some bytes that were read. It shows whether they have changed.
 type fingerprint struct {
 	span
 	Sum uint32 `json:"s"`
@@ -63,7 +64,7 @@ func resume(src *source, path string, from Cursor) (state, error) {
 	if !ok || s.outdated() || s.Offset != from.Offset || s.Offset <= 0 {
 		s = state{}
 	}
-	if isArchive(src.read(span{0, sniffLen})) {
+	if isZstd(src.read(span{0, signatureLen})) {
 		err := src.unpack(path, &s)
 		return s, err
 	}
@@ -82,12 +83,13 @@ func (s *state) unrecognised() bool {
 	return s.Agent == "" && s.Unclaimed || s.Thread.unrecognised()
 }
 
-// outdated counts a file with only bad lines as unrecognised too: it may be in
-// a container that has since been learnt.
+// outdated counts a file with only bad lines as unrecognised too: it may be
+// compressed in a way that the readers have since learnt.
 func (s *state) outdated() bool {
 	return s.Version != stateVersion || s.Readers < readersVersion && (s.unrecognised() || s.Agent == "" && s.Skipped > 0)
 }
 
+// describes reports whether src is still the file that was read, perhaps with more at its end.
 func (s *state) describes(src *source) bool {
 	size := src.info.Size()
 	if s.Identity != src.identity() || size < s.Offset {

@@ -12,9 +12,11 @@ import (
 	"aforesaid/internal/text/ownoutput"
 )
 
-func cursorStray(path string) bool { return outside(path, "/.cursor/projects/", "agent-transcripts") }
+func isOtherCursorFile(path string) bool {
+	return isOutside(path, "/.cursor/projects/", "agent-transcripts")
+}
 
-func cursorClaims(rec object) bool {
+func isCursorRecord(rec object) bool {
 	if rec.has("type") {
 		return rec.str("type") == "turn_ended"
 	}
@@ -29,38 +31,34 @@ func (*cursorAgent) parse(c *conversation, rec object) {
 	if c.Session == "" {
 		c.Session = c.sessionNamed(c.stem())
 		if dir := filepath.Dir(c.path); filepath.Base(dir) == "subagents" {
-			c.Session, c.SubAgent = id(filepath.Base(filepath.Dir(dir))), true
+			c.Session = id(filepath.Base(filepath.Dir(dir)))
+			c.SubAgent = true
 		}
 		c.setDir(dirOfSlug(cursorSlug(c.path)))
 	}
 	c.time = time.Time{}
 	content := blocks(rec.object("message").get("content"))
 	said, media := texts(content)
-	switch role := rec.str("role"); {
+	role := rec.str("role")
+	switch {
 	case role == "assistant":
 		cursorReply(c, said, content)
 	case c.SubAgent:
 	case role == "user" || role == "tool":
-		results := false
-		for _, b := range content {
-			if b.str("type") == "tool_result" {
-				results = true
-				c.result(id(b.str("tool_use_id")), contentText(b.get("content")), b.flag("is_error"))
-			}
-		}
+		results := blockResults(c, content)
 		if role == "user" && (!results || len(said) > 0) {
 			cursorPrompt(c, strings.Join(said, "\n"), media)
 		}
 	case rec.str("type") == "turn_ended":
 		c.endSave()
 	default:
-		c.Odd = c.Odd || soundsHuman(role+rec.str("type"))
-		c.Drift = c.Drift || len(said) > 0 && role != "system"
+		c.MaybeMissed = c.MaybeMissed || suggestsPrompt(role+rec.str("type"))
+		c.Missed = c.Missed || len(said) > 0 && role != "system"
 	}
 }
 
 func cursorPrompt(c *conversation, text string, media bool) {
-	c.Odd = c.Odd || text == "" && !media
+	c.MaybeMissed = c.MaybeMissed || text == "" && !media
 	text = ownoutput.Strip(text)
 	// The client's own tags come first; a query may quote any of them.
 	lead, query, tagged := strings.Cut(text, "<user_query>")
@@ -68,11 +66,11 @@ func cursorPrompt(c *conversation, text string, media bool) {
 	if end := strings.LastIndex(query, "</user_query>"); tagged && end >= 0 {
 		text = query[:end]
 	}
-	if ownoutput.IsSaveRequest(trimElements(text, "timestamp")) {
-		c.beginSave()
+	if c.noteSaveRequest(trimElements(text, "timestamp")) {
 		return
 	}
-	if text = typedPrompt([]string{text}, media, "timestamp", "system_reminder", "user_info", "attached_files"); text == "" {
+	text = typedPrompt([]string{text}, media, "timestamp", "system_reminder", "user_info", "attached_files")
+	if text == "" {
 		return
 	}
 	if c.Current.Key == "" {
@@ -81,11 +79,11 @@ func cursorPrompt(c *conversation, text string, media bool) {
 	c.openMessage(Entry{Kind: Prompt, Text: text})
 }
 
-var cursorStamp = regexp.MustCompile(`^\w+, (.+ [AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)$`)
+var cursorTimestamp = regexp.MustCompile(`^\w+, (.+ [AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)$`)
 
 // cursorTime reads a time such as "Sunday, Aug 2, 2026, 3:51 AM (UTC-7)".
 func cursorTime(text string) time.Time {
-	match := cursorStamp.FindStringSubmatch(strings.ReplaceAll(text, "\u202f", " "))
+	match := cursorTimestamp.FindStringSubmatch(strings.ReplaceAll(text, "\u202f", " "))
 	if match == nil {
 		return time.Time{}
 	}
@@ -165,13 +163,13 @@ func dirOfSlug(want string) string {
 	if drive, rest, _ := strings.Cut(want, "-"); filepath.Separator == '\\' {
 		root, want = strings.ToUpper(drive)+`:\`, rest
 	}
-	if found := foldersSpelt(root, want); len(found) == 1 {
+	if found := foldersWithSlug(root, want); len(found) == 1 {
 		return found[0]
 	}
 	return ""
 }
 
-func foldersSpelt(dir, want string) (found []string) {
+func foldersWithSlug(dir, want string) (found []string) {
 	if want == "" {
 		return nil
 	}
@@ -188,7 +186,7 @@ func foldersSpelt(dir, want string) (found []string) {
 		if rest == "" {
 			found = append(found, path)
 		}
-		found = append(found, foldersSpelt(path, strings.TrimSuffix(rest, "-"))...)
+		found = append(found, foldersWithSlug(path, strings.TrimSuffix(rest, "-"))...)
 	}
 	return found
 }

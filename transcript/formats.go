@@ -4,6 +4,7 @@ package transcript
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/agent"
@@ -12,14 +13,17 @@ import (
 // A format is one agent's way of keeping transcripts.
 type format struct {
 	agent string
-	// stray, if set, reports whether a path, written with slashes, is among the
-	// other files that the agent keeps in those folders.
-	stray func(path string) bool
-	// claims reports whether only this agent writes such a record. The first
-	// record to be claimed settles a file's format.
-	claims func(rec object) bool
-	// parser returns the state in which a file begins.
-	parser func() parser
+	// recognises reports whether only this agent writes such a record. The first
+	// record to be recognised settles a file's format.
+	recognises func(rec object) bool
+	// newParser returns the state in which a file begins.
+	newParser func() parser
+	// isOtherFile, if set, reports whether a path, written with slashes, is among
+	// the other files that the agent keeps beside its transcripts.
+	isOtherFile func(path string) bool
+	// hookOutput, if set, unwraps a tool's output as a hook reports it, and
+	// reports whether it shows a failure. The default is Claude Code's.
+	hookOutput func(tool, output string) (text string, failed bool)
 }
 
 // A parser turns records into entries. Its exported fields are saved in the
@@ -29,13 +33,21 @@ type parser interface {
 }
 
 var formats = []format{
-	{agent.Claude, claudeStray, claudeClaims, func() parser { return new(claude) }},
-	{agent.Codex, nil, codexClaims, func() parser { return new(codex) }},
-	{agent.Gemini, geminiStray, geminiClaims, func() parser { return new(gemini) }},
-	{agent.Qwen, qwenStray, qwenClaims, func() parser { return new(qwen) }},
-	{agent.Copilot, copilotStray, copilotClaims, func() parser { return new(copilot) }},
-	{agent.Cursor, cursorStray, cursorClaims, func() parser { return new(cursorAgent) }},
-	{agent.Pi, nil, piClaims, func() parser { return new(pi) }},
+	{agent.Claude, isClaudeRecord, func() parser { return new(claude) }, isOtherClaudeFile, nil},
+	{agent.Codex, isCodexRecord, func() parser { return new(codex) }, nil, codexHookOutput},
+	{agent.Gemini, isGeminiRecord, func() parser { return new(gemini) }, isOtherGeminiFile, unwrapPartOutput},
+	{agent.Qwen, isQwenRecord, func() parser { return new(qwen) }, isOtherQwenFile, unwrapPartOutput},
+	{agent.Copilot, isCopilotRecord, func() parser { return new(copilot) }, isOtherCopilotFile, copilotOutput},
+	{agent.Cursor, isCursorRecord, func() parser { return new(cursorAgent) }, isOtherCursorFile, nil},
+	{agent.Pi, isPiRecord, func() parser { return new(pi) }, nil, nil},
+}
+
+// formatWhere returns the first format that matches, or the zero format.
+func formatWhere(matches func(format) bool) format {
+	if i := slices.IndexFunc(formats, matches); i >= 0 {
+		return formats[i]
+	}
+	return format{}
 }
 
 // Root is a folder under which an agent keeps transcripts, at any depth.
@@ -55,18 +67,13 @@ func Roots(userHome string, getenv func(string) string) []Root {
 
 // Candidate reports, from the path alone, whether a file could be a transcript.
 func Candidate(path string) bool {
-	name := withoutArchiveExt(filepath.Base(path))
+	name := withoutZstdExt(filepath.Base(path))
 	// Hidden files are editors' locks and macOS's resource forks.
 	if strings.HasPrefix(name, ".") || !strings.EqualFold(filepath.Ext(name), ".jsonl") && !geminiDocument.MatchString(name) {
 		return false
 	}
 	path = filepath.ToSlash(path)
-	for _, f := range formats {
-		if f.stray != nil && f.stray(path) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(formats, func(f format) bool { return f.isOtherFile != nil && f.isOtherFile(path) })
 }
 
-func withoutArchiveExt(name string) string { return strings.TrimSuffix(name, ".zst") }
+func withoutZstdExt(name string) string { return strings.TrimSuffix(name, ".zst") }

@@ -10,16 +10,15 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/base/disk"
 )
 
-// GEMINI_CLI_HOME stands in for the user's home, not for .gemini.
-func geminiStray(path string) bool { return outside(path, "/.gemini/tmp/", "chats") }
+func isOtherGeminiFile(path string) bool { return isOutside(path, "/.gemini/tmp/", "chats") }
 
 // geminiDocument matches the names of older sessions, each one JSON document.
 var geminiDocument = regexp.MustCompile(`^session-\d{4}-\d\d-\d\dT[\w-]+\.json$`)
 
-func geminiClaims(rec object) bool {
+func isGeminiRecord(rec object) bool {
 	switch rec.str("type") {
 	case "":
 		return rec.has("sessionId") && (rec.has("projectHash") || rec.has("startTime") && rec.has("lastUpdated"))
@@ -38,12 +37,13 @@ func geminiClaims(rec object) bool {
 type gemini struct {
 	// Reset is set directly after a session context in mid-conversation.
 	Reset bool `json:",omitzero"`
-	// Held is a prompt or a summary: the next record will tell which.
+	// Held is a record that is either a prompt or a summary: the next record will tell which.
 	Held span `json:",omitzero"`
 	// Burst is the time of the last copy, while more may follow.
 	Burst time.Time `json:",omitzero"`
 
-	// A message is written again as it changes. Open is the reply that still may.
+	// Seen has the recent messages, each of which is written again as it changes.
+	// Open is the id of the reply that may still change.
 	Seen recent `json:",omitempty"`
 	Open string `json:",omitzero"`
 	// Typed is the digest of the last prompt.
@@ -51,6 +51,7 @@ type gemini struct {
 }
 
 const (
+	// geminiThanks is the reply that the client puts after a summary.
 	geminiThanks      = "Got it. Thanks for the additional context!"
 	geminiInterrupted = "[The previous response was interrupted"
 	// burstGap is the longest pause between two copies.
@@ -72,7 +73,7 @@ func (p *gemini) parse(c *conversation, rec object) {
 	case rec.has("sessionId"):
 		p.header(c, rec)
 	case !rec.has("$patch") && !rec.has("$rewindTo"):
-		c.Odd = true
+		c.MaybeMissed = true
 	}
 }
 
@@ -81,11 +82,12 @@ func (p *gemini) header(c *conversation, rec object) {
 	if c.Session == "" {
 		c.Session, c.Born = id(rec.str("sessionId")), rec.time("startTime")
 		chats := filepath.Dir(c.path)
-		if c.SubAgent = rec.str("kind") == "subagent"; c.SubAgent && filepath.Base(filepath.Dir(chats)) == "chats" {
+		c.SubAgent = rec.str("kind") == "subagent"
+		if c.SubAgent && filepath.Base(filepath.Dir(chats)) == "chats" {
 			c.Session, chats = id(filepath.Base(chats)), filepath.Dir(chats)
 		}
 		if filepath.Base(chats) == "chats" {
-			c.setDir(readNote(filepath.Join(filepath.Dir(chats), ".project_root")))
+			c.setDir(readProjectRoot(filepath.Join(filepath.Dir(chats), ".project_root")))
 		}
 		if c.Dir == "" {
 			c.setDir(cmp.Or(rec.get("directories").Get("0").Str, hashedDir(rec.str("projectHash"), messages)))
@@ -94,6 +96,16 @@ func (p *gemini) header(c *conversation, rec object) {
 	for _, message := range messages {
 		p.message(c, message, false)
 	}
+}
+
+// readProjectRoot returns the path in a .project_root file, or "" if it cannot be read.
+func readProjectRoot(path string) string {
+	src, err := openSource(path)
+	if err != nil {
+		return ""
+	}
+	defer src.file.Close()
+	return strings.Trim(disk.Text(src.read(span{0, maxPath})), " \t\n\x00")
 }
 
 // hashedDir finds, above the files that were used, the folder with this SHA-256.
@@ -126,8 +138,7 @@ func (p *gemini) snapshot(c *conversation, messages []object) {
 
 func (p *gemini) compacted(c *conversation, thanks object) {
 	// Later snapshots repeat the message, or renew its id, within one exchange.
-	if key := id(thanks.str("id")); key == "" || !p.Seen.has(key) {
-		p.Seen.add(key)
+	if !p.Seen.repeats(id(thanks.str("id"))) {
 		c.add(Entry{Kind: Compaction, Key: c.exchangeKey() + "/compaction"})
 	}
 }
@@ -141,10 +152,11 @@ func isGeminiHistory(rec object) bool {
 	return rec.str("type") == "gemini" && !rec.has("model") && rec.get("content").IsArray()
 }
 
-// release decides on the held record, given the one after it.
+// release reads the held record as a summary or a prompt, given the one after it.
 func (p *gemini) release(c *conversation, next object) {
 	held := c.reread(p.Held)
-	p.Held, c.time = span{}, held.time("timestamp")
+	p.Held = span{}
+	c.time = held.time("timestamp")
 	if isGeminiThanks(next) {
 		p.Burst = c.time
 	} else {
@@ -155,7 +167,8 @@ func (p *gemini) release(c *conversation, next object) {
 // message reads one message. Only one that has a line to itself can be held.
 func (p *gemini) message(c *conversation, rec object, alone bool) {
 	c.time = rec.time("timestamp")
-	kind, key, reset := rec.str("type"), id(rec.str("id")), p.Reset
+	kind, key := rec.str("type"), id(rec.str("id"))
+	reset := p.Reset
 	p.Reset = false
 	if isGeminiThanks(rec) && !c.SubAgent {
 		p.Burst = c.time
@@ -176,9 +189,11 @@ func (p *gemini) message(c *conversation, rec object, alone bool) {
 		said, media := partTexts(parts)
 		p.Reset = p.context(c, said) && c.Spoken
 		switch {
-		case c.SubAgent || partResults(c, parts, "", false) || key != "" && p.Seen.has(key):
+		case c.SubAgent:
+		case partResults(c, parts, "", false):
+		case key != "" && p.Seen.has(key):
 		case len(said) == 0 && !media:
-			c.Odd = true
+			c.MaybeMissed = true
 		case p.Reset:
 		case alone && c.Spoken && (reset || slices.ContainsFunc(said, looksCompressed)) && !rec.has("displayContent"):
 			p.Held = c.at
@@ -187,7 +202,7 @@ func (p *gemini) message(c *conversation, rec object, alone bool) {
 		}
 	case "info", "warning", "error":
 	default:
-		c.Drift = c.Drift || soundsHuman(kind) || rec.has("model") && rec.has("content")
+		c.Missed = c.Missed || suggestsPrompt(kind) || rec.has("model") && rec.has("content")
 	}
 }
 
@@ -210,15 +225,15 @@ func (p *gemini) prompt(c *conversation, rec object) {
 	p.Open = ""
 	said, media := partTexts(blocks(rec.get("content")))
 	// The displayContent of our request is the prompt before it.
-	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-		c.beginSave()
+	if c.noteSaveRequest(said...) {
 		return
 	}
-	kind, text := Prompt, typedPrompt(withoutReferences(said), media, "session_context", "loaded_context")
+	kind := Prompt
+	text := typedPrompt(withoutReferences(said), media, "session_context", "loaded_context")
 	shown, _ := partTexts(blocks(rec.get("displayContent")))
 	typed := typedPrompt(shown, false)
 	switch {
-	case text == "" || isGeminiAside(text):
+	case text == "" || isGeminiNote(text):
 		return
 	case typed == "" || typed == text:
 	case slashWord.MatchString(typed) && !strings.HasPrefix(text, typed):
@@ -240,7 +255,7 @@ func looksCompressed(text string) bool {
 	return containsAny(text, "<state_snapshot>", "<scratchpad>", "<overall_goal>")
 }
 
-func isGeminiAside(text string) bool {
+func isGeminiNote(text string) bool {
 	return hasAnyPrefix(text, shellNote, "[System: You ", "System: Please continue.", "System: Potential loop detected", "This is the Gemini CLI. We are setting up") ||
 		hasAnyPrefix(text, "<state_snapshot>", "<scratchpad>") && strings.HasSuffix(text, "</state_snapshot>")
 }
@@ -263,7 +278,8 @@ func (p *gemini) reply(c *conversation, rec object, key string) {
 		if key != p.Open {
 			p.Seen.add(key)
 		}
-		if p.Open = key; !strings.HasPrefix(text, geminiInterrupted) {
+		p.Open = key
+		if !strings.HasPrefix(text, geminiInterrupted) {
 			c.reply(key, key, text)
 		}
 		partCalls(c, parts)

@@ -82,7 +82,7 @@ func (r *rows) texts(kind Kind) []string {
 func (r *rows) outline() []string {
 	names := map[Kind]string{Prompt: "prompt", Command: "command", Reply: "reply", ToolCall: "tool", Report: "report", Compaction: "compaction", Summary: "summary"}
 	var lines []string
-	open := preamble
+	open := beforeFirstPrompt
 	for _, e := range r.list {
 		line := strings.TrimSpace(names[e.Kind] + " " + e.Text)
 		switch e.Kind {

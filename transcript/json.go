@@ -29,14 +29,15 @@ func asObject(v gjson.Result) object {
 }
 
 // nextValue cuts the next name or value from the inside of a valid object or
-// array, and gives "" at its end. Unlike gjson's iterator, it leaps over
+// array, and gives "" at its end. Unlike gjson's iterator, it skips whole
 // strings, which are most of a transcript.
 func nextValue(text string) (value, rest string) {
 	depth, start := 0, 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			if i = closingQuote(text, i+1); depth == 0 {
+			i = closingQuote(text, i+1)
+			if depth == 0 {
 				return text[start : i+1], text[i+1:]
 			}
 		case '{', '[':
@@ -45,7 +46,8 @@ func nextValue(text string) (value, rest string) {
 			if depth == 0 {
 				return text[start:i], text[i:]
 			}
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[start : i+1], text[i+1:]
 			}
 		case ',', ':', ' ', '\t', '\r', '\n':
@@ -115,8 +117,8 @@ func (o object) object(name string) object { return asObject(o.get(name)) }
 // word reads a name such as a type or a role, whatever its case and padding.
 func (o object) word(name string) string { return strings.ToLower(strings.TrimSpace(o.str(name))) }
 
-// tidy respells a record's type and role in place, the way every agent writes them.
-func (o object) tidy() object {
+// normalise respells a record's type and role in place, the way every agent writes them.
+func (o object) normalise() object {
 	for i, f := range o {
 		if f.name != "type" && f.name != "role" {
 			continue

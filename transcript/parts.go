@@ -1,13 +1,14 @@
 package transcript
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
 
 // Gemini CLI and Qwen Code both keep messages as the Gemini API's parts.
 
-// partTexts returns what the parts say aloud, and whether any is a file.
+// partTexts returns the texts of the parts that are not thoughts, and whether any is a file.
 func partTexts(parts []object) (said []string, media bool) {
 	for _, part := range parts {
 		if text := part.str("text"); text != "" && !part.flag("thought") {
@@ -45,12 +46,13 @@ func partResults(c *conversation, parts []object, callID string, failed bool) (f
 	for _, part := range parts {
 		if response := part.object("functionResponse"); response != nil {
 			found = true
-			output, bad := responseText(response)
-			key := id(response.str("id"))
-			if key == "" {
-				key = callID
+			body := response.object("response")
+			text := cmp.Or(body.get("output").String(), contentText(body.get("content")))
+			if body.has("error") {
+				text = body.get("error").String()
 			}
-			c.result(key, output, failed || bad)
+			output, exited := unwrapPartOutput(response.str("name"), text)
+			c.result(cmp.Or(id(response.str("id")), callID), output, failed || exited || body.has("error"))
 		}
 	}
 	return found
@@ -61,21 +63,16 @@ var (
 	badExitCode  = regexp.MustCompile(`\nExit Code: -?[1-9]\d*(?:\n(?:Signal|Background PIDs): .*)*$`)
 )
 
-func responseText(functionResponse object) (output string, failed bool) {
-	response := functionResponse.object("response")
-	if failed = response.has("error"); failed {
-		output = response.get("error").String()
-	} else if output = response.get("output").String(); output == "" {
-		output = contentText(response.get("content"))
-	}
+// unwrapPartOutput removes what the client adds to a tool's output, and reports
+// whether that shows a command that failed.
+func unwrapPartOutput(tool, output string) (text string, failed bool) {
 	if inner, ok := strings.CutPrefix(output, "<untrusted_context>"); ok {
 		output = strings.TrimSpace(strings.TrimSuffix(inner, "</untrusted_context>"))
 	}
-	if actions[functionResponse.str("name")] == ActionRun {
-		// A command that fails is still a call that succeeded.
-		output, _ = cutEnding(output, processGroup)
-		_, exited := cutEnding(output, badExitCode)
-		output, failed = strings.TrimPrefix(output, "Output: "), failed || exited
+	if actions[tool] != ActionRun {
+		return output, false
 	}
-	return output, failed
+	output, _ = cutEnding(output, processGroup)
+	_, failed = cutEnding(output, badExitCode)
+	return strings.TrimPrefix(output, "Output: "), failed
 }

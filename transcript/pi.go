@@ -3,13 +3,10 @@ package transcript
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
-
-	"aforesaid/internal/text/ownoutput"
 )
 
-func piClaims(rec object) bool {
+func isPiRecord(rec object) bool {
 	switch rec.str("type") {
 	case "session":
 		return rec.has("id") && rec.has("cwd")
@@ -40,11 +37,8 @@ func (p *pi) parse(c *conversation, rec object) {
 		}
 	}
 	c.copied = p.Forked && !c.time.IsZero() && c.time.Before(c.Born)
-	if key != "" {
-		if p.Seen.has(key) {
-			return
-		}
-		p.Seen.add(key)
+	if p.Seen.repeats(key) {
+		return
 	}
 
 	switch kind {
@@ -53,12 +47,10 @@ func (p *pi) parse(c *conversation, rec object) {
 	case "compaction":
 		c.add(Entry{Kind: Compaction, Key: c.keyOr("")})
 	case "custom_message":
-		if ownoutput.IsSaveRequest(contentText(rec.get("content"))) {
-			c.beginSave()
-		}
+		c.noteSaveRequest(contentText(rec.get("content")))
 	default:
-		c.Odd = c.Odd || soundsHuman(kind)
-		c.Drift = c.Drift || rec.object("message").has("role")
+		c.MaybeMissed = c.MaybeMissed || suggestsPrompt(kind)
+		c.Missed = c.Missed || rec.object("message").has("role")
 	}
 }
 
@@ -69,17 +61,17 @@ func piMessage(c *conversation, key string, message object) {
 	said, media := texts(content)
 	switch role := message.word("role"); role {
 	case "user":
-		if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-			c.beginSave()
+		if c.noteSaveRequest(said...) {
 			return
 		}
-		c.Odd = c.Odd || len(said) == 0 && !media
+		c.MaybeMissed = c.MaybeMissed || len(said) == 0 && !media
 		e := Entry{Kind: Prompt, MessageID: key, Text: typedPrompt(said, media)}
 		if e.Text == "" {
 			return
 		}
 		if skill := piSkill.FindStringSubmatch(e.Text); skill != nil {
-			e.Kind, e.Text = Command, strings.TrimSpace("/skill:"+skill[1]+" "+strings.TrimSpace(skill[2]))
+			e.Kind = Command
+			e.Text = strings.TrimSpace("/skill:" + skill[1] + " " + strings.TrimSpace(skill[2]))
 		}
 		// Record ids are too short to be unique across sessions.
 		if !c.time.IsZero() {
@@ -97,6 +89,6 @@ func piMessage(c *conversation, key string, message object) {
 	case "toolresult":
 		c.result(id(message.str("toolCallId")), strings.Join(said, "\n"), message.flag("isError"))
 	default:
-		c.Odd = c.Odd || role == "" || soundsHuman(role)
+		c.MaybeMissed = c.MaybeMissed || role == "" || suggestsPrompt(role)
 	}
 }

@@ -3,17 +3,14 @@ package transcript
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"aforesaid/internal/text/ownoutput"
 )
 
-func qwenStray(path string) bool {
-	return strings.HasSuffix(path, ".ledger.jsonl") && strings.Contains(path, "/chats/") || outside(path, "/.qwen/projects/", "chats", "subagents")
+func isOtherQwenFile(path string) bool {
+	return strings.HasSuffix(path, ".ledger.jsonl") && strings.Contains(path, "/chats/") || isOutside(path, "/.qwen/projects/", "chats", "subagents")
 }
 
-func qwenClaims(rec object) bool {
+func isQwenRecord(rec object) bool {
 	return rec.has("type") && (rec.object("message").has("parts") || rec.has("systemPayload"))
 }
 
@@ -28,13 +25,15 @@ type qwen struct {
 
 func (p *qwen) parse(c *conversation, rec object) {
 	kind, uuid := rec.str("type"), id(rec.str("uuid"))
-	c.time, c.copied = rec.time("timestamp"), rec.has("forkedFrom")
+	c.time = rec.time("timestamp")
+	c.copied = rec.has("forkedFrom")
 	if c.Session == "" {
 		c.Session = id(rec.str("sessionId"))
 		c.SubAgent = rec.flag("isSidechain") || strings.HasPrefix(c.stem(), "agent-") && strings.Contains(filepath.ToSlash(c.path), "/subagents/")
 	}
 	if !p.Settled && !c.time.IsZero() {
-		c.Born, p.Settled = c.time, !c.copied
+		c.Born = c.time
+		p.Settled = !c.copied
 	}
 	c.setDir(rec.str("cwd"))
 	if rec.has("gitBranch") {
@@ -48,11 +47,8 @@ func (p *qwen) parse(c *conversation, rec object) {
 		}
 		return
 	}
-	if uuid != "" && kind != "system" {
-		if p.Seen.has(uuid) {
-			return
-		}
-		p.Seen.add(uuid)
+	if kind != "system" && p.Seen.repeats(uuid) {
+		return
 	}
 
 	switch kind {
@@ -68,24 +64,23 @@ func (p *qwen) parse(c *conversation, rec object) {
 		outcome := rec.object("toolCallResult")
 		partResults(c, parts, id(outcome.str("callId")), outcome.str("status") == "error")
 	case "system":
-		switch payload := rec.object("systemPayload"); rec.str("subtype") {
+		switch rec.str("subtype") {
 		case "chat_compression":
 			c.add(Entry{Kind: Compaction, Key: c.keyOr(uuid)})
 		case "slash_command":
-			if payload.flag("sentToModel") {
+			if rec.object("systemPayload").flag("sentToModel") {
 				p.Command = c.at
 			}
 		}
 	default:
-		c.Odd = c.Odd || soundsHuman(kind)
+		c.MaybeMissed = c.MaybeMissed || suggestsPrompt(kind)
 	}
 }
 
 func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
 	command := p.Command
 	p.Command = span{}
-	if slices.ContainsFunc(said, ownoutput.IsSaveRequest) {
-		c.beginSave()
+	if c.noteSaveRequest(said...) {
 		return
 	}
 	subtype, provenance := rec.str("subtype"), rec.str("provenance")
@@ -93,8 +88,9 @@ func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
 		c.endSave()
 		return
 	}
-	c.Odd = c.Odd || len(said) == 0 && !media
-	kind, text := Prompt, typedPrompt(withoutReferences(said), media, "qwen:user-prompt-submit-context")
+	c.MaybeMissed = c.MaybeMissed || len(said) == 0 && !media
+	kind := Prompt
+	text := typedPrompt(withoutReferences(said), media, "qwen:user-prompt-submit-context")
 	typed := typedText(rec.object("systemPayload").str("displayText"))
 	if command.Len > 0 {
 		typed = typedText(c.reread(command).object("systemPayload").str("rawCommand"))
@@ -102,7 +98,8 @@ func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
 	if command.Len > 0 || slashWord.MatchString(typed) && !strings.Contains(text, typed) {
 		kind = Command
 	}
-	if text = cmp.Or(typed, strings.TrimSpace(strings.TrimPrefix(text, "[User message received during tool execution]:"))); text == "" || strings.HasPrefix(text, shellNote) {
+	text = cmp.Or(typed, strings.TrimSpace(strings.TrimPrefix(text, "[User message received during tool execution]:")))
+	if text == "" || strings.HasPrefix(text, shellNote) {
 		return
 	}
 	uuid := id(rec.str("uuid"))

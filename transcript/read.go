@@ -5,21 +5,24 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"aforesaid/internal/base/disk"
 )
 
 // MaxLine is the length in bytes of the longest line that is read. Longer ones
 // are skipped and counted.
 const MaxLine = 64 << 20
 
-// abandoned is the age at which a file that lacks its end counts as a bad line.
-const abandoned = time.Minute
+// abandonedAfter is the age at which a file that lacks its end counts as a bad line.
+const abandonedAfter = time.Minute
 
 // Read parses the next chunk of the transcript at path: about a megabyte, or
 // one long line or JSON document. The format, and Zstandard compression, are told
-// from the content. If the file was cut short,
-// rewritten or replaced since from was made, Read starts over.
+// from the content. If the file was cut short, rewritten or replaced since from
+// was made, Read starts over.
 //
 // A missing file gives an error that matches fs.ErrNotExist. Anything but a
 // regular file is refused.
@@ -43,10 +46,10 @@ func Read(path string, from Cursor) (Batch, error) {
 	if src.err != nil {
 		return Batch{}, src.err
 	}
-	if more && src.archive != nil {
-		parked.put(src.archive)
+	if more && src.zstd != nil {
+		partlyRead.put(src.zstd)
 	}
-	if src.unfinished && time.Since(src.info.ModTime()) > abandoned {
+	if src.unfinished && time.Since(src.info.ModTime()) > abandonedAfter {
 		r.Skipped++
 	}
 	next, err := r.cursor()
@@ -76,19 +79,18 @@ type reader struct {
 }
 
 func (r *reader) restoreParser() bool {
-	for _, f := range formats {
-		if f.agent == r.Agent {
-			r.parser = f.parser()
-			return json.Unmarshal(r.Parser, r.parser) == nil
-		}
+	f := formatWhere(func(f format) bool { return f.agent == r.Agent })
+	if f.agent == "" {
+		return r.Agent == ""
 	}
-	return r.Agent == ""
+	r.parser = f.newParser()
+	return json.Unmarshal(r.Parser, r.parser) == nil
 }
 
 func (r *reader) cursor() (Cursor, error) {
 	r.Identity, r.Size, r.Modified = r.src.identity(), r.src.info.Size(), r.src.info.ModTime().UnixNano()
 	r.Version, r.Readers = stateVersion, readersVersion
-	if r.src.archive != nil {
+	if r.src.zstd != nil {
 		r.Unpacked = r.src.size
 	}
 	var err error
@@ -105,17 +107,22 @@ func (r *reader) cursor() (Cursor, error) {
 func (r *reader) readChunk() (more bool) {
 	data := r.src.read(span{r.Offset, chunkSize})
 	if r.Offset == 0 {
-		if len(data) < sniffLen {
+		if len(data) < signatureLen {
 			return false
 		}
-		r.Encoding = sniff(data[:sniffLen])
+		// Otherwise the user would only hear that every line is malformed.
+		if bytes.HasPrefix(bytes.TrimPrefix(data, []byte{0}), []byte("{\x00\"\x00")) {
+			r.src.err = fmt.Errorf("%s: %w", r.conv.path, disk.ErrZeroBytes)
+			return false
+		}
+		r.Encoding = encodingOf(data)
 		if r.readDocument(data) {
 			return false
 		}
 	}
 	start := r.Offset
 	atEnd := len(data) < chunkSize || start+chunkSize == r.src.size
-	data = data[:r.Encoding.whole(int64(len(data)))]
+	data = data[:r.Encoding.wholeUnits(int64(len(data)))]
 
 	switch end := r.Encoding.lineEnd(data); {
 	case r.Discarding && end < 0:
@@ -151,10 +158,11 @@ func (r *reader) readDocument(head []byte) bool {
 			return true
 		}
 	}
-	if !strings.EqualFold(filepath.Ext(withoutArchiveExt(r.conv.path)), ".json") {
+	if !strings.EqualFold(filepath.Ext(withoutZstdExt(r.conv.path)), ".json") {
 		return false
 	}
-	if r.src.unfinished = unfinished; !unfinished {
+	r.src.unfinished = unfinished
+	if !unfinished {
 		r.Skipped++
 	}
 	return true
@@ -163,7 +171,7 @@ func (r *reader) readDocument(head []byte) bool {
 // readLongLine reads the line that begins with head and runs past one chunk.
 func (r *reader) readLongLine(head []byte) (more bool) {
 	start := r.Offset
-	n, ended := r.src.measure(r.Encoding, start)
+	n, ended := r.src.lineLength(r.Encoding, start)
 	length := n
 	if ended {
 		length -= int64(len(r.Encoding.newline()))
@@ -188,7 +196,8 @@ func (r *reader) readLines(data []byte, atEnd bool) {
 	for done < len(data) {
 		n := r.Encoding.lineEnd(data[done:])
 		if n < 0 {
-			if n = r.completeLength(data[done:], atEnd); n == 0 {
+			n = r.completeLength(data[done:], atEnd)
+			if n == 0 {
 				break
 			}
 		}
@@ -203,25 +212,26 @@ func (r *reader) completeLength(line []byte, atEnd bool) int {
 	if !atEnd {
 		return 0
 	}
-	record, parted := line, 0
+	record := line
+	complete := 0 // the length of the records that a CR alone has ended
 	if r.Encoding == utf8Text {
 		// Padding is left unread: the writer may yet fill it.
 		line = bytes.TrimRight(line, "\x00")
-		for n := crEnd(line); n > 0; n = crEnd(line[parted:]) {
-			parted += n
+		for n := crEnd(line); n > 0; n = crEnd(line[complete:]) {
+			complete += n
 		}
-		record = line[max(parted, bytes.LastIndexByte(line, 0)+1):]
+		record = line[max(complete, bytes.LastIndexByte(line, 0)+1):]
 	}
 	text := r.Encoding.text(record)
 	if _, ok := parseObject(text); !ok {
-		// UTF-16 records that only a CR parts would otherwise wait for ever, unreported.
-		r.Thread.Drift = r.Thread.Drift || strings.Contains(text, "}\r{")
-		return parted
+		// UTF-16 records that only a CR separates would otherwise wait for ever, unreported.
+		r.Thread.Missed = r.Thread.Missed || strings.Contains(text, "}\r{")
+		return complete
 	}
 	return len(line)
 }
 
-// crEnd returns the index just past the first CR that alone parts two records,
+// crEnd returns the index just past the first CR that alone separates two records,
 // or 0. No JSON value holds such a CR.
 func crEnd(line []byte) int {
 	for end := 0; ; {
@@ -246,7 +256,7 @@ func (r *reader) readLine(line []byte, at int64) {
 }
 
 // readRecords parses one line. A crash can leave NULs in place of the end of a
-// record and its newline, so they part records too.
+// record and its newline, so they separate records too.
 func (r *reader) readRecords(line []byte, at int64) {
 	malformed := false
 	for len(line) > 0 {
@@ -271,10 +281,10 @@ func (r *reader) readRecords(line []byte, at int64) {
 }
 
 func (r *reader) parse(rec object) {
-	rec = rec.tidy()
-	for i := 0; r.parser == nil && i < len(formats); i++ {
-		if f := formats[i]; f.claims(rec) {
-			r.Agent, r.parser = f.agent, f.parser()
+	rec = rec.normalise()
+	if r.parser == nil {
+		if f := formatWhere(func(f format) bool { return f.recognises(rec) }); f.agent != "" {
+			r.Agent, r.parser = f.agent, f.newParser()
 		}
 	}
 	if r.parser != nil {
@@ -287,17 +297,15 @@ func (r *reader) parse(rec object) {
 // isSessionNote reports whether rec looks like a setting or a counter attached
 // to a session. New types of these appear often, and mean no lost conversation.
 func isSessionNote(rec object) bool {
-	for _, name := range []string{"message", "content", "text", "payload", "data", "role", "parts"} {
-		if rec.has(name) {
-			return false
-		}
+	if slices.ContainsFunc([]string{"message", "content", "text", "payload", "data", "role", "parts"}, rec.has) {
+		return false
 	}
 	kind := strings.ToLower(rec.str("type"))
-	return len(rec) == 0 || rec.has("sessionId") && kind != "" && !soundsHuman(kind)
+	return len(rec) == 0 || rec.has("sessionId") && kind != "" && !suggestsPrompt(kind)
 }
 
 // reread returns an earlier record, so that no state need hold its text.
 func (r *reader) reread(at span) object {
 	rec, _ := parseObject(r.Encoding.text(r.src.read(at)))
-	return rec.tidy()
+	return rec.normalise()
 }

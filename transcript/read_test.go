@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"aforesaid/internal/base/disk"
 )
 
 func TestRoots(t *testing.T) {
@@ -78,7 +80,7 @@ func TestUnrecognisedFilesAreReadAgainByBetterReaders(t *testing.T) {
 		"understood": {earlier(func(*state) {}), false},
 		"unclaimed":  {earlier(func(s *state) { s.Agent, s.Unclaimed = "", true }), true},
 		"bad lines":  {earlier(func(s *state) { s.Agent, s.Skipped = "", 2 }), true},
-		"drifted":    {earlier(func(s *state) { s.Thread.Drift = true }), true},
+		"drifted":    {earlier(func(s *state) { s.Thread.Missed = true }), true},
 	} {
 		b := must(Read(path, c.from))
 		equal(t, name, []bool{c.from.Outdated(), len(b.Entries) == 1, b.Next.Outdated()}, []bool{c.outdated, c.outdated, false})
@@ -106,15 +108,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := readAll(t, tempFile(t, clean)).list
 	equal(t, "rows", len(want), 3)
 	for name, content := range map[string]string{
-		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR alone":     strings.ReplaceAll(clean, "\n", "\r"),
-		"LF, then CR":  strings.Replace(strings.ReplaceAll(clean, "\n", "\r\r"), "\r", "\n", 1),
-		"blank lines":  "\n" + strings.ReplaceAll(clean, "\n", "\n \n"),
-		"no newline":   strings.TrimSpace(clean),
-		"NUL padding":  strings.ReplaceAll(clean, "\n", "\x00\x00\x00"),
-		"UTF-16LE":     utf16(unicode.LittleEndian, unicode.UseBOM, clean),
-		"UTF-16BE":     utf16(unicode.BigEndian, unicode.UseBOM, clean),
-		"UTF-16 bare":  utf16(unicode.LittleEndian, unicode.IgnoreBOM, strings.TrimSpace(clean)),
+		"BOM and CRLF":       "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR alone":           strings.ReplaceAll(clean, "\n", "\r"),
+		"LF, then CR":        strings.Replace(strings.ReplaceAll(clean, "\n", "\r\r"), "\r", "\n", 1),
+		"blank lines":        "\n" + strings.ReplaceAll(clean, "\n", "\n \n"),
+		"no newline":         strings.TrimSpace(clean),
+		"NUL padding":        strings.ReplaceAll(clean, "\n", "\x00\x00\x00"),
+		"UTF-16LE":           utf16(unicode.LittleEndian, unicode.UseBOM, clean),
+		"UTF-16BE":           utf16(unicode.BigEndian, unicode.UseBOM, clean),
+		"UTF-16, no newline": utf16(unicode.LittleEndian, unicode.UseBOM, strings.TrimSpace(clean)),
 	} {
 		whole, path, stepped := readAll(t, tempFile(t, content)), tempFile(t, ""), new(rows)
 		for i := range len(content) {
@@ -125,6 +127,22 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		equal(t, name+", skipped", whole.last.Skipped+stepped.last.Skipped, 0)
 	}
 	equal(t, "invalid UTF-8", readAll(t, tempFile(t, strings.Replace(user("a?b"), "?", "\xff", 1))).texts(Prompt), []string{"a\uFFFDb"})
+}
+
+func TestUTF16WithoutAMarkIsRefusedUnlessPartlyRead(t *testing.T) {
+	for stored, order := range map[int]unicode.Endianness{1: unicode.LittleEndian, 2: unicode.BigEndian} {
+		first := utf16(order, unicode.IgnoreBOM, jsonl(user("a")))
+		path := tempFile(t, first+utf16(order, unicode.IgnoreBOM, jsonl(user("b"))))
+		if _, err := Read(path, Cursor{}); !errors.Is(err, disk.ErrZeroBytes) {
+			t.Errorf("got %v", err)
+		}
+		// The first release read such files, and its cursors name the encoding.
+		src := must(openSource(path))
+		defer src.file.Close()
+		saved := fmt.Appendf(nil, `{"v":2,"readers":1,"offset":%d,"file":%d,"encoding":%d,"agent":"claude","parser":{}}`, len(first), src.identity(), stored)
+		rest := &rows{last: Batch{Next: Cursor{int64(len(first)), saved}}}
+		equal(t, "prompts", rest.sync(t, path).texts(Prompt), []string{"b"})
+	}
 }
 
 func numbered(word string, from, to int) string {
@@ -228,8 +246,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string, cut int) {
 		cut = min(max(cut, 0), len(content))
 		for _, part := range []string{content[:cut], content} {
-			if _, err := Read(put(t, path, part, os.O_TRUNC), Cursor{}); err != nil && isArchive([]byte(part[:sniffLen])) {
-				return // a damaged archive is refused
+			if _, err := Read(put(t, path, part, os.O_TRUNC), Cursor{}); err != nil && (isZstd([]byte(part[:signatureLen])) || errors.Is(err, disk.ErrZeroBytes)) {
+				return // a damaged compressed file is refused, and so is UTF-16 without a mark
 			}
 		}
 		got := readAll(t, put(t, path, content[:cut], os.O_TRUNC)).sync(t, put(t, path, content[cut:], os.O_APPEND))

@@ -15,6 +15,7 @@ import (
 
 const chunkSize = 1 << 20
 
+// An encoding is that of a transcript. Cursors store these numbers.
 type encoding int
 
 const (
@@ -23,14 +24,15 @@ const (
 	utf16BE
 )
 
-// sniffLen is how many bytes tell a file's encoding.
-const sniffLen = 4
+// signatureLen is how many of a file's first bytes tell its compression and encoding.
+const signatureLen = 4
 
-func sniff(head []byte) encoding {
-	switch s := string(head); {
-	case hasAnyPrefix(s, "\xff\xfe", "{\x00\"\x00", "{\x00 \x00"):
+// encodingOf goes by the byte order mark.
+func encodingOf(head []byte) encoding {
+	switch string(head[:2]) {
+	case "\xff\xfe":
 		return utf16LE
-	case hasAnyPrefix(s, "\xfe\xff", "\x00{\x00\"", "\x00{\x00 "):
+	case "\xfe\xff":
 		return utf16BE
 	}
 	return utf8Text
@@ -46,8 +48,8 @@ func (e encoding) newline() []byte {
 	return []byte{'\n'}
 }
 
-// whole rounds a length down to whole code units.
-func (e encoding) whole(n int64) int64 {
+// wholeUnits rounds a length down to whole code units.
+func (e encoding) wholeUnits(n int64) int64 {
 	if e == utf8Text {
 		return n
 	}
@@ -62,7 +64,8 @@ func (e encoding) lineEnd(data []byte) int {
 		if i < 0 {
 			return -1
 		}
-		if from += i; from%len(newline) == 0 {
+		from += i
+		if from%len(newline) == 0 {
 			return from + len(newline)
 		}
 	}
@@ -88,17 +91,17 @@ type span struct {
 	Len int64 `json:"n"`
 }
 
-// A source is an open transcript. Its first read error sticks, and later reads
-// give nothing.
+// A source is an open transcript. After a read error, which err keeps, later
+// reads give nothing.
 type source struct {
 	file *os.File
 	info fs.FileInfo
 	err  error
-	// text gives the size bytes that are parsed: the file's, or an archive's.
-	text    io.ReaderAt
-	size    int64
-	archive *archive
-	// unfinished is set for an archive or a document that lacks its end.
+	// text gives the size bytes that are parsed: the file's own, or its decompressed text.
+	text io.ReaderAt
+	size int64
+	zstd *zstdFile
+	// unfinished is set for a compressed file or a document that lacks its end.
 	unfinished bool
 }
 
@@ -145,16 +148,16 @@ func (s *source) readInto(buf []byte, at int64) []byte {
 	return buf[:n]
 }
 
-// measure finds the length of the line at start without keeping it. It stops
+// lineLength finds the length of the line at start without keeping it. It stops
 // at the end of the file, or once the line is over MaxLine.
-func (s *source) measure(enc encoding, start int64) (n int64, ended bool) {
+func (s *source) lineLength(enc encoding, start int64) (n int64, ended bool) {
 	buf := make([]byte, chunkSize)
 	for n <= MaxLine {
 		data := s.readInto(buf, start+n)
 		if end := enc.lineEnd(data); end >= 0 {
 			return n + int64(end), true
 		}
-		n += enc.whole(int64(len(data)))
+		n += enc.wholeUnits(int64(len(data)))
 		if len(data) < len(buf) {
 			break
 		}

@@ -16,7 +16,7 @@ const uuidPattern = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 var (
 	anyUUID   = regexp.MustCompile(uuidPattern)
 	wholeUUID = regexp.MustCompile(`^` + uuidPattern + `$`)
-	// emptiedEnvelope is what is left of a hook's output without its frame.
+	// emptiedEnvelope is what is left of a hook's output once our text is removed.
 	emptiedEnvelope = regexp.MustCompile(`^(?:\w+ hook (?:additional context|success):|\{"hookSpecificOutput":\{[^{}]*"additionalContext":""[^{}]*\}\})`)
 )
 
@@ -28,8 +28,8 @@ func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(text, p) })
 }
 
-// soundsHuman reports whether an unknown type's name suggests a prompt.
-func soundsHuman(kind string) bool {
+// suggestsPrompt reports whether an unknown type's name suggests a prompt.
+func suggestsPrompt(kind string) bool {
 	return containsAny(strings.ToLower(kind), "user", "human", "prompt")
 }
 
@@ -85,8 +85,8 @@ func trimElements(text string, tags ...string) string {
 	}
 }
 
-// withoutEcho removes all that aforesaid printed from a prompt or an output.
-func withoutEcho(text string) string {
+// withoutOwnOutput removes all that aforesaid printed from a prompt or an output.
+func withoutOwnOutput(text string) string {
 	if !strings.Contains(text, "aforesaid") {
 		return text
 	}
@@ -96,10 +96,10 @@ func withoutEcho(text string) string {
 	return ownoutput.StripSaveRequests(text)
 }
 
-// typedText removes our echoes, and the elements that hooks' output is wrapped
+// typedText removes our own output, and the elements that hooks' output is wrapped
 // in, from one block of a prompt.
 func typedText(text string, wrappers ...string) string {
-	return trimElements(withoutEcho(text), append(wrappers, "system-reminder", "hook_prompt", "hook_context")...)
+	return trimElements(withoutOwnOutput(text), append(wrappers, "system-reminder", "hook_prompt", "hook_context")...)
 }
 
 // typedPrompt joins what a person typed in the blocks of one message. It is
@@ -107,10 +107,15 @@ func typedText(text string, wrappers ...string) string {
 func typedPrompt(said []string, media bool, wrappers ...string) string {
 	var kept []string
 	for _, text := range said {
-		if text = typedText(text, wrappers...); text != "" {
+		text = typedText(text, wrappers...)
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}
+	return joinTyped(kept, media)
+}
+
+func joinTyped(kept []string, media bool) string {
 	if len(kept) == 0 && media {
 		return mediaOnly
 	}

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,19 +30,23 @@ var (
 	fileToolArguments = []string{"source", "destination", "src", "dest", "include"}
 )
 
+// namesPath leaves out a command's working directory.
+func namesPath(argument string) bool {
+	return pathArgument.MatchString(argument) && !strings.HasPrefix(argument, "work")
+}
+
 // describeCall makes the Entry for a call of tool with args.
 func describeCall(tool string, args object) Entry {
 	e := Entry{Tool: tool, Action: actions[strings.ToLower(tool)]}
 	e.addArgumentFiles(args, 0)
 	switch e.Action {
 	case ActionRun:
-		if e.Text = shellCommand(args.get("command")); e.Text == "" {
-			e.Text = shellCommand(args.get("cmd"))
-		}
+		e.Text = cmp.Or(shellCommand(args.get("command")), shellCommand(args.get("cmd")))
 		if strings.Contains(e.Text, "apply_patch") {
 			e.addPatchFiles(e.Text)
 			if len(e.Files) > 0 && strings.HasPrefix(e.Text, "apply_patch") {
-				e.Action, e.Text = ActionEdit, strings.Join(e.Files, " ")
+				e.Action = ActionEdit
+				e.Text = strings.Join(e.Files, " ")
 			}
 		}
 	case ActionRead, ActionEdit:
@@ -69,8 +74,7 @@ func arguments(call object, name string) object {
 func (e *Entry) addArgumentFiles(args object, depth int) {
 	const maxDepth = 4
 	for _, arg := range args {
-		named := pathArgument.MatchString(arg.name) && !strings.HasPrefix(arg.name, "work") ||
-			slices.Contains(fileToolArguments, arg.name) && strings.Contains(strings.ToLower(e.Tool), "file")
+		named := namesPath(arg.name) || slices.Contains(fileToolArguments, arg.name) && strings.Contains(strings.ToLower(e.Tool), "file")
 		patch := slices.Contains([]string{"input", "patch", "patchText", "diff"}, arg.name)
 		if !named && !patch && !hasAnyPrefix(arg.raw, "{", "[") {
 			continue
@@ -129,7 +133,7 @@ func summarise(args object) string {
 	return strings.Join(lines, "\n")
 }
 
-// looksEncoded reports whether value holds an inline image or a like blob.
+// looksEncoded reports whether value holds an inline image or similar binary data.
 func looksEncoded(value string) bool {
 	return strings.Contains(value, ";base64,") || len(value) > 4096 && !strings.ContainsAny(value, " \n")
 }

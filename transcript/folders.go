@@ -15,9 +15,9 @@ func ancestors(path string) iter.Seq[string] {
 	}
 }
 
-// outside reports whether path is in one of root's project folders, but in none
+// isOutside reports whether path is in one of root's project folders, but in none
 // of the named folders at the top of it.
-func outside(path, root string, folders ...string) bool {
+func isOutside(path, root string, folders ...string) bool {
 	i := strings.LastIndex(path, root)
 	if i < 0 {
 		return false
@@ -29,15 +29,4 @@ func outside(path, root string, folders ...string) bool {
 		}
 	}
 	return inProject
-}
-
-// readNote returns the text of a small file, or "" if it cannot be read.
-func readNote(path string) string {
-	src, err := openSource(path)
-	if err != nil {
-		return ""
-	}
-	defer src.file.Close()
-	data := src.read(span{0, maxPath})
-	return sniff(data).text(data)
 }
