@@ -87,7 +87,8 @@ func (p *gemini) header(c *conversation, rec object) {
 			c.Session, chats = id(filepath.Base(chats)), filepath.Dir(chats)
 		}
 		if filepath.Base(chats) == "chats" {
-			c.setDir(readProjectRoot(filepath.Join(filepath.Dir(chats), ".project_root")))
+			root, _, _ := disk.ReadSmall(filepath.Join(filepath.Dir(chats), ".project_root"), maxPath) // older clients write none
+			c.setDir(strings.Trim(disk.Text(root), " \t\n\x00"))
 		}
 		if c.Dir == "" {
 			c.setDir(cmp.Or(rec.get("directories").Get("0").Str, hashedDir(rec.str("projectHash"), messages)))
@@ -96,16 +97,6 @@ func (p *gemini) header(c *conversation, rec object) {
 	for _, message := range messages {
 		p.message(c, message, false)
 	}
-}
-
-// readProjectRoot returns the path in a .project_root file, or "" if it cannot be read.
-func readProjectRoot(path string) string {
-	src, err := openSource(path)
-	if err != nil {
-		return ""
-	}
-	defer src.file.Close()
-	return strings.Trim(disk.Text(src.read(span{0, maxPath})), " \t\n\x00")
 }
 
 // hashedDir finds, above the files that were used, the folder with this SHA-256.

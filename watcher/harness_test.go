@@ -138,7 +138,7 @@ func (h *harness) follows(name string) {
 }
 
 func (h *harness) age(names ...string) {
-	old := time.Now().Add(-2 * dormantAfter)
+	old := time.Now().Add(-2 * oldAfter)
 	for _, name := range names {
 		h.must(os.Chtimes(h.path(name), old, old))
 	}

@@ -3,11 +3,12 @@ package watcher
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"aforesaid/internal/base/disk"
 )
 
 const separator = string(filepath.Separator)
@@ -18,28 +19,7 @@ func Resolve(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	rest := ""
-	for links := 0; ; {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-		parent := filepath.Dir(path)
-		if parent == path {
-			return filepath.Join(path, rest)
-		}
-		// A dangling link already says where the file will appear.
-		if target, err := os.Readlink(path); err == nil && links < 32 {
-			links++
-			if resolved, err := filepath.EvalSymlinks(parent); err == nil {
-				parent = resolved
-			}
-			if path = filepath.Clean(target); !filepath.IsAbs(target) {
-				path = filepath.Join(parent, target)
-			}
-			continue
-		}
-		path, rest = parent, filepath.Join(filepath.Base(path), rest)
-	}
+	return disk.Resolve(path)
 }
 
 // within reports whether path is dir or lies below it. Both must be clean.

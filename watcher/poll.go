@@ -35,9 +35,9 @@ func (t *tree) pollAll() {
 	for _, root := range t.roots {
 		t.follow(root, false)
 	}
-	for _, a := range t.anchors() {
-		if !t.armed(a) {
-			t.follow(a, false)
+	for _, e := range t.entryPoints() {
+		if !t.isWatched(e) {
+			t.follow(e, false)
 		}
 	}
 	unwatched := false
@@ -56,17 +56,17 @@ func (t *tree) pollAll() {
 }
 
 // Where most files never have a watch, checking them all on every sweep would
-// cost about 1% of a core for good, so dormant files are checked less often.
+// cost about 1% of a core all the time, so old files are checked less often.
 const (
-	dormantAfter = 7 * 24 * time.Hour
-	dormantEvery = 12 // sweeps
+	oldAfter = 7 * 24 * time.Hour
+	oldEvery = 12 // sweeps
 )
 
 func (t *tree) pollFiles() {
 	t.sweeps++
 	since := int64(math.MinInt64)
-	if t.opts.WatchActiveOnly && t.sweeps%dormantEvery != 0 {
-		since = time.Now().Add(-dormantAfter).UnixNano()
+	if t.opts.WatchActiveOnly && t.sweeps%oldEvery != 0 {
+		since = time.Now().Add(-oldAfter).UnixNano()
 	}
 	for path, file := range t.files {
 		if file.modified >= since && file.in != nil && file.pass != t.pass && !t.watches.has(file.in.real) {
@@ -77,19 +77,19 @@ func (t *tree) pollFiles() {
 
 func (t *tree) pollFolder(f *folder) {
 	info, err := os.Lstat(f.real)
-	if err == nil && stampOf(info) == f.stamp && (f.settled || f.unreadable) {
+	if err == nil && stampOf(info) == f.stamp && (f.stampReliable || f.unreadable) {
 		return
 	}
 	t.relist(f)
 }
 
-// horizon is the latest time that counts as activity. Files from a wrong clock's
-// future would otherwise keep every live one out of the quick poll.
-func horizon() int64 { return time.Now().Add(time.Hour).UnixNano() }
+// latestActivity is the latest time that counts as activity. Files dated in
+// the future would otherwise keep every active one out of the quick poll.
+func latestActivity() int64 { return time.Now().Add(time.Hour).UnixNano() }
 
 // touch notes a modification of the folder or of a file in it.
 func (f *folder) touch(modified int64) {
-	if until := horizon(); modified < until && (modified > f.active || f.active >= until) {
+	if until := latestActivity(); modified < until && (modified > f.active || f.active >= until) {
 		f.active = modified
 	}
 }
@@ -97,7 +97,7 @@ func (f *folder) touch(modified int64) {
 // chooseActive decides what the quick poll covers, newest first.
 func (t *tree) chooseActive() {
 	since := time.Now().Add(-t.opts.ActiveFor).UnixNano()
-	until := horizon()
+	until := latestActivity()
 	var folders []*folder
 	for _, f := range t.folders {
 		if f.active > since && f.active < until {
@@ -115,13 +115,13 @@ func (t *tree) chooseActive() {
 		}
 	}
 
-	unarmed := map[string]bool{}
-	for _, a := range t.anchors() {
-		unarmed[a.path()] = !t.armed(a)
+	unwatched := map[string]bool{}
+	for _, e := range t.entryPoints() {
+		unwatched[e.path()] = !t.isWatched(e)
 	}
 	var paths []string
 	for path, file := range t.files {
-		if file.modified > since && file.modified < until && (t.polled(file) || unarmed[path]) {
+		if file.modified > since && file.modified < until && (t.polled(file) || unwatched[path]) {
 			paths = append(paths, path)
 		}
 	}
@@ -148,7 +148,8 @@ func (t *tree) watchOnly(folders []*folder) {
 		if !chosen[f.real] || t.watches.has(f.real) {
 			continue
 		}
-		if t.watches.add(f.real, f.stamp.id); t.watches.has(f.real) {
+		t.watches.add(f.real, f.stamp.id)
+		if t.watches.has(f.real) {
 			// Catch what changed between the last poll and the watch.
 			t.relist(f)
 			for path, file := range t.files {
@@ -160,11 +161,11 @@ func (t *tree) watchOnly(folders []*folder) {
 	}
 }
 
-// releaseWatches gives up the watches that no folder or anchor needs any more.
+// releaseWatches gives up the watches that no folder or entry point needs any more.
 func (t *tree) releaseWatches() {
 	ancestors := map[string]bool{}
-	for _, a := range t.anchors() {
-		ancestors[filepath.Dir(a.trigger)] = true
+	for _, e := range t.entryPoints() {
+		ancestors[filepath.Dir(e.watchedEntry)] = true
 	}
 	t.watches.keep(func(real string) bool { return t.folders[real] != nil || ancestors[real] })
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// tree is what was last seen on disk. Each look is one pass: it marks what it
-// visits, and then drops what it should have met but did not.
+// tree is what was last seen on disk. A pass marks what it visits, and then
+// drops what it should have found but did not.
 //
 // An entry has two names: its path, under which it is reported, and its real
 // path, under which it is watched. They differ only below a symbolic link.
@@ -21,46 +21,48 @@ type tree struct {
 	opts    Options
 	watches *watches
 
-	files   map[string]record  // by path
-	folders map[string]*folder // by real path
-	roots   map[string]*anchor // by the name given
-	added   map[string]*anchor // by the name given
-	links   map[string]*anchor // by path
+	files   map[string]record      // by path
+	folders map[string]*folder     // by real path
+	roots   map[string]*entryPoint // by the name given
+	added   map[string]*entryPoint // by the name given
+	links   map[string]*entryPoint // by path
 
 	activeFiles   map[string]bool // paths for pollActive
 	activeFolders []string        // real paths for pollActive
 	sweeps        int
-	hasActive     atomic.Bool // whether pollActive has work; read without the turn
+	hasActive     atomic.Bool // whether pollActive has work; read without the lock
 
-	pass      uint32
-	cancelled <-chan struct{}
-	revisited map[string]bool // paths whose whole subtree this pass has seen
-	changes   map[string]File // found but not yet reported
-	reshaped  bool            // files, folders or anchors came or went
-	summary   Status
+	pass          uint32
+	cancelled     <-chan struct{}
+	revisited     map[string]bool // paths whose whole subtree this pass has seen
+	changes       map[string]File // found but not yet reported
+	layoutChanged bool            // files, folders or entry points came or went
+	summary       Status
 }
 
 type identity struct{ device, inode uint64 }
 
+// A stamp is what is compared to tell whether a file or folder has changed.
 type stamp struct {
 	size, modified int64
 	id             identity
 }
 
+// A record is a file as it was last seen.
 type record struct {
 	stamp
 	pass uint32
-	in   *folder // nil for a file that an anchor follows
+	in   *folder // nil for a file that an entry point follows
 }
 
 type folder struct {
-	path, real string
-	stamp      stamp
-	settled    bool  // the stamp was old enough when listed for any change to alter it
-	active     int64 // newest modification of it or its files, in Unix nanoseconds
-	entries    int
-	unreadable bool
-	pass       uint32
+	path, real    string
+	stamp         stamp
+	stampReliable bool  // the stamp was old enough when listed for any change to alter it
+	active        int64 // newest modification of it or its files, in Unix nanoseconds
+	entries       int
+	unreadable    bool
+	pass          uint32
 }
 
 func stampOf(info fs.FileInfo) stamp {
@@ -73,9 +75,9 @@ func newTree(opts Options) *tree {
 		watches:     newWatches(opts.WatchBudget),
 		files:       map[string]record{},
 		folders:     map[string]*folder{},
-		roots:       map[string]*anchor{},
-		added:       map[string]*anchor{},
-		links:       map[string]*anchor{},
+		roots:       map[string]*entryPoint{},
+		added:       map[string]*entryPoint{},
+		links:       map[string]*entryPoint{},
 		activeFiles: map[string]bool{},
 		changes:     map[string]File{},
 	}
@@ -89,12 +91,12 @@ func (t *tree) begin(cancelled <-chan struct{}) {
 
 // scan visits everything.
 func (t *tree) scan(roots []string) {
-	t.pass++ // whatever this look has already visited, the roots may have changed
-	t.reshaped = true
-	t.roots = map[string]*anchor{}
+	t.pass++ // whatever this pass has already visited, the roots may have changed
+	t.layoutChanged = true
+	t.roots = map[string]*entryPoint{}
 	for _, given := range roots {
 		if given != "" {
-			t.roots[given] = &anchor{given: given, real: Resolve(given)}
+			t.roots[given] = &entryPoint{given: given, real: Resolve(given)}
 		}
 	}
 	for _, given := range roots {
@@ -125,9 +127,9 @@ func (t *tree) applyEvents(dirty map[string]fsnotify.Op) {
 			t.visit(parent, filepath.Base(real))
 		}
 	}
-	for _, a := range t.anchors() {
-		if dirty[a.trigger] != 0 || dirty[filepath.Dir(a.trigger)]&^fsnotify.Write != 0 {
-			t.follow(a, true)
+	for _, e := range t.entryPoints() {
+		if dirty[e.watchedEntry] != 0 || dirty[filepath.Dir(e.watchedEntry)]&^fsnotify.Write != 0 {
+			t.follow(e, true)
 		}
 	}
 }
@@ -183,7 +185,7 @@ func (t *tree) walk(path, real string, info fs.FileInfo) {
 	f := t.folders[real]
 	if f != nil && f.path != path {
 		if path != real && t.underRoot(f.path) && Resolve(f.path) == real {
-			return // another link got here first
+			return // it is already reported under another link
 		}
 		t.revisited[f.path] = true
 		f = nil
@@ -191,7 +193,7 @@ func (t *tree) walk(path, real string, info fs.FileInfo) {
 	if f == nil {
 		f = &folder{path: path, real: real}
 		t.folders[real] = f
-		t.reshaped = true
+		t.layoutChanged = true
 	} else if f.pass == t.pass {
 		return
 	}
@@ -232,17 +234,18 @@ func (t *tree) wanted(f *folder, entry fs.DirEntry) bool {
 	return !entry.Type().IsRegular() || t.opts.Match(filepath.Join(f.path, entry.Name()))
 }
 
-// coarsestClock is the largest step in which file systems record times.
-const coarsestClock = 2 * time.Second
+// timestampStep is the largest step in which file systems record times.
+const timestampStep = 2 * time.Second
 
 func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
 	f.stamp = stampOf(info)
-	f.settled = time.Since(info.ModTime()).Abs() > coarsestClock
+	f.stampReliable = time.Since(info.ModTime()).Abs() > timestampStep
 	f.touch(f.stamp.modified)
 	entries, err := os.ReadDir(f.real)
 	f.entries = len(entries)
 	if unreadable := err != nil && !missing(err); unreadable != f.unreadable {
-		f.unreadable, t.reshaped = unreadable, true
+		f.unreadable = unreadable
+		t.layoutChanged = true
 	}
 	return entries
 }
@@ -260,7 +263,7 @@ func (t *tree) observe(path string, info fs.FileInfo, in *folder) {
 		in.touch(now.modified)
 	}
 	if !known || t.polled(now) && !t.activeFiles[path] {
-		t.reshaped = true
+		t.layoutChanged = true
 	}
 }
 
@@ -277,7 +280,7 @@ func (t *tree) checkFile(path string) {
 	case err == nil || missing(err):
 		delete(t.files, path)
 		t.changes[path] = File{Path: path, Gone: true}
-		t.reshaped = true
+		t.layoutChanged = true
 	}
 }
 
@@ -286,11 +289,11 @@ func (t *tree) finish(everything bool) []File {
 	if everything || len(t.revisited) > 0 {
 		t.dropUnseen(everything)
 	}
-	if t.reshaped {
+	if t.layoutChanged {
 		t.releaseWatches()
 		t.chooseActive()
 		t.summarise()
-		t.reshaped = false
+		t.layoutChanged = false
 	}
 	if len(t.changes) == 0 {
 		return nil
@@ -323,7 +326,7 @@ func (t *tree) dropUnseen(everything bool) {
 			delete(t.files, path)
 		}
 	}
-	t.reshaped = true
+	t.layoutChanged = true
 }
 
 func (t *tree) summarise() {
@@ -347,7 +350,7 @@ func (t *tree) summarise() {
 
 func (t *tree) status() Status {
 	status := t.summary
-	status.Reason = t.watches.trouble()
+	status.Reason = t.watches.pollingReason()
 	status.Polling = status.Reason != ""
 	return status
 }

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"aforesaid/internal/base/worker"
 )
 
 // File is the state of a file that is new, changed or gone.
@@ -29,7 +31,7 @@ type File struct {
 	Gone    bool
 }
 
-// Status describes the watcher as of its last look.
+// Status describes the watcher as of its last check.
 type Status struct {
 	// Polling is true when watches were wanted but could not be had.
 	Polling bool
@@ -47,11 +49,11 @@ const maxDirty = 50_000
 // Watcher follows folders and files. Its methods are safe for concurrent use.
 type Watcher struct {
 	opts    Options
-	wake    chan struct{}
+	wake    worker.Signal
 	running atomic.Bool
 
-	turn chan struct{} // a lock that can be awaited with a context; guards tree
-	tree *tree
+	treeLock worker.Lock
+	tree     *tree
 
 	mu      sync.Mutex // guards the fields below, and is never held during I/O
 	pending request
@@ -60,7 +62,7 @@ type Watcher struct {
 	status  Status
 }
 
-// request is the work that has gathered since the last look.
+// request is the work that has gathered since the last pass.
 type request struct {
 	everything bool
 	files      []string
@@ -71,11 +73,11 @@ type request struct {
 func New(opts Options) *Watcher {
 	opts = opts.withDefaults()
 	return &Watcher{
-		opts:  opts,
-		wake:  make(chan struct{}, 1),
-		turn:  make(chan struct{}, 1),
-		tree:  newTree(opts),
-		added: map[string]bool{},
+		opts:     opts,
+		wake:     worker.NewSignal(),
+		treeLock: worker.NewLock(),
+		tree:     newTree(opts),
+		added:    map[string]bool{},
 	}
 }
 
@@ -88,7 +90,7 @@ func (w *Watcher) SetRoots(dirs []string) {
 	if !slices.Equal(w.roots, dirs) {
 		w.roots = slices.Clone(dirs)
 		w.pending.everything = true
-		w.signal()
+		w.wake.Send()
 	}
 }
 
@@ -100,7 +102,7 @@ func (w *Watcher) AddFile(path string) {
 	if path != "" && !w.added[path] {
 		w.added[path] = true
 		w.pending.files = append(w.pending.files, path)
-		w.signal()
+		w.wake.Send()
 	}
 }
 
@@ -117,7 +119,7 @@ func (w *Watcher) Status() Status {
 // Scan looks at everything now, and returns once every change has been passed
 // to Changed. It works with or without Run, and fails only when ctx ends.
 func (w *Watcher) Scan(ctx context.Context) error {
-	return w.look(ctx, func(r *request) { r.everything = true })
+	return w.runPass(ctx, func(r *request) { r.everything = true })
 }
 
 // Run scans, then reports changes until ctx ends, when it returns nil.
@@ -129,9 +131,9 @@ func (w *Watcher) Run(ctx context.Context) error {
 
 	var listener sync.WaitGroup
 	defer func() {
-		w.turn <- struct{}{}
+		_ = w.treeLock.Acquire(context.Background()) // this wait cannot be cancelled
 		w.tree.watches.close()
-		<-w.turn
+		w.treeLock.Release()
 		listener.Wait()
 	}()
 	rescan := func(r *request) {
@@ -147,7 +149,8 @@ func (w *Watcher) Run(ctx context.Context) error {
 	defer sweeps.Stop()
 	var polls <-chan time.Time // nil while nothing needs polling
 
-	for step := rescan; w.look(ctx, step) == nil; {
+	step := rescan
+	for w.runPass(ctx, step) == nil {
 		if polls == nil && w.tree.hasActive.Load() {
 			polls = time.After(w.opts.PollInterval)
 		}
@@ -168,17 +171,15 @@ func (w *Watcher) Run(ctx context.Context) error {
 	return nil
 }
 
-// look runs step and the pending work, then reports what they found.
-func (w *Watcher) look(ctx context.Context, step func(*request)) error {
+// runPass runs step and the pending work, then reports what they found.
+func (w *Watcher) runPass(ctx context.Context, step func(*request)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := w.treeLock.Acquire(ctx); err != nil {
+		return err
 	}
+	defer w.treeLock.Release()
 	w.mu.Lock()
 	work, roots := w.pending, w.roots
 	w.pending = request{}
@@ -196,7 +197,7 @@ func (w *Watcher) look(ctx context.Context, step func(*request)) error {
 		t.applyEvents(work.dirty)
 	}
 	if err := ctx.Err(); err != nil {
-		// What was found so far stays in the tree, for the next look to report.
+		// What was found so far stays in the tree, for the next pass to report.
 		w.requestScan()
 		return err
 	}
@@ -242,19 +243,12 @@ func (w *Watcher) markDirty(event fsnotify.Event) {
 	} else {
 		w.pending.everything = true
 	}
-	w.signal()
+	w.wake.Send()
 }
 
 func (w *Watcher) requestScan() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pending.everything = true
-	w.signal()
-}
-
-func (w *Watcher) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	w.wake.Send()
 }

@@ -17,6 +17,7 @@ import (
 
 // inEveryMode runs test under each way of learning of changes.
 func inEveryMode(t *testing.T, test func(h *harness)) {
+	t.Parallel()
 	const quick = 20 * time.Millisecond
 	modes := map[string]Options{
 		"polling":     {WatchBudget: -1, SweepInterval: quick},
@@ -211,14 +212,14 @@ func TestUnreadableFolderIsNotGone(t *testing.T) {
 	}
 }
 
-// deafen makes watches succeed but deliver nothing.
-func (h *harness) deafen() {
+// dropEvents makes watches succeed but deliver nothing.
+func (h *harness) dropEvents() {
 	h.tree.watches.register = func(*fsnotify.Watcher, string) error { return nil }
 }
 
 func TestErrorCausesRescan(t *testing.T) {
 	h := newHarness(t, eventsOnly, "root")
-	h.deafen()
+	h.dropEvents()
 	h.run()
 	h.append("root/1.jsonl")
 	h.tree.watches.source.Errors <- fsnotify.ErrEventOverflow
@@ -232,7 +233,7 @@ func TestTimersCoverSilentWatches(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHarness(t, opts, "root")
-			h.deafen()
+			h.dropEvents()
 			h.append("root/1.jsonl")
 			h.run()
 			h.follows("root/1.jsonl")
@@ -256,11 +257,14 @@ func TestActiveOnlyKeepsToItsBudget(t *testing.T) {
 	h.follows("root/old/1.jsonl")
 	watchesOnly("root/old")
 	if status := h.Status(); status.Polling {
-		t.Errorf("polling by design is no trouble: %+v", status)
+		t.Errorf("polling by design is no fault: %+v", status)
 	}
 }
 
 func TestThousandsOfFoldersWithoutWatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes 3,000 folders")
+	}
 	disk := newHarness(t, Options{})
 	for i := range 3000 {
 		disk.append(fmt.Sprintf("%d/f.jsonl", i))

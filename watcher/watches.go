@@ -20,9 +20,9 @@ type watches struct {
 
 	source  *fsnotify.Watcher // nil outside Run, or if it could not be made
 	openErr error
-	held    map[string]identity
-	holder  map[identity]string
-	refused map[string]error
+	held    map[string]identity // the folders that are watched
+	holder  map[identity]string // the reverse of held
+	refused map[string]error    // the folders that could not be watched
 }
 
 func newWatches(budget int) *watches {
@@ -78,7 +78,8 @@ func (w *watches) add(real string, id identity) {
 		err = w.register(w.source, real)
 	}
 	if err == nil {
-		w.held[real], w.holder[id] = id, real
+		w.held[real] = id
+		w.holder[id] = real
 		delete(w.refused, real)
 		return
 	}
@@ -110,8 +111,8 @@ func (w *watches) keep(needed func(real string) bool) {
 	}
 }
 
-// trouble says why something is polled that should be watched, if anything is.
-func (w *watches) trouble() string {
+// pollingReason says why something is polled that should be watched, if anything is.
+func (w *watches) pollingReason() string {
 	if w.budget < 0 {
 		return "file watches are turned off, so all folders are polled"
 	}

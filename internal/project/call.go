@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,7 @@ func (p Location) IgnoresCall(dir string, files []string, input string) bool {
 	if len(p.Ignore) == 0 {
 		return false
 	}
-	c := call{rules: compile(p.Ignore), dirs: []string{p.from(dir)}, seen: map[string]bool{}}
+	c := call{rules: compile(p.Ignore), dirs: []string{slashes(cmp.Or(dir, p.Dir))}, seen: map[string]bool{}}
 	for _, file := range files {
 		if file != "" && c.rules.covering(absolute(c.dirs[0], file), true) != "" {
 			return true
@@ -36,9 +37,10 @@ func (p Location) IgnoresCall(dir string, files []string, input string) bool {
 	return strings.Contains(input, `\`) && c.scan(strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, " ", `\/`, "/").Replace(input), 0, false)
 }
 
+// A call is the state of the search through one tool call.
 type call struct {
 	rules forms
-	// dirs are all that the command has been in, since a subshell returns.
+	// dirs are all that the command has been in, since a cd in a subshell does not last.
 	dirs  []string
 	seen  map[string]bool
 	globs int
@@ -120,7 +122,8 @@ func shellWords(text string) (words []string) {
 		}
 	}
 	for i := 0; i < len(text); i++ {
-		switch c, rest := text[i], text[i+1:]; {
+		c, rest := text[i], text[i+1:]
+		switch {
 		case c == '\\' && rest != "" && strings.IndexByte(" ()&'", rest[0]) >= 0:
 			word.WriteByte(rest[0])
 			i++

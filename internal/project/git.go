@@ -1,12 +1,29 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"aforesaid/internal/base/disk"
 )
+
+// Branch returns the branch that is checked out at dir, or "".
+func Branch(dir string) string {
+	location, _ := Find(dir) // a bad marker does not hide the checkout
+	if location.Top == "" {
+		return ""
+	}
+	linked, _ := pathInFile(location.Top, ".git", "gitdir:")
+	gitDir := cmp.Or(linked, filepath.Join(location.Top, ".git"))
+	head, _, _ := disk.ReadSmall(filepath.Join(gitDir, "HEAD"), maxMarkerBytes) // unreadable is as good as empty
+	line, _, _ := strings.Cut(string(head), "\n")
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(line), "ref: refs/heads/"); ok {
+		return branch
+	}
+	return ""
+}
 
 // repository returns the checkout that holds dir and its main repository, or
 // nothing. It reads git's files, as running git would take too long.
@@ -15,8 +32,8 @@ func repository(dir string) (top, root string, err *MarkerError) {
 		info, err := os.Stat(filepath.Join(at, ".git"))
 		switch {
 		case err != nil:
-		case at != dir && isHome(at):
-			// A repository of dotfiles would otherwise claim every folder.
+		case at != dir && isUserFolder(at):
+			// A repository of dotfiles would otherwise be the project of every folder.
 			return "", "", nil
 		case info.IsDir():
 			return at, at, nil
@@ -28,7 +45,7 @@ func repository(dir string) (top, root string, err *MarkerError) {
 	return "", "", nil
 }
 
-func isHome(dir string) bool {
+func isUserFolder(dir string) bool {
 	home, _ := os.UserHomeDir()
 	a, errA := os.Stat(home)
 	b, errB := os.Stat(dir)
@@ -37,11 +54,11 @@ func isHome(dir string) bool {
 
 // mainOf returns the main repository of a checkout whose .git is a file.
 func mainOf(top string) (string, *MarkerError) {
-	gitDir, err := pointer(top, ".git", "gitdir:")
+	gitDir, err := pathInFile(top, ".git", "gitdir:")
 	if gitDir == "" {
 		return top, err
 	}
-	common, err := pointer(gitDir, "commondir", "")
+	common, err := pathInFile(gitDir, "commondir", "")
 	if common == "" {
 		// A worktree whose record was pruned still shows whose it was.
 		if _, statErr := os.Stat(gitDir); statErr == nil || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
@@ -54,32 +71,33 @@ func mainOf(top string) (string, *MarkerError) {
 		return parent, err
 	}
 	// A bare repository is often kept in the folder of its worktrees, as .bare.
-	if own, _ := pointer(parent, ".git", "gitdir:"); own == common {
+	if own, _ := pathInFile(parent, ".git", "gitdir:"); own == common {
 		return parent, err
 	}
 	// The repository of a submodule names its checkout.
-	if checkout, _ := pointer(common, "config", "worktree ="); checkout != "" {
+	if checkout, _ := pathInFile(common, "config", "worktree ="); checkout != "" {
 		return checkout, err
 	}
 	return common, err
 }
 
-// pointer returns the path that follows prefix on a line of a file in dir.
-func pointer(dir, name, prefix string) (string, *MarkerError) {
+// pathInFile returns the path that follows prefix on a line of a file in dir.
+func pathInFile(dir, name, prefix string) (string, *MarkerError) {
 	file := filepath.Join(dir, name)
-	raw, err := readSmall(file)
-	if refused(err) {
+	raw, _, err := disk.ReadSmall(file, maxMarkerBytes)
+	if isUnreadable(err) {
 		return "", unreadable(file, err)
 	}
 	for line := range strings.Lines(disk.Text(raw)) {
 		path, ok := strings.CutPrefix(strings.TrimSpace(line), prefix)
-		if path = strings.Trim(path, ` "`); !ok || path == "" {
+		path = strings.Trim(path, ` "`)
+		if !ok || path == "" {
 			continue
 		}
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		return resolve(path), nil
+		return disk.Resolve(path), nil
 	}
 	return "", nil
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"aforesaid/internal/base/disk"
 )
 
 const maxPathBytes = 4096
@@ -21,17 +24,10 @@ func (p Location) Ignores(dir, path string) (rule string) {
 	if len(p.Ignore) == 0 || path == "" {
 		return ""
 	}
-	return compile(p.Ignore).covering(absolute(p.from(dir), path), true)
+	return compile(p.Ignore).covering(absolute(slashes(cmp.Or(dir, p.Dir)), path), true)
 }
 
-func (p Location) from(dir string) string {
-	if dir == "" {
-		dir = p.Dir
-	}
-	return slashes(dir)
-}
-
-// Excluded returns the one of patterns that covers the place, or "".
+// Excluded returns the one of patterns that covers the location, or "".
 func Excluded(patterns []string, p Location) (rule string) {
 	for _, pattern := range patterns {
 		rules := compile(Location{}.With([]string{pattern}).Ignore)
@@ -58,8 +54,8 @@ func (p Location) With(patterns []string) Location {
 	return p
 }
 
-// anchor makes a pattern of the marker in dir absolute.
-func anchor(dir, pattern string) ([]string, error) {
+// absoluteGlobs returns what a pattern of the marker in dir stands for.
+func absoluteGlobs(dir, pattern string) ([]string, error) {
 	pattern = slashes(strings.TrimSpace(pattern))
 	home, rest, fromHome := cutHome(pattern)
 	switch {
@@ -140,7 +136,7 @@ func fold(name string) string {
 	return name
 }
 
-// A form is one reading of a rule.
+// A form is one of the globs that a rule may mean.
 type form struct{ rule, glob string }
 
 type forms []form
@@ -153,7 +149,7 @@ func compile(rules []string) (all forms) {
 		for _, glob := range slices.Clone(globs) {
 			base, rest := doublestar.SplitPattern(glob + "/*")
 			if filepath.IsAbs(base) {
-				globs = union(globs, []string{strings.TrimSuffix(path.Join(escape(resolve(base)), rest), "/*")})
+				globs = union(globs, []string{strings.TrimSuffix(path.Join(escape(disk.Resolve(base)), rest), "/*")})
 			}
 		}
 		for _, glob := range globs {
@@ -177,7 +173,7 @@ func (all forms) covering(name string, followLinks bool) string {
 		}
 	}
 	if followLinks && filepath.IsAbs(name) {
-		if resolved := slashes(resolve(name)); resolved != name {
+		if resolved := slashes(disk.Resolve(name)); resolved != name {
 			return all.covering(resolved, false)
 		}
 	}

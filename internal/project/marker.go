@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,11 +26,7 @@ const (
 	maxNameBytes   = 200
 )
 
-var (
-	markerKeys  = []string{"workspace", "project", "project_strategy", "enabled", "capture"}
-	errTooLarge = errors.New("it is larger than 64 KiB; shorten it")
-	errNotAFile = errors.New("it is not a regular file; replace it with one, or remove it")
-)
+var markerKeys = []string{"workspace", "project", "project_strategy", "enabled", "capture"}
 
 // A MarkerError means that the rules of a directory are not known, so that
 // nothing from there may be stored yet.
@@ -55,29 +50,10 @@ func unreadable(file string, err error) *MarkerError {
 	return &MarkerError{File: file, Unreadable: true, Message: fmt.Sprintf("cannot look at %s: %v; %s", file, cmp.Or(errors.Unwrap(err), err), fix)}
 }
 
-// refused tells a file that may be there from one that is not, or whose name is impossible.
-func refused(err error) bool {
+// isUnreadable tells a file that may be there from one that is not, or whose name is impossible.
+func isUnreadable(err error) bool {
 	return slices.ContainsFunc([]error{fs.ErrPermission, syscall.EIO, syscall.ESTALE, syscall.ETIMEDOUT, syscall.EMFILE, syscall.ENFILE},
 		func(cause error) bool { return errors.Is(err, cause) })
-}
-
-// readSmall opens only a regular file, since a pipe would block.
-func readSmall(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errNotAFile
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, maxMarkerBytes+1))
-	if len(raw) > maxMarkerBytes {
-		return nil, errTooLarge
-	}
-	return raw, err
 }
 
 // A marker is what one file says. The zero value says nothing.
@@ -92,16 +68,19 @@ type marker struct {
 func markerIn(dir string) (marker, *MarkerError) {
 	for _, name := range [...]string{markerName, fallbackName} {
 		file := filepath.Join(dir, name)
-		if _, err := os.Lstat(file); refused(err) {
+		if _, err := os.Lstat(file); isUnreadable(err) {
 			return marker{}, unreadable(file, err)
 		} else if err != nil {
 			continue
 		}
-		raw, err := readSmall(file)
+		raw, _, err := disk.ReadSmall(file, maxMarkerBytes)
 		switch {
 		case err == nil:
 			return parseMarker(file, raw)
-		case errors.Is(err, errTooLarge), errors.Is(err, errNotAFile):
+		case errors.Is(err, disk.ErrTooLarge):
+			err = errors.New("it is larger than 64 KiB; shorten it")
+		case errors.Is(err, disk.ErrNotRegular):
+			err = errors.New("it is not a regular file; replace it with one, or remove it")
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ELOOP):
 			err = errors.New("it is a link that leads nowhere; mend it or remove it")
 		default:
@@ -112,7 +91,7 @@ func markerIn(dir string) (marker, *MarkerError) {
 	return marker{}, nil
 }
 
-// parseMarker returns the first mistake, with the keys that are sound.
+// parseMarker returns the first mistake, with the keys that are valid.
 func parseMarker(path string, raw []byte) (marker, *MarkerError) {
 	m := marker{file: path}
 	file, first := tomlfile.Parse(path, []byte(forwardSlashes(disk.Text(raw))))
@@ -140,7 +119,8 @@ func (m *marker) set(file *tomlfile.File, key string) (err error) {
 		m.project, err = nameOf(value)
 	case "project_strategy":
 		word, _ := value.(string)
-		if word = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-"); word != RepoRoot && word != Basename {
+		word = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-")
+		if word != RepoRoot && word != Basename {
 			return file.Errorf(key, "write %q or %q", RepoRoot, Basename)
 		}
 		m.strategy = word
@@ -149,7 +129,8 @@ func (m *marker) set(file *tomlfile.File, key string) (err error) {
 		if !ok {
 			return file.Errorf(key, "write true or false, without quotes")
 		}
-		m.setsEnabled, m.disabled = true, !on
+		m.setsEnabled = true
+		m.disabled = !on
 	case "capture":
 		return m.setCapture(file)
 	default:
@@ -168,7 +149,8 @@ func (m *marker) set(file *tomlfile.File, key string) (err error) {
 
 func nameOf(value any) (string, error) {
 	name, _ := value.(string)
-	if name = strings.TrimSpace(name); name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
+	name = strings.TrimSpace(name)
+	if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf(`write a name in quotes, on one line of at most %d bytes, as in "billing"`, maxNameBytes)
 	}
 	// A no-break space or a decomposed accent would make a second project that looks the same.
@@ -199,7 +181,7 @@ func (m *marker) setCapture(file *tomlfile.File) (first error) {
 	}
 	for i, item := range list {
 		pattern, _ := item.(string)
-		globs, err := anchor(filepath.Dir(m.file), pattern)
+		globs, err := absoluteGlobs(filepath.Dir(m.file), pattern)
 		if err != nil {
 			first = cmp.Or(first, file.Errorf(ignoreKey, "pattern %d (%.80q) %w", i+1, fmt.Sprint(item), err))
 		}
@@ -229,7 +211,8 @@ func forwardSlashes(text string) string {
 			inList = inList && c != ']' || strings.HasPrefix(text[i:], "ignore_paths")
 		case quote != '"' || c != '\\' || rest == "":
 		case inList && !isCodePoint(rest):
-			if c = '/'; rest[0] == '\\' {
+			c = '/'
+			if rest[0] == '\\' {
 				i++
 			}
 		default:

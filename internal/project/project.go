@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/base/disk"
 )
 
 // The values of project_strategy.
@@ -43,7 +45,7 @@ func Find(dir string) (Location, error) {
 	if !filepath.IsAbs(dir) {
 		return p, nil
 	}
-	p.Dir = resolve(dir)
+	p.Dir = disk.Resolve(dir)
 	info, err := os.Stat(p.Dir)
 	p.Exists = err == nil && info.IsDir()
 	var gitErr *MarkerError
@@ -51,26 +53,27 @@ func Find(dir string) (Location, error) {
 
 	found := markersAbove(p.Dir)
 	if p.Top != p.Root {
-		found = found.following(markersAbove(filepath.Join(p.Root, p.Dir[len(p.Top):])), p.Top)
+		found = found.withMain(markersAbove(filepath.Join(p.Root, p.Dir[len(p.Top):])), p.Top)
 		found.capture.ignore = inBoth(found.capture.ignore, p.Top, p.Root)
 	}
-	p.Disabled, p.CaptureMarker, p.Ignore = found.enabled.disabled, found.capture.file, found.capture.ignore
+	p.Disabled = found.enabled.disabled
+	p.CaptureMarker, p.Ignore = found.capture.file, found.capture.ignore
 	p.ScopeMarker, p.Workspace, p.Name = found.scope.file, found.scope.workspace, found.scope.project
-	if p.Strategy = cmp.Or(found.scope.strategy, RepoRoot); p.Strategy == Basename && p.Name == "" {
+	p.Strategy = cmp.Or(found.scope.strategy, RepoRoot)
+	if p.Strategy == Basename && p.Name == "" {
 		p.Name = Names(p.Dir)[0]
 	}
-	if p.Root == "" {
-		if p.Root = p.Dir; p.ScopeMarker != "" {
-			p.Root = filepath.Dir(p.ScopeMarker)
-		}
+	if p.Root == "" && p.ScopeMarker != "" {
+		p.Root = filepath.Dir(p.ScopeMarker)
 	}
+	p.Root = cmp.Or(p.Root, p.Dir)
 	if err := cmp.Or(found.err, gitErr); err != nil {
 		return p, err
 	}
 	return p, nil
 }
 
-// markers holds the nearest marker that speaks of each subject.
+// markers holds the nearest marker that sets each subject.
 type markers struct {
 	scope, enabled, capture marker
 	err                     *MarkerError
@@ -95,9 +98,9 @@ func markersAbove(dir string) (found markers) {
 	}
 }
 
-// following fills in, from the main checkout, what the worktree at top does not
+// withMain fills in, from the main checkout, what the worktree at top does not
 // say itself: markers are often untracked, or lie above the repository.
-func (own markers) following(main markers, top string) markers {
+func (own markers) withMain(main markers, top string) markers {
 	if !Within(top, own.scope.file) && main.scope.file != "" {
 		own.scope = main.scope
 	}
@@ -105,7 +108,8 @@ func (own markers) following(main markers, top string) markers {
 		own.enabled = main.enabled
 	}
 	if !Within(top, own.capture.file) && main.capture.file != "" {
-		own.capture.file, own.capture.ignore = main.capture.file, union(main.capture.ignore, own.capture.ignore)
+		own.capture.file = main.capture.file
+		own.capture.ignore = union(main.capture.ignore, own.capture.ignore)
 	}
 	own.err = cmp.Or(own.err, main.err)
 	return own
@@ -114,15 +118,15 @@ func (own markers) following(main markers, top string) markers {
 // inBoth repeats the globs that lie in a worktree for its main checkout, and the reverse.
 func inBoth(globs []string, top, root string) []string {
 	top, root = escape(top), escape(root)
-	var twins []string
+	var repeated []string
 	for _, glob := range globs {
 		if Within(top, glob) {
-			twins = append(twins, root+glob[len(top):])
+			repeated = append(repeated, root+glob[len(top):])
 		} else if Within(root, glob) {
-			twins = append(twins, top+glob[len(root):])
+			repeated = append(repeated, top+glob[len(root):])
 		}
 	}
-	return union(globs, twins)
+	return union(globs, repeated)
 }
 
 // union returns a, then what is new in b. It changes neither.
@@ -134,20 +138,6 @@ func union(a, b []string) []string {
 		}
 	}
 	return a
-}
-
-// resolve follows the symbolic links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	for at := filepath.Dir(path); at != filepath.Dir(at); at = filepath.Dir(at) {
-		if resolved, err := filepath.EvalSymlinks(at); err == nil {
-			return filepath.Join(resolved, path[len(at):])
-		}
-	}
-	return path
 }
 
 // Within reports whether path is dir or lies under it.

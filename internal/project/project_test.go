@@ -10,13 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/base/disk"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
 // tree makes a user's home folder, with a name that is special in globs, and goes there.
 func tree(t *testing.T, files map[string]string) string {
 	t.Helper()
-	home := filepath.Join(resolve(t.TempDir()), "jo [1]")
+	home := filepath.Join(disk.Resolve(t.TempDir()), "jo [1]")
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	must(t, os.Mkdir(home, 0o700))

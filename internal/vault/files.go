@@ -1,9 +1,9 @@
 package vault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -25,31 +25,18 @@ var ErrGone = errors.New("the file is gone")
 
 // Read returns a file's content, and when it was last written.
 func (d Dir) Read(file string) (raw []byte, written time.Time, err error) {
-	info, err := os.Stat(d.Path(file))
+	raw, info, err := disk.ReadSmall(d.Path(file), MaxNote)
 	switch {
+	case err == nil:
+		return raw, info.ModTime(), nil
 	case errors.Is(err, fs.ErrNotExist) && d.behindBrokenLink(file):
 		return nil, written, errors.New("it is in a linked folder that cannot be reached")
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), err == nil && !info.Mode().IsRegular():
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, disk.ErrNotRegular):
 		return nil, written, ErrGone
-	case err != nil:
-		return nil, written, withoutPath(err)
-	case info.Size() > MaxNote:
+	case errors.Is(err, disk.ErrTooLarge):
 		return nil, written, fmt.Errorf("it is over the %d MB limit for a note", MaxNote>>20)
 	}
-	opened, err := os.Open(d.Path(file))
-	if err != nil {
-		return nil, written, withoutPath(err)
-	}
-	defer opened.Close()
-	raw, err = io.ReadAll(io.LimitReader(opened, MaxNote))
-	return raw, info.ModTime(), withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if failed := new(fs.PathError); errors.As(err, &failed) {
-		return failed.Err
-	}
-	return err
+	return nil, written, cmp.Or(errors.Unwrap(err), err) // the caller names the file
 }
 
 // behindBrokenLink tells a disk that is not mounted from a deletion.

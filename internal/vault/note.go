@@ -115,8 +115,8 @@ func isBinary(text string) bool {
 
 // Parse reads a file however it was saved. Front matter is optional, and keys that are not ours are passed over.
 func Parse(raw []byte) (n Note, err error) {
-	text := disk.Text(raw)
-	if text = strings.TrimRight(text, "\x00\x1a"); isBinary(text) {
+	text := strings.TrimRight(disk.Text(raw), "\x00\x1a")
+	if isBinary(text) {
 		return n, errors.New("it is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
 	}
 	text = strings.ReplaceAll(text, "\x00", "")
@@ -132,7 +132,9 @@ func Parse(raw []byte) (n Note, err error) {
 		}
 		text = text[start[1]+end[1]:]
 	}
-	if n.Text, n.Kind = trimBlankLines(text), strings.ToLower(n.Kind); !slices.Contains(Kinds, n.Kind) {
+	n.Text = trimBlankLines(text)
+	n.Kind = strings.ToLower(n.Kind)
+	if !slices.Contains(Kinds, n.Kind) {
 		n.Kind = Fact
 	}
 	return n, nil
@@ -162,7 +164,9 @@ func (n *Note) readFront(text string) error {
 			*p.value = found[0]
 		}
 	}
-	n.ID, n.Supersedes, n.Created = strings.ToLower(n.ID), linkTarget(n.Supersedes), parseTime(created)
+	n.ID = strings.ToLower(n.ID)
+	n.Supersedes = linkTarget(n.Supersedes)
+	n.Created = parseTime(created)
 	n.Labels = slices.Concat(values["title"], values["aliases"], values["tags"])
 	n.Generated = slices.Contains(values["generated_by"], "aforesaid")
 	return nil

@@ -1,5 +1,5 @@
-// Package disk writes files atomically, keeps folders private, takes file
-// locks and decodes text files.
+// Package disk has the file operations that other packages share: atomic
+// writes, bounded reads, private folders, locks, links and text encodings.
 package disk
 
 import (

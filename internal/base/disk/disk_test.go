@@ -79,6 +79,21 @@ func TestReplaceIsAllOrNothing(t *testing.T) {
 	wantMode(t, path, 0o600)
 }
 
+func TestResolve(t *testing.T) {
+	dir := Resolve(t.TempDir())
+	must(t, os.MkdirAll(filepath.Join(dir, "a", "b"), 0o700))
+	for link, target := range map[string]string{"link": "a/b", "a/b/dangling": "../later", "chain": "link/dangling", "loop": "loop"} {
+		must(t, os.Symlink(target, filepath.Join(dir, link)))
+	}
+	for path, want := range map[string]string{
+		"link": "a/b", "link/..": "a", "link/new/file/": "a/b/new/file", "chain/file": "a/later/file", "loop/file": "loop/file",
+	} {
+		if got := Resolve(dir + "/" + path); got != filepath.Join(dir, want) {
+			t.Errorf("%s resolves to %s, want %s", path, got, want)
+		}
+	}
+}
+
 func TestPrivateDirTightensAllButSharedFolders(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a", "b")
 	must(t, PrivateDir(dir))

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// Unwritable reports whether err comes of a disk that is full, read-only or
+// Unwritable reports whether err comes from a disk that is full, read-only or
 // forbidden: nothing is damaged, and the same write may succeed later.
 func Unwritable(err error) bool {
 	var errno syscall.Errno

@@ -75,7 +75,8 @@ var parserError = regexp.MustCompile(`(?s)^hujson: line (\d+), column (\d+): (.*
 // load makes text the document, unless it is invalid.
 func (d *Doc) load(text []byte) error {
 	view := parserView(text)
-	if bytes.Count(view, []byte("["))+bytes.Count(view, []byte("{"))-bytes.Count(view, []byte("]"))-bytes.Count(view, []byte("}")) > maxDepth {
+	count := func(bracket byte) int { return bytes.Count(view, []byte{bracket}) }
+	if count('[')+count('{')-count(']')-count('}') > maxDepth {
 		return fmt.Errorf("%s: not valid JSON: brackets are left open", d.name)
 	}
 	root, err := hujson.Parse(view)
@@ -125,7 +126,7 @@ const (
 )
 
 // Node is a place in a document, which may hold nothing. It is looked up at
-// each use, so it outlives edits elsewhere.
+// each use, so it stays valid after edits elsewhere.
 type Node struct {
 	doc  *Doc
 	path []any // keys and indexes

@@ -14,11 +14,11 @@ import (
 
 const space = " \t\r\n"
 
-// Set stores a value, as encoding/json would spell it. A new member goes last
+// Set stores a value, as encoding/json would write it. A new member goes last
 // in its object, which is itself added if need be.
 func (n Node) Set(value any) error {
 	if old := n.value(); old != nil {
-		text, err := n.doc.spell(value, n.doc.indentAt(old.StartOffset), n.doc.multiline())
+		text, err := n.doc.marshal(value, n.doc.indentAt(old.StartOffset), n.doc.multiline())
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func (n Node) Set(value any) error {
 	if n.parent().Kind() == Absent {
 		return n.parent().Set(map[string]any{name: value})
 	}
-	label, err := n.doc.spell(name, "", false)
+	label, err := n.doc.marshal(name, "", false)
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,15 @@ func (n Node) add(kind Kind, label string, value any) error {
 		return n.Errorf("expected %s, found %s", kind, n.Kind())
 	}
 	d, container := n.doc, n.value()
-	all, closer := items(container), container.EndOffset-1
+	all := items(container)
+	closer := container.EndOffset - 1
 	outer := d.indentAt(container.StartOffset)
 	indent, ownLine := outer+d.indentUnit(), d.multiline()
 	if len(all) > 0 {
 		last := all[len(all)-1].first
 		indent, ownLine = d.indentAt(last.StartOffset), bytes.Contains(last.BeforeExtra, []byte("\n"))
 	}
-	text, err := d.spell(value, indent, ownLine)
+	text, err := d.marshal(value, indent, ownLine)
 	if err != nil {
 		return err
 	}
@@ -119,6 +120,7 @@ func (n Node) Remove() error {
 	return d.apply(cut)
 }
 
+// A splice puts text in the place of a range of bytes.
 type splice struct {
 	start, end int
 	text       string
@@ -142,7 +144,8 @@ func (d *Doc) endOfLine(from, limit int) int {
 	return from + max(0, bytes.IndexAny(d.view[from:limit], "\r\n"))
 }
 
-func (d *Doc) spell(value any, indent string, multiline bool) (string, error) {
+// marshal returns value as JSON, in the document's layout.
+func (d *Doc) marshal(value any, indent string, multiline bool) (string, error) {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"aforesaid/internal/base/disk"
 )
 
-const (
-	maxFileSize = 64 << 20
-	maxLinks    = 40
-)
+const maxFileSize = 64 << 20
 
 // File is a settings file, in any format, as it was when read.
 type File struct {
@@ -27,50 +23,21 @@ type File struct {
 
 // Read reads a file that need not exist.
 func Read(path string) (*File, error) {
-	target, err := resolve(path, maxLinks)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	f := &File{Path: path, Target: target}
-	switch f.info, err = os.Stat(target); {
-	case errors.Is(err, fs.ErrNotExist):
-		return f, nil
-	case err != nil:
-		return nil, err
-	case !f.info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	case f.info.Size() > maxFileSize:
+	target := disk.Resolve(path)
+	data, info, err := disk.ReadSmall(target, maxFileSize)
+	switch {
+	case errors.Is(err, disk.ErrTooLarge):
 		return nil, fmt.Errorf("%s: too large for a settings file", path)
+	case errors.Is(err, disk.ErrNotRegular):
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, err
 	}
-	f.Data, err = os.ReadFile(target)
-	return f, err
+	return &File{Path: path, Target: target, Data: data, info: info}, nil
 }
 
 // Decode is disk.TextToEdit, for settings files that are not JSON.
 var Decode = disk.TextToEdit
-
-// resolve is filepath.EvalSymlinks for a path whose end may be missing.
-func resolve(path string, links int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return resolved, err
-	}
-	dir, err := resolve(filepath.Dir(path), links)
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, filepath.Base(path))
-	next, _ := os.Readlink(path)
-	switch {
-	case next == "":
-		return path, nil
-	case links == 0:
-		return "", errors.New("too many links")
-	case !filepath.IsAbs(next):
-		next = filepath.Join(dir, next)
-	}
-	return resolve(next, links-1)
-}
 
 // Exists reports whether there was a file.
 func (f *File) Exists() bool { return f.info != nil }

@@ -9,24 +9,25 @@ import (
 	"aforesaid/internal/text/plain"
 )
 
-// Markdown is one memory as a page of its own, in which stored text is inert.
+// Markdown is one memory as a page of its own, in which stored text can neither link nor load anything.
 func Markdown(m store.Memory, title string) string {
 	var out strings.Builder
-	facts := []string{m.Kind + " `" + m.ID + "`", stamp(m.Time)}
+	facts := []string{m.Kind + " `" + m.ID + "`", formatTime(m.Time)}
 	for _, fact := range []string{m.Agent, m.ProjectName, m.Branch, m.Path} {
 		if fact != "" {
-			facts = append(facts, spoken(plain.Line(fact)))
+			facts = append(facts, proseLine(plain.Line(fact)))
 		}
 	}
-	fmt.Fprintf(&out, "# %s\n\n%s\n", spoken(heading(m, title)), strings.Join(facts, " · "))
+	fmt.Fprintf(&out, "# %s\n\n%s\n", proseLine(heading(m, title)), strings.Join(facts, " · "))
 	speaker := ""
 	for rest := m.Entries; len(rest) > 0; {
-		entry, speaking := rest[0], m.Agent
+		entry := rest[0]
+		speaking := m.Agent
 		if entry.Role == store.RolePrompt {
 			speaking = "You"
 		}
 		if speaking != speaker && m.Kind == kinds.Exchange {
-			fmt.Fprintf(&out, "\n### %s\n", spoken(plain.Line(speaking)))
+			fmt.Fprintf(&out, "\n### %s\n", proseLine(plain.Line(speaking)))
 		}
 		speaker = speaking
 		run := 0
@@ -34,7 +35,7 @@ func Markdown(m store.Memory, title string) string {
 			run++
 		}
 		if run > 0 {
-			out.WriteString(folded(rest[:run]))
+			out.WriteString(toolCalls(rest[:run]))
 		} else {
 			out.WriteString(prose(entry.Text))
 		}
@@ -50,16 +51,17 @@ func heading(m store.Memory, title string) string {
 	title = plain.Line(title)
 	if len(m.Entries) > 0 {
 		first, _, _ := strings.Cut(strings.TrimSpace(m.Entries[0].Text), "\n")
-		if first = plain.Line(first); first != "" && strings.HasPrefix(title, first) {
+		first = plain.Line(first)
+		if first != "" && strings.HasPrefix(title, first) {
 			title = first
 		}
 	}
 	return plain.Cut(title, longest)
 }
 
-// folded puts a run of tool calls behind one line, so that they do not bury
-// what was said. No stored text goes into the HTML itself.
-func folded(calls []store.Entry) string {
+// toolCalls puts a run of tool calls behind one line, so that what was said stays
+// easy to find. No stored text goes into the HTML itself.
+func toolCalls(calls []store.Entry) string {
 	var body strings.Builder
 	failed := 0
 	for _, call := range calls {
@@ -68,7 +70,7 @@ func folded(calls []store.Entry) string {
 			outcome = " **failed**"
 			failed++
 		}
-		fmt.Fprintf(&body, "\n%s%s\n%s", spoken(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
+		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
 	}
 	summary := "1 tool call"
 	if len(calls) > 1 {

@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	// indexed is how many sessions of each project the index page lists.
-	indexed = 20
+	// maxIndexed is how many sessions of each project the index page lists.
+	maxIndexed = 20
 	// A long session is loaded in pieces, so that no read holds up an erasure.
 	memoriesPerRead = 200
 )
@@ -39,7 +39,8 @@ type Writer struct {
 	// known is every session's page, and stale those that are not on disk as they should be.
 	known map[int64]page
 	stale map[int64]store.Revised
-	seq   int64
+	// seq is the latest change of the database that known reflects.
+	seq int64
 	// indexedAt is seq when the index page was written.
 	indexedAt int64
 }
@@ -62,12 +63,13 @@ func (w *Writer) pathOf(s store.Revised) string {
 	return filepath.Join(vault.ProjectDir(w.root, s.Project.Workspace, s.Project.ID), vault.SessionsFolder, store.ID("session", s.Agent, s.ID)+".md")
 }
 
-// Survey compares every page with the record, and deletes each that differs.
-// Afterwards no page holds anything that the record does not.
+// Survey compares every page with the database, and deletes each that differs.
+// Afterwards no page holds anything that the database does not.
 func (w *Writer) Survey(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.known, w.stale, w.seq = map[int64]page{}, map[int64]store.Revised{}, 0
+	w.known, w.stale = map[int64]page{}, map[int64]store.Revised{}
+	w.seq = 0
 	if err := w.noteChanges(ctx); err != nil {
 		return err
 	}
@@ -79,7 +81,7 @@ func (w *Writer) Survey(ctx context.Context) error {
 	names, err := fs.Glob(vaultFS, "*/*/"+vault.SessionsFolder+"/*")
 	for _, name := range names {
 		path := filepath.Join(w.root, name)
-		opening := openingOf(path)
+		opening := startOf(path)
 		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
 			delete(w.stale, s.Num)
 		} else if strings.HasPrefix(opening, generated) || isLeftover(path) || hasPageName(path) && !isNote(path) {
@@ -109,7 +111,7 @@ func hasPageName(path string) bool {
 	return ok && vault.IsID(id)
 }
 
-// isNote spares a note that has been dropped among the pages.
+// isNote recognises a note that someone has put among the pages.
 func isNote(path string) bool {
 	raw, _, _ := vault.Dir(filepath.Dir(path)).Read(filepath.Base(path)) // what cannot be read has no id
 	note, _ := vault.Parse(raw)
@@ -123,7 +125,7 @@ func (w *Writer) prune(dir string) {
 	}
 }
 
-func openingOf(path string) string {
+func startOf(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
@@ -148,7 +150,8 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 			if old, ok := w.known[s.Num]; ok && old.path != w.pathOf(s) {
 				_ = os.Remove(old.path) // else the next survey does
 			}
-			w.known[s.Num], w.stale[s.Num] = page{w.pathOf(s), s.Project.Num, s.Agent, s.Started}, s
+			w.known[s.Num] = page{w.pathOf(s), s.Project.Num, s.Agent, s.Started}
+			w.stale[s.Num] = s
 		}
 		w.seq = now.Seq
 		return nil
@@ -162,15 +165,24 @@ func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) erro
 	err := w.noteChanges(ctx)
 	due := slices.SortedFunc(maps.Values(w.stale), func(a, b store.Revised) int { return b.Updated.Compare(a.Updated) })
 	w.mu.Unlock()
-	for i := 0; err == nil && i < len(due); i++ {
+	if err != nil {
+		return err
+	}
+	for _, session := range due {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		start := time.Now()
-		err = cmp.Or(ctx.Err(), w.writeSession(ctx, due[i].Num))
+		err := w.writeSession(ctx, session.Num)
 		rest(time.Since(start))
+		if err != nil {
+			return err
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err != nil || w.indexedAt == w.seq { // a note can add a project and no page
-		return err
+	if w.indexedAt == w.seq { // a note can add a project and no page
+		return nil
 	}
 	return w.writeIndex(ctx)
 }
@@ -227,11 +239,12 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 	}
 	latest := map[int64][]page{}
 	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b page) int { return cmp.Or(b.started.Compare(a.started), cmp.Compare(a.path, b.path)) }) {
-		if len(latest[p.project]) < indexed {
+		if len(latest[p.project]) < maxIndexed {
 			latest[p.project] = append(latest[p.project], p)
 		}
 	}
-	path, text := filepath.Join(w.root, vault.IndexPage), renderIndex(projects, latest)
+	path := filepath.Join(w.root, vault.IndexPage)
+	text := renderIndex(projects, latest)
 	if old, err := os.ReadFile(path); string(old) == text || err != nil && len(projects) == 0 {
 		return nil //nolint:nilerr // with no history, a missing page is right
 	}

@@ -22,7 +22,7 @@ var (
 	headingMark = regexp.MustCompile(`^#{1,6} +\S`)
 )
 
-// prose is text as inert as fenced makes it, but in paragraphs that wrap. Only
+// prose is as safe as fenced, but gives paragraphs that wrap. Only
 // its code is set in blocks, and the fences are ours. Headings and bold words,
 // which can neither link nor load, are kept.
 func prose(text string) string {
@@ -34,7 +34,7 @@ func prose(text string) string {
 			out.WriteString(fenced(strings.Join(block, "\n")))
 		} else if len(block) > 0 {
 			for i, line := range block {
-				block[i] = spoken(strings.TrimSpace(line))
+				block[i] = proseLine(strings.TrimSpace(line))
 			}
 			out.WriteString("\n" + strings.Join(block, "  \n") + "\n")
 		}
@@ -55,7 +55,7 @@ func prose(text string) string {
 			flush()
 		case fence == "" && block == nil && headingMark.MatchString(line):
 			_, heading, _ := strings.Cut(bare, " ")
-			out.WriteString("\n#### " + spoken(strings.TrimSpace(heading)) + "\n") // below the speaker's
+			out.WriteString("\n#### " + proseLine(strings.TrimSpace(heading)) + "\n") // below the speaker's
 		default:
 			block = append(block, line)
 		}
@@ -64,8 +64,8 @@ func prose(text string) string {
 	return out.String()
 }
 
-// spoken makes one line inert, with its code and addresses as code spans.
-func spoken(line string) string {
+// proseLine escapes one line, with its code and addresses as code spans.
+func proseLine(line string) string {
 	var out strings.Builder
 	if mark := listMark.FindString(line); mark != "" {
 		out.WriteString(mark[:len(mark)-1] + `\` + mark[len(mark)-1:])

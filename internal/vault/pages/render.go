@@ -27,7 +27,7 @@ func scalar(text string) string {
 	return string(quoted)
 }
 
-// inline makes text inert in a line of Markdown.
+// inline escapes text for a line of Markdown.
 func inline(text string) string { return escaped(plain.Line(text)) }
 
 func escaped(text string) string {
@@ -41,14 +41,16 @@ func escaped(text string) string {
 	return out.String()
 }
 
-// fenced makes text inert as a block: no link in it is followed, and no image loaded.
+// fenced makes text a code block: no link in it is followed, and no image loaded.
 func fenced(text string) string {
-	if text = strings.TrimSpace(plain.Text(text)); text == "" {
+	text = strings.TrimSpace(plain.Text(text))
+	if text == "" {
 		return ""
 	}
 	longest, run := 2, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -57,21 +59,21 @@ func fenced(text string) string {
 	return "\n" + fence + "text\n" + text + "\n" + fence + "\n"
 }
 
-func stamp(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 func renderHeading(w io.Writer, s store.Revised) {
 	fmt.Fprintf(w, "%sagent: %s\nsession_id: %s\nproject: %s\nstarted: %s\nupdated: %s\nhuman_messages: %d\n---\n\n",
 		header(revisionOf(s)), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name),
 		s.Started.Format(time.RFC3339), s.Updated.Format(time.RFC3339), s.HumanMessages)
-	fmt.Fprintf(w, "# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), stamp(s.Started), warning)
+	fmt.Fprintf(w, "# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), formatTime(s.Started), warning)
 }
 
 func renderMemory(w io.Writer, m store.Memory) {
 	if m.Kind == kinds.Note { // it has a file of its own
-		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", stamp(m.Time), vault.Name(m.Note.File))
+		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", formatTime(m.Time), vault.Name(m.Note.File))
 		return
 	}
-	fmt.Fprintf(w, "\n## %s, %s `%s`\n", stamp(m.Time), m.Kind, m.ID)
+	fmt.Fprintf(w, "\n## %s, %s `%s`\n", formatTime(m.Time), m.Kind, m.ID)
 	renderEntries(w, m)
 }
 
@@ -106,7 +108,7 @@ func renderIndex(projects []store.Project, latest map[int64][]page) string {
 		}
 		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
 		for _, session := range latest[p.Num] {
-			fmt.Fprintf(&out, "- [[%s|%s, %s]]\n", strings.TrimSuffix(filepath.Base(session.path), ".md"), stamp(session.started), inline(session.agent))
+			fmt.Fprintf(&out, "- [[%s|%s, %s]]\n", strings.TrimSuffix(filepath.Base(session.path), ".md"), formatTime(session.started), inline(session.agent))
 		}
 	}
 	return out.String()

@@ -1,0 +1,161 @@
+package watcher
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// An entryPoint is a path that must be followed on its own, since listing a
+// folder does not show its target: a root, an added file or a symbolic link.
+// It is watched from its nearest existing ancestor.
+type entryPoint struct {
+	given    string
+	real     string
+	fileOnly bool    // an added file
+	in       *folder // the folder that holds a link
+
+	watchedEntry string // the entry of that ancestor which leads to real; empty if the roots cover it
+	isDir        bool
+	id           identity
+	pass         uint32
+}
+
+// path is the name under which the entry point's target is reported.
+func (e *entryPoint) path() string {
+	if e.in != nil {
+		return e.given
+	}
+	return e.real
+}
+
+func (t *tree) entryPoints() []*entryPoint {
+	all := slices.Collect(maps.Values(t.roots))
+	all = slices.AppendSeq(all, maps.Values(t.added))
+	return slices.AppendSeq(all, maps.Values(t.links))
+}
+
+func (t *tree) addFile(given string) {
+	t.added[given] = &entryPoint{given: given, fileOnly: true}
+	t.follow(t.added[given], true)
+}
+
+func (t *tree) followLink(path string, in *folder) {
+	link := t.links[path]
+	if link == nil {
+		link = &entryPoint{given: path}
+		t.links[path] = link
+	}
+	link.in = in
+	link.pass = t.pass
+	t.follow(link, true)
+}
+
+// follow looks at an entry point's target. Unless deep, it walks a folder only if
+// that is not the one it saw last time.
+func (t *tree) follow(e *entryPoint, deep bool) {
+	real := Resolve(e.given)
+	moved := e.real != "" && e.real != real
+	if moved {
+		t.revisited[e.path()] = true
+	}
+	e.real = real
+	if (e.fileOnly || e.in != nil) && t.listedFile(real) {
+		e.watchedEntry = ""
+		return
+	}
+	t.watchAncestor(e)
+
+	path := e.path()
+	info, err := os.Stat(real)
+	wasDir := e.isDir
+	e.isDir = err == nil && info.IsDir() && !e.fileOnly
+	switch {
+	case e.isDir:
+		if !deep && !moved && wasDir && e.id == identify(info) {
+			return
+		}
+		e.id = identify(info)
+		e.pass = t.pass
+		t.revisited[path] = true
+		// A link to one of its own ancestors would walk in a circle, or the whole disk.
+		if e.in == nil || !within(real, e.in.real) && !within(real, path) {
+			t.walk(path, real, info)
+		}
+		return
+	case err == nil && info.Mode().IsRegular() && (e.in == nil || t.opts.Match(path)):
+		t.observe(path, info, nil)
+	default:
+		t.checkFile(path)
+	}
+	if wasDir {
+		e.pass = t.pass
+		t.revisited[path] = true
+	}
+}
+
+// watchAncestor watches the nearest existing ancestor of the entry point's target.
+func (t *tree) watchAncestor(e *entryPoint) {
+	before := e.watchedEntry
+	// Repeat until stable: the next folder down may appear before the watch does.
+	for last := ""; ; last = e.watchedEntry {
+		e.watchedEntry = e.real
+		info, err := os.Stat(filepath.Dir(e.watchedEntry))
+		for (err != nil || !info.IsDir()) && filepath.Dir(e.watchedEntry) != e.watchedEntry {
+			e.watchedEntry = filepath.Dir(e.watchedEntry)
+			info, err = os.Stat(filepath.Dir(e.watchedEntry))
+		}
+		// Where a watch opens every entry, an ancestor such as the user's folder would cost too much.
+		if e.watchedEntry == last || err != nil || t.opts.WatchActiveOnly {
+			break
+		}
+		t.watches.add(filepath.Dir(e.watchedEntry), identify(info))
+	}
+	if e.watchedEntry != before {
+		t.layoutChanged = true
+	}
+}
+
+// isWatched reports whether events will tell of changes to the entry point.
+func (t *tree) isWatched(e *entryPoint) bool {
+	return e.watchedEntry == "" || t.watches.has(filepath.Dir(e.watchedEntry))
+}
+
+// listedFile reports whether real is a file that walking the roots reports.
+func (t *tree) listedFile(real string) bool {
+	f := t.folders[filepath.Dir(real)]
+	if f == nil || f.unreadable {
+		return false
+	}
+	path := filepath.Join(f.path, filepath.Base(real))
+	file, known := t.files[path]
+	return known && file.in != nil && t.underRoot(path) && t.opts.Match(path)
+}
+
+func (t *tree) rootsReach(real string) bool {
+	for _, root := range t.roots {
+		if reaches(root.real, real) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tree) underRoot(path string) bool {
+	for _, root := range t.roots {
+		if within(root.real, path) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tree) isAdded(path string) bool {
+	for _, file := range t.added {
+		if file.real == path {
+			return true
+		}
+	}
+	return false
+}
