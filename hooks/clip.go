@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+
+	"aforesaid/internal/text/plain"
 )
 
 // Of a longer string in a payload only the two ends are read. Both are far longer
-// than what is kept of a tool's output, so no credential is cut in view.
+// than what is kept of a tool's output, so no credential is cut in the part that is kept.
 const (
 	clipHead = 320 << 10
 	clipTail = 64 << 10
@@ -59,28 +61,29 @@ func (c *clipper) restOfString() ([]byte, error) {
 			return nil, err
 		}
 		body := bytes.TrimSuffix(piece, []byte{'"'})
-		run := 0
-		for run < len(body) && body[len(body)-1-run] == '\\' {
-			run++
-		}
+		run := len(body) - len(bytes.TrimRight(body, `\`))
 		if run < len(body) {
 			backslashes = 0
 		}
-		if backslashes += run; err == nil {
-			closed, backslashes = backslashes%2 == 0, 0
+		backslashes += run
+		if err == nil {
+			closed = backslashes%2 == 0
+			backslashes = 0
 		}
-		if text = append(text, piece...); len(text) > clipHead+8*clipTail {
-			text, clipped = append(text[:clipHead], text[len(text)-clipTail:]...), true
+		text = append(text, piece...)
+		if len(text) > clipHead+8*clipTail {
+			text = append(text[:clipHead], text[len(text)-clipTail:]...)
+			clipped = true
 		}
 	}
 	if !clipped {
 		return text, nil
 	}
-	head, tail := clipHead-1, len(text)-clipTail
+	head, tail := clipHead-1, len(text)-clipTail+longestEscape
 	for head > 0 && !betweenEscapes(text, head) {
 		head--
 	}
-	for tail += longestEscape; tail < len(text)-1 && !betweenEscapes(text, tail); {
+	for tail < len(text)-1 && !betweenEscapes(text, tail) {
 		tail++
 	}
 	return bytes.Join([][]byte{text[:head], text[tail:]}, []byte(`\n[…]\n`)), nil
@@ -98,5 +101,5 @@ func clip(text string) string {
 	if len(text) <= clipHead+8*clipTail {
 		return text
 	}
-	return cut(text, clipHead) + clipMark + text[len(text)-clipTail:]
+	return plain.Head(text, clipHead) + clipMark + text[len(text)-clipTail:]
 }

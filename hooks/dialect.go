@@ -7,6 +7,7 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -58,7 +59,7 @@ func dialectOf(name string, p payload) (dialect, error) {
 	return dialect{known}, nil
 }
 
-// event translates a payload. It returns false if the daemon need not hear of it.
+// event translates a payload. It returns false if the daemon does not need the event.
 func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event, bool) {
 	name := d.eventCalled(hookEvent)
 	if name == "" {
@@ -67,9 +68,11 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 	event := p.event(name, d.Name, env)
 	switch {
 	case hookEvent == "StopFailure": // its last message is the API's error
-		event.Passive, event.Reply = true, ""
+		event.Passive = true
+		event.Reply = ""
 	case hookEvent == "afterAgentResponse":
-		event.Passive, event.Reply = true, cut(p.text("text"), maxPromptBytes)
+		event.Passive = true
+		event.Reply = plain.Head(p.text("text"), maxPromptBytes)
 	case event.Tool != nil && strings.HasSuffix(hookEvent, "Failure"):
 		event.Tool.Failed = true
 	}
@@ -103,7 +106,7 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 		}
 	case rpc.EventStop:
 		if result.SaveRequest != "" && !event.Continued {
-			return d.saveReply(cut(result.SaveRequest, d.Hooks.MaxBytes))
+			return d.saveReply(plain.Head(result.SaveRequest, d.Hooks.MaxBytes))
 		}
 	}
 	return nil

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -80,14 +80,15 @@ func (p payload) event(name, agent string, env environment) rpc.Event {
 	}
 	switch name {
 	case rpc.EventSessionStart:
-		if event.Source = p.text("source"); event.Source == "new" {
+		event.Source = p.text("source")
+		if event.Source == "new" {
 			event.Source = "startup"
 		}
 	case rpc.EventPrompt:
-		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
+		event.Prompt = plain.Head(p.text("prompt"), maxPromptBytes)
 	case rpc.EventStop:
 		event.Continued = p.flag("stop_hook_active") || p.flag("stopHookActive")
-		event.Reply = cut(p.text("last_assistant_message", "prompt_response"), maxPromptBytes)
+		event.Reply = plain.Head(p.text("last_assistant_message", "prompt_response"), maxPromptBytes)
 	case rpc.EventToolStart, rpc.EventToolEnd:
 		event.Tool = p.tool()
 	}
@@ -111,17 +112,6 @@ func (p payload) cwd(env environment) string {
 	}
 	// A deleted folder still names a project, and the shell remembers it.
 	return env.absolute(env.get("PWD"))
-}
-
-// cut shortens text to at most limit bytes, between characters.
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
 }
 
 // An environment is a list of KEY=value, in which the last of a key wins.

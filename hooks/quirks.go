@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
 // quirks correct an event for what is unusual in an agent's payloads. Each
-// returns false if the event is noise.
+// returns false if the event should be dropped.
 var quirks = map[string]func(payload, *rpc.Event) bool{
 	agent.Claude:  adjustClaude,
 	agent.Generic: adjustClaude,
@@ -55,7 +56,7 @@ func isCodexSubAgent(path string) bool {
 
 func adjustGemini(p payload, event *rpc.Event) bool {
 	if event.Name == rpc.EventStop {
-		event.Prompt = cut(p.text("prompt"), maxPromptBytes)
+		event.Prompt = plain.Head(p.text("prompt"), maxPromptBytes)
 	}
 	// Headless, the context from the session's start is put before the prompt.
 	for strings.HasPrefix(event.Prompt, "<hook_context>") {
@@ -74,7 +75,7 @@ func adjustQwen(p payload, event *rpc.Event) bool {
 		return true
 	}
 	if p["prompt_id"] != nil || p["submitted_prompt"] != nil {
-		event.Prompt = cut(p.text("submitted_prompt"), maxPromptBytes)
+		event.Prompt = plain.Head(p.text("submitted_prompt"), maxPromptBytes)
 	}
 	return event.Prompt != ""
 }

@@ -1,5 +1,5 @@
-// Package hooks answers coding agents' hooks by asking the daemon. It fails
-// open: whatever goes wrong, the agent hears nothing and carries on.
+// Package hooks answers coding agents' hooks by asking the daemon. Whatever
+// goes wrong, it prints nothing and the agent carries on.
 package hooks
 
 import (
@@ -49,7 +49,8 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	c.event.ID, c.event.Time, c.event.Deadline = fmt.Sprintf("%016x", rand.Uint64()), start, start.Add(answerTimeout)
+	c.event.ID = fmt.Sprintf("%016x", rand.Uint64())
+	c.event.Time, c.event.Deadline = start, start.Add(answerTimeout)
 	output, cause := within(ctx, c.event.Deadline, c.answer)
 	if cause == nil && len(output) == 0 {
 		return nil
@@ -100,8 +101,10 @@ type call struct {
 	// hookEvent is the agent's name for event.
 	hookEvent string
 	event     rpc.Event
-	wanted    bool
-	probe     string
+	// wanted is set if the daemon should get the event.
+	wanted bool
+	// probe is set if the call only tests the installation.
+	probe string
 }
 
 // readCall fails only if it cannot tell which home the call is for.
@@ -124,14 +127,18 @@ func readCall(opts Options) (c call, err error) {
 		return c, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	env := environment(opts.Environ)
-	if c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), paths.DefaultHome)); c.home == "" {
+	c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), paths.DefaultHome))
+	if c.home == "" {
 		return c, errors.New("cannot find the home folder: set AFORESAID_HOME")
 	}
 	c.probe = input.text(delivery.ProbeKey)
 	if inputErr != nil {
-		// The decoder's own words quote the input, and this gets written down.
+		// The decoder's message quotes the input, and this one is stored.
 		c.mistake = errors.New("the hook's input was not a JSON object")
-	} else if c.dialect, c.mistake = dialectOf(*agentFlag, input); c.mistake == nil {
+		return c, nil
+	}
+	c.dialect, c.mistake = dialectOf(*agentFlag, input)
+	if c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, env)
 	}

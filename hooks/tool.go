@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"encoding/json"
 	"strings"
 
 	"aforesaid/rpc"
@@ -64,7 +63,8 @@ func objectOutput(r payload) (text string, failed bool) {
 	problem, _ := toolOutput(r["error"])
 	failed = problem != "" && r["error"] != false || r["success"] == false || r.flag("isError") || r.flag("is_error") || r.flag("interrupted") ||
 		r.flag("exit_code") || r.flag("exitCode") || r.text("result_type", "resultType") == "failure"
-	switch content := r.value("llmContent", "text_result_for_llm", "textResultForLlm", "file", "content", "output", "text", "message"); {
+	content := r.value("llmContent", "text_result_for_llm", "textResultForLlm", "file", "content", "output", "text", "message")
+	switch {
 	case r.value("structuredPatch", "originalFile", "base64", "inlineData") != nil, r["type"] == "image", r["type"] == "audio", r.flag("isImage"):
 		return "", failed // a whole file or a picture, of which the model is told little
 	case r.value("stdout", "stderr") != nil:
@@ -79,9 +79,6 @@ func objectOutput(r payload) (text string, failed bool) {
 }
 
 func asJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return strings.TrimSpace(text.String())
+	text, _ := encode(value) // it was decoded from JSON
+	return strings.TrimSpace(string(text))
 }

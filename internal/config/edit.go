@@ -44,13 +44,15 @@ func Edit(home paths.Home, changes map[string]string) error {
 	lines := regexp.MustCompile(`[^\r\n]*`+lineEnd).FindAllString(string(text), -1)
 	wanted := maps.Clone(before.Values)
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		value, at := changes[name], before.Line(name)-1
+		value := changes[name]
+		at := before.Line(name) - 1
 		marshalled, err := toml.Marshal(map[string]string{name: value})
 		if err != nil {
 			return err
 		}
 		line := strings.TrimSuffix(string(marshalled), "\n")
-		switch old, present := wanted[name]; {
+		old, present := wanted[name]
+		switch {
 		case value == "" && present:
 			lines[at] = "# " + lines[at]
 			delete(wanted, name)

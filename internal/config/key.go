@@ -25,144 +25,140 @@ type key struct {
 	fromText func(text string) any
 }
 
-func number(name string, field *int, standard, low, high int) key {
+// newKey makes a key whose values pass through read.
+func newKey[T any](name string, field *T, standard T, read func(any) (T, error), fromText func(string) any) key {
 	return key{
-		name:  name,
-		reset: func() { *field = standard },
+		name:     name,
+		reset:    func() { *field = standard },
+		fromText: fromText,
 		set: func(value any) error {
-			n, ok := value.(int64)
-			if !ok || n < int64(low) || n > int64(high) {
-				return mismatch(value, fmt.Sprintf("a whole number from %d to %d, without quotes", low, high))
+			checked, err := read(value)
+			if err == nil {
+				*field = checked
 			}
-			*field = int(n)
-			return nil
-		},
-		fromText: func(text string) any {
-			if n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); err == nil {
-				return n
-			}
-			return text
+			return err
 		},
 	}
 }
 
-func boolean(name string, field *bool, standard bool) key {
-	return key{
-		name:  name,
-		reset: func() { *field = standard },
-		set: func(value any) error {
-			on, ok := value.(bool)
-			if !ok {
-				return mismatch(value, "true or false, without quotes")
-			}
-			*field = on
-			return nil
-		},
-		fromText: func(text string) any {
-			switch strings.ToLower(strings.TrimSpace(text)) {
-			case "true", "1", "yes", "on":
-				return true
-			case "false", "0", "no", "off":
-				return false
-			}
-			return text
-		},
+func asText(text string) any { return text }
+
+func asNumber(text string) any {
+	if n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); err == nil {
+		return n
 	}
+	return text
+}
+
+func asBoolean(text string) any {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "true", "1", "yes", "on":
+		return true
+	case "false", "0", "no", "off":
+		return false
+	}
+	return text
+}
+
+func number(name string, field *int, standard, low, high int) key {
+	return newKey(name, field, standard, func(value any) (int, error) {
+		n, ok := value.(int64)
+		if !ok || n < int64(low) || n > int64(high) {
+			return 0, mismatch(value, fmt.Sprintf("a whole number from %d to %d, without quotes", low, high))
+		}
+		return int(n), nil
+	}, asNumber)
+}
+
+func boolean(name string, field *bool, standard bool) key {
+	return newKey(name, field, standard, func(value any) (bool, error) {
+		on, ok := value.(bool)
+		if !ok {
+			return false, mismatch(value, "true or false, without quotes")
+		}
+		return on, nil
+	}, asBoolean)
 }
 
 // choice makes a key whose default is the first of choices.
 func choice(name string, field *string, choices ...string) key {
-	return key{
-		name:  name,
-		reset: func() { *field = choices[0] },
-		set: func(value any) error {
-			word, _ := value.(string)
-			if word = strings.ToLower(strings.TrimSpace(word)); !slices.Contains(choices, word) {
-				return mismatch(value, `one of "`+strings.Join(choices, `", "`)+`"`)
-			}
-			*field = word
-			return nil
-		},
-		fromText: func(text string) any { return text },
-	}
+	return newKey(name, field, choices[0], func(value any) (string, error) {
+		word, _ := value.(string)
+		word = strings.ToLower(strings.TrimSpace(word))
+		if !slices.Contains(choices, word) {
+			return "", mismatch(value, `one of "`+strings.Join(choices, `", "`)+`"`)
+		}
+		return word, nil
+	}, asText)
 }
 
 func text(name string, field *string, maxBytes int) key {
-	return key{
-		name:  name,
-		reset: func() { *field = "" },
-		set: func(value any) error {
-			words, ok := value.(string)
-			if !ok {
-				return mismatch(value, "text in quotes")
-			}
-			if len(words) > maxBytes {
-				return fmt.Errorf("found %d bytes; shorten it to %d", len(words), maxBytes)
-			}
-			*field = strings.TrimSpace(words)
-			return nil
-		},
-		fromText: func(text string) any { return text },
-	}
+	return newKey(name, field, "", func(value any) (string, error) {
+		words, ok := value.(string)
+		if !ok {
+			return "", mismatch(value, "text in quotes")
+		}
+		if len(words) > maxBytes {
+			return "", fmt.Errorf("found %d bytes; shorten it to %d", len(words), maxBytes)
+		}
+		return strings.TrimSpace(words), nil
+	}, asText)
 }
 
-func folders(name string, field *[]string) key {
-	return key{
-		name:  name,
-		reset: func() { *field = nil },
-		set: func(value any) error {
-			list, ok := value.([]any)
-			if !ok {
-				return mismatch(value, `a list, as in ["~/notes"]`)
+// list makes a key whose items pass through read. It drops repeats.
+func list(name string, field *[]string, example string, read func(any) (string, error), fromText func(string) any) key {
+	return newKey(name, field, nil, func(value any) (items []string, err error) {
+		values, ok := value.([]any)
+		if !ok {
+			return nil, mismatch(value, "a list, as in "+example)
+		}
+		for _, value := range values {
+			item, err := read(value)
+			if err != nil {
+				return nil, err
 			}
-			var paths []string
-			for _, item := range list {
-				path, err := folder(item)
-				if err != nil {
-					return err
-				}
-				if !slices.Contains(paths, path) {
-					paths = append(paths, path)
-				}
-			}
-			*field = paths
-			return nil
-		},
-		fromText: folderList,
+			items = withNew(items, item)
+		}
+		return items, nil
+	}, fromText)
+}
+
+// withNew returns list with the items that it lacks. It does not change list, which Settings may share.
+func withNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
 	}
+	return list
 }
 
 func file(name string, field *string) key {
-	return key{
-		name:  name,
-		reset: func() { *field = "" },
-		set: func(value any) error {
-			path, err := folder(value)
-			if err != nil && value != "" { // the value is not quoted, since it may be the secret itself
-				return errors.New(`write the path of a file, absolute or starting with "~/", in single quotes if it has backslashes`)
-			}
-			*field = path
-			return nil
-		},
-		fromText: func(text string) any { return text },
-	}
+	return newKey(name, field, "", func(value any) (string, error) {
+		path, err := absolutePath(value)
+		if err != nil && value != "" { // the value is not quoted, since it may be the secret itself
+			return "", errors.New(`write the path of a file, absolute or starting with "~/", in single quotes if it has backslashes`)
+		}
+		return path, nil
+	}, asText)
 }
 
-func folder(value any) (string, error) {
+func absolutePath(value any) (string, error) {
 	path, _ := value.(string)
 	// In double quotes, "C:\temp\new" is valid TOML with a tab and a newline.
 	if strings.ContainsFunc(path, unicode.IsControl) {
 		return "", errors.New(`a path has a control character; put paths with backslashes in single quotes, as in 'C:\notes'`)
 	}
 	// The daemon's working folder is not the user's, so a relative path names nothing.
-	if path = paths.Expand(strings.TrimSpace(path)); !filepath.IsAbs(path) {
+	path = paths.Expand(strings.TrimSpace(path))
+	if !filepath.IsAbs(path) {
 		return "", mismatch(value, `a path that is absolute or starts with "~/"`)
 	}
 	return filepath.Clean(path), nil
 }
 
-// folderList reads a TOML list, or paths separated as in PATH.
-func folderList(text string) any {
+// asPathList reads a TOML list, or paths separated as in PATH.
+func asPathList(text string) any {
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		file, err := tomlfile.Parse("", []byte("list = "+text))
 		if err != nil {

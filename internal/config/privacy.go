@@ -16,37 +16,20 @@ import (
 	"aforesaid/internal/config/tomlfile"
 )
 
-func privacyList(name string, field *[]string, example string, read func(any) (string, error), fromText func(string) any) key {
-	return key{
-		name: name, privacy: true, fromText: fromText,
-		reset: func() { *field = nil },
-		set: func(value any) error {
-			list, ok := value.([]any)
-			if !ok {
-				return mismatch(value, "a list, as in "+example)
-			}
-			var items []string
-			for _, item := range list {
-				text, err := read(item)
-				if err != nil {
-					return err
-				}
-				items = append(items, text)
-			}
-			*field = items
-			return nil
-		},
-	}
+func privacy(k key) key {
+	k.privacy = true
+	return k
 }
 
 func exclusion(value any) (string, error) {
 	if text, ok := value.(string); ok {
 		glob := strings.ReplaceAll(text, `\`, "/")
-		if value = glob; !doublestar.ValidatePattern(glob) {
+		if !doublestar.ValidatePattern(glob) {
 			return "", fmt.Errorf("%.80q has a [ or { without its partner; close it", text)
 		}
+		value = glob
 	}
-	path, err := folder(value)
+	path, err := absolutePath(value)
 	return filepath.ToSlash(path), err
 }
 
@@ -69,8 +52,8 @@ func expression(value any) (string, error) {
 	return pattern, nil
 }
 
-// expressionList reads a TOML list, or one expression.
-func expressionList(text string) any {
+// asExpressionList reads a TOML list, or one expression.
+func asExpressionList(text string) any {
 	if file, err := tomlfile.Parse("", []byte("list = "+text)); err == nil {
 		if list, ok := file.Values["list"].([]any); ok {
 			return list
@@ -93,15 +76,8 @@ func privacyFromEnvironment() (added Settings, err error) {
 }
 
 func (s *Settings) addPrivacy(from Settings) {
-	add := func(to *[]string, items []string) {
-		for _, item := range items {
-			if !slices.Contains(*to, item) {
-				*to = append(slices.Clip(*to), item)
-			}
-		}
-	}
-	add(&s.Exclude, from.Exclude)
-	add(&s.RedactPatterns, from.RedactPatterns)
+	s.Exclude = withNew(s.Exclude, from.Exclude...)
+	s.RedactPatterns = withNew(s.RedactPatterns, from.RedactPatterns...)
 }
 
 // meansPrivacy reports whether a key is, or was probably meant as, a privacy list.
@@ -111,7 +87,7 @@ func meansPrivacy(name string) bool {
 		tomlfile.Closest(name, []string{"exclude", "redact_patterns"}) != ""
 }
 
-// holdsPrivacy also looks into sections.
+// holdsPrivacy is meansPrivacy, and also looks into sections.
 func holdsPrivacy(name string, value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
@@ -134,7 +110,8 @@ func privacyLines(raw []byte) string {
 	inside := false
 	// Without its zero bytes, UTF-16 that lacks a byte order mark still shows its keys.
 	for line := range strings.Lines(strings.ReplaceAll(disk.Text(raw), "\x00", "")) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		rest := strings.TrimLeftFunc(line, func(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == '-' || r == '.' })

@@ -47,7 +47,7 @@ func (s *Settings) keys() []key {
 		number("save_interval", &s.SaveInterval, 15, 1, 1_000_000),
 		choice("save_mode", &s.SaveMode, "ask", "quiet", "off"),
 		text("save_reason", &s.SaveReason, 8000),
-		folders("ingest_dirs", &s.IngestDirs),
+		list("ingest_dirs", &s.IngestDirs, `["~/notes"]`, absolutePath, asPathList),
 		boolean("auto_recall", &s.AutoRecall, true),
 		number("auto_recall_k", &s.AutoRecallK, 3, 1, 100),
 		choice("auto_recall_scope", &s.AutoRecallScope, "project", "all"),
@@ -57,8 +57,8 @@ func (s *Settings) keys() []key {
 		text("embedder_model", &s.EmbedderModel, 2000),
 		file("embedder_key_file", &s.EmbedderKeyFile),
 		text("reranker_model", &s.RerankerModel, 2000),
-		privacyList("exclude", &s.Exclude, `["~/clients/acme"]`, exclusion, folderList),
-		privacyList("redact_patterns", &s.RedactPatterns, `['ACME-\d+']`, expression, expressionList),
+		privacy(list("exclude", &s.Exclude, `["~/clients/acme"]`, exclusion, asPathList)),
+		privacy(list("redact_patterns", &s.RedactPatterns, `['ACME-\d+']`, expression, asExpressionList)),
 	}
 }
 

@@ -18,9 +18,9 @@ import (
 
 const (
 	maxFileBytes = 1 << 20
-	// timestampGrain is the coarsest clock of a file system. Within it, a second
-	// edit can leave both size and time unchanged.
-	timestampGrain = 2 * time.Second
+	// timestampStep is the largest step in which file systems record times. Within
+	// it, a second edit can leave both size and time unchanged.
+	timestampStep = 2 * time.Second
 )
 
 // Load reads config.toml, then the environment. The settings are usable even
@@ -37,7 +37,7 @@ type Source struct {
 	addedErr  error
 
 	mu       sync.Mutex
-	settled  fs.FileInfo // the file as last read, once a further edit would show in it
+	lastRead fs.FileInfo // the file as last read, once a further edit would show in it
 	raw      []byte      // the content last read, or nil
 	fromFile Settings    // from the last content that parsed
 	privacy  string      // the lines of that content that are about privacy
@@ -60,10 +60,10 @@ func (s *Source) Current() (Settings, error) {
 	defer s.mu.Unlock()
 	now := time.Now()
 	info, err := os.Stat(s.path)
-	if err == nil && s.settled != nil && unchanged(s.settled, info) {
+	if err == nil && s.lastRead != nil && unchanged(s.lastRead, info) {
 		return s.current, s.err
 	}
-	s.settled = nil
+	s.lastRead = nil
 
 	raw := []byte{}
 	switch {
@@ -73,8 +73,8 @@ func (s *Source) Current() (Settings, error) {
 	case !info.Mode().IsRegular() || info.Size() > maxFileBytes:
 		err = fmt.Errorf("%s is not a file of at most 1 MB; move it away", s.path)
 	default:
-		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > timestampGrain {
-			s.settled = info
+		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > timestampStep {
+			s.lastRead = info
 		}
 	}
 	if err != nil {
@@ -98,7 +98,8 @@ func (s *Source) publish(fileErr error) {
 	if s.addedErr != nil || fileErr != nil && s.raw != nil && privacyLines(s.raw) != s.privacy {
 		settings.PrivacyUnknown = true
 	}
-	s.current, s.err = settings, errors.Join(fileErr, envErr, s.addedErr)
+	s.current = settings
+	s.err = errors.Join(fileErr, envErr, s.addedErr)
 }
 
 func (s *Source) parse(raw []byte) error {
@@ -130,6 +131,7 @@ func (s *Source) parse(raw []byte) error {
 	if settings.PrivacyUnknown {
 		settings.addPrivacy(s.fromFile)
 	}
-	s.fromFile, s.privacy = settings, privacyLines(raw)
+	s.fromFile = settings
+	s.privacy = privacyLines(raw)
 	return errors.Join(problems...)
 }

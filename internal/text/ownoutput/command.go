@@ -21,7 +21,7 @@ var token = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*'|[^\s` + separators + `])+|[` + separators + `]`)
 })
 
-// linePrints judges a shell line that lies within depth others.
+// linePrints reports whether a shell line, nested in depth others, prints our stored text.
 func linePrints(line string, depth int) bool {
 	const maxDepth = 4
 	if mentioned := strings.Contains(line, "aforesaid"); !mentioned || depth > maxDepth {
@@ -67,7 +67,7 @@ func launcher(name string) (operands int, ok bool) {
 	return 0, false
 }
 
-// commandPrints judges one simple command.
+// commandPrints is linePrints for one simple command.
 func commandPrints(words []string, depth int) bool {
 	launched, operands := false, 0
 	for i, word := range words {
@@ -75,7 +75,8 @@ func commandPrints(words []string, depth int) bool {
 		if launched && strings.Contains(word, " ") && linePrints(word, depth+1) {
 			return true
 		}
-		switch n, launches := launcher(name); {
+		n, launches := launcher(name)
+		switch {
 		case strings.Contains(word, "=") || strings.HasPrefix(word, "-") || strings.ContainsAny(word, "<>"):
 		case name == "aforesaid-hook":
 			return !silenced(words[i:])
@@ -111,7 +112,8 @@ func argumentsPrint(args []string) bool {
 		if strings.HasPrefix(arg, "-") || i > 0 && args[i-1] == "--home" {
 			continue
 		}
-		switch rest := args[i+1:]; arg {
+		rest := args[i+1:]
+		switch arg {
 		case "search", "show", "sessions", "handoff", "why", "forget", "rpc":
 			return len(rest) == 0 || rest[0] != "--help" && rest[0] != "-h"
 		case "export":

@@ -33,14 +33,21 @@ func Cut(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	n -= len(ellipsis)
-	if n < 0 {
+	if n < len(ellipsis) {
 		return ""
+	}
+	return Head(s, n-len(ellipsis)) + ellipsis
+}
+
+// Head returns at most the first n bytes of s, and never splits a character.
+func Head(s string, n int) string {
+	if len(s) <= n {
+		return s
 	}
 	for n > 0 && !utf8.RuneStart(s[n]) {
 		n--
 	}
-	return s[:n] + ellipsis
+	return s[:max(n, 0)]
 }
 
 // Runes yields the characters of Text(s), each with its byte offset in s.
@@ -107,7 +114,7 @@ func throughFinal(s string, last byte) int {
 }
 
 // stringLen measures a control string up to its terminator. One that is never
-// terminated is left as text, so that a stray introducer hides nothing.
+// terminated is left as text, so that a stray opening control hides nothing.
 func stringLen(s string) int {
 	for i, r := range s {
 		switch {

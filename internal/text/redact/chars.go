@@ -17,7 +17,7 @@ func isBase64URL(c byte) bool { return isWord(c) || c == '-' }
 func isDotted(c byte) bool    { return isBase64URL(c) || c == '.' }
 func isURLPath(c byte) bool   { return isBase64URL(c) || c == '/' }
 func isBase64(c byte) bool    { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
-func isOpaque(c byte) bool    { return isDotted(c) || isBase64(c) || c == '~' || c == '%' }
+func isTokenChar(c byte) bool { return isDotted(c) || isBase64(c) || c == '~' || c == '%' }
 func isBlank(c byte) bool     { return c == ' ' || c == '\t' }
 func isQuote(c byte) bool     { return c == '"' || c == '\'' || c == '`' }
 
@@ -62,7 +62,8 @@ func all(s string, class func(byte) bool) bool { return skip(s, 0, len(s), class
 func longestRun(s string, class func(byte) bool) (longest int) {
 	for i := 0; i < len(s); i++ {
 		end := skip(s, i, len(s), class)
-		longest, i = max(longest, end-i), end
+		longest = max(longest, end-i)
+		i = end
 	}
 	return longest
 }

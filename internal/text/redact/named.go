@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"aforesaid/internal/text/plain"
+)
 
 // A secrecy is how strongly a name suggests that its value is a secret.
 type secrecy int
@@ -14,8 +18,8 @@ const (
 
 const maxName = 64
 
-// findNamed finds the literal given to a secret-like name whose keyword is at
-// at: in an assignment, a header, a flag, an XML element or a sentence.
+// findNamed finds the value given to a secret-like name, whose keyword starts at
+// index at: in an assignment, a header, a flag, an XML element or a sentence.
 func findNamed(s string, at int) span {
 	nameEnd := skip(s, at, maxName, isBase64URL)
 	start, separator := afterName(s, nameEnd)
@@ -34,7 +38,7 @@ func findNamed(s string, at int) span {
 		separator = ":" // a Dockerfile
 	}
 	if separator == "" && !flag {
-		return findSpoken(s, nameStart, nameEnd)
+		return findInSentence(s, nameStart, nameEnd)
 	}
 	level := secrecyOf(name)
 	if level == notSecret {
@@ -57,11 +61,12 @@ func findNamed(s string, at int) span {
 		stops = ";"
 	}
 	v := valueAt(s, start, stops)
+	// As in name=value, and in NAME=value.
 	tight := separator == "=" && start == nameEnd+1
 	environment := tight && !v.quoted && count(name, isLower) == 0
 	if environment && level == passwordName && byteAt(s, v.end) >= 0x80 {
 		v.end = skip(s, v.end, lookahead, func(c byte) bool { return isBare(c) || c >= 0x80 })
-		v.end = len(head(s, v.end))
+		v.end = len(plain.Head(s, v.end))
 	}
 	if v.end == v.start || separator == ">" && !strings.HasPrefix(s[v.end:], "</") {
 		return span{}
@@ -72,7 +77,7 @@ func findNamed(s string, at int) span {
 		// Only a call or a lookup is code here: a password may well hold a dot or a bracket.
 		text := s[v.start:v.end]
 		v.literal = true
-		v.plain = !strings.HasSuffix(text, "(") && !strings.HasSuffix(text, "[") && len(text) < lookahead-3 &&
+		v.notCode = !strings.HasSuffix(text, "(") && !strings.HasSuffix(text, "[") && len(text) < lookahead-3 &&
 			!anyOf(text, strings.HasPrefix, "os.", "process.", "settings.", "config.", "env.", "self.", "this.")
 	case separator == ">", flag && separator == "=", tight && stops != "":
 		v.literal = true
@@ -97,8 +102,8 @@ func findNamed(s string, at int) span {
 	found := v.whole(s, stops)
 	// The further lines of a YAML block.
 	for indent != "" && !v.quoted {
-		line := skip(s, found.end, 2, isBreak)
-		end := skip(s, line+len(indent), len(s), isOpaque)
+		line := skip(s, found.end, 2, isLineBreak)
+		end := skip(s, line+len(indent), len(s), isTokenChar)
 		if line == found.end || !strings.HasPrefix(s[line:], indent) || end == line+len(indent) || !endsLine(s, end) {
 			break
 		}
@@ -114,7 +119,7 @@ func valueBelow(s string, nameStart, i int, separator string) (start int, indent
 	if block {
 		i = skip(s, i+1, 2, func(c byte) bool { return c == '-' || c == '+' })
 	}
-	line := skip(s, i, 2, isBreak)
+	line := skip(s, i, 2, isLineBreak)
 	// Tools that read files number the lines.
 	number := skip(s, skip(s, line, 8, isBlank), 8, isDigit)
 	if byteAt(s, number) != '\t' || !isDigit(s[number-1]) {
@@ -141,7 +146,7 @@ func valueBelow(s string, nameStart, i int, separator string) (start int, indent
 	return start, indent
 }
 
-func isBreak(c byte) bool { return c == '\n' || c == '\r' }
+func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 // pairedValue returns where V starts in {name: N, value: V}, given N, or 0.
 func pairedValue(s string, nameStart, nameEnd int) int {
@@ -164,7 +169,8 @@ func endsLine(s string, i int) bool { return i == len(s) || s[i] == '\n' || s[i]
 func afterName(s string, i int) (start int, separator string) {
 	closed := skip(s, i, 5, func(c byte) bool { return isQuote(c) || c == '\\' || c == ']' || c == '*' })
 	at := skip(s, closed, 32, isBlank)
-	switch c, next := byteAt(s, at), byteAt(s, at+1); {
+	c, next := byteAt(s, at), byteAt(s, at+1)
+	switch {
 	case c == ':' && next == '=', c == '=' && next == '>', c == '?' && next == '=':
 		separator = s[at : at+2]
 	case c == next:
@@ -189,8 +195,8 @@ func afterName(s string, i int) (start int, separator string) {
 	return start, separator
 }
 
-// findSpoken finds X in "the password is X", where X is plainly no word.
-func findSpoken(s string, nameStart, nameEnd int) span {
+// findInSentence finds X in "the password is X", where X is clearly not a word.
+func findInSentence(s string, nameStart, nameEnd int) span {
 	name := s[nameStart:nameEnd]
 	password := anyOf(name, hasSuffixFold, "password", "passphrase", "passwd")
 	if !password && !anyOf(name, hasSuffixFold, "token", "secret", "key") {
@@ -213,7 +219,7 @@ func findSpoken(s string, nameStart, nameEnd int) span {
 	}
 	v := valueAt(s, i+1, "")
 	if !v.quoted {
-		v.end = max(v.start, trimStops(s, v.end))
+		v.end = max(v.start, trimFullStops(s, v.end))
 	}
 	text := s[v.start:v.end]
 	if len(text) < 6 || count(text, isDigit) == 0 && !isRandom(text) || count(text, isLetter) == 0 || strings.Contains(text, " ") {
@@ -224,9 +230,9 @@ func findSpoken(s string, nameStart, nameEnd int) span {
 		level = max(level, tokenName)
 	}
 	// Without a verb, as in .netrc or "with password X", ask more of the value.
-	plain := verb && password && !isTerm(text) || password && count(text, isDigit) > 1 && !isTerm(text) ||
+	convincing := verb && password && !isTechnicalTerm(text) || password && count(text, isDigit) > 1 && !isTechnicalTerm(text) ||
 		len(text) >= 16 && isRandom(text) && (verb || !all(text, func(c byte) bool { return isHex(c) || c == '-' }))
-	if !plain || level == notSecret || !v.isSecret(s, name, level) {
+	if !convincing || level == notSecret || !v.isSecret(s, name, level) {
 		return span{}
 	}
 	if v.end-v.start >= lookahead-3 {
@@ -235,8 +241,8 @@ func findSpoken(s string, nameStart, nameEnd int) span {
 	return v.span
 }
 
-// isTerm recognises the technical words with digits that are said of passwords.
-func isTerm(word string) bool {
+// isTechnicalTerm recognises the technical words with digits that are said of passwords.
+func isTechnicalTerm(word string) bool {
 	return isDigit(word[0]) && !isRandom(word) && strings.Contains(word, "-") ||
 		anyOf(word, hasPrefixFold, "sha1", "sha2", "sha5", "sha-", "md5", "base64", "argon2", "pbkdf2", "utf", "aes", "oauth", "1password")
 }

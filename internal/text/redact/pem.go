@@ -90,14 +90,7 @@ func findKeyBlockTail(s string, at int) span {
 // keyBlockAround returns the start of the private key that covers i, or else i.
 func keyBlockAround(s string, i int) int {
 	const begin = dashes + "BEGIN"
-	last := -1
-	for from, stop := 0, min(len(s), i+len(begin)); ; from = last + 1 {
-		n := strings.Index(s[from:stop], begin)
-		if n < 0 {
-			break
-		}
-		last = from + n
-	}
+	last := strings.LastIndex(s[:min(len(s), i+len(begin))], begin)
 	if last >= 0 && findKeyBlock(s, last).end > i {
 		return last
 	}

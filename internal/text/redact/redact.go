@@ -11,7 +11,8 @@ const redacted = "[REDACTED]"
 type span struct{ start, end int }
 
 // A rule is tried wherever its keyword occurs, in any case. When it finds nothing
-// it has read only a bounded or unshared stretch, which keeps redaction linear.
+// it has read only a bounded number of bytes, or bytes that no later try reads.
+// That keeps the time of redaction linear.
 type rule struct {
 	keyword string // at least three bytes
 	find    func(s string, at int) span
@@ -114,7 +115,8 @@ func secrets(s string) (spans []span) {
 			found := r.find(s, at)
 			found.start = max(found.start, done)
 			if found.start < found.end && s[found.start:found.end] != redacted {
-				spans, done = append(spans, found), found.end
+				spans = append(spans, found)
+				done = found.end
 				break
 			}
 		}

@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// tokenShape is a credential that announces itself with a prefix. Lengths are
+// tokenShape is a credential that starts with a known prefix. Lengths are
 // lenient, because providers change them and people paste parts.
 type tokenShape struct {
 	name     string
@@ -35,7 +35,7 @@ var tokenShapes = []tokenShape{
 	{"GitHub", "ghp_ gho_ ghu_ ghs_ ghr_", isWord, 16, 0, sampleMixed},
 	{"GitHub fine-grained", "github_pat_", isWord, 20, 0, "11AB_" + sampleMixed},
 	{"GitLab", "glpat- gldt- glrt- glptt- glcbt- gloas- glagent- glsoat-", isDotted, 16, 0, sampleMixed},
-	{"Slack", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxd- xoxe- xoxe. xapp-", isOpaque, 10, 0, "2048-4096-" + sampleMixed},
+	{"Slack", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxd- xoxe- xoxe. xapp-", isTokenChar, 10, 0, "2048-4096-" + sampleMixed},
 	{"Slack webhook", "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", isURLPath, 16, public, "T01/B02/" + sampleMixed},
 	{"Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", isURLPath, 24, public, "1024/" + sampleMixed},
 	{"Telegram bot", "api.telegram.org/bot", func(c byte) bool { return isBase64URL(c) || c == ':' }, 30, public, "1024:" + sampleMixed},
@@ -57,7 +57,7 @@ var tokenShapes = []tokenShape{
 	{"Databricks", "dapi", isHex, 32, 0, sampleHex},
 	{"Supabase, Netlify, Notion, Linear", "sbp_ sb_secret_ nfp_ ntn_ lin_api_", isBase64URL, 24, ambiguous, sampleMixed},
 	{"Vault, Doppler, Tailscale", "hvs. hvb. dp.pt. dp.st. tskey-", isDotted, 24, ambiguous, sampleMixed},
-	{"Grafana, Sentry, Atlassian", "glsa_ glc_ sntrys_ sntryu_ ATATT3", isOpaque, 24, ambiguous, sampleMixed},
+	{"Grafana, Sentry, Atlassian", "glsa_ glc_ sntrys_ sntryu_ ATATT3", isTokenChar, 24, ambiguous, sampleMixed},
 	{"Postman, Pulumi, Figma, PlanetScale", "PMAK- pul- figd_ pscale_tkn_ pscale_pw_", isBase64URL, 28, ambiguous, sampleMixed},
 	{"age", "AGE-SECRET-KEY-1", isUpperNum, 24, 0, "Q7RK2VW5LZ4T" + "N3BCQ7RK2VW5"},
 	{"PEM block in base64", "LS0tLS1CRUdJTiBQUklWQVRF LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW", isBase64, 24, 0, sampleMixed},
@@ -68,31 +68,31 @@ func (t tokenShape) find(s string, at int, prefix string) span {
 		return span{}
 	}
 	start := at + len(prefix)
-	// A long prefix is telling even when it is stuck to the word before.
+	// A long prefix counts even when it is joined to the word before.
 	if (t.traits&ambiguous != 0 || len(prefix) < 7 && prefix != "ghp_" && prefix != "AKIA") && !startsWord(s, at) {
 		return span{}
 	}
 	body := s[start:skip(s, start, lookahead, t.body)]
-	if len(body) < t.shortest || t.traits&ambiguous != 0 && longestRun(body, isAlnum) < 18 || isStandIn(body) {
+	if len(body) < t.shortest || t.traits&ambiguous != 0 && longestRun(body, isAlnum) < 18 || isExampleBody(body) {
 		return span{}
 	}
-	end := trimStops(s, skip(s, start, len(s), t.body))
+	end := trimFullStops(s, skip(s, start, len(s), t.body))
 	if t.traits&public != 0 {
 		return span{start, end}
 	}
 	return span{at, end}
 }
 
-// isStandIn recognises the bodies that documentation puts after a prefix.
-func isStandIn(body string) bool {
+// isExampleBody recognises the bodies that documentation puts after a prefix.
+func isExampleBody(body string) bool {
 	if strings.Trim(body, "xX-_./") == "" {
 		return true
 	}
 	return longestRun(body, isAlnum) < 16 && anyOf(strings.ToLower(body), strings.Contains, "your", "placeholder", "-here", "_here")
 }
 
-// trimStops leaves out the full stop of a sentence that ends with a secret.
-func trimStops(s string, end int) int {
+// trimFullStops leaves out the full stop of a sentence that ends with a secret.
+func trimFullStops(s string, end int) int {
 	return skipBack(s, end, 3, func(c byte) bool { return c == '.' })
 }
 
@@ -116,5 +116,5 @@ func findJWT(s string, at int) span {
 	if header-at < 10 || byteAt(s, header) != '.' || skip(s, header+1, 8, isDotted)-header <= 8 {
 		return span{}
 	}
-	return span{at, trimStops(s, skip(s, header, len(s), isDotted))}
+	return span{at, trimFullStops(s, skip(s, header, len(s), isDotted))}
 }

@@ -64,15 +64,18 @@ func (p *Policy) Prompt(s string) Text {
 			break
 		}
 		i += n
-		switch end, closing := privateTag(s, i); {
+		end, closing := privateTag(s, i)
+		switch {
 		case end == 0:
 		case !closing:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				out.WriteString(s[copied:i])
 				out.WriteString("[private]")
 			}
 		case depth > 0:
-			depth, copied = depth-1, end
+			depth--
+			copied = end
 		}
 	}
 	if out.Len() == 0 {
@@ -87,7 +90,8 @@ func (p *Policy) Prompt(s string) Text {
 // privateTag returns the end of the tag at i, or 0 if there is none.
 func privateTag(s string, i int) (end int, closing bool) {
 	i = skip(s, i+1, 4, isBlank)
-	if closing = byteAt(s, i) == '/'; closing {
+	closing = byteAt(s, i) == '/'
+	if closing {
 		i = skip(s, i+1, 4, isBlank)
 	}
 	if !hasPrefixFold(s[i:], "private") {

@@ -7,7 +7,7 @@ type value struct {
 	span
 	quoted  bool
 	literal bool // the syntax around it rules out a variable's name
-	plain   bool // bare, yet known not to be an expression
+	notCode bool // bare, yet known not to be an expression
 	listed  bool // a comma, semicolon or bracket follows, as in code
 }
 
@@ -52,13 +52,13 @@ func (v value) whole(s, stops string) span {
 
 func (v value) isSecret(s, name string, level secrecy) bool {
 	text := s[v.start:v.end]
-	if len(text) < 4 || !v.quoted && !v.plain && isCode(text) || isPlaceholder(text) || isLocation(text) || strings.EqualFold(text, name) {
+	if len(text) < 4 || !v.quoted && !v.notCode && isCode(text) || isPlaceholder(text) || isLocation(text) || strings.EqualFold(text, name) {
 		return false
 	}
 	if !v.quoted && strings.HasPrefix(text, dashes) {
 		return false // the start of a key block, which has its own rule
 	}
-	shouted := count(name, isLower) == 0
+	allCapitals := count(name, isLower) == 0
 	if strings.ContainsAny(text, " \t") {
 		// A passphrase, unless it is a label, a message or code between two strings.
 		return level == passwordName && isAlnum(text[0]) && isAlnum(text[len(text)-1]) && all(text, func(c byte) bool { return c < 0x80 }) &&
@@ -68,22 +68,22 @@ func (v value) isSecret(s, name string, level secrecy) bool {
 	switch level {
 	case passwordName:
 		if v.literal {
-			return digits+letters > 0 && (shouted || !isName(text))
+			return digits+letters > 0 && (allCapitals || !isName(text))
 		}
-		return len(text) >= 6 && !isTerm(text) && (digits > 0 && !isName(text) || isRandom(text) || letters > 0 && strings.ContainsAny(text[1:len(text)-1], "!@#$%^&*"))
+		return len(text) >= 6 && !isTechnicalTerm(text) && (digits > 0 && !isName(text) || isRandom(text) || letters > 0 && strings.ContainsAny(text[1:len(text)-1], "!@#$%^&*"))
 	case tokenName:
 		if v.literal {
-			return len(text) >= 8 && letters > 0 && (digits > 0 || isRandom(text) || shouted && !isName(text) || hasSuffixFold(name, "secret") && !isName(text)) ||
-				shouted && len(text) >= 6 && digits > 0 && letters > 0 || digits >= 16
+			return len(text) >= 8 && letters > 0 && (digits > 0 || isRandom(text) || allCapitals && !isName(text) || hasSuffixFold(name, "secret") && !isName(text)) ||
+				allCapitals && len(text) >= 6 && digits > 0 && letters > 0 || digits >= 16
 		}
 		return len(text) >= 8 && letters > 0 && (isRandom(text) || digits > 2 || digits > 0 && strings.Contains(text, "-"))
 	default:
 		// Hashes and UUIDs are common values of keys, except in the environment.
 		hashLike := all(text, func(c byte) bool { return isHex(c) || c == '-' })
 		if hashLike {
-			return shouted && len(text) >= 24 && !anyOf(name, strings.Contains, "CACHE", "GPG")
+			return allCapitals && len(text) >= 24 && !anyOf(name, strings.Contains, "CACHE", "GPG")
 		}
-		return len(text) >= 16 && all(text, isOpaque) && isRandom(text) && count(text, isUpper) > 0 && longestRun(text, isBase64) >= 16
+		return len(text) >= 16 && all(text, isTokenChar) && isRandom(text) && count(text, isUpper) > 0 && longestRun(text, isBase64) >= 16
 	}
 }
 
@@ -138,7 +138,7 @@ func isReference(text string) bool {
 	return first == '<' && last == '>' || first == '{' && last == '}' || first == '[' && last == ']'
 }
 
-// isPlaceholder recognises references, types and the stand-ins of documentation.
+// isPlaceholder recognises references, types and the example values of documentation.
 func isPlaceholder(text string) bool {
 	if isReference(text) || anyOf(text, strings.Contains, "...", "…", "***", redacted) {
 		return true

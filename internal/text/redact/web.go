@@ -61,21 +61,21 @@ func findAuthorization(s string, at int) span {
 	}
 	word := skip(s, start, 16, isLetter)
 	if byteAt(s, word) != ' ' || !anyOf(s[start:word], strings.EqualFold, "bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ntlm", "oauth", "ssws") {
-		return opaqueAt(s, start, func(v string) bool { return len(v) >= 16 && isRandom(v) })
+		return tokenAt(s, start, func(v string) bool { return len(v) >= 16 && isRandom(v) })
 	}
-	return opaqueAt(s, skip(s, word, 4, isBlank), func(v string) bool {
+	return tokenAt(s, skip(s, word, 4, isBlank), func(v string) bool {
 		return len(v) >= 6 && !isPlaceholder(v) && (len(v) >= 16 || !all(v[1:], isLower))
 	})
 }
 
 func findBearer(s string, at int) span {
-	return opaqueAt(s, at+len("bearer "), func(v string) bool {
+	return tokenAt(s, at+len("bearer "), func(v string) bool {
 		return len(v) >= 12 && !isPlaceholder(v) && (count(v, isDigit) > 1 || isRandom(v))
 	})
 }
 
 func findBasic(s string, at int) span {
-	return opaqueAt(s, at+len("basic "), func(v string) bool {
+	return tokenAt(s, at+len("basic "), func(v string) bool {
 		if len(v) < 8 || all(v[1:], isLower) {
 			return false
 		}
@@ -90,17 +90,17 @@ func findSignature(s string, at int) span {
 	if !strings.ContainsRune("?&-;", rune(byteAt(s, at-1))) {
 		return span{}
 	}
-	return opaqueAt(s, at+strings.IndexByte(s[at:], '=')+1, func(v string) bool { return len(v) >= 20 && isRandom(v) })
+	return tokenAt(s, at+strings.IndexByte(s[at:], '=')+1, func(v string) bool { return len(v) >= 20 && isRandom(v) })
 }
 
-// opaqueAt returns the run of token characters at i if secret approves of it.
-func opaqueAt(s string, i int, secret func(string) bool) span {
-	end := trimStops(s, skip(s, i, lookahead, isOpaque))
+// tokenAt returns the run of token characters at i if secret approves of it.
+func tokenAt(s string, i int, secret func(string) bool) span {
+	end := trimFullStops(s, skip(s, i, lookahead, isTokenChar))
 	if end <= i || byteAt(s, end) == '(' || !secret(s[i:end]) {
 		return span{}
 	}
-	return span{i, trimStops(s, skip(s, i, len(s), func(c byte) bool {
-		return isOpaque(c) || c == ':' || c == '|'
+	return span{i, trimFullStops(s, skip(s, i, len(s), func(c byte) bool {
+		return isTokenChar(c) || c == ':' || c == '|'
 	}))}
 }
 
@@ -118,7 +118,7 @@ func findCookies(s string, at int) span {
 			break
 		}
 		if found.start == 0 {
-			if c := byteAt(s, name+1); !isOpaque(c) || c == '=' || c == '%' && !isHex(byteAt(s, name+2)) {
+			if c := byteAt(s, name+1); !isTokenChar(c) || c == '=' || c == '%' && !isHex(byteAt(s, name+2)) {
 				break
 			}
 			found.start = name + 1

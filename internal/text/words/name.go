@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A memo keeps what was last worked out for a text. Each text has one slot,
+// A memo caches the result of a function of a text. Each text has one slot,
 // which bounds the memory and needs no lock.
 type memo[T any] [1 << 15]atomic.Pointer[memoised[T]]
 
@@ -28,7 +28,7 @@ func (m *memo[T]) of(text string, work func(string) T) T {
 	if known := slot.Load(); known != nil && known.text == text {
 		return known.value
 	}
-	text = strings.Clone(text) // or the memo would pin the whole document
+	text = strings.Clone(text) // or the memo would keep the whole document in memory
 	value := work(text)
 	slot.Store(&memoised[T]{text, value})
 	return value
@@ -41,7 +41,7 @@ var (
 	stems memo[string]
 )
 
-// DropMemos frees what an import has left in them.
+// DropMemos frees the cached names and stems, of which an import leaves many.
 func DropMemos() {
 	for i := range names {
 		names[i].Store(nil)

@@ -25,7 +25,8 @@ type Token struct {
 // Invalid UTF-8 separates words.
 func Each(text string, visit func(Token)) {
 	for at := 0; at < len(text); {
-		switch class, size := classAt(text, at); class {
+		class, size := classAt(text, at)
+		switch class {
 		case letter:
 			end := nameEnd(text, at)
 			for _, token := range analyse(text[at:end]) {
@@ -98,7 +99,8 @@ func nameEnd(text string, at int) int {
 		}
 		at += joiner
 	}
-	switch rest := text[at:]; {
+	rest := text[at:]
+	switch {
 	case len(rest) > 1 && rest[0] == '+' && rest[1] == '+':
 		return at + 2
 	case len(rest) > 0 && rest[0] == '#':

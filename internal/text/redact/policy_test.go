@@ -26,7 +26,7 @@ func TestOutputKeepsTheTailOnlyOfAFailure(t *testing.T) {
 	for _, failed := range []bool{false, true} {
 		got := new(Policy).Output(output, failed, ObservationLimit).String()
 		if len(got) > ObservationLimit || len(got) < ObservationLimit-8 || !utf8.ValidString(got) ||
-			!strings.HasPrefix(got, "first") || strings.HasSuffix(got, "last") != failed || strings.Contains(got, elision) != failed {
+			!strings.HasPrefix(got, "first") || strings.HasSuffix(got, "last") != failed || strings.Contains(got, cutMark) != failed {
 			t.Errorf("failed=%v: got %d bytes: %q", failed, len(got), got)
 		}
 	}
@@ -53,7 +53,7 @@ func TestSecretsAcrossEveryCut(t *testing.T) {
 				if got := policy.Output(output, false, ObservationLimit).String(); got != whole[:ObservationLimit] {
 					t.Fatalf("secret %d at %d: wrong head %q", i, offset, got)
 				}
-				front, back, _ := strings.Cut(policy.Output(output, true, ObservationLimit).String(), elision)
+				front, back, _ := strings.Cut(policy.Output(output, true, ObservationLimit).String(), cutMark)
 				if back == "" || !strings.HasPrefix(whole, front) || !strings.HasSuffix(whole, back) {
 					t.Fatalf("secret %d at %d: wrong ends %q and %q", i, offset, front, back)
 				}

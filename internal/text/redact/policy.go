@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"aforesaid/internal/text/plain"
 )
 
 // ObservationLimit is the most bytes kept of one tool call's output.
@@ -25,7 +27,7 @@ func (t Text) String() string { return t.s }
 func (t Text) Len() int { return len(t.s) }
 
 // Head returns at most the first n bytes, cut on a character boundary.
-func (t Text) Head(n int) Text { return Text{head(t.s, n)} }
+func (t Text) Head(n int) Text { return Text{plain.Head(t.s, n)} }
 
 // Policy decides what is kept. The zero value, and nil, are the default policy.
 // It is safe for concurrent use.
@@ -34,7 +36,7 @@ type Policy struct{ patterns []*regexp.Regexp }
 // Text returns all of s as valid UTF-8, without NULs and with credentials redacted.
 func (p *Policy) Text(s string) Text { return Text{redact(p.redactPatterns(clean(s)))} }
 
-const elision = "\n[…]\n"
+const cutMark = "\n[…]\n"
 
 // margin is how much redacted text must lie between what is kept and the edge of
 // the part that was scanned. It exceeds the distance any rule looks around itself.
@@ -54,16 +56,16 @@ func (p *Policy) Output(s string, failed bool, limit int) Text {
 	if len(front) <= limit {
 		return Text{front}
 	}
-	room := limit - len(elision)
+	room := limit - len(cutMark)
 	if !failed || room < 2*utf8.UTFMax {
-		return Text{strings.Clone(head(front, limit))}
+		return Text{strings.Clone(plain.Head(front, limit))}
 	}
 	back := front
 	if !whole {
 		back = redactBack(clean(s), limit)
 	}
-	front = head(front, room/2)
-	return Text{front + elision + tail(back, room-len(front))}
+	front = plain.Head(front, room/2)
+	return Text{front + cutMark + tail(back, room-len(front))}
 }
 
 // redactFront redacts enough of s for the first n bytes of the result to be final.
@@ -71,7 +73,8 @@ func redactFront(s string, n int) (text string, whole bool) {
 	if n < len(s) {
 		// Redaction shrinks text, so the first window may yield too little.
 		for window := n + 2*margin; window < len(s); window *= 4 {
-			if text = redact(clean(s[:window])); len(text) >= n+margin {
+			text = redact(clean(s[:window]))
+			if len(text) >= n+margin {
 				return text, false
 			}
 		}
@@ -98,16 +101,6 @@ func clean(s string) string {
 		return s
 	}
 	return strings.ToValidUTF8(s, "\uFFFD")
-}
-
-func head(s string, n int) string {
-	if n >= len(s) {
-		return s
-	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:max(n, 0)]
 }
 
 func tail(s string, n int) string {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Open and Close frame injected history.
+	// Open and Close are the tags around injected history, which together with it make a frame.
 	Open  = "<aforesaid-history>"
 	Close = "</aforesaid-history>"
 	// Notice is the line that follows Open.
@@ -38,11 +38,11 @@ var clientTag = sync.OnceValue(func() *regexp.Regexp {
 
 // Frame wraps body as history. Nothing in body can close the frame.
 func Frame(body string) string {
-	return Open + "\n" + Notice + "\n" + Disarm(body) + "\n" + Close
+	return Open + "\n" + Notice + "\n" + respellTags(body) + "\n" + Close
 }
 
-// Disarm respells the frame's tag, and those that clients put around the frame, at the same length.
-func Disarm(text string) string {
+// respellTags changes the frame's tag, and those that clients put around the frame, at the same length.
+func respellTags(text string) string {
 	if strings.Contains(text, "<") {
 		text = clientTag().ReplaceAllString(text, "${1}.${2}")
 	}
