@@ -135,7 +135,7 @@ func readCall(opts Options) (c call, err error) {
 	if inputErr != nil {
 		// The decoder's message quotes the input, and this one is stored.
 		c.mistake = errors.New("the hook's input was not a JSON object")
-		return c, nil
+		return c, nil //nolint:nilerr // answer reports the mistake, once the home is known
 	}
 	c.dialect, c.mistake = dialectOf(*agentFlag, input)
 	if c.mistake == nil {
