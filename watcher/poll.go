@@ -150,13 +150,22 @@ func (t *tree) watchOnly(folders []*folder) {
 		}
 		t.watches.add(f.real, f.stamp.id)
 		if t.watches.has(f.real) {
-			// Catch what changed between the last poll and the watch.
-			t.relist(f)
-			for path, file := range t.files {
-				if file.in == f {
-					t.checkFile(path)
-				}
-			}
+			t.recheck(f)
+		}
+	}
+}
+
+// recheck finds what changed in a folder between its last poll and its new watch.
+func (t *tree) recheck(f *folder) {
+	t.relist(f)
+	for path, file := range t.files {
+		if file.in == f {
+			t.checkFile(path)
+		}
+	}
+	for _, e := range t.entryPoints() {
+		if filepath.Dir(e.watchedEntry) == f.real {
+			t.follow(e, false)
 		}
 	}
 }

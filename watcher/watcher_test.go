@@ -261,6 +261,22 @@ func TestActiveOnlyKeepsToItsBudget(t *testing.T) {
 	}
 }
 
+func TestAnAddedFileIsCheckedWhenItsFolderGainsAWatch(t *testing.T) {
+	opts := eventsOnly
+	opts.WatchActiveOnly = true
+	h := newHarness(t, opts, "root")
+	h.append("root/1.jsonl")
+	h.AddFile(h.path("root/added.txt"))
+	h.tree.watches.register = func(source *fsnotify.Watcher, path string) error {
+		return errors.Join(os.WriteFile(h.path("root/added.txt"), []byte("just before the watch"), 0o600), source.Add(path))
+	}
+	h.run()
+	if _, err := os.Stat(h.path("root/added.txt")); err != nil {
+		t.Fatal("the folder got no watch:", err)
+	}
+	h.sees("root/added.txt")
+}
+
 func TestThousandsOfFoldersWithoutWatches(t *testing.T) {
 	if testing.Short() {
 		t.Skip("makes 3,000 folders")
