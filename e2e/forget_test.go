@@ -219,3 +219,12 @@ func TestSearchAndRecallAnswerDuringAnErasure(t *testing.T) {
 		t.Errorf("it is in %v (%v) after %s", left, err, result)
 	}
 }
+
+func TestABlankQueryDoesNotKeepIDsFromBeingForgotten(t *testing.T) {
+	u := withDaemon(t)
+	note := call(u, rpc.MemoryRemember, rpc.RememberParams{Text: "The zqwalrus is kept."})
+	erased := call(u, rpc.MemoryForget, rpc.ForgetParams{IDs: []string{note.ID}, Query: " ", Confirm: true})
+	if !slices.Equal(erased.IDs, []string{note.ID}) || len(u.search("zqwalrus")) > 0 {
+		t.Errorf("erased %q, and %d hits remain", erased.IDs, len(u.search("zqwalrus")))
+	}
+}

@@ -128,3 +128,32 @@ func TestPayloadsHeldByABrokenMarkerCatchUp(t *testing.T) {
 	u.wantInOrder(kept...)
 	u.wantNoTrace(hidden...)
 }
+
+func TestTheStubKnowsOfAPauseHoweverItCameToCoverAFolder(t *testing.T) {
+	for way, pause := range map[string]func(u *user, dir string){
+		"moved": func(u *user, dir string) {
+			before := u.folder("before", true)
+			call(u, rpc.CapturePause, rpc.PauseParams{Project: before})
+			call(u, rpc.ProjectMove, rpc.MoveParams{Project: before, To: dir, Confirm: true})
+		},
+		"imported": func(u *user, dir string) {
+			other := withDaemon(u.t)
+			call(other, rpc.CapturePause, rpc.PauseParams{Project: dir})
+			u.imports(other.export())
+		},
+	} {
+		t.Run(way, func(t *testing.T) {
+			u := withDaemon(t)
+			dir := u.folder("paused", true)
+			pause(u, dir)
+			u.must(u.Stop())
+			prompt := object{"hook_event_name": "UserPromptSubmit", "session_id": "s"}
+			u.deliver("generic", prompt, object{"cwd": dir, "prompt": "zqwithheld"})
+			u.deliver("generic", prompt, object{"cwd": u.folder("open", true), "prompt": "zqspooled"})
+			u.wantInNoFile("with the daemon down", []string{"zqwithheld"})
+			if files, _ := u.FilesContaining("zqspooled"); len(files) == 0 {
+				t.Error("a prompt in another project was not spooled")
+			}
+		})
+	}
+}

@@ -289,3 +289,26 @@ func TestCalibrationRaisesTheBarWhereIdlePromptsMatch(t *testing.T) {
 	})
 	u.recall(factAgain)
 }
+
+func TestASessionWithNoIDIsGivenNothingThatItHas(t *testing.T) {
+	u := withDaemon(t)
+	const question = "Why did we choose the walrus queue for invoice exports?"
+	ask := func(s speaker) string { return s.send(rpc.Event{Name: rpc.EventPrompt, Prompt: question}).Context }
+	nameless := u.generic("")
+	nameless.turn(question, "We chose the walrus queue because invoice exports must survive a restart.")
+	u.sync()
+	if context := ask(nameless); context != "" {
+		t.Errorf("it was given its own exchange: %s", context)
+	}
+	u.generic("other").turn("Why is the narwhal cache keyed by tenant?", "The narwhal cache is keyed by tenant because prices differ.")
+	u.sync()
+	for n, want := range []bool{true, false} {
+		context := nameless.send(rpc.Event{Name: rpc.EventPrompt, Prompt: "Why did we key the narwhal cache by tenant?"}).Context
+		if strings.Contains(context, "prices differ") != want {
+			t.Errorf("prompt %d was given %q", n+1, context)
+		}
+	}
+	if ask(u.generic("new")) == "" {
+		t.Error("another session was not given the exchange")
+	}
+}

@@ -1,5 +1,6 @@
-// Package daemon wires the parts together, maps RPC methods onto them and owns
-// the goroutines.
+// Package daemon opens a home, connects the parts that serve it, and runs them.
+// The work itself is in api (RPC methods), turn (hook events), ingest (changed
+// files) and upkeep (background jobs).
 package daemon
 
 import (
@@ -7,66 +8,44 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"aforesaid/index"
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/version"
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/config"
+	"aforesaid/internal/daemon/api"
+	"aforesaid/internal/daemon/ingest"
+	"aforesaid/internal/daemon/turn"
+	"aforesaid/internal/daemon/upkeep"
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/memory"
+	"aforesaid/internal/memory/archive"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/store/ledger"
+	"aforesaid/internal/vault"
 	"aforesaid/rpc"
 )
 
-type daemon struct {
-	home     paths.Home
-	settings *config.Source
-	server   *rpc.Server
-	stop     context.CancelFunc
-	program  program
-
-	db        *store.DB
-	memory    *memory.Writer
-	reader    *recall.Reader
-	follower  *indexer.Indexer
-	semantic  *vectors.Service
-	sources   *sources
-	importer  *importer
-	drainer   *drainer
-	ledger    *ledger.Ledger
-	notes     notes
-	pages     pages
-	lifecycle lifecycle
-	drift     drift
-	// starting has the folder of a session that has just begun.
-	starting chan string
-	// calibrating keeps a second caller from repeating the work of the first.
-	calibrating sync.Mutex
-	// scrubbing admits one scrub at a time; unscrubbed asks for another.
-	scrubbing  sync.Mutex
-	unscrubbed chan struct{}
-	// delivered counts the hook events that were handled.
-	delivered atomic.Int64
-	// rolledBack is set if the record has lost commits since the last run.
-	rolledBack bool
-}
-
 // run serves home until ctx ends, a client asks it to stop, or there is an outage.
-func run(ctx context.Context, home paths.Home, program program) (err error) {
-	if err := disk.PrivateDir(string(home)); err != nil {
+func run(ctx context.Context, process api.Process) (err error) {
+	home := process.Home
+	if err := disk.PrivateDir(home.String()); err != nil {
 		return err
 	}
 	// The lock comes before anything else is opened, and is released last.
-	server, err := rpc.Listen(string(home))
+	server, err := rpc.Listen(home.String())
 	if err != nil {
 		return err
 	}
@@ -79,111 +58,195 @@ func run(ctx context.Context, home paths.Home, program program) (err error) {
 	slog.Info("starting", "version", version.String(), "pid", os.Getpid())
 	defer func() { slog.Info("stopped", "error", err) }()
 
-	db, err := openRecord(home)
+	db, err := openDatabase(home)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	ix, err := openIndex(home)
+	ix, err := index.Open(home.Path(paths.Index))
 	if err != nil {
-		return err
+		return outage{err}
 	}
 	defer func() { err = errors.Join(err, ix.Close()) }()
 
-	d := &daemon{
-		home: home, settings: config.NewSource(home), server: server, program: program,
-		db: db, reader: recall.New(db, ix), follower: indexer.New(db, ix),
-		ledger: ledger.New(db), starting: make(chan string, 1), unscrubbed: make(chan struct{}, 1),
-	}
-	d.memory = memory.New(db, d.currentSettings)
-	d.openNotes()
-	d.openPages()
-	d.importer = newImporter(d.memory)
-	d.drainer = newDrainer(string(home), d.storeSpooled)
-	if d.sources, err = newSources(ctx, home, db, d.importer); err != nil {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p, err := connect(ctx, home, db, ix)
+	if err != nil {
 		return outage{err}
 	}
-	return d.serve(ctx)
+	defer p.vectors.Close()
+	p.register(server, process, stop)
+	launch.MarkStarted(home.String())
+	return p.serve(ctx, server)
 }
 
-func (d *daemon) serve(ctx context.Context) error {
-	ctx, d.stop = context.WithCancel(ctx)
-	defer d.stop()
-	spareThreads()
-	d.semantic = vectors.New(ctx, vectors.Options{Home: d.home, DB: d.db, Rules: d.memory, Settings: d.currentSettings, Importing: d.importer.busy})
-	defer d.semantic.Close()
-	d.register()
-	d.registerRecord(ctx)
-	launch.MarkStarted(string(d.home))
-	d.applySettings()
+// parts are the daemon's components. None of them refers to this struct.
+type parts struct {
+	config     *config.Source
+	db         *store.DB
+	policy     *policy.Policy
+	writer     *memory.Writer
+	reader     *recall.Reader
+	index      *indexer.Indexer
+	vectors    *vectors.Service
+	ledger     *ledger.Ledger
+	files      *ingest.Files
+	notes      *ingest.Notes
+	turns      *turn.Handler
+	pages      *upkeep.Pages
+	scrubber   *upkeep.Scrubber
+	calibrator *upkeep.Calibrator
 
+	pausesChanged worker.Broadcast
+	// rolledBack is set if the database has lost commits since the last run.
+	rolledBack bool
+}
+
+func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index) (p *parts, err error) {
+	p = &parts{config: config.NewSource(home), db: db, index: indexer.New(db, ix), ledger: ledger.New(db)}
+	notes := vault.Dir(home.Path(paths.Vault))
+	p.policy = policy.New(db, p.settings)
+	p.writer = memory.NewWriter(db, p.policy, notes, func(pauses []delivery.Paused) error {
+		p.vectors.RecheckRules()
+		p.vectors.Interrupt()
+		p.pausesChanged.Send()
+		return delivery.SetPauses(home.String(), pauses)
+	})
+	if p.files, err = ingest.NewFiles(ctx, home, db, p.writer); err != nil {
+		return nil, err
+	}
+	p.notes = ingest.NewNotes(notes, db, p.writer)
+	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.files.Busy})
+	p.reader = recall.New(db, ix, p.index, p.vectors)
+	p.calibrator = upkeep.NewCalibrator(db, p.reader, p.files.Busy)
+	p.pages = upkeep.NewPages(db, string(notes), p.index, p.files.Busy)
+	p.turns = turn.New(turn.Parts{
+		Home: home, Settings: p.settings, DB: db, Policy: p.policy, Writer: p.writer, Reader: p.reader, Ledger: p.ledger,
+		Watch: p.files.Watch,
+		Prepare: func(dir string) {
+			p.vectors.Warm()
+			p.calibrator.Prepare(dir)
+		},
+	})
+	drainSpool := func(ctx context.Context) error {
+		p.turns.Drain(ctx) // tombstones discard what matches
+		return nil
+	}
+	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, p.pages.Scrub, p.index.Wait)
+
+	if now, err := store.Read(ctx, db, store.View.Position); err == nil && p.index.Ahead(now) {
+		slog.Warn("the database is older than the index")
+		p.rolledBack = true
+	}
+	return p, nil
+}
+
+func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
+	progress := api.Progress{DB: p.db, Files: p.files, Index: p.index}
+	hooks := &api.Hooks{Turns: p.turns}
+	hooks.Register(server)
+	api.Protocol{Stop: stop, DB: p.db}.Register(server)
+	api.Search{Reader: p.reader, Settings: p.settings}.Register(server)
+	api.Browse{Reader: p.reader}.Register(server)
+	api.Usage{DB: p.db, Ledger: p.ledger, Reader: p.reader, Settings: p.settings}.Register(server)
+	api.Notes{DB: p.db, Writer: p.writer, Reader: p.reader, Index: p.index, Vault: p.notes}.Register(server)
+	api.Projects{DB: p.db, Policy: p.policy, Writer: p.writer, Index: p.index, ReadAll: p.readAll}.Register(server)
+	api.Erasures{Home: process.Home, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll}.Register(server)
+	api.Archives{
+		Home: process.Home, Target: archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer},
+		Progress: progress, ReadAll: p.readAll, Finish: p.finish,
+	}.Register(server)
+	api.Subscriptions{Progress: progress, Ledger: p.ledger, PausesChanged: &p.pausesChanged}.Register(server)
+	status := api.Status{
+		Process: process, Progress: progress, Config: p.config, Vectors: p.vectors, Hooks: hooks, Warnings: p.warnings,
+	}
+	status.Register(server)
+	api.Ingestion{Status: status, Policy: p.policy, Sync: p.sync}.Register(server)
+}
+
+func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
+	upkeep.SpareThreads()
+	p.applySettings()
+	if err := p.writer.PublishPauses(ctx); err != nil {
+		slog.Warn("cannot write to the spool", "error", err)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
-		d.importer.run, d.follower.Run, d.followSettings, d.drainer.watch, d.drainer.run, d.ledger.Run, d.keepRecallReady, d.finishErasures,
-		d.followNotes, d.followPages, d.keepTurns, d.returnMemory,
+		p.files.Run, p.notes.Run, p.turns.Run, p.index.Run, p.ledger.Run, p.pages.Run, p.scrubber.Run, p.calibrator.Run, p.followSettings,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
-	group.Go(func() error { return d.sources.watcher.Run(ctx) })
-	group.Go(func() error { return d.guardRecord(ctx) })
-	group.Go(func() error { return d.server.Serve(ctx) })
+	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.files.Busy) })
+	workers.Go(func() { _ = p.sync(ctx) }) // status reports a failure
+	group.Go(func() error { return watchForDamage(ctx, p.db, p.rolledBack) })
+	group.Go(func() error { return server.Serve(ctx) })
 	return group.Wait()
 }
 
-// followSettings notices new folders to watch, and a new embedder. All other
-// settings are read when they are used.
-func (d *daemon) followSettings(ctx context.Context) {
-	tick := time.NewTicker(2 * time.Second)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-			d.applySettings()
-			d.importer.releaseMended(!d.currentSettings().PrivacyUnknown)
-			d.drainer.releaseMended(!d.currentSettings().PrivacyUnknown)
-		}
-	}
-}
-
-// currentSettings leaves it to status to report a mistake in them.
-func (d *daemon) currentSettings() config.Settings {
-	settings, _ := d.settings.Current()
+// settings leaves it to status to report a mistake in them.
+func (p *parts) settings() config.Settings {
+	settings, _ := p.config.Current()
 	return settings
 }
 
-func (d *daemon) applySettings() {
-	d.sources.configure(d.currentSettings())
-	d.semantic.Refresh()
+// applySettings notices new folders to watch, and a new embedder. All other
+// settings are read when they are used.
+func (p *parts) applySettings() {
+	p.files.Configure(p.settings())
+	p.vectors.Refresh()
 }
 
-// readAll returns once all that is on disk now is stored.
-func (d *daemon) readAll(ctx context.Context) error {
-	d.applySettings()
-	if !d.drainer.drain(ctx) {
-		d.drainer.nudge()
+func (p *parts) followSettings(ctx context.Context) {
+	for worker.Sleep(ctx, 2*time.Second) == nil {
+		p.applySettings()
+		p.files.RetryFixed(p.policy.IsFixed)
+		p.turns.RetryFixed()
 	}
-	if err := d.sources.scan(ctx); err != nil {
-		return err
-	}
-	if err := d.importer.wait(ctx); err != nil {
-		return err
-	}
-	return d.syncNotes(ctx)
 }
 
-// catchUp is readAll, with all of it searchable, erasures finished and recall calibrated.
-func (d *daemon) catchUp(ctx context.Context) error {
-	d.follower.Verify()
-	for _, step := range []func(context.Context) error{d.readAll, d.follower.Wait, d.awaitScrub, d.syncPages} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+// readAll returns once all that is on disk now, or in the ledger's memory, is stored.
+func (p *parts) readAll(ctx context.Context) error {
+	p.applySettings()
+	p.turns.Drain(ctx)
+	if err := p.files.Sync(ctx); err != nil {
+		return err
 	}
-	d.semantic.RecheckRules()
-	d.calibrate(ctx)
+	if err := p.notes.Sync(ctx); err != nil {
+		return err
+	}
+	return p.ledger.Flush(ctx)
+}
+
+// finish returns once all that is stored is searchable, erasures are complete and recall is calibrated.
+func (p *parts) finish(ctx context.Context) error {
+	if err := p.index.Wait(ctx); err != nil {
+		return err
+	}
+	if err := p.scrubber.Scrub(ctx); err != nil {
+		return err
+	}
+	p.pages.Sync(ctx)
+	p.vectors.RecheckRules()
+	p.calibrator.Calibrate(ctx)
 	return ctx.Err()
+}
+
+func (p *parts) sync(ctx context.Context) error {
+	p.index.Verify()
+	if err := p.readAll(ctx); err != nil {
+		return err
+	}
+	return p.finish(ctx)
+}
+
+func (p *parts) warnings() []string {
+	lines := slices.Concat(p.turns.Warnings(), p.notes.Warnings(), p.pages.Warnings())
+	if p.rolledBack {
+		lines = append(lines, "the database was older than the index at start: a backup was restored, or memory.db-wal was lost; "+
+			"transcripts are read again, so repeat any forget, purge or pause made since")
+	}
+	return lines
 }

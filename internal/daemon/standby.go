@@ -11,14 +11,14 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/paths"
-	"aforesaid/internal/base/version"
-	"aforesaid/internal/delivery"
+	"aforesaid/internal/base/worker"
+	"aforesaid/internal/daemon/api"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
 
-// An outage is a failure of the record or the index that a restart cannot cure.
+// An outage is a failure of the database or the index that a restart cannot cure.
 type outage struct{ error }
 
 func (o outage) Unwrap() error { return o.error }
@@ -36,14 +36,14 @@ func RunManaged(ctx context.Context, home paths.Home) error {
 	return alternate(ctx, home, func(error) bool { return true })
 }
 
-func alternate(ctx context.Context, home paths.Home, outlasts func(cause error) bool) error {
-	program := thisProgram()
+func alternate(ctx context.Context, home paths.Home, standsBy func(cause error) bool) error {
+	process := api.ThisProcess(home)
 	for {
 		var cause outage
-		if err := run(ctx, home, program); !errors.As(err, &cause) || !outlasts(cause) {
+		if err := run(ctx, process); !errors.As(err, &cause) || !standsBy(cause) {
 			return err
 		}
-		s := &standby{home: home, program: program, cause: cause, files: databaseStamp(home)}
+		s := &standby{Process: process, cause: cause, files: databaseStamp(home)}
 		if err := s.run(ctx); err != nil || !s.over || ctx.Err() != nil {
 			return err
 		}
@@ -52,45 +52,39 @@ func alternate(ctx context.Context, home paths.Home, outlasts func(cause error) 
 
 // standby answers in the daemon's place. Hooks spool their events meanwhile.
 type standby struct {
-	home    paths.Home
-	program program
-	server  *rpc.Server
-	stop    context.CancelFunc
+	api.Process
+	server *rpc.Server
+	stop   context.CancelFunc
 
-	mending sync.Mutex // admits one retry or recovery, and guards files and over
-	files   string
-	over    bool
+	repairing sync.Mutex // admits one retry or recovery, and guards files and over
+	files     string
+	over      bool
 
 	mu    sync.Mutex
 	cause error
 }
 
 func (s *standby) run(ctx context.Context) (err error) {
-	if s.server, err = rpc.Listen(string(s.home)); err != nil {
+	if s.server, err = rpc.Listen(s.Home.String()); err != nil {
 		return errors.Join(s.cause, err)
 	}
 	defer func() { err = errors.Join(err, s.server.Close()) }()
-	closeLog, err := openLog(s.home)
+	closeLog, err := openLog(s.Home)
 	if err != nil {
 		return err
 	}
 	defer closeLog()
 	slog.Error("standing by", "cause", s.cause)
 	fmt.Fprintln(os.Stderr, "aforesaid:", s.explain(s.cause))
-	launch.MarkStarted(string(s.home))
+	launch.MarkStarted(s.Home.String())
 
 	var retries sync.WaitGroup
 	defer retries.Wait()
 	ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
 	retries.Go(func() {
-		for backoff := time.Second; ; backoff = min(2*backoff, time.Minute) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(backoff):
-				s.retry(ctx)
-			}
+		for tries := 1; worker.Sleep(ctx, worker.Backoff(tries, time.Minute)) == nil; tries++ {
+			s.retry(ctx)
 		}
 	})
 	s.refuseWith(s.cause)
@@ -103,11 +97,11 @@ func (s *standby) run(ctx context.Context) (err error) {
 
 func (s *standby) explain(cause error) string {
 	if errors.Is(cause, store.ErrDamaged) {
-		return fmt.Sprintf("%v. Nothing is stored or recalled, and the files in %s are left as they are; `aforesaid recover` saves what can be read", cause, s.home)
+		return fmt.Sprintf("%v. Nothing is stored or recalled, and the files in %s are left as they are; `aforesaid recover` saves what can be read", cause, s.Home)
 	}
 	advice := "remove that cause"
 	if store.Unwritable(cause) {
-		advice = "check the free space and permissions of " + string(s.home)
+		advice = "check the free space and permissions of " + s.Home.String()
 	}
 	return fmt.Sprintf("nothing can be stored or recalled (%v); %s, and it will catch up by itself", cause, advice)
 }
@@ -137,20 +131,20 @@ func databaseStamp(home paths.Home) (stamp string) {
 
 // retry ends the standby if the daemon could now start, and reports whether it is over.
 func (s *standby) retry(ctx context.Context) bool {
-	if !s.mending.TryLock() {
+	if !s.repairing.TryLock() {
 		return false
 	}
-	defer s.mending.Unlock()
+	defer s.repairing.Unlock()
 	_, damaged := s.outage()
-	if s.over || damaged && databaseStamp(s.home) == s.files {
+	if s.over || damaged && databaseStamp(s.Home) == s.files {
 		return s.over
 	}
-	db, err := openRecord(s.home)
+	db, err := openDatabase(s.Home)
 	if err == nil {
 		var ix *index.Index
 		if damaged {
 			err = db.Check(ctx)
-		} else if ix, err = openIndex(s.home); err == nil {
+		} else if ix, err = index.Open(s.Home.Path(paths.Index)); err == nil {
 			err = ix.Close()
 		}
 		err = errors.Join(err, db.Close())
@@ -158,7 +152,7 @@ func (s *standby) retry(ctx context.Context) bool {
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		s.files = databaseStamp(s.home)
+		s.files = databaseStamp(s.Home)
 		s.refuseWith(err)
 	default:
 		s.over = true
@@ -173,30 +167,27 @@ func (s *standby) initialize(ctx context.Context, _ rpc.Empty) (rpc.InitializeRe
 	if s.retry(ctx) {
 		return rpc.InitializeResult{}, rpc.Errorf(rpc.CodeUnavailable, "the daemon is starting again; connect anew")
 	}
-	return rpc.InitializeResult{
-		Name: "aforesaid", Version: version.String(), Protocol: rpc.Protocol,
-		Capabilities: rpc.Capabilities{Methods: s.server.Methods()},
-	}, nil
+	return api.Greeting(s.server), nil
 }
 
 func (s *standby) status(context.Context, rpc.Empty) (rpc.StatusResult, error) {
 	cause, damaged := s.outage()
-	result := processStatus(s.home, s.program)
-	result.Delivery = delivery.Counts(string(s.home))
-	result.Pauses, result.Sources = []rpc.Pause{}, []rpc.Source{}
-	result.Outage, result.Warnings = &rpc.Outage{Damaged: damaged, Cause: cause.Error()}, []string{s.explain(cause)}
+	result := s.Describe()
+	result.Outage = &rpc.Outage{Damaged: damaged, Cause: cause.Error()}
+	result.Warnings = []string{s.explain(cause)}
 	return result, nil
 }
 
 func (s *standby) recoverDatabase(ctx context.Context, _ rpc.Empty) (rpc.RecoverResult, error) {
-	s.mending.Lock()
-	defer s.mending.Unlock()
+	s.repairing.Lock()
+	defer s.repairing.Unlock()
 	if cause, damaged := s.outage(); !damaged || s.over {
 		return rpc.RecoverResult{}, rpc.Errorf(rpc.CodeUnavailable, "%s", s.explain(cause))
 	}
-	r, err := store.Recover(ctx, s.home.Path(paths.Database))
+	r, err := store.Recover(ctx, s.Home.Path(paths.Database))
 	slog.Info("recovery ended", "memories", r.Memories, "incomplete", r.Incomplete, "error", err)
-	if s.over = err == nil; s.over {
+	s.over = err == nil
+	if s.over {
 		s.stop()
 	}
 	return rpc.RecoverResult{Kept: r.Kept, Sessions: r.Sessions, Memories: r.Memories, Incomplete: append([]string{}, r.Incomplete...)}, err
@@ -204,8 +195,8 @@ func (s *standby) recoverDatabase(ctx context.Context, _ rpc.Empty) (rpc.Recover
 
 func (s *standby) shutDown(context.Context, rpc.Empty) (rpc.StopResult, error) {
 	s.stop()
-	s.mending.Lock()
-	defer s.mending.Unlock()
+	s.repairing.Lock()
+	defer s.repairing.Unlock()
 	s.over = false // or a retry that has just succeeded would undo the stop
 	return rpc.StopResult{PID: os.Getpid()}, nil
 }

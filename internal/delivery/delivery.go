@@ -16,7 +16,7 @@ import (
 	"aforesaid/rpc"
 )
 
-// The ways in which an event can fail to be delivered. The first two pass.
+// The ways in which an event can fail to be delivered. The first two are temporary.
 const (
 	saturated    = "saturated"
 	unreachable  = "unreachable"
@@ -63,7 +63,7 @@ func outcome(err error) string {
 // outcome, spools what a later attempt can use, and starts the daemon where
 // that is the hooks' job. It writes only in an existing home of this user's.
 func Defer(home string, event rpc.Event, cause error) (err error) {
-	if !ours(home) {
+	if !ownedByUser(home) {
 		return nil
 	}
 	how := outcome(cause)

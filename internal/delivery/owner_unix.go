@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// ours keeps an agent run under sudo from leaving root's files in a user's home.
-func ours(home string) bool {
+// ownedByUser keeps an agent run under sudo from leaving root's files in a user's home.
+func ownedByUser(home string) bool {
 	info, err := os.Stat(home)
 	if err != nil || !info.IsDir() {
 		return false

@@ -9,9 +9,9 @@ import (
 // ProbeKey is the payload field that turns a hook call into a probe.
 const ProbeKey = "aforesaid_probe"
 
-// An ProbeReply is what a hook prints for a probe.
+// A ProbeReply is what a hook prints for a probe.
 type ProbeReply struct {
-	// Token is the probe's own, so that no other output can pass for an echo.
+	// Token is the probe's own, so that no other output can pass for this.
 	Token string `json:"aforesaid_probe"`
 	Agent string `json:"agent"`
 	Home  string `json:"home"`
@@ -22,9 +22,9 @@ type ProbeReply struct {
 // Probe goes the way of an event, but is never stored, spooled or counted, and
 // starts no daemon.
 func Probe(ctx context.Context, home, agent, token string) ProbeReply {
-	echo := ProbeReply{Token: token, Agent: agent, Home: home}
+	reply := ProbeReply{Token: token, Agent: agent, Home: home}
 	if _, err := Send(ctx, home, rpc.Event{Name: rpc.EventProbe, Agent: agent}); err != nil {
-		echo.Error = outcome(err) + ": " + err.Error()
+		reply.Error = outcome(err) + ": " + err.Error()
 	}
-	return echo
+	return reply
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Pauses and forgotten sessions are in the database, which the stub cannot open.
-// The daemon leaves word of them beside the spool.
+// The daemon lists them in files beside the spool.
 
 // Paused is a pause in force: of a session, of a project, or with neither of everything.
 type Paused struct {
@@ -44,13 +44,13 @@ func SetPauses(home string, pauses []Paused) error {
 	if err != nil {
 		return err
 	}
-	return leaveWord(pausesFile(home), data)
+	return writePrivate(pausesFile(home), data)
 }
 
 // SetForgotten tells the stub that a session has been forgotten.
-func SetForgotten(home, session string) error { return leaveWord(forgottenFile(home, session), nil) }
+func SetForgotten(home, session string) error { return writePrivate(forgottenFile(home, session), nil) }
 
-func leaveWord(path string, data []byte) error {
+func writePrivate(path string, data []byte) error {
 	if err := disk.PrivateDir(filepath.Dir(path)); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func leaveWord(path string, data []byte) error {
 }
 
 // withheld reports whether nothing said in that session and place may be kept.
-func withheld(home, session string, place project.Location) bool {
+func withheld(home, session string, location project.Location) bool {
 	if _, err := os.Stat(forgottenFile(home, session)); err == nil {
 		return true
 	}
@@ -72,8 +72,8 @@ func withheld(home, session string, place project.Location) bool {
 			return p.Session == "" || p.Session == session
 		}
 		// A plain folder's sessions take the folders under it along.
-		return slices.Contains(p.Names, place.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
-			return root == place.Root || (place.Top == "" || project.Within(place.Top, root)) && project.Within(root, place.Dir)
+		return slices.Contains(p.Names, location.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
+			return root == location.Root || (location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
 		})
 	})
 }

@@ -2,12 +2,12 @@ package memory
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
 )
 
@@ -34,26 +34,24 @@ type Checkpoint struct {
 // Save writes a checkpoint of all since the last one, if one is due. An
 // interval is used up in the same commit, so a failure leaves it due, and
 // however often Save is called a message has one answer of true.
-func (m *Writer) Save(ctx context.Context, c Checkpoint) (due bool, err error) {
+func (w *Writer) Save(ctx context.Context, c Checkpoint) (due bool, err error) {
 	if c.Session.Num == 0 || c.Reason == AtInterval && c.Session.OwnMessages-c.Session.SavedAt < c.Interval {
 		return false, nil
 	}
-	err = m.change(ctx, func(tx *store.Tx) error {
-		if due = true; c.Reason == AtInterval {
-			if due, err = tx.ClaimSave(c.Session.Num, c.Interval); !due {
+	due = true
+	err = w.Change(ctx, func(change Change) error {
+		if c.Reason == AtInterval {
+			if due, err = change.Tx.ClaimSave(c.Session.Num, c.Interval); !due || err != nil {
 				return err
 			}
 		}
-		r, err := m.rules(tx.View)
-		if err != nil {
-			return err
-		}
-		return r.writeCheckpoint(tx, c)
+		return change.writeCheckpoint(c)
 	})
 	return due && err == nil, err
 }
 
-func (r *rules) writeCheckpoint(tx *store.Tx, c Checkpoint) error {
+func (change Change) writeCheckpoint(c Checkpoint) error {
+	tx := change.Tx
 	session, err := tx.Session(c.Session.Agent, c.Session.ID)
 	if err != nil {
 		return err
@@ -80,15 +78,16 @@ func (r *rules) writeCheckpoint(tx *store.Tx, c Checkpoint) error {
 	}
 	m.ID = store.ID(session.Agent, session.ID, m.Key)
 	save := store.Save{Session: session.Num, Exchange: num, Through: session.HumanMessages, Time: time.Now(), Reason: c.Reason, Asked: c.Ask}
-	// A fork that has added nothing has nothing to record.
-	if buried, err := tx.HasTombstone(m.ID); err != nil || last.Duplicate {
+	tombstoned, err := tx.HasTombstone(m.ID)
+	if err != nil || last.Duplicate { // a fork that has added nothing has nothing to record
 		return err
-	} else if !buried {
+	}
+	if !tombstoned {
 		if m.Num, err = tx.PutMemory(m); err != nil {
 			return err
 		}
 		text = fmt.Sprintf("Messages %d-%d.\n%s", min(previous.Through+1, save.Through), save.Through, text)
-		if err := tx.PutText(store.Slot{Memory: m.Num, Session: session.Num, Key: m.Key}, store.RoleText, r.policy.Prompt(text)); err != nil {
+		if err := tx.PutText(store.Slot{Memory: m.Num, Session: session.Num, Key: m.Key}, store.RoleText, change.Redactor.Prompt(text)); err != nil {
 			return err
 		}
 	}
@@ -97,34 +96,30 @@ func (r *rules) writeCheckpoint(tx *store.Tx, c Checkpoint) error {
 
 // Answer stores a reply that a hook reports, if it answers a save request made
 // at the session's last exchange.
-func (m *Writer) Answer(ctx context.Context, session store.Session, reply string) error {
-	return m.change(ctx, func(tx *store.Tx) error {
-		last, err := tx.LastExchange(session.Num)
+func (w *Writer) Answer(ctx context.Context, session store.Session, reply string) error {
+	return w.Change(ctx, func(c Change) error {
+		last, err := c.Tx.LastExchange(session.Num)
 		if err != nil {
 			return err
 		}
-		if asked, err := tx.AskedAt(session.Num, last); !asked {
+		if asked, err := c.Tx.AskedAt(session.Num, last); !asked {
 			return err
 		}
-		r, err := m.rules(tx.View)
-		if err != nil {
-			return err
-		}
-		return tx.PutSummary(last, store.HookSummary, time.Now(), r.policy.Text(reply))
+		return c.Tx.PutSummary(last, store.HookSummary, time.Now(), c.Redactor.Text(reply))
 	})
 }
 
 // MarkEnded records when the session ended, or for the zero time that it has not.
-func (m *Writer) MarkEnded(ctx context.Context, session store.Session, at time.Time) error {
+func (w *Writer) MarkEnded(ctx context.Context, session store.Session, at time.Time) error {
 	if session.Num == 0 || session.Ended != at.IsZero() {
 		return nil
 	}
-	return m.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkEnded(session.Num, at) })
+	return w.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkEnded(session.Num, at) })
 }
 
 // ClaimRestore reports, to one caller, that a compacted session is owed its working state.
-func (m *Writer) ClaimRestore(ctx context.Context, session store.Session) (owed bool, err error) {
-	err = m.db.Update(ctx, func(tx *store.Tx) error {
+func (w *Writer) ClaimRestore(ctx context.Context, session store.Session) (owed bool, err error) {
+	err = w.db.Update(ctx, func(tx *store.Tx) error {
 		last, err := tx.LastExchange(session.Num)
 		if err == nil {
 			owed, err = tx.ClaimRestore(session, last)
@@ -134,31 +129,35 @@ func (m *Writer) ClaimRestore(ctx context.Context, session store.Session) (owed 
 	return owed && err == nil, err
 }
 
-// ErrNotCaptured is matched when something is to be written where capture is off.
-var ErrNotCaptured = errors.New("capture is off")
-
 // PutHandoff stores a handoff for dir's project, and returns its id.
-func (m *Writer) PutHandoff(ctx context.Context, dir, text string) (id string, err error) {
-	err = m.change(ctx, func(tx *store.Tx) error {
-		r, err := m.rules(tx.View)
+func (w *Writer) PutHandoff(ctx context.Context, dir, text string) (string, error) {
+	handoff := store.Memory{Key: store.HandoffKey, Kind: kinds.Checkpoint, Dir: dir, Time: time.Now()}
+	handoff.ID = store.ID(store.HandoffKey, dir, strconv.FormatInt(handoff.Time.UnixNano(), 10))
+	return handoff.ID, w.Change(ctx, func(c Change) error {
+		site, err := c.capturedSite(dir)
 		if err != nil {
 			return err
 		}
-		if standing, err := r.standing(tx.View, dir, ""); err != nil {
-			return err
-		} else if standing.Capture != CaptureOn {
-			return fmt.Errorf("%w here (%s): %s", ErrNotCaptured, standing.Capture, standing.Reason)
-		}
-		handoff := store.Memory{Key: store.HandoffKey, Kind: kinds.Checkpoint, Dir: dir, Time: time.Now()}
-		id = store.ID(store.HandoffKey, dir, strconv.FormatInt(handoff.Time.UnixNano(), 10))
-		if handoff.Project, err = r.sites[dir].ensureProject(tx); err != nil {
+		if handoff.Project, err = site.EnsureProject(c.Tx); err != nil {
 			return err
 		}
-		handoff.ID = id
-		if handoff.Num, err = tx.PutMemory(handoff); err != nil {
-			return err
-		}
-		return tx.PutText(store.Slot{Memory: handoff.Num, Key: id}, store.RoleText, r.policy.Prompt(text))
+		_, err = c.Tx.PutWriting(handoff, c.Redactor.Prompt(text))
+		return err
 	})
-	return id, err
+}
+
+// capturedSite returns dir's site, or an error unless capture is on there.
+func (c Change) capturedSite(dir string) (*policy.Site, error) {
+	status, err := c.Status(c.Tx.View, dir, "")
+	if err != nil {
+		return nil, err
+	}
+	if status.State != policy.On {
+		return nil, notCaptured(status.State, status.Reason)
+	}
+	return c.Site(c.Tx.View, dir)
+}
+
+func notCaptured(state, reason string) error {
+	return fmt.Errorf("%w here (%s), so it was not written: %s", policy.ErrNotCaptured, state, reason)
 }

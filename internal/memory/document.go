@@ -15,6 +15,7 @@ import (
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/watcher"
@@ -61,15 +62,16 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 }
 
 // storeDocument replaces the sections of the document at path.
-func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo) error {
-	if project.Within(watcher.Resolve(string(r.vault)), watcher.Resolve(path)) { // it is a note, or one of our pages
+func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
+	tx := c.Tx
+	if project.Within(watcher.Resolve(string(c.vault)), watcher.Resolve(path)) { // it is a note, or one of our pages
 		return nil
 	}
-	at, err := r.site(tx.View, filepath.Dir(path))
-	if err != nil || r.withholds(at, "", info.ModTime(), info.ModTime()) || r.ignores(at, at.dir, []string{path}, "") {
+	at, err := c.Site(tx.View, filepath.Dir(path))
+	if err != nil || c.Withholds(at, "", info.ModTime(), info.ModTime()) || c.Ignores(at, at, []string{path}, "") {
 		return err
 	}
-	if buried, err := tx.HasTombstone(documentHash(path)); buried || err != nil {
+	if tombstoned, err := tx.HasTombstone(tombstone.Document(path)); tombstoned || err != nil {
 		return err
 	}
 	old, err := tx.MemoriesFrom(path)
@@ -77,17 +79,14 @@ func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo)
 		return err
 	}
 	section := store.Memory{Kind: kinds.Document, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
-	if section.Project, err = at.ensureProject(tx); err != nil {
+	if section.Project, err = at.EnsureProject(tx); err != nil {
 		return err
 	}
 	// Redaction comes first, since a cut could leave half a key unrecognised.
-	for i, body := range sections(r.policy.Prompt(text).String()) {
+	for i, body := range Sections(c.Redactor.Prompt(text).String()) {
 		section.ID = store.ID(kinds.Document, path, strconv.Itoa(i))
-		num, err := tx.PutMemory(section)
+		num, err := tx.PutWriting(section, c.Redactor.Text(body))
 		if err != nil {
-			return err
-		}
-		if err := tx.PutText(store.Slot{Memory: num, Key: section.ID}, store.RoleText, r.policy.Text(body)); err != nil {
 			return err
 		}
 		old = slices.DeleteFunc(old, func(n int64) bool { return n == num })
@@ -100,8 +99,8 @@ func (r *rules) storeDocument(tx *store.Tx, path, text string, info fs.FileInfo)
 	return nil
 }
 
-// sections cuts text at the strongest break in the later part of each stretch.
-func sections(text string) (parts []string) {
+// Sections cuts text at the strongest break in the later part of each stretch.
+func Sections(text string) (parts []string) {
 	for text = strings.TrimSpace(text); text != ""; {
 		end := len(text)
 		if end > sectionBytes {

@@ -11,7 +11,10 @@ import (
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/config"
+	"aforesaid/internal/delivery"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
 	"aforesaid/internal/vault"
 )
 
@@ -20,8 +23,8 @@ func openIn(t *testing.T, dir string) (m *Writer, stop func()) {
 	t.Helper()
 	db, err := store.Open(filepath.Join(dir, "memory.db"))
 	succeed(t, err)
-	m = New(db, func() config.Settings { return config.Settings{} })
-	m.UseVault(vault.Dir(filepath.Join(dir, "vault")))
+	rules := policy.New(db, func() config.Settings { return config.Settings{} })
+	m = NewWriter(db, rules, vault.Dir(filepath.Join(dir, "vault")), func([]delivery.Paused) error { return nil })
 	return m, func() { succeed(t, db.Close()) }
 }
 
@@ -114,7 +117,7 @@ func TestASummaryWaitsForAVaultThatCannotBeWritten(t *testing.T) {
 	defer stop()
 	_, exchange := say(t, m, 1)
 	succeed(t, m.db.Update(t.Context(), func(tx *store.Tx) error {
-		return tx.PutSummary(exchange, "reply", time.Now(), m.policyFor(nil).Text("Diary."))
+		return tx.PutSummary(exchange, "reply", time.Now(), redact.New(nil).Text("Diary."))
 	}))
 	succeed(t, os.WriteFile(string(m.vault), nil, 0o600))
 	if m.FileSummaries(t.Context()) == nil {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
@@ -37,34 +39,37 @@ type Erasure struct {
 }
 
 // Preview says what Erase would erase now.
-func (m *Writer) Preview(ctx context.Context, target Target) (Erasure, error) {
-	return store.Read(ctx, m.db, func(v store.View) (Erasure, error) { return plan(v, target) })
+func (w *Writer) Preview(ctx context.Context, target Target) (Erasure, error) {
+	return store.Read(ctx, w.db, func(v store.View) (Erasure, error) { return plan(v, target) })
 }
 
-// Erase deletes the target and buries it, in one commit that no capture can
+// Erase deletes the target and adds its tombstones, in one commit that no capture can
 // interleave with. The text stays in the index and the database's files until
 // the daemon has scrubbed them, which it does after a crash too.
-func (m *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error) {
-	err = m.change(ctx, func(tx *store.Tx) error {
+func (w *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error) {
+	err = w.Change(ctx, func(c Change) error {
+		tx := c.Tx
 		if e, err = plan(tx.View, target); err != nil {
 			return err
 		}
 		if p := e.Project.Project; p.Num != 0 {
 			p.PurgedAt = time.Now().UnixMilli()
-			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUses(p.Num), m.doomFolder(tx, p)); err != nil {
+			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUsesBefore(p.Num, math.MaxInt64), c.markFolderForDeletion(p)); err != nil {
 				return err
 			}
 		}
-		return e.apply(tx)
+		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
+			return err
+		}
+		return c.Erase(e.nums)
 	})
 	return e, err
 }
 
-func (e *Erasure) apply(tx *store.Tx) error {
-	if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
-		return err
-	}
-	for _, num := range e.nums {
+// Erase deletes memories, and marks the files that must be scrubbed of them.
+func (c Change) Erase(nums []int64) error {
+	tx := c.Tx
+	for _, num := range nums {
 		if err := errors.Join(tx.MarkNoteForDeletion(num), tx.DeleteMemory(num)); err != nil {
 			return err
 		}
@@ -117,7 +122,7 @@ func (e *Erasure) chooseSession(v store.View, id string) (chosen []int64, err er
 			return nil, err
 		}
 		chosen = append(chosen, nums...)
-		e.hashes = append(e.hashes, sessionHash(session.Agent, session.ID))
+		e.hashes = append(e.hashes, tombstone.Session(session.Agent, session.ID))
 	}
 	return chosen, err
 }
@@ -137,10 +142,13 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 			if err != nil {
 				return err
 			}
-			if e.nums, e.IDs, e.hashes = append(e.nums, m.Num), append(e.IDs, m.ID), append(e.hashes, m.ID); len(e.Sample) < sampled {
+			e.nums = append(e.nums, m.Num)
+			e.IDs = append(e.IDs, m.ID)
+			e.hashes = append(e.hashes, m.ID)
+			if len(e.Sample) < sampled {
 				e.Sample = append(e.Sample, m)
 			}
-			if m.Session != 0 && m.Kind != kinds.Checkpoint && m.Kind != kinds.Note && !sessions[m.Session] {
+			if m.Session != 0 && !kinds.IsSummary(m.Kind) && !sessions[m.Session] {
 				sessions[m.Session] = true
 				checkpoints, err := v.CheckpointsOf(m.Session) // which quote it
 				if err != nil {
@@ -155,7 +163,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 				}
 				nums = append(nums, summaries...)
 			}
-			if err := e.coverOtherAccount(v, m, picked); err != nil {
+			if err := e.coverOtherSource(v, m, picked); err != nil {
 				return err
 			}
 			if m.Duplicate && !picked {
@@ -166,7 +174,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 				return err
 			}
 			nums = append(nums, related...)
-			for _, hash := range promptHashes(openingText(m)) {
+			for _, hash := range tombstone.Prompt(m.Prompt()) {
 				prompts[hash] = true
 			}
 		}
@@ -179,7 +187,8 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 	if err == nil {
 		err = add(copies)
 	}
-	e.hashes, e.Sessions = slices.AppendSeq(e.hashes, maps.Keys(prompts)), len(sessions)
+	e.hashes = slices.AppendSeq(e.hashes, maps.Keys(prompts))
+	e.Sessions = len(sessions)
 	return err
 }
 
@@ -187,31 +196,29 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 func (e *Erasure) relatives(v store.View, m store.Memory) ([]int64, error) {
 	switch {
 	case m.Kind == kinds.Document: // an edit could shift its text into any section
-		e.hashes = append(e.hashes, documentHash(m.Path))
+		e.hashes = append(e.hashes, tombstone.Document(m.Path))
 		return v.MemoriesFrom(m.Path)
 	case m.Origin != "":
-		e.hashes = append(e.hashes, originHash(m.Origin))
+		e.hashes = append(e.hashes, tombstone.Origin(m.Origin))
 		return v.CopiesOf(m.Origin)
 	}
 	return nil, nil
 }
 
-func openingText(m store.Memory) string {
-	if len(m.Entries) == 0 || m.Entries[0].Role != store.RolePrompt {
-		return ""
-	}
-	return m.Entries[0].Text
-}
-
 // copiesByPrompt finds the marked copies that have no origin to be known by.
 func copiesByPrompt(v store.View, prompts map[string]bool) (copies []int64, err error) {
-	marked, err := v.MarkedCopies()
-	for i := 0; err == nil && i < len(marked); i++ {
-		var m store.Memory
-		m, err = v.Memory(marked[i], store.WithoutOutput)
-		if slices.ContainsFunc(promptHashes(openingText(m)), func(hash string) bool { return prompts[hash] }) {
+	nums, err := v.MarkedCopies()
+	if err != nil {
+		return nil, err
+	}
+	for _, num := range nums {
+		m, err := v.Memory(num, store.WithoutOutput)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(tombstone.Prompt(m.Prompt()), func(hash string) bool { return prompts[hash] }) {
 			copies = append(copies, m.Num)
 		}
 	}
-	return copies, err
+	return copies, nil
 }

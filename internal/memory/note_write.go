@@ -6,87 +6,84 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
 
 // Remember writes a note for the project of note.Dir, or with no Dir for that
 // of the note which it supersedes, or else for none. It returns the id and the path.
-func (m *Writer) Remember(ctx context.Context, note vault.Note) (id, path string, err error) {
+func (w *Writer) Remember(ctx context.Context, note vault.Note) (id, path string, err error) {
 	note.ID, note.Created = store.ID(kinds.Note, rand.Text()), time.Now()
 	var file string
-	err = m.changeNotes(ctx, func(b notebook) error {
-		num, err := b.tx.MemoryNum(note.Supersedes)
+	err = w.changeNotes(ctx, func(c Change) error {
+		num, err := c.Tx.MemoryNum(note.Supersedes)
 		if err != nil {
 			return err
 		}
-		old, err := b.tx.Memory(num, store.WithoutOutput)
+		old, err := c.Tx.Memory(num, store.WithoutOutput)
 		if err != nil {
 			return err
 		}
 		if old.Note != nil {
 			note.Kind = cmp.Or(note.Kind, old.Note.Kind)
 		}
-		project, err := b.admit(&note, old)
+		project, err := c.admitNote(&note, old)
 		if err == nil {
-			file, err = b.create(note, project)
+			file, err = c.createNote(note, project)
 		}
 		return err
 	})
 	if err != nil && file != "" { // a caller who is told of a failure will write it again
-		_ = m.change(context.WithoutCancel(ctx), func(*store.Tx) error { return m.vault.Remove(file) })
+		_ = w.Change(context.WithoutCancel(ctx), func(Change) error { return w.vault.Remove(file) })
 	}
-	return note.ID, m.vault.Path(file), err
+	return note.ID, w.vault.Path(file), err
 }
 
-// admit returns the project of a new note, if capture is on there.
-func (b notebook) admit(note *vault.Note, superseded store.Memory) (project int64, err error) {
+// admitNote returns the project of a new note, if capture is on there.
+func (c Change) admitNote(note *vault.Note, superseded store.Memory) (project int64, err error) {
 	inherits := note.Dir == ""
 	if inherits {
-		p, err := b.tx.Project(superseded.Project)
-		if note.Dir = p.Root; err != nil {
+		p, err := c.Tx.Project(superseded.Project)
+		if err != nil {
 			return 0, err
 		}
+		note.Dir = p.Root
 	}
-	standing := Standing{Capture: CaptureOn}
-	if note.Dir != "" {
-		standing, err = b.standing(b.tx.View, note.Dir, "")
-	} else if slices.ContainsFunc(b.pauses, func(p store.Pause) bool { return p.Until == 0 && p.Covers(0, "") }) {
-		standing = Standing{Capture: CapturePaused, Reason: "`aforesaid resume` ends the pause"}
-	}
-	switch {
-	case err != nil:
-		return 0, err
-	case standing.Capture != CaptureOn:
-		return 0, fmt.Errorf("%w here (%s), so the note was not written: %s", ErrNotCaptured, standing.Capture, standing.Reason)
-	case inherits:
+	if note.Dir == "" {
+		if c.IsPaused(0, "") {
+			return 0, notCaptured(policy.Paused, policy.HowToResume)
+		}
 		return superseded.Project, nil
 	}
-	return b.sites[note.Dir].ensureProject(b.tx)
+	site, err := c.capturedSite(note.Dir)
+	if err != nil || inherits {
+		return superseded.Project, err
+	}
+	return site.EnsureProject(c.Tx)
 }
 
-// create writes a new note's file. It returns the file's name once that may exist.
-func (b notebook) create(note vault.Note, project int64) (file string, err error) {
-	p, err := b.tx.Project(project)
+// createNote writes a new note's file. It returns the file's name once that may exist.
+func (c Change) createNote(note vault.Note, project int64) (file string, err error) {
+	p, err := c.Tx.Project(project)
 	if err != nil {
 		return "", err
 	}
 	file = vault.NewFile(p.Workspace, p.ID, note.ID)
-	return file, b.write(note, p, file)
+	return file, c.writeNote(note, p, file)
 }
 
-// write puts the file in place, and then reads it as it would any other.
-func (b notebook) write(note vault.Note, p store.Project, file string) error {
+// writeNote puts the file in place, and then reads it as it would any other.
+func (c Change) writeNote(note vault.Note, p store.Project, file string) error {
 	for _, text := range []*string{&note.Text, &note.Subject, &note.Relation, &note.Object} {
-		*text = b.policy.Prompt(*text).String()
+		*text = c.Redactor.Prompt(*text).String()
 	}
 	for i, label := range note.Labels {
-		note.Labels[i] = b.policy.Prompt(label).String()
+		note.Labels[i] = c.Redactor.Prompt(label).String()
 	}
 	note.Kind, note.Project, note.ProjectID = cmp.Or(note.Kind, vault.Fact), p.Name, p.ID
 	if p.Num != 0 {
@@ -95,7 +92,7 @@ func (b notebook) write(note vault.Note, p store.Project, file string) error {
 	if note.Session != "" {
 		note.Links = append(note.Links, store.ID("session", note.Agent, note.Session)+"|session")
 	}
-	old, err := b.tx.NoteByID(note.Supersedes)
+	old, err := c.Tx.NoteByID(note.Supersedes)
 	if err != nil {
 		return err
 	}
@@ -104,29 +101,29 @@ func (b notebook) write(note vault.Note, p store.Project, file string) error {
 	}
 	raw, err := note.Render()
 	if err == nil {
-		err = b.vault.Write(file, raw)
+		err = c.vault.Write(file, raw)
 	}
 	if err != nil {
 		return fmt.Errorf("the vault cannot be written: %w", err)
 	}
-	return b.read(file, true)
+	return c.readNote(file, true)
 }
 
 // FileSummaries turns the agents' answers to save requests into diary notes.
 // The vault must have been read first, so that no note is written over.
-func (m *Writer) FileSummaries(ctx context.Context) error {
+func (w *Writer) FileSummaries(ctx context.Context) error {
 	const perStep = 10
 	due := func(v store.View) ([]int64, error) { return v.ExchangesToFile(perStep) }
 	for {
-		if nums, err := store.Read(ctx, m.db, due); len(nums) == 0 || err != nil {
+		if nums, err := store.Read(ctx, w.db, due); len(nums) == 0 || err != nil {
 			return err
 		}
-		err := m.changeNotes(ctx, func(b notebook) error {
-			nums, err := due(b.tx.View)
-			for i := 0; err == nil && i < len(nums); i++ {
-				var kept bool
-				if kept, err = b.file(nums[i]); err == nil {
-					err = b.tx.MarkFiled(nums[i], kept)
+		err := w.changeNotes(ctx, func(c Change) error {
+			nums, err := due(c.Tx.View)
+			for _, num := range nums {
+				kept, err := c.fileSummary(num)
+				if err := cmp.Or(err, c.Tx.MarkFiled(num, kept)); err != nil {
+					return err
 				}
 			}
 			return err
@@ -137,10 +134,10 @@ func (m *Writer) FileSummaries(ctx context.Context) error {
 	}
 }
 
-// file makes one note of an exchange's summaries, and reports whether it stands for them.
-func (b notebook) file(num int64) (kept bool, err error) {
-	exchange, exchangeErr := b.tx.Memory(num, store.WithoutOutput)
-	replies, err := b.tx.RepliesAt(num)
+// fileSummary makes one note of an exchange's summaries, and reports whether it stands for them.
+func (c Change) fileSummary(num int64) (kept bool, err error) {
+	exchange, exchangeErr := c.Tx.Memory(num, store.WithoutOutput)
+	replies, err := c.Tx.RepliesAt(num)
 	if err = cmp.Or(exchangeErr, err); exchange.Num == 0 || exchange.Duplicate || len(replies) == 0 || err != nil {
 		return false, err
 	}
@@ -156,53 +153,63 @@ func (b notebook) file(num int64) (kept bool, err error) {
 		note.Created = exchange.Time
 	}
 	if len(note.Text) > vault.MaxNote/2 {
-		note.Text = b.policy.Text(note.Text).Head(vault.MaxNote / 2).String()
+		note.Text = c.Redactor.Text(note.Text).Head(vault.MaxNote / 2).String()
 	}
 	filing := store.Filing{Note: note.ID, Exchange: num, TextHash: store.ID(note.Text)}
-	before, beforeErr := b.tx.Filing(note.ID)
-	buried, buriedErr := b.tx.HasTombstone(note.ID)
-	elsewhere, elsewhereErr := b.tx.FiledForAnother(exchange, filing.TextHash)
-	project, projectErr := b.tx.Project(exchange.Project)
-	stored, err := b.tx.NoteByID(note.ID)
-	if err = cmp.Or(beforeErr, buriedErr, elsewhereErr, projectErr, err); buried || note.Text == "" || err != nil {
+	before, beforeErr := c.Tx.Filing(note.ID)
+	tombstoned, tombstoneErr := c.Tx.HasTombstone(note.ID)
+	elsewhere, elsewhereErr := c.Tx.FiledForAnother(exchange, filing.TextHash)
+	project, projectErr := c.Tx.Project(exchange.Project)
+	stored, err := c.Tx.NoteByID(note.ID)
+	if err = cmp.Or(beforeErr, tombstoneErr, elsewhereErr, projectErr, err); tombstoned || note.Text == "" || err != nil {
 		return false, err
 	}
 	file := cmp.Or(stored.File, vault.NewFile(project.Workspace, project.ID, note.ID))
-	raw, _, readErr := b.vault.Read(file)
+	raw, _, readErr := c.vault.Read(file)
 	absent := errors.Is(readErr, vault.ErrGone)
 	switch {
 	case absent && (before.Note != "" || elsewhere): // deleted by hand, or a copy
 		return false, nil
 	case absent, store.ID(string(raw)) == before.FileHash && filing.TextHash != before.TextHash:
-		if err := b.write(note, project, file); err != nil {
+		if err := c.writeNote(note, project, file); err != nil {
 			return false, err
 		}
-		stored, err = b.tx.NoteByID(note.ID)
+		stored, err = c.Tx.NoteByID(note.ID)
 		filing.FileHash = stored.Hash
 	case before.Note != "":
 		filing.FileHash = before.FileHash
 	case readErr != nil && stored.Memory == 0:
 		return false, fmt.Errorf("the vault cannot be written: %w", readErr)
 	}
-	return true, cmp.Or(err, b.tx.PutFiling(filing))
+	return true, cmp.Or(err, c.Tx.PutFiling(filing))
 }
 
 // ScrubNotes deletes the files of forgotten notes.
-func (m *Writer) ScrubNotes(ctx context.Context) error {
-	return m.change(ctx, func(tx *store.Tx) error {
-		files, err := tx.FilesToDelete()
+func (w *Writer) ScrubNotes(ctx context.Context) error {
+	return w.Change(ctx, func(c Change) error {
+		files, err := c.Tx.FilesToDelete()
 		for _, file := range files {
-			err = errors.Join(err, m.vault.Remove(file))
+			err = errors.Join(err, w.vault.Remove(file))
 		}
-		return cmp.Or(err, tx.ClearFilesToDelete())
+		return cmp.Or(err, c.Tx.ClearFilesToDelete())
 	})
 }
 
-// doomFolder marks the files in a purged project's folder that never became notes.
-func (m *Writer) doomFolder(tx *store.Tx, project store.Project) error {
-	files, err := m.vault.FilesOf(project.ID)
-	for i := 0; err == nil && i < len(files); i++ {
-		err = tx.MarkFileForDeletion(files[i])
+// markFolderForDeletion marks the files in a purged project's folder that never became notes.
+func (c Change) markFolderForDeletion(project store.Project) error {
+	files, err := c.vault.FilesOf(project.ID)
+	for _, file := range files {
+		err = cmp.Or(err, c.Tx.MarkFileForDeletion(file))
 	}
 	return err
+}
+
+// ImportNote writes the file of a note from elsewhere. A file that is there
+// already stays: it waits to be read, or to be fixed.
+func (c Change) ImportNote(note vault.Note, p store.Project) error {
+	file := vault.NewFile(p.Workspace, p.ID, note.ID)
+	if _, _, err := c.vault.Read(file); !errors.Is(err, vault.ErrGone) {
+		return nil
+	}
+	return c.writeNote(note, p, file)
 }

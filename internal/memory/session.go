@@ -3,22 +3,17 @@ package memory
 import (
 	"cmp"
 	"errors"
-	"math"
 	"strings"
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/redact"
 	"aforesaid/transcript"
 )
-
-// A call's input may take this much of its observation; its output has the rest.
-const inputLimit = redact.ObservationLimit / 2
-
-// unknownAge is a session's until its own file is seen: a sub-agent's may come first.
-var unknownAge = store.Age{Born: math.MaxInt64}
 
 var actions = map[transcript.Action]string{
 	transcript.ActionRun:  store.ActionRun,
@@ -26,8 +21,8 @@ var actions = map[transcript.Action]string{
 	transcript.ActionEdit: store.ActionEdit,
 }
 
-// passage is some entries of one session, from wherever they came.
-type passage struct {
+// part is some entries of one session, from wherever they came.
+type part struct {
 	agent, session string
 	// dir is where the session began.
 	dir string
@@ -41,26 +36,31 @@ type passage struct {
 	entries []transcript.Entry
 }
 
-// check fails if a marker or the settings hold the passage back.
-func (r *rules) check(v store.View, p passage) error {
-	_, err := r.site(v, p.dir)
-	for i := 0; err == nil && i < len(p.entries); i++ {
-		_, err = r.site(v, cmp.Or(p.entries[i].Dir, p.dir))
+// check fails if a marker or the settings hold the part back.
+func check(r *policy.Rules, v store.View, p part) error {
+	_, err := r.Site(v, p.dir)
+	for _, entry := range p.entries {
+		_, entryErr := r.Site(v, cmp.Or(entry.Dir, p.dir))
+		err = cmp.Or(err, entryErr)
 	}
 	return err
 }
 
-// write stores what the rules allow of a checked passage, and returns its
+// writePart stores what the rules allow of a checked part, and returns its
 // session, or zero if nothing of that session has ever been kept.
-func (r *rules) write(tx *store.Tx, p passage) (session int64, err error) {
-	w := &sessionWriter{tx: tx, rules: r, passage: p}
+func (c Change) writePart(p part) (session int64, err error) {
+	tx := c.Tx
+	w := &sessionWriter{tx: tx, rules: c.Rules, part: p}
+	if w.anyTombstones, err = tx.AnyTombstones(); err != nil {
+		return 0, err
+	}
 	if w.stored, err = tx.Session(p.agent, p.session); err != nil {
 		return 0, err
 	}
-	if w.home, err = r.site(tx.View, p.dir); err != nil {
+	if w.began, err = c.Site(tx.View, p.dir); err != nil {
 		return 0, err
 	}
-	if err := w.meetHooks(); err != nil {
+	if err := w.loadHookMemories(); err != nil {
 		return 0, err
 	}
 	for _, entry := range p.entries {
@@ -71,9 +71,9 @@ func (r *rules) write(tx *store.Tx, p passage) (session int64, err error) {
 	if err := w.moveSaves(); err != nil || w.stored.Num == 0 {
 		return 0, err
 	}
-	if w.stored.Age.Born == unknownAge.Born {
+	if w.stored.Age.Born == store.UnknownAge.Born {
 		w.stored.Age = p.age
-	} else if p.age.Born != unknownAge.Born { // a fork's birth shows only after its copies
+	} else if p.age.Born != store.UnknownAge.Born { // a fork's birth shows only after its copies
 		w.stored.Age.Born = max(w.stored.Age.Born, p.age.Born)
 	}
 	return w.stored.Num, tx.UpdateSession(w.stored)
@@ -81,21 +81,24 @@ func (r *rules) write(tx *store.Tx, p passage) (session int64, err error) {
 
 type sessionWriter struct {
 	tx    *store.Tx
-	rules *rules
-	passage
-	home   *site
+	rules *policy.Rules
+	part
+	// began is where the session began.
+	began  *policy.Site
 	stored store.Session
 	// open is the memory that the last entry went to, which the next usually shares.
 	open  target
 	hooks fromHooks
+	// anyTombstones is false in most databases, which saves a look-up for each entry.
+	anyTombstones bool
 }
 
 // target is the memory that an entry belongs to.
 type target struct {
 	key, id, origin string
 	// num is zero until it is stored.
-	num    int64
-	buried bool
+	num        int64
+	tombstoned bool
 }
 
 func (w *sessionWriter) put(entry transcript.Entry) error {
@@ -115,7 +118,7 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 			kind = kinds.Observation
 		}
 	}
-	at, err := w.rules.site(w.tx.View, cmp.Or(entry.Dir, w.dir))
+	at, err := w.rules.Site(w.tx.View, cmp.Or(entry.Dir, w.dir))
 	if err != nil {
 		return err
 	}
@@ -128,10 +131,10 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	} else if !keep {
 		return w.refuseCall(entry, at)
 	}
-	policy := w.rules.policy
+	redactor := w.rules.Redactor
 	if entry.Kind == transcript.ToolResult {
 		return w.tx.PutResult(w.stored.Num, entry.Key, entry.Failed, func(room int) redact.Text {
-			return policy.Output(entry.Text, entry.Failed, room)
+			return redactor.Output(entry.Text, entry.Failed, room)
 		})
 	}
 	if w.open.num == 0 {
@@ -151,15 +154,15 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	slot := store.Slot{Memory: w.open.num, Session: w.stored.Num, Key: entry.Key}
 	switch entry.Kind {
 	case transcript.Prompt, transcript.Command:
-		return w.tx.PutText(slot, store.RolePrompt, policy.Prompt(entry.Text))
+		return w.tx.PutText(slot, store.RolePrompt, redactor.Prompt(entry.Text))
 	case transcript.Summary:
-		return w.tx.PutSummary(w.open.num, entry.Key, entry.Time, policy.Text(entry.Text))
+		return w.tx.PutSummary(w.open.num, entry.Key, entry.Time, redactor.Text(entry.Text))
 	case transcript.ToolCall:
 		err := w.tx.PutCall(slot, store.Call{
-			Tool:   policy.Text(entry.Tool),
+			Tool:   redactor.Text(entry.Tool),
 			Action: actions[entry.Action],
-			Input:  policy.Output(entry.Text, false, inputLimit),
-			Files:  policy.Output(strings.Join(entry.Files, "\n"), false, redact.ObservationLimit),
+			Input:  redactor.Output(entry.Text, false, store.InputLimit),
+			Files:  redactor.Output(strings.Join(entry.Files, "\n"), false, redact.ObservationLimit),
 		})
 		if err != nil || reported.Outcome == "" {
 			return err
@@ -168,49 +171,50 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		entry.Kind, entry.Text, entry.Failed = transcript.ToolResult, reported.Text, reported.Outcome == store.OutcomeFailed
 		return w.put(entry)
 	}
-	return w.tx.PutText(slot, store.RoleReply, policy.Text(entry.Text))
+	return w.tx.PutText(slot, store.RoleReply, redactor.Text(entry.Text))
 }
 
 // admit opens the entry's memory, and reports whether the entry may be kept.
 // What is withheld gets a tombstone, so that no later reading picks it up.
-func (w *sessionWriter) admit(entry transcript.Entry, at *site) (keep bool, err error) {
-	if err := errors.Join(w.home.remember(w.tx), at.remember(w.tx), w.aim(entry)); err != nil || w.open.buried {
+func (w *sessionWriter) admit(entry transcript.Entry, at *policy.Site) (keep bool, err error) {
+	if err := errors.Join(w.began.Remember(w.tx), at.Remember(w.tx), w.openMemory(entry)); err != nil || w.open.tombstoned {
 		return false, err
 	}
+	exchange := cmp.Or(w.open.origin, w.open.id)
 	hash := func() string {
 		if entry.Kind == transcript.ToolResult {
-			return entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key)
+			return tombstone.Result(exchange, entry.Key)
 		}
-		return entryHash(cmp.Or(w.open.origin, w.open.id), entry.Key)
+		return tombstone.Entry(exchange, entry.Key)
 	}
-	if w.withholds(at, entry.Time) || w.withholds(w.home, entry.Time) {
-		w.rules.tombstones = true
+	if w.withholds(at, entry.Time) || w.withholds(w.began, entry.Time) {
+		w.anyTombstones = true
 		if w.open.num == 0 {
 			return false, w.withholdMemory(entry)
 		}
 		return false, w.tx.AddTombstones(store.Withheld, hash())
 	}
-	if entry.Kind == transcript.ToolCall && w.rules.ignoresCall(entry, at, w.home) {
+	if entry.Kind == transcript.ToolCall && w.rules.Ignores(at, w.began, entry.Files, entry.Text) {
 		// The tombstone keeps out the result too, even if an earlier reading stored the call.
-		w.rules.tombstones = true
-		return false, w.tx.AddTombstones(store.Withheld, hash(), entryHash(cmp.Or(w.open.origin, w.open.id), "result of "+entry.Key))
+		w.anyTombstones = true
+		return false, w.tx.AddTombstones(store.Withheld, hash(), tombstone.Result(exchange, entry.Key))
 	}
-	if !w.rules.tombstones {
+	if !w.anyTombstones {
 		return true, nil
 	}
-	buried, err := w.tx.HasTombstone(append(w.hookHashes(entry), hash())...)
-	return !buried, err
+	tombstoned, err := w.tx.HasTombstone(append(w.hookHashes(entry), hash())...)
+	return !tombstoned, err
 }
 
-func (w *sessionWriter) withholds(s *site, said time.Time) bool {
+func (w *sessionWriter) withholds(s *policy.Site, said time.Time) bool {
 	if w.hooked {
-		return w.rules.withholdsExactly(s, w.session, said)
+		return w.rules.WithholdsExactly(s, w.session, said)
 	}
-	return w.rules.withholds(s, w.session, said, w.written)
+	return w.rules.Withholds(s, w.session, said, w.written)
 }
 
-// aim makes the entry's memory the open one.
-func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
+// openMemory makes the entry's memory the open one.
+func (w *sessionWriter) openMemory(entry transcript.Entry) (err error) {
 	if w.open.id != "" && w.open.key == entry.Exchange {
 		return nil
 	}
@@ -218,10 +222,11 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 	if w.open.num, w.open.origin, err = w.tx.MemoryOrigin(w.open.id); w.open.num != 0 || err != nil {
 		return err
 	}
-	if w.open.origin = entry.Origin; !w.rules.tombstones {
+	w.open.origin = entry.Origin
+	if !w.anyTombstones {
 		return nil
 	}
-	if w.open.buried, err = w.tx.HasTombstone(append(w.sessionHashes(), w.open.id)...); w.open.buried || err != nil {
+	if w.open.tombstoned, err = w.tx.HasTombstone(append(w.sessionHashes(), w.open.id)...); w.open.tombstoned || err != nil {
 		return err
 	}
 	var asCopy []string
@@ -229,12 +234,12 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 		asCopy = w.hookHashes(entry)
 	}
 	if entry.Origin != "" {
-		asCopy = append(asCopy, originHash(entry.Origin))
+		asCopy = append(asCopy, tombstone.Origin(entry.Origin))
 	}
 	if entry.Copy {
-		asCopy = append(asCopy, promptHashes(w.rules.policy.Prompt(entry.Text).String())...)
+		asCopy = append(asCopy, tombstone.Prompt(w.rules.Redactor.Prompt(entry.Text).String())...)
 	}
-	if w.open.buried, err = w.tx.HasTombstone(asCopy...); !w.open.buried || err != nil {
+	if w.open.tombstoned, err = w.tx.HasTombstone(asCopy...); !w.open.tombstoned || err != nil {
 		return err
 	}
 	// The rest of the exchange may come in a later step, without its opening.
@@ -243,7 +248,7 @@ func (w *sessionWriter) aim(entry transcript.Entry) (err error) {
 
 // withholdMemory keeps out a whole exchange, since its replies would repeat its prompt.
 func (w *sessionWriter) withholdMemory(opener transcript.Entry) error {
-	w.open.buried = true
+	w.open.tombstoned = true
 	hashes := []string{w.open.id}
 	if opener.Origin != "" && !opener.Copy {
 		kept, err := w.tx.CopiesOf(opener.Origin)
@@ -251,16 +256,16 @@ func (w *sessionWriter) withholdMemory(opener transcript.Entry) error {
 			return err
 		}
 		if len(kept) == 0 {
-			hashes = append(hashes, originHash(opener.Origin))
+			hashes = append(hashes, tombstone.Origin(opener.Origin))
 		}
 	}
 	return w.tx.AddTombstones(store.Withheld, hashes...)
 }
 
-func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *site) (num int64, err error) {
+func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *policy.Site) (num int64, err error) {
 	if w.stored.Num == 0 {
 		w.stored = store.Session{Agent: w.agent, ID: w.session, Dir: w.dir, Age: w.age, Started: opener.Time, Updated: opener.Time}
-		if w.stored.Project, err = w.home.ensureProject(w.tx); err != nil {
+		if w.stored.Project, err = w.began.EnsureProject(w.tx); err != nil {
 			return 0, err
 		}
 		if w.stored.Num, err = w.tx.AddSession(w.stored); err != nil {
@@ -269,13 +274,13 @@ func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *site
 	}
 	m := store.Memory{
 		ID: w.open.id, Key: w.open.key, Kind: kind, Session: w.stored.Num, Time: opener.Time, MessageID: opener.MessageID,
-		Dir: at.dir, Branch: w.rules.policy.Text(opener.Branch).String(),
+		Dir: at.Dir, Branch: w.rules.Redactor.Text(opener.Branch).String(),
 		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
 	}
-	if registry.FollowsSession(at.place, at.dir, w.dir) {
-		at = w.home
+	if registry.FollowsSession(at.Location, at.Dir, w.dir) {
+		at = w.began
 	}
-	if m.Project, err = at.ensureProject(w.tx); err != nil {
+	if m.Project, err = at.EnsureProject(w.tx); err != nil {
 		return 0, err
 	}
 	if kind == kinds.Exchange {

@@ -11,15 +11,9 @@ import (
 	"path/filepath"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
-)
-
-// A step is bounded so that a hook never waits long behind an import, and
-// spans files so that small ones do not each cost a sync of the disk.
-const (
-	stepBytes   = 1 << 20
-	stepEntries = 1000
 )
 
 // Source is a file to read.
@@ -30,8 +24,8 @@ type Source struct {
 	Offered bool
 }
 
-// Outcome is what one step did with a file.
-type Outcome struct {
+// FileResult is what one step did with a file.
+type FileResult struct {
 	Path string
 	// Offset is how much of the file is now stored.
 	Offset int64
@@ -46,55 +40,55 @@ type chunk struct {
 	before, after store.File
 	info          fs.FileInfo
 	batch         transcript.Batch
-	passage       passage
+	part          part
 	document      string
 }
 
 // Step stores a bounded amount of what is new in sources, taking them in order,
-// and returns an outcome for each that it reached. Rows and cursors commit
+// and returns a result for each that it reached. Rows and cursors commit
 // together. An error means that nothing was stored.
-func (m *Writer) Step(ctx context.Context, sources []Source) ([]Outcome, error) {
-	leave, err := m.enter(ctx)
-	if err != nil {
+func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, error) {
+	if err := w.lock.Acquire(ctx); err != nil {
 		return nil, err
 	}
-	defer leave()
+	defer w.lock.Release()
 
-	r, err := store.Read(ctx, m.db, m.rules)
+	r, err := store.Read(ctx, w.db, w.policy.Rules)
 	if err != nil {
 		return nil, err
 	}
-	var outcomes []Outcome
+	var results []FileResult
 	var chunks []chunk
 	var read int64
 	var entries int
 	for _, source := range sources {
 		path := source.Path
-		file, err := store.Read(ctx, m.db, func(v store.View) (store.File, error) { return v.File(path) })
+		file, err := store.Read(ctx, w.db, func(v store.View) (store.File, error) { return v.File(path) })
 		if err != nil {
 			return nil, err
 		}
 		c, err := readChunk(source, file)
 		if err == nil { // a file that is held back keeps its cursor
-			err = m.db.View(ctx, func(v store.View) error { return r.checkChunk(v, c) })
+			err = w.db.View(ctx, func(v store.View) error { return c.check(r, v) })
 		}
-		outcomes = append(outcomes, Outcome{Path: path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
+		results = append(results, FileResult{Path: path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
 		chunks = append(chunks, c)
 		read += max(c.after.Offset-c.before.Offset, int64(len(c.document)))
-		if entries += len(c.batch.Entries); c.batch.More || read >= stepBytes || entries >= stepEntries {
+		entries += len(c.batch.Entries)
+		if c.batch.More || read >= StepBytes || entries >= StepEntries {
 			break
 		}
 	}
 	if len(chunks) == 0 {
-		return outcomes, nil
+		return results, nil
 	}
 	// Work that is done is kept, even if the hook that asked for it has gone.
-	err = m.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	err = w.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		for _, c := range chunks {
-			if err := r.storeChunk(tx, c); err != nil {
+			if err := c.store(Change{r, tx, w.vault}); err != nil {
 				return err
 			}
 		}
@@ -103,18 +97,19 @@ func (m *Writer) Step(ctx context.Context, sources []Source) ([]Outcome, error) 
 	if err != nil {
 		return nil, fmt.Errorf("write the database: %w", err)
 	}
-	return outcomes, nil
+	_ = w.publishPauses(ctx) // the step is stored, and the next commit tries again
+	return results, nil
 }
 
 // Sync stores all that path holds now.
-func (m *Writer) Sync(ctx context.Context, path string) error {
+func (w *Writer) Sync(ctx context.Context, path string) error {
 	for {
-		outcomes, err := m.Step(ctx, []Source{{Path: path}})
+		results, err := w.Step(ctx, []Source{{Path: path}})
 		if err != nil {
 			return err
 		}
-		if !outcomes[0].More {
-			return outcomes[0].Err
+		if !results[0].More {
+			return results[0].Err
 		}
 	}
 }
@@ -122,7 +117,7 @@ func (m *Writer) Sync(ctx context.Context, path string) error {
 // BeganIn returns the directory in which a transcript's session began, or "".
 func BeganIn(path string) string {
 	c, _ := readChunk(Source{Path: path}, store.File{}) // the importer reports a failure
-	return cmp.Or(c.passage.dir, c.batch.Dir)
+	return cmp.Or(c.part.dir, c.batch.Dir)
 }
 
 func readChunk(source Source, file store.File) (c chunk, err error) {
@@ -149,7 +144,7 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument,
 	}
 	if err == nil && len(c.batch.Entries) > 0 {
-		c.passage = passageOf(c.batch, path, c.info)
+		c.part = partOf(c.batch, path, c.info)
 	}
 	if err == nil && !c.batch.More {
 		c.after.Size, c.after.ModTime, c.after.Identity = c.info.Size(), c.info.ModTime().UnixNano(), disk.Identity(c.info)
@@ -163,10 +158,10 @@ func (c chunk) changed() bool {
 		a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
 }
 
-func passageOf(batch transcript.Batch, path string, file fs.FileInfo) passage {
-	p := passage{
+func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
+	p := part{
 		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir),
-		path: path, age: unknownAge, written: file.ModTime(), entries: batch.Entries,
+		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries,
 	}
 	// Entries without a time of their own take the one before.
 	now := cmp.Or(batch.Born, file.ModTime())
@@ -182,23 +177,23 @@ func passageOf(batch transcript.Batch, path string, file fs.FileInfo) passage {
 
 func (c chunk) isDocument() bool { return c.after.Document && !c.after.Missing }
 
-func (r *rules) checkChunk(v store.View, c chunk) (err error) {
+func (c chunk) check(r *policy.Rules, v store.View) (err error) {
 	if c.isDocument() {
-		_, err = r.site(v, filepath.Dir(c.after.Path))
-	} else if len(c.passage.entries) > 0 {
-		err = r.check(v, c.passage)
+		_, err = r.Site(v, filepath.Dir(c.after.Path))
+	} else if len(c.part.entries) > 0 {
+		err = check(r, v, c.part)
 	}
 	return err
 }
 
-func (r *rules) storeChunk(tx *store.Tx, c chunk) (err error) {
+func (c chunk) store(change Change) (err error) {
 	if c.isDocument() {
-		err = r.storeDocument(tx, c.after.Path, c.document, c.info)
-	} else if len(c.passage.entries) > 0 {
-		c.after.Session, err = r.write(tx, c.passage)
+		err = change.storeDocument(c.after.Path, c.document, c.info)
+	} else if len(c.part.entries) > 0 {
+		c.after.Session, err = change.writePart(c.part)
 	}
 	if err != nil {
 		return err
 	}
-	return tx.PutFile(c.after)
+	return change.Tx.PutFile(c.after)
 }

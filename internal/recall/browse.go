@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,8 +38,10 @@ func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSe
 
 func withSaves(v store.View, filter store.SessionFilter) ([]store.ListedSession, error) {
 	sessions, err := v.Sessions(filter)
-	for i := 0; err == nil && i < len(sessions); i++ {
-		sessions[i].Saves, err = v.Saves(sessions[i].Num)
+	for i, session := range sessions {
+		if sessions[i].Saves, err = v.Saves(session.Num); err != nil {
+			break
+		}
 	}
 	return sessions, err
 }
@@ -80,42 +83,46 @@ func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error
 			return t, fmt.Errorf("%w %.80q", ErrTwoSessions, q.Session)
 		}
 		t.Session = sessions[0]
-		places, err := v.Timeline(t.Session.Num)
+		keys, err := v.Timeline(t.Session.Num)
 		if err != nil {
 			return t, err
 		}
-		from, to, err := q.window(v, places)
-		if t.Earlier = from > 0 && from < to; to < len(places) {
-			t.Next = places[to]
+		from, to, err := q.window(v, keys)
+		if err != nil {
+			return t, err
 		}
-		for i := from; err == nil && i < to; i++ {
-			var m store.Memory
-			m, err = v.Memory(places[i].Num, store.Whole)
-			t.Memories = append(t.Memories, m)
+		t.Earlier = from > 0 && from < to
+		if to < len(keys) {
+			t.Next = keys[to]
 		}
+		var nums []int64
+		for _, key := range keys[from:to] {
+			nums = append(nums, key.Num)
+		}
+		t.Memories, err = v.Memories(nums, store.Whole)
 		return t, err
 	})
 }
 
-func (q TimelineQuery) window(v store.View, places []store.PageKey) (from, to int, err error) {
+func (q TimelineQuery) window(v store.View, keys []store.PageKey) (from, to int, err error) {
 	switch {
 	case q.Around != "":
 		num, err := v.MemoryNum(q.Around)
-		at := slices.IndexFunc(places, func(p store.PageKey) bool { return p.Num == num })
+		at := slices.IndexFunc(keys, func(p store.PageKey) bool { return p.Num == num })
 		if err == nil && at < 0 {
 			err = fmt.Errorf("%w %.40q", ErrNotInSession, q.Around)
 		}
 		if err != nil {
 			return 0, 0, err
 		}
-		from = max(0, min(at-q.Limit/2, len(places)-q.Limit))
+		from = max(0, min(at-q.Limit/2, len(keys)-q.Limit))
 	case q.Before != store.PageKey{}:
-		to, _ = slices.BinarySearchFunc(places, q.Before, store.PageKey.Compare)
+		to, _ = slices.BinarySearchFunc(keys, q.Before, store.PageKey.Compare)
 		return max(0, to-q.Limit), to, nil
 	case q.From != store.PageKey{}:
-		from, _ = slices.BinarySearchFunc(places, q.From, store.PageKey.Compare)
+		from, _ = slices.BinarySearchFunc(keys, q.From, store.PageKey.Compare)
 	}
-	return from, min(from+q.Limit, len(places)), nil
+	return from, min(from+q.Limit, len(keys)), nil
 }
 
 // FileHistory lists the memories whose tools named the file at an absolute
@@ -129,17 +136,18 @@ func (r *Reader) FileHistory(ctx context.Context, file string, before store.Page
 		touches, err := v.Touches(filepath.Base(file), before)
 		checkouts := checkouts{v, map[string]project.Location{}}
 		inCheckout := checkouts.relative(filepath.Dir(file), file)
-		for i := 0; err == nil && i < len(touches) && len(hits) < limit; i++ {
-			t := touches[i]
+		for _, t := range touches {
 			named := filepath.FromSlash(t.Path)
 			if !filepath.IsAbs(named) && !path.IsAbs(t.Path) {
 				named = filepath.Join(t.Dir, named)
 			}
 			same := named == file || t.Project == own && inCheckout != "" && checkouts.relative(t.Dir, named) == inCheckout
 			if same && (len(hits) == 0 || hits[len(hits)-1].Num != t.Num) {
-				var m store.Memory
-				m, err = v.Memory(t.Num, store.WithoutOutput)
+				m, err := v.Memory(t.Num, store.WithoutOutput)
 				hits = append(hits, Opening(m))
+				if err != nil || len(hits) == limit {
+					return hits, err
+				}
 			}
 		}
 		return hits, err
@@ -148,27 +156,24 @@ func (r *Reader) FileHistory(ctx context.Context, file string, before store.Page
 
 // checkouts remembers where each directory's checkout is.
 type checkouts struct {
-	view   store.View
-	places map[string]project.Location
+	view      store.View
+	locations map[string]project.Location
 }
 
 // relative returns the path of file from the top of dir's checkout, or "" if it is outside.
 func (c checkouts) relative(dir, file string) string {
-	place, known := c.places[dir]
+	location, known := c.locations[dir]
 	if !known {
-		place, _ = registry.Locate(c.view, dir) // a broken marker still leaves the checkout known
-		c.places[dir] = place
+		location, _ = registry.Locate(c.view, dir) // a broken marker still leaves the checkout known
+		c.locations[dir] = location
 	}
-	top := place.Top
-	if top == "" {
-		top = place.Root
-	}
-	// The place has its links resolved, and file may not.
+	top := cmp.Or(location.Top, location.Root)
+	// The location has its links resolved, and file may not.
 	fromDir, err := filepath.Rel(dir, file)
 	if err != nil {
 		return ""
 	}
-	fromTop, err := filepath.Rel(top, filepath.Join(place.Dir, fromDir))
+	fromTop, err := filepath.Rel(top, filepath.Join(location.Dir, fromDir))
 	if err != nil || strings.HasPrefix(fromTop, ".."+string(filepath.Separator)) {
 		return ""
 	}

@@ -6,16 +6,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/config"
 	"aforesaid/internal/store"
 )
 
 // probes are model-written prompts that name no subject of any one project.
 //
-//go:embed vocabulary/probes.txt
+//go:embed probes.txt
 var probes string
 
 var calibrating = ablate.Weight("calibration", 1) > 0
@@ -29,11 +29,10 @@ const (
 	highestThreshold = 2.5
 )
 
-// calibration raises the gate's threshold for histories in which prompts about
+// calibration raises recall's threshold for histories in which prompts about
 // nothing find convincing matches. Scope zero is all projects.
 type calibration struct {
-	running sync.Mutex
-	fits    atomic.Pointer[map[int64]store.Fit]
+	fits atomic.Pointer[map[int64]store.Fit]
 }
 
 func (c *calibration) threshold(scope int64) float64 {
@@ -44,10 +43,8 @@ func (c *calibration) threshold(scope int64) float64 {
 }
 
 // Calibrate measures each project whose history has changed much since it was
-// last measured. It returns the new fits, for the caller to store.
+// last measured. It returns the new fits, for the caller to store. Calls must take turns.
 func (r *Reader) Calibrate(ctx context.Context) (changed []store.Fit, err error) {
-	r.calibration.running.Lock()
-	defer r.calibration.running.Unlock()
 	stored, err := store.Read(ctx, r.db, store.View.Fits)
 	if err != nil {
 		return nil, err
@@ -70,7 +67,8 @@ func (r *Reader) Calibrate(ctx context.Context) (changed []store.Fit, err error)
 				return changed, err
 			}
 		}
-		fits[fit.Project], changed = fit, append(changed, fit)
+		fits[fit.Project] = fit
+		changed = append(changed, fit)
 		publish()
 	}
 	return changed, nil
@@ -78,11 +76,16 @@ func (r *Reader) Calibrate(ctx context.Context) (changed []store.Fit, err error)
 
 func (r *Reader) probe(ctx context.Context, scope int64) (threshold float64, err error) {
 	odds := make([]float64, passingProbes+1) // so never below zero
+	var p Prompt
+	if scope != 0 {
+		p.Settings.AutoRecallScope = "project"
+	}
 	for text := range strings.Lines(probes) {
 		d, err := store.Read(ctx, r.db, func(v store.View) (Decision, error) {
-			return r.decide(ctx, v, parseQuery(strings.TrimSpace(text)), nil, Prompt{ProjectOnly: scope != 0}, scope)
+			return r.decide(ctx, v, parseQuery(strings.TrimSpace(text)), nil, p, scope)
 		})
 		if err != nil {
+			r.indexer.RebuildIfDamaged(err)
 			return 0, err
 		}
 		if len(d.Considered) > 0 {
@@ -94,9 +97,8 @@ func (r *Reader) probe(ctx context.Context, scope int64) (threshold float64, err
 }
 
 // Warm runs a prompt for nothing, so that the first real one finds the code's
-// tables built and the index's pages in memory.
-func (r *Reader) Warm(ctx context.Context, dir string) error {
-	d, err := r.Decide(ctx, Prompt{Text: "Why did the database migration fail last week?\n\nError: connection refused", Dir: dir, Limit: 1})
+// tables built and the index's pages in memory. That one reports any failure.
+func (r *Reader) Warm(ctx context.Context, dir string) {
+	d, _ := r.Decide(ctx, Prompt{Text: "Why did the database migration fail last week?\n\nError: connection refused", Dir: dir, Settings: config.Settings{AutoRecallK: 1, Embedder: "none"}})
 	d.Frame(longestQuote)
-	return err
 }

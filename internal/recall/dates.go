@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/text/pattern"
 )
 
 // dateBoost is added to the weight of a memory from a date that the query names.
@@ -23,13 +24,13 @@ const (
 type period struct{ from, to int64 }
 
 var (
-	isoDate = lazyPattern(`\b(20\d\d)-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?:$|[\s,.?!)])`)
+	isoDate = pattern.Lazy(`\b(20\d\d)-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?:$|[\s,.?!)])`)
 	// A month needs a number or a preposition beside it, because of "may" and "march".
-	wordDate = lazyPattern(`(?i)\b(?:(\d{1,2})(?:st|nd|rd|th)?\s+(?:of\s+)?|(in|last|during|from|since|of|early|late|mid)[\s-]+)?` +
+	wordDate = pattern.Lazy(`(?i)\b(?:(\d{1,2})(?:st|nd|rd|th)?\s+(?:of\s+)?|(in|last|during|from|since|of|early|late|mid)[\s-]+)?` +
 		`(january|february|march|april|may|june|july|august|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b` +
 		`(?:\.?\s+(\d{1,2})(?:st|nd|rd|th)?\b)?(?:,?\s*(20\d\d)\b)?`)
-	bareYear     = lazyPattern(`(?i)\b(?:in|during) (20\d\d)(?:$|[\s,.?!)])`)
-	relativeDate = lazyPattern(`(?i)\b(?:(yesterday)|last (week|month)|(\d{1,2}|a|two|three|four|five|six) (day|week|month)s? ago)\b`)
+	bareYear     = pattern.Lazy(`(?i)\b(?:in|during) (20\d\d)(?:$|[\s,.?!)])`)
+	relativeDate = pattern.Lazy(`(?i)\b(?:(yesterday)|last (week|month)|(\d{1,2}|a|two|three|four|five|six) (day|week|month)s? ago)\b`)
 )
 
 // namedPeriods finds the dates that a sentence names.

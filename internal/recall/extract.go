@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
@@ -64,7 +65,7 @@ func extract(texts []string, weights map[string]float64, width int, answer bool)
 		s := &all[best]
 		if fit := room - 2*gap; len(s.text) > room {
 			core, _ := densest(s.found, weights, fit*2/3)
-			s.text = passage(s.text, core, fit)
+			s.text = prose.Passage(s.text, core, fit)
 		}
 		for _, token := range s.found {
 			covered[token.Term] = 0.3 // saying it again is worth less
@@ -88,13 +89,13 @@ func splitForQuoting(texts []string, weights map[string]float64, answer bool) (a
 	texts = texts[max(0, len(texts)-mostTexts):]
 	for at, text := range texts {
 		last, fenced, first := at == len(texts)-1, false, len(all)
-		for line := range strings.Lines(bothEnds(text, examinedBytes/len(texts)*2)) {
+		for line := range strings.Lines(prose.BothEnds(text, examinedBytes/len(texts)*2)) {
 			line = strings.TrimSpace(line)
 			if strings.HasPrefix(line, "```") {
 				fenced = !fenced
 				continue
 			}
-			for _, said := range sentences(line) {
+			for _, said := range prose.Sentences(line) {
 				if said == "" {
 					continue
 				}

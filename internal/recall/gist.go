@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
 )
 
 // In bytes. Embedding takes time in proportion, and a prompt has little to spare.
@@ -36,7 +37,7 @@ func Gist(text string, room int) string {
 	}
 	switch gist := plain.Line(q.prose); {
 	case gist == "" && len(errorLines) == 0:
-		return plain.Cut(plain.Line(bothEnds(text, maxQueryBytes)), room)
+		return plain.Cut(plain.Line(prose.BothEnds(text, maxQueryBytes)), room)
 	case len(gist) > room && len(pointed) > 0 && !titled:
 		return plain.Cut(plain.Line(strings.Join(pointed, " ")), room)
 	default:

@@ -3,6 +3,7 @@ package recall
 import (
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
@@ -25,7 +26,7 @@ func (m *match) examine(q *query) {
 	for _, text := range [...]string{doc.Prompt, doc.Reply, doc.Actions} {
 		previous, length := -1, 0
 		present = present[:0]
-		words.Each(bothEnds(text, examinedBytes), func(token words.Token) {
+		words.Each(prose.BothEnds(text, examinedBytes), func(token words.Token) {
 			term, wanted := q.position[token.Term]
 			if wanted {
 				present = append(present, term)
@@ -47,12 +48,4 @@ func (m *match) examine(q *query) {
 			}
 		}
 	}
-}
-
-// bothEnds drops the middle of a text over limit bytes.
-func bothEnds(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return text[:limit/2] + "\n" + text[len(text)-limit/2:]
 }

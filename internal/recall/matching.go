@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"unicode"
 
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
 )
 
 // Matching lists the ids of all memories that have every word and "quoted
@@ -34,9 +36,9 @@ func (r *Reader) Matching(ctx context.Context, text string) ([]string, error) {
 	}
 	return store.Read(ctx, r.db, func(v store.View) (ids []string, err error) {
 		nums, err := v.MemoriesMentioning(longest)
-		for i := 0; err == nil && i < len(nums); i, err = i+1, ctx.Err() {
-			m, err := v.Memory(nums[i], store.Whole)
-			if err != nil {
+		for _, num := range nums {
+			m, err := v.Memory(num, store.Whole)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
 			if m.Num != 0 && !slices.ContainsFunc(required, func(word *regexp.Regexp) bool { return !mentions(m, word) }) {
@@ -47,7 +49,7 @@ func (r *Reader) Matching(ctx context.Context, text string) ([]string, error) {
 	})
 }
 
-var wordOrPhrase = lazyPattern(`"([^"]+)"|(\S+)`)
+var wordOrPhrase = pattern.Lazy(`"([^"]+)"|(\S+)`)
 
 func mentions(m store.Memory, word *regexp.Regexp) bool {
 	return slices.ContainsFunc(m.Entries, func(entry store.Entry) bool {

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -11,11 +12,18 @@ import (
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
 )
 
-// Embed returns the vector of a prompt or query, or nil to go by words alone.
-// It may wait, so it is never called with a reader of the record held.
-type Embed func() *vectors.Question
+// embed returns the vector of a prompt or query, or nil to go by words alone.
+// It may wait, so it is never called inside a view of the database.
+func (r *Reader) embed(ctx context.Context, request vectors.Request, gistBytes int) (*vectors.Question, vectors.Mode) {
+	if request.Settings.Embedder == "none" {
+		return nil, ""
+	}
+	request.Gist = func(text string) string { return Gist(text, gistBytes) }
+	return r.vectors.Ask(ctx, request)
+}
 
 // fusionDepth is how far down the index's ranking a near memory's score is
 // looked up. The index ranks that many in any case.
@@ -26,13 +34,13 @@ var meaningWeight = ablate.Weight("meaning", 0.25)
 
 const (
 	// A memory that no word found must stand out by this much to be a hit at all.
-	leastStanding = 2.0
+	leastZScore = 2.0
 	// An exchange of fewer bytes, such as "thanks, that works", is near to too much.
 	substantialBytes = 200
 )
 
-// standing is by how many deviations a cosine is above the usual one.
-func (rk *ranking) standing(cosine float64) float64 {
+// zScore is by how many deviations a cosine is above the usual one.
+func (rk *ranking) zScore(cosine float64) float64 {
 	return (cosine - rk.near.Usual) / rk.near.Spread
 }
 
@@ -44,7 +52,7 @@ func (rk *ranking) withNearest(hits []index.Hit, few, more int) []index.Hit {
 		switch at := slices.IndexFunc(hits, func(hit index.Hit) bool { return hit.ID == near.ID }); {
 		case at >= few:
 			pool = append(pool, hits[at])
-		case at < 0 && rk.standing(near.Score) >= leastStanding:
+		case at < 0 && rk.zScore(near.Score) >= leastZScore:
 			pool = append(pool, index.Hit{Facts: near.Facts})
 		}
 	}
@@ -62,17 +70,18 @@ func (rk *ranking) addMeaning(found []candidate) {
 	for i := range found {
 		c := &found[i]
 		best = max(best, c.score)
-		if c.cosine, c.embedded = rk.near.Similarity(uint32(c.Num)); c.embedded && known < leaders {
-			sum, known = sum+rk.standing(c.cosine), known+1
+		c.cosine, c.embedded = rk.near.Similarity(uint32(c.Num))
+		if c.embedded && known < leaders {
+			sum, known = sum+rk.zScore(c.cosine), known+1
 		}
 	}
 	unit := meaningWeight * math.Sqrt(best*rare)
 	for i, c := range found {
-		standing := sum / max(known, 1) // so that one which waits for its vector keeps its place
+		zScore := sum / max(known, 1) // so that one which waits for its vector keeps its place
 		if c.embedded {
-			standing = rk.standing(c.cosine)
+			zScore = rk.zScore(c.cosine)
 		}
-		found[i].score += unit * max(standing, 0) * substance(c.Memory) * rk.weight(c.Memory)
+		found[i].score += unit * max(zScore, 0) * substance(c.Memory) * rk.weight(c.Memory)
 	}
 	sinkRepeats(found)
 }
@@ -106,7 +115,8 @@ func (rk *ranking) embedded(part int) bool {
 // memory may pass by its words, helped by meaning, or by meaning alone.
 func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals []Signal) {
 	const hopeless, helpsFrom = -4, -2
-	if odds, signals = rk.judge(p, c); !c.embedded {
+	odds, signals = rk.judge(p, c)
+	if !c.embedded {
 		return odds, signals
 	}
 	alone := rk.meaningSignals(p, c)
@@ -124,21 +134,21 @@ func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals 
 // The weights are a logistic regression's; docs/measurements.md says on what.
 func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
 	const nearness, decoyMargin = 1.4, 1.5
-	standing, nearest := rk.standing(c.cosine), c.cosine
+	zScore, nearest := rk.zScore(c.cosine), c.cosine
 	if len(rk.near.Hits) > 0 {
 		nearest = max(nearest, rk.near.Hits[0].Score)
 	}
 	subjects := 0
 	for _, term := range p.terms {
-		if rk.query.tiers[term] != routine {
+		if rk.query.tiers[term] != prose.Routine {
 			subjects++
 		}
 	}
 	signals := []Signal{
-		{"near in meaning", nearness*standing - 2.3},
-		{"another memory is nearer", -1.05 * (rk.standing(nearest) - standing)},
+		{"near in meaning", nearness*zScore - 2.3},
+		{"another memory is nearer", -1.05 * (rk.zScore(nearest) - zScore)},
 		// Stricter than the fit, which saw few prompts in other languages.
-		{"as near to a routine prompt", -nearness * max(rk.standing(rk.near.Decoy)+decoyMargin-standing, 0)},
+		{"as near to a routine prompt", -nearness * max(rk.zScore(rk.near.Decoy)+decoyMargin-zScore, 0)},
 		{"few words of substance", -0.95 / float64(max(subjects, 1))},
 		{"size of the history", -0.6 * math.Log1p(float64(rk.near.Compared))},
 		{"length of the prompt", -0.6 * math.Log(float64(len(rk.query.parts)))},

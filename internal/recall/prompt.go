@@ -6,12 +6,17 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/config"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/prose"
 )
 
 // What became of a prompt.
@@ -29,33 +34,39 @@ const (
 const (
 	// Every candidate is loaded and read, so these set the hook's cost.
 	wholePool, partPool = 6, 3
+	// afterEmbedding is kept back from a hook's time, for the rest of its answer.
+	afterEmbedding = 70 * time.Millisecond
 	// promptBudget is the postings that a prompt may read.
 	promptBudget = 30_000
 	// Once one memory has passed, others near its score need a little less.
 	followerSlack, followerShare = 1.0, 0.55
 )
 
-var gated = ablate.Weight("gate", 1) > 0
+var hasThreshold = ablate.Weight("gate", 1) > 0
 
 // Prompt is a prompt that is about to reach an agent.
 type Prompt struct {
 	Text string
 	// Session is zero until the session's first exchange is stored.
-	Session     store.Session
-	Context     store.Context
-	Dir         string
-	ProjectOnly bool
-	Limit       int
-	// Embed is nil with no embedder.
-	Embed Embed
+	Session  store.Session
+	Context  store.Context
+	Dir      string
+	Settings config.Settings
+	// Deadline is when the asker stops listening, if it will. Unhurried waits for a slow embedder.
+	Deadline  time.Time
+	Unhurried bool
 }
 
-func (p Prompt) pool() int { return max(wholePool, p.Limit+2) }
+func (p Prompt) pool() int { return max(wholePool, p.Settings.AutoRecallK+2) }
 
-// Decision is what the gate made of a prompt.
+func (p Prompt) projectOnly() bool { return p.Settings.AutoRecallScope == "project" }
+
+// Decision is what became of a prompt.
 type Decision struct {
 	Outcome string
 	Project int64
+	// Mode is how the embedder was used, if one was asked.
+	Mode vectors.Mode
 	// Chosen are the memories to quote, in order.
 	Chosen []*Judged
 	// Considered are all that were judged, most likely first.
@@ -66,7 +77,7 @@ type Decision struct {
 	ranking *ranking
 }
 
-// Judged is a memory with the gate's view of it.
+// Judged is a memory with the odds that it is relevant.
 type Judged struct {
 	store.Memory
 	Score, Confidence float64
@@ -91,27 +102,36 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	}
 	q := parseQuery(text)
 	var question *vectors.Question
-	if p.Embed != nil && !q.isChore() {
-		question = p.Embed()
-	}
-	return store.Read(ctx, r.db, func(v store.View) (d Decision, err error) {
-		if d.Project, err = projectOf(v, p.Dir, p.Session); err != nil {
-			return d, err
+	var mode vectors.Mode
+	if !q.isChore() {
+		request := vectors.Request{Settings: p.Settings, Text: p.Text, Dir: p.Dir, Prompt: true, Unhurried: p.Unhurried}
+		if !p.Deadline.IsZero() {
+			request.Deadline = p.Deadline.Add(-afterEmbedding)
 		}
-		return r.decide(ctx, v, q, question, p, d.Project)
+		question, mode = r.embed(ctx, request, PromptGist)
+	}
+	decision, err := store.Read(ctx, r.db, func(v store.View) (Decision, error) {
+		project, err := registry.Of(v, p.Dir, p.Session)
+		if err != nil {
+			return Decision{}, err
+		}
+		return r.decide(ctx, v, q, question, p, project)
 	})
+	decision.Mode = mode
+	r.indexer.RebuildIfDamaged(err)
+	return decision, err
 }
 
 var (
-	machinePrompt = lazyPattern(`^<(?:task-notification|teammate-message|subagent_notification|ci-monitor-event|hook_prompt|local-command-stdout|bash-stdout)[\s>]`)
-	slashCommand  = lazyPattern(`^/[\w:-]+(?:\s+|$)`)
-	clientBlock   = lazyPattern(`(?s)<(?:system-reminder|ide_opened_file|ide_selection|hook_context)>.*?</(?:system-reminder|ide_opened_file|ide_selection|hook_context)>|` +
+	machinePrompt = pattern.Lazy(`^<(?:task-notification|teammate-message|subagent_notification|ci-monitor-event|hook_prompt|local-command-stdout|bash-stdout)[\s>]`)
+	slashCommand  = pattern.Lazy(`^/[\w:-]+(?:\s+|$)`)
+	clientBlock   = pattern.Lazy(`(?s)<(?:system-reminder|ide_opened_file|ide_selection|hook_context)>.*?</(?:system-reminder|ide_opened_file|ide_selection|hook_context)>|` +
 		`</?pasted_content[^>]*>|\[(?:Image|Pasted text) #\d+[^\]]*\]`)
 )
 
 // typedText returns what a person wrote of a prompt.
 func typedText(prompt string) (text string, typed bool) {
-	text = strings.TrimSpace(bothEnds(ownoutput.Strip(prompt), 4*maxQueryBytes))
+	text = strings.TrimSpace(prose.BothEnds(ownoutput.Strip(prompt), 4*maxQueryBytes))
 	if ownoutput.IsSaveRequest(text) || machinePrompt().MatchString(text) {
 		return "", false
 	}
@@ -130,11 +150,11 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 		return d, nil
 	}
 	var scope int64
-	if p.ProjectOnly {
+	if p.projectOnly() {
 		scope = project
 	}
 	docs := r.index.Count(uint32(scope))
-	if p.ProjectOnly {
+	if p.projectOnly() {
 		common, err := v.CountCommonNotes()
 		if err != nil {
 			return d, err
@@ -144,10 +164,11 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 		}
 		docs += common
 	}
-	if d.Outcome = NoHistory; docs == 0 {
+	if docs == 0 {
+		d.Outcome = NoHistory
 		return d, nil
 	}
-	weigh, err := injectable(v, projectWeight(project, p.ProjectOnly))
+	weigh, err := injectable(v, projectWeight(project, p.projectOnly()))
 	if err != nil {
 		return d, err
 	}
@@ -157,7 +178,7 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 		}
 		return weigh(doc)
 	}}
-	inScope := projectWeight(project, p.ProjectOnly)
+	inScope := projectWeight(project, p.projectOnly())
 	request.Projects = func(other uint32) bool { return inScope(index.Facts{Project: other}) > 0 }
 	request.Budget = promptBudget
 	for _, part := range q.parts[1:] {
@@ -169,12 +190,13 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 	d.ranking.scope = docs
 	byPart, err := d.consider(ctx, p)
 	threshold := r.calibration.threshold(scope)
-	if !gated {
+	if !hasThreshold {
 		threshold = -math.MaxFloat64
 	}
 	d.Needed = confidence(threshold)
-	d.choose(byPart, threshold, p.Limit)
-	if d.Outcome = NoMatch; len(d.Chosen) > 0 {
+	d.choose(byPart, threshold, p.Settings.AutoRecallK)
+	d.Outcome = NoMatch
+	if len(d.Chosen) > 0 {
 		d.Outcome = Recalled
 	}
 	return d, err
@@ -195,7 +217,7 @@ func (d *Decision) consider(ctx context.Context, p Prompt) (byPart [][]*Judged, 
 		} else {
 			hits = hits[:min(len(hits), pool)]
 		}
-		if !slices.ContainsFunc(part.terms, func(term int) bool { return rk.query.tiers[term] != routine }) {
+		if !slices.ContainsFunc(part.terms, func(term int) bool { return rk.query.tiers[term] != prose.Routine }) {
 			hits = nil
 		}
 		found, err := rk.refine(ctx, hits, part.terms, byMeaning)
@@ -287,7 +309,7 @@ func sameWords(a, b store.Memory) bool {
 }
 
 // putRevisionsFirst sees that no overruled memory is quoted alone or ahead,
-// even if its revision would not have passed the gate.
+// even if its revision would not have passed the threshold.
 func (d *Decision) putRevisionsFirst() {
 	for _, earlier := range slices.Clone(d.Chosen) {
 		var latest *Judged
@@ -329,7 +351,7 @@ func (d *Decision) Without(given []string) {
 	}
 }
 
-// Term is a word of the prompt, as the gate weighed it.
+// Term is a word of the prompt, with its weight.
 type Term struct {
 	Text            string
 	Found           int
@@ -341,7 +363,7 @@ type Term struct {
 func (d *Decision) Terms() (terms []Term) {
 	if rk := d.ranking; rk != nil {
 		for at, term := range rk.query.terms {
-			terms = append(terms, Term{term.Text, rk.inScope(at), rk.rarity(at) * term.Weight, term.Weight < 1, rk.query.tiers[at] == routine})
+			terms = append(terms, Term{term.Text, rk.inScope(at), rk.rarity(at) * term.Weight, term.Weight < 1, rk.query.tiers[at] == prose.Routine})
 		}
 	}
 	return terms

@@ -6,6 +6,8 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
@@ -24,7 +26,7 @@ var pasteWeight = ablate.Weight("paste", 0.3)
 // query is a prompt or search, analysed. Its terms are known by position.
 type query struct {
 	terms    []index.Term
-	tiers    []tier
+	tiers    []prose.Tier
 	position map[string]int
 	// pairs are the terms that stand next to each other.
 	pairs map[pair]bool
@@ -50,29 +52,14 @@ type part struct {
 }
 
 func parseQuery(text string) *query {
-	text = bothEnds(text, maxQueryBytes)
+	text = prose.BothEnds(text, maxQueryBytes)
 	q := &query{position: map[string]int{}, pairs: map[pair]bool{}, parts: []part{{text: text}}}
-	var said, errorLines, pasted []string
-	lines := strings.Split(text, "\n")
-	fenced := false
-	for _, line := range lines {
-		trimmed := strings.TrimSpace(line)
-		isFence := strings.HasPrefix(trimmed, "```")
-		fenced = fenced != isFence
-		switch {
-		case trimmed == "" || isFence:
-		case len(lines) < 3 || !fenced && !looksPasted(line):
-			said = append(said, sentences(trimmed)...)
-		case errorMessage().MatchString(trimmed) && !stackFrame().MatchString(line):
-			errorLines = append(errorLines, trimmed)
-		default:
-			pasted = append(pasted, trimmed)
-		}
-	}
+	said, errorLines, pasted := prose.Split(text)
+	firstLine, _, severalLines := strings.Cut(text, "\n")
 	q.prose = strings.Join(said, " ")
 	for _, sentence := range outerFirst(said) {
 		if terms := q.add(sentence, 1, &q.proseTerms, maxProseTerms); len(terms) > 0 && len(q.parts) <= maxSentences {
-			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: sentence == strings.TrimSpace(lines[0]) && len(lines) > 1, seeks: seeks(sentence)})
+			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: sentence == strings.TrimSpace(firstLine) && severalLines, seeks: seeks(sentence)})
 		}
 	}
 	for i, line := range outerFirst(errorLines) {
@@ -108,7 +95,7 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 			at = len(q.terms)
 			q.position[token.Term] = at
 			q.terms = append(q.terms, index.Term{Text: token.Term, Weight: weight})
-			q.tiers = append(q.tiers, commonness(token.Term))
+			q.tiers = append(q.tiers, prose.Commonness(token.Term))
 		}
 		if !slices.Contains(positions, at) {
 			positions = append(positions, at)
@@ -127,63 +114,13 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 func outerFirst(lines []string) []string {
 	ordered := make([]string, 0, len(lines))
 	for first, last := 0, len(lines)-1; first <= last; first, last = first+1, last-1 {
-		if ordered = append(ordered, lines[first]); first < last {
+		ordered = append(ordered, lines[first])
+		if first < last {
 			ordered = append(ordered, lines[last])
 		}
 	}
 	return ordered
 }
 
-// looksPasted tells a line of a log or of code from one that a person wrote,
-// which is mostly plain words with function words among them.
-func looksPasted(line string) bool {
-	var fields, plain, grammar int
-	for field := range strings.FieldsSeq(line) {
-		fields++
-		word := strings.Trim(field, `.,;?!"'()`)
-		if word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-			return r < 'A' && r != '\'' && r != '-' || r > 'Z' && r < 'a' || r > 'z' && r < 0x80
-		}) {
-			plain++
-			if words.IsStopWord(word) {
-				grammar++
-			}
-		}
-	}
-	switch {
-	case strings.ContainsFunc(line, words.Unspaced):
-		return false
-	case logPrefix().MatchString(line):
-		return true
-	case plain >= 8 && grammar >= 2:
-		return false
-	}
-	return line[0] == ' ' || line[0] == '\t' || fields == 1 || 2*plain < fields
-}
-
-var (
-	// A level, a time, a place in a file or the name of an error.
-	logPrefix = lazyPattern(`^\s*(?:\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL)\b|\[?\d{2,4}[-:/]\d\d|\S+:\d+|` +
-		`(?:error|fatal|panic|warning)\S*:|\S*(?:Error|Exception)\S*:|Caused by:|Traceback|npm ERR|[$>] )`)
-	errorMessage = lazyPattern(`(?i)error|exception|panic|fatal|fail|cannot|can't|denied|refused|not found|undefined|timed? ?out|invalid|unable|exceeded|violat`)
-	stackFrame   = lazyPattern(`^\s+(?:at |File "|from |\d+: )`)
-	// Times, line numbers, addresses and ids differ each time that an error recurs.
-	volatile = lazyPattern(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}[0-9a-f-]*|\d[\d:.TZ/-]*[a-zµ]{0,2})\b`)
-)
-
-// sentences splits a line after each full stop, question mark or the like.
-func sentences(line string) (found []string) {
-	start := 0
-	for at := 1; at < len(line); at++ {
-		if c := line[at-1]; (c == ' ' || c >= 0x80) && endsSentence(line[start:at]) && !abbreviated(line[start:at]) {
-			found = append(found, strings.TrimSpace(line[start:at]))
-			start = at
-		}
-	}
-	return append(found, strings.TrimSpace(line[start:]))
-}
-
-// abbreviated reports a full stop that ends no sentence, as in "e.g. " or "1. ".
-func abbreviated(text string) bool {
-	return len(text) <= 4 && text[0] <= '9' || strings.HasSuffix(text, "e.g. ") || strings.HasSuffix(text, "i.e. ") || strings.HasSuffix(text, " vs. ")
-}
+// volatile matches times, line numbers, addresses and ids, which differ each time that an error recurs.
+var volatile = pattern.Lazy(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}[0-9a-f-]*|\d[\d:.TZ/-]*[a-zµ]{0,2})\b`)

@@ -8,7 +8,9 @@ import (
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
 )
 
 // In bytes. Room that is left over stays unused: every token costs the user.
@@ -81,10 +83,7 @@ func quote(m store.Memory, weights map[string]float64, width int) string {
 
 type step struct{ label, text string }
 
-var (
-	changingFolder = lazyPattern(`^cd \S+ *(?:&&|;) *`)
-	lookingAround  = lazyPattern(`^(?:ls|cat|head|tail|grep|rg|find|sed -n|pwd|echo|wc|which|nl|git (?:status|diff|log|show|branch))\b`)
-)
+var changingFolder = pattern.Lazy(`^cd \S+ *(?:&&|;) *`)
 
 // commandsWorthQuoting gives the failure that the query is about and what
 // worked after it, or else the commands that the query names.
@@ -107,7 +106,7 @@ func commandsWorthQuoting(m store.Memory, weights map[string]float64) (steps []s
 		}
 		command := plain.Cut(plain.Line(run.Input[len(changingFolder().FindString(run.Input)):]), commandWidth)
 		wanted := failure >= 0 || len(matches(command, weights)) > 1
-		if program := lookingAround().FindString(command); program != "" { // it changed nothing, so it must be asked for by name
+		if program := prose.ReadOnlyProgram(command); program != "" { // it changed nothing, so it must be asked for by name
 			wanted = wanted && len(matches(program, weights)) == len(strings.Fields(program))
 		}
 		if text := "`" + command + "`"; wanted && !slices.Contains(worked, text) {
@@ -134,13 +133,13 @@ func commandsWorthQuoting(m store.Memory, weights map[string]float64) (steps []s
 func failureLine(output string, weights map[string]float64) (message string, weight float64) {
 	const mostLines = 80
 	var best string
-	var bestCore Span
+	var bestCore prose.Span
 	bestWorth := -1.0
-	lines := outerFirst(strings.Split(bothEnds(output, examinedBytes/4), "\n"))
+	lines := outerFirst(strings.Split(prose.BothEnds(output, examinedBytes/4), "\n"))
 	for _, line := range lines[:min(len(lines), mostLines)] {
 		core, worth := densest(matches(line, weights), weights, commandWidth/2)
 		weight = max(weight, worth)
-		if head := line[:min(len(line), 200)]; errorMessage().MatchString(head) && !stackFrame().MatchString(head) {
+		if head := line[:min(len(line), 200)]; prose.IsErrorMessage(head) {
 			worth += 1000
 		}
 		if worth > bestWorth {
@@ -150,5 +149,5 @@ func failureLine(output string, weights map[string]float64) (message string, wei
 	if weight == 0 {
 		return "", 0
 	}
-	return passage(best, bestCore, commandWidth*3/4), weight
+	return prose.Passage(best, bestCore, commandWidth*3/4), weight
 }

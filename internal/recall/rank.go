@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/prose"
 )
 
 // otherProjects favours the current project when all are searched.
@@ -79,7 +80,7 @@ func (r *Reader) propose(v store.View, q *query, question *vectors.Question, req
 // periods leaves out the dates in pasted logs.
 func (q *query) periods(now time.Time) []period {
 	const longest = 2000
-	return namedPeriods(bothEnds(q.prose, longest), now)
+	return namedPeriods(prose.BothEnds(q.prose, longest), now)
 }
 
 // refine loads the hits that still exist, adds what adjacent words are worth and
@@ -92,7 +93,7 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, by
 	holders := map[pair]int{}
 	for _, hit := range hits {
 		m := rk.loaded[hit.ID]
-		// The vectors may lag behind the record, which has the last word on a memory's project.
+		// The vectors may lag behind the database, which has the last word on a memory's project.
 		if m.Num != 0 && (!byMeaning || rk.weight(m.Memory) > 0) {
 			found = append(found, candidate{match: m, score: hit.Score})
 			for both := range m.pairs {
@@ -177,7 +178,7 @@ func (rk *ranking) weights() map[string]float64 {
 func (rk *ranking) partWeights(part int) map[string]float64 {
 	weights := rk.weights()
 	for at, term := range rk.query.terms {
-		if !slices.Contains(rk.query.parts[part].terms, at) || rk.query.tiers[at] == routine {
+		if !slices.Contains(rk.query.parts[part].terms, at) || rk.query.tiers[at] == prose.Routine {
 			weights[term.Text] /= 4
 		}
 	}

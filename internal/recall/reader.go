@@ -1,5 +1,6 @@
-// Package recall makes every read of memory. The index proposes; the record
-// says whether a memory still exists, and supplies its text.
+// Package recall searches and lists memories, and chooses those that a prompt is
+// given. The index proposes; the database says whether a memory still exists,
+// and supplies its text.
 package recall
 
 import (
@@ -8,7 +9,8 @@ import (
 	"strings"
 
 	"aforesaid/index"
-	"aforesaid/internal/project/registry"
+	"aforesaid/internal/recall/indexer"
+	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 )
 
@@ -16,12 +18,14 @@ import (
 type Reader struct {
 	db          *store.DB
 	index       *index.Index
+	indexer     *indexer.Indexer
+	vectors     *vectors.Service
 	calibration calibration
 }
 
 // New returns a reader of db and its index.
-func New(db *store.DB, ix *index.Index) *Reader {
-	return &Reader{db: db, index: ix}
+func New(db *store.DB, ix *index.Index, indexer *indexer.Indexer, vectors *vectors.Service) *Reader {
+	return &Reader{db: db, index: ix, indexer: indexer, vectors: vectors}
 }
 
 // Errors of Get.
@@ -47,6 +51,3 @@ func (r *Reader) Get(ctx context.Context, id string) (store.Memory, error) {
 		return v.Memory(nums[0], store.Whole)
 	})
 }
-
-// projectOf returns the project of dir, or zero if it has no history.
-var projectOf = registry.Of

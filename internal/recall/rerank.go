@@ -9,11 +9,8 @@ import (
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
 )
-
-// Rerank returns a cross-encoder's logit for each passage, or nil to leave the
-// order as it is. It takes long, so it is never called with a reader held.
-type Rerank func(query string, passages []string) []float32
 
 const (
 	reranked = 20
@@ -41,7 +38,7 @@ func (rk *ranking) passages(found []candidate) ([]string, error) {
 				return nil, err
 			}
 			if lead := vectors.Passage(before); lead != "" {
-				text = passage(lead, Span{len(lead), len(lead)}, leadBytes) + " " + text
+				text = prose.Passage(lead, prose.Span{Start: len(lead), End: len(lead)}, leadBytes) + " " + text
 			}
 		}
 		passages = append(passages, text)

@@ -7,6 +7,8 @@ import (
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
@@ -19,11 +21,11 @@ const ousting = `\b(?:swap(?:ped)? (?:\S+ ){1,4}(?:for|with)|use (?:\S+ ){1,6}ra
 // Words cannot show that two memories disagree. They can show that both make a
 // choice about what was asked, and then the later is the one to trust.
 var (
-	choosing = lazyPattern(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^(?:(?:actually|ok|so|please|just),? )?use\b|` +
+	choosing = pattern.Lazy(`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^(?:(?:actually|ok|so|please|just),? )?use\b|` +
 		`\b(?:decid\w+|decision|cho(?:se|ose|sen)|picked|settled on|agreed|went with|from now on|i(?:'d)? recommend)\b|^the (?:\S+ ){1,3}(?:uses|runs on)\b|决定|选择|採用`)
-	changing = lazyPattern(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
+	changing = pattern.Lazy(`(?i)\b(?:replac\w+|switch\w*|migrat\w+|mov(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from|off)|chang(?:e|ed|ing) (?:\S+ ){0,4}(?:to|from)|` +
 		`instead|no longer|any ?more|revers\w+|revert\w*|drop(?:ped|ping)?|abandon\w*|supersed\w+|now (?:uses?|runs?|is|lives)|(?:uses?|runs on|is on) \S+ now|rais(?:e|ed)|lower(?:ed)?)\b|改用|换成|替换|不再|` + ousting)
-	displacing = lazyPattern(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换|` + ousting)
+	displacing = pattern.Lazy(`(?i)\b(?:replac\w+ (?:\S+ ){1,4}(?:with|by)|instead of|no longer|(?:switch|migrat|mov)\w* (?:\S+ ){0,4}(?:from|off))\b|改用|换成|替换|` + ousting)
 )
 
 // stance is what a memory says of the query's subject.
@@ -44,7 +46,7 @@ func (rk *ranking) stance(m *match) stance {
 	m.stance.terms, m.stance.mentions = map[string]bool{}, map[string]bool{}
 	for _, text := range statements(m.Memory) {
 		for line := range strings.Lines(text) {
-			for _, sentence := range sentences(line) {
+			for _, sentence := range prose.Sentences(line) {
 				tokens := words.Tokens(sentence)
 				if !slices.ContainsFunc(tokens, func(t words.Token) bool { return rk.isSubject(t.Term) }) {
 					continue
@@ -80,12 +82,12 @@ func statements(m store.Memory) []string {
 			asked = entry.Text
 		}
 	}
-	return []string{asked[:min(len(asked), room)], bothEnds(answer, room)}
+	return []string{asked[:min(len(asked), room)], prose.BothEnds(answer, room)}
 }
 
 func (rk *ranking) isSubject(term string) bool {
 	at, asked := rk.query.position[term]
-	return asked && rk.query.terms[at].Weight == 1 && rk.query.tiers[at] != routine
+	return asked && rk.query.terms[at].Weight == 1 && rk.query.tiers[at] != prose.Routine
 }
 
 // revises reports whether later seems to overrule earlier on what was asked.
@@ -120,7 +122,7 @@ func (rk *ranking) revises(later, earlier *match) bool {
 // queue is on Redis". The later one must replace something, and name most of
 // what the earlier one names.
 func (rk *ranking) displaces(later *match, before stance) bool {
-	if !displacing().mayMatch(strings.Join(statements(later.Memory), "\n")) {
+	if !displacing().MayMatch(strings.Join(statements(later.Memory), "\n")) {
 		return false
 	}
 	after := rk.stance(later)
@@ -129,7 +131,7 @@ func (rk *ranking) displaces(later *match, before stance) bool {
 	}
 	var named, shared int
 	for term := range before.mentions {
-		if commonness(term) == specific {
+		if prose.Commonness(term) == prose.Specific {
 			named++
 			if after.terms[term] {
 				shared++

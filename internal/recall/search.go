@@ -9,8 +9,10 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/config"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/words"
 )
 
@@ -30,9 +32,8 @@ type Search struct {
 	// Typing takes the last word for unfinished.
 	Typing bool
 	Filter
-	// Either may be nil.
-	Embed  Embed
-	Rerank Rerank
+	Rerank   bool
+	Settings config.Settings
 }
 
 // Hit is a memory that a query found.
@@ -42,19 +43,39 @@ type Hit struct {
 	Snippet Snippet
 }
 
+// Found is the result of a search.
+type Found struct {
+	Hits []Hit
+	// Mode is how the embedder was used, if one was asked.
+	Mode      vectors.Mode
+	Reranked  bool
+	RerankErr error
+}
+
 // Search returns the best matches, best first. With no text, it returns the
-// latest memories that pass the filter.
-func (r *Reader) Search(ctx context.Context, s Search) (hits []Hit, err error) {
+// latest memories that pass the filter. It waits for a damaged index to be rebuilt.
+func (r *Reader) Search(ctx context.Context, s Search) (Found, error) {
+	result, err := r.search(ctx, s)
+	if !r.indexer.RebuildIfDamaged(err) {
+		return result, err
+	}
+	if err := r.indexer.Wait(ctx); err != nil {
+		return result, err
+	}
+	return r.search(ctx, s)
+}
+
+func (r *Reader) search(ctx context.Context, s Search) (result Found, err error) {
 	text := strings.TrimSpace(s.Text)
 	q, phrases := parseQuery(text), quotedPhrases(text)
 	if s.Typing {
 		if err := r.complete(q, s.Text); err != nil {
-			return nil, err
+			return result, err
 		}
 	}
 	var question *vectors.Question
-	if s.Embed != nil && !needsScan(q.terms) {
-		question = s.Embed()
+	if !needsScan(q.terms) {
+		question, result.Mode = r.embed(ctx, vectors.Request{Settings: s.Settings, Text: s.Text, Dir: s.Dir, Typing: s.Typing}, SearchGist)
 	}
 	var rk *ranking
 	var found []candidate
@@ -64,29 +85,32 @@ func (r *Reader) Search(ctx context.Context, s Search) (hits []Hit, err error) {
 		switch {
 		case err != nil:
 		case text == "":
-			hits, err = r.latest(v, s.Limit, weigh)
+			result.Hits, err = r.latest(v, s.Limit, weigh)
 		case !needsScan(q.terms):
-			if rk, found, err = r.ranked(ctx, v, q, question, phrases, s.Limit, weigh); err == nil && s.Rerank != nil {
+			if rk, found, err = r.ranked(ctx, v, q, question, phrases, s.Limit, weigh); err == nil && s.Rerank {
 				passages, err = rk.passages(found)
 			}
 		case len(phrases) == 1:
-			hits, err = scan(ctx, v, phrases[0], s.Limit, weigh)
+			result.Hits, err = scan(ctx, v, phrases[0], s.Limit, weigh)
 		default:
-			hits, err = scan(ctx, v, text, s.Limit, weigh)
+			result.Hits, err = scan(ctx, v, text, s.Limit, weigh)
 		}
 		return err
 	})
 	if rk == nil || err != nil {
-		return hits, err
+		return result, err
 	}
 	if len(passages) > 0 {
-		reorder(found, s.Rerank(Gist(text, rerankQuery), passages))
+		var logits []float32 // they take long, so the view has ended
+		logits, result.RerankErr = r.vectors.Rerank(ctx, Gist(text, rerankQuery), passages)
+		result.Reranked = result.RerankErr == nil
+		reorder(found, logits)
 	}
 	weights := rk.weights()
 	for _, c := range rk.revisionsFirst(found, s.Limit) {
-		hits = append(hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
+		result.Hits = append(result.Hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
 	}
-	return hits, nil
+	return result, nil
 }
 
 // ranked returns at least limit candidates if there are so many, best first.
@@ -116,7 +140,7 @@ func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *v
 	}
 }
 
-var quoted = lazyPattern(`"([^"]+)"|“([^”]+)”`)
+var quoted = pattern.Lazy(`"([^"]+)"|“([^”]+)”`)
 
 // quotedPhrases returns what a short query insists on. In a sentence or a
 // paste, quotation marks are only punctuation.
@@ -152,7 +176,7 @@ func needsScan(terms []index.Term) bool {
 	return size == len(terms[0].Text) && words.Unspaced(r)
 }
 
-// scan finds a literal in the record itself, latest stored first.
+// scan finds a literal in the database itself, latest stored first.
 func scan(ctx context.Context, v store.View, literal string, limit int, weigh func(index.Facts) float64) ([]Hit, error) {
 	const longest = 200
 	if len(literal) > longest {
@@ -184,13 +208,16 @@ func (r *Reader) latest(v store.View, limit int, weigh func(index.Facts) float64
 	for pool := 2 * limit; ; pool *= 4 {
 		newest, err := r.index.Latest(weigh, pool)
 		var hits []Hit
-		for i := 0; err == nil && i < len(newest) && len(hits) < limit; i++ {
-			var m store.Memory
-			if m, err = v.Memory(int64(newest[i].ID), store.WithoutOutput); m.Num != 0 && !m.Duplicate {
+		for _, doc := range newest {
+			m, err := v.Memory(int64(doc.ID), store.WithoutOutput)
+			if m.Num != 0 && !m.Duplicate {
 				hits = append(hits, Opening(m))
 			}
+			if err != nil || len(hits) == limit {
+				return hits, err
+			}
 		}
-		if err != nil || len(hits) == limit || len(newest) < pool {
+		if err != nil || len(newest) < pool {
 			return hits, err
 		}
 	}

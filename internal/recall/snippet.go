@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/prose"
 )
 
 const snippetWidth = 320
@@ -13,7 +14,7 @@ const snippetWidth = 320
 // Snippet is one line of a memory, with the query's words marked.
 type Snippet struct {
 	Text       string
-	Highlights []Span
+	Highlights []prose.Span
 }
 
 // Shown is an entry as a person would read it.
@@ -31,7 +32,7 @@ func Shown(entry store.Entry) string {
 // or else the conclusion.
 func snippet(m store.Memory, weights map[string]float64) Snippet {
 	var asked, answer string
-	var askedCore, answerCore Span
+	var askedCore, answerCore prose.Span
 	var askedWeight, answerWeight float64
 	for _, entry := range m.Entries {
 		text := Shown(entry)
@@ -54,23 +55,23 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 	if askedWeight == 0 {
 		askedWidth = snippetWidth / 4
 	}
-	text := passage(asked, askedCore, askedWidth)
-	if rest := passage(answer, answerCore, snippetWidth-min(len(text), askedWidth)); text == "" {
+	text := prose.Passage(asked, askedCore, askedWidth)
+	if rest := prose.Passage(answer, answerCore, snippetWidth-min(len(text), askedWidth)); text == "" {
 		text = rest
 	} else if rest != "" {
 		text += " → " + rest
 	}
 	out := Snippet{Text: text}
 	for _, token := range matches(text, weights) {
-		out.mark(Span{token.Start, token.End})
+		out.mark(prose.Span{Start: token.Start, End: token.End})
 	}
 	return out
 }
 
 // mark adds a highlight, joining it with those that it overlaps.
-func (s *Snippet) mark(span Span) {
+func (s *Snippet) mark(span prose.Span) {
 	for last := len(s.Highlights) - 1; last >= 0 && s.Highlights[last].End >= span.Start; last-- {
-		span = Span{min(span.Start, s.Highlights[last].Start), max(span.End, s.Highlights[last].End)}
+		span = prose.Span{Start: min(span.Start, s.Highlights[last].Start), End: max(span.End, s.Highlights[last].End)}
 		s.Highlights = s.Highlights[:last]
 	}
 	s.Highlights = append(s.Highlights, span)
@@ -94,9 +95,9 @@ func literalSnippet(m store.Memory, find *regexp.Regexp) Snippet {
 	for _, entry := range m.Entries {
 		text := Shown(entry)
 		if at := find.FindStringIndex(text); at != nil {
-			out := Snippet{Text: passage(text, Span{at[0], at[1]}, snippetWidth)}
+			out := Snippet{Text: prose.Passage(text, prose.Span{Start: at[0], End: at[1]}, snippetWidth)}
 			for _, at := range find.FindAllStringIndex(out.Text, -1) {
-				out.mark(Span{at[0], at[1]})
+				out.mark(prose.Span{Start: at[0], End: at[1]})
 			}
 			return out
 		}

@@ -7,6 +7,7 @@ import (
 	"aforesaid/index"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
@@ -23,7 +24,7 @@ func (r *Reader) complete(q *query, text string) error {
 			q.position[term] = len(q.terms)
 			q.parts[0].terms = append(q.parts[0].terms, len(q.terms))
 			q.terms = append(q.terms, index.Term{Text: term, Weight: weight})
-			q.tiers = append(q.tiers, commonness(term))
+			q.tiers = append(q.tiers, prose.Commonness(term))
 		}
 	}
 	return err
@@ -33,13 +34,13 @@ func (r *Reader) complete(q *query, text string) error {
 // apart from routine ones.
 func SharedWords(exchange, m store.Memory) (shared []string) {
 	const most = 12
-	prompt := bothEnds(indexer.Document(exchange).Prompt, maxQueryBytes)
+	prompt := prose.BothEnds(indexer.Document(exchange).Prompt, maxQueryBytes)
 	q := parseQuery(prompt)
 	found := match{Memory: m}
 	found.examine(q)
 	present := found.shortestWith
 	words.Each(prompt, func(token words.Token) {
-		if at, wanted := q.position[token.Term]; wanted && present[at] > 0 && q.tiers[at] != routine && len(shared) < most {
+		if at, wanted := q.position[token.Term]; wanted && present[at] > 0 && q.tiers[at] != prose.Routine && len(shared) < most {
 			shared, present[at] = append(shared, prompt[token.Start:token.End]), 0
 		}
 	})

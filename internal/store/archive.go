@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // The lists here take a page at a time, so that a walk over the whole record
 // needs little memory.
@@ -10,8 +13,11 @@ const page = 500
 func each[T, K any](v View, fields func(*T) []any, query string, after K, key func(T) K, visit func(T) error) error {
 	for {
 		rows, err := list(v.conn, fields, query, after, page)
-		for i := 0; err == nil && i < len(rows); i++ {
-			after, err = key(rows[i]), visit(rows[i])
+		for _, row := range rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+			after = key(row)
 		}
 		if len(rows) < page || err != nil {
 			return err
@@ -29,13 +35,13 @@ func (v View) EachTombstone(visit func(hash, reason string) error) error {
 	return v.eachPair("SELECT hash, reason FROM tombstones WHERE hash > ? ORDER BY hash LIMIT ?", visit)
 }
 
-// Tombstone returns why a hash is buried, or "".
+// Tombstone returns why a hash has a tombstone, or "".
 func (v View) Tombstone(hash string) (string, error) {
 	return first(v.conn, column[string], "SELECT reason FROM tombstones WHERE hash = ?", hash)
 }
 
 // EachLocation visits every remembered directory.
-func (v View) EachLocation(visit func(dir, place string) error) error {
+func (v View) EachLocation(visit func(dir, location string) error) error {
 	return v.eachPair("SELECT dir, place FROM places WHERE dir > ? ORDER BY dir LIMIT ?", visit)
 }
 
@@ -43,7 +49,7 @@ func (v View) EachLocation(visit func(dir, place string) error) error {
 func (v View) EachProject(visit func(p Project, keys []string) error) error {
 	return each(v, (*Project).fields, "SELECT "+projectColumns+" FROM projects p WHERE num > ? ORDER BY num LIMIT ?", 0,
 		func(p Project) int64 { return p.Num }, func(p Project) error {
-			keys, err := list(v.conn, column[string], "SELECT key FROM project_keys WHERE project = ? ORDER BY key", p.Num)
+			keys, err := v.ProjectKeys(p.Num)
 			if err != nil {
 				return err
 			}
@@ -64,8 +70,7 @@ func (v View) EachSession(visit func(Session) error) error {
 
 // RaiseSaveMark moves a session's save mark up to mark, but not past its count.
 func (tx *Tx) RaiseSaveMark(agent, id string, mark int) error {
-	_, err := tx.exec("UPDATE sessions SET saved_at = max(saved_at, min(own_messages, ?)) WHERE id = ? AND agent = ?", mark, id, agent)
-	return err
+	return tx.run("UPDATE sessions SET saved_at = max(saved_at, min(own_messages, ?)) WHERE id = ? AND agent = ?", mark, id, agent)
 }
 
 // EachMemory visits the memories after that number in order, without their
@@ -122,8 +127,7 @@ func (v View) ArchivedSummaries(exchange int64) ([]ArchivedSummary, error) {
 
 // RestoreFiled records that a summary has been made into a note already.
 func (tx *Tx) RestoreFiled(exchange int64, key string) error {
-	_, err := tx.exec("UPDATE summaries SET filed = 1 WHERE exchange = ? AND key = ?", exchange, key)
-	return err
+	return tx.run("UPDATE summaries SET filed = 1 WHERE exchange = ? AND key = ?", exchange, key)
 }
 
 // MemoryID returns the id of the memory with that number, or "".
@@ -161,9 +165,8 @@ func (tx *Tx) RestoreUse(u Use, given []SizedGiven) error {
 	}
 	u.Given = nil
 	err = tx.AddUse(u)
-	for place := 0; err == nil && place < len(given); place++ {
-		g := given[place]
-		_, err = tx.exec("INSERT INTO given SELECT max(num), ?, ?, ?, ? FROM uses", place, g.ID, g.Confidence, g.SourceBytes)
+	for position, g := range given {
+		err = cmp.Or(err, tx.run("INSERT INTO given SELECT max(num), ?, ?, ?, ? FROM uses", position, g.ID, g.Confidence, g.SourceBytes))
 	}
 	return err
 }

@@ -11,12 +11,12 @@ import (
 // starts from one is not shifted by rows that are added meanwhile.
 type PageKey struct{ Time, Num int64 }
 
-// Compare orders places, oldest first.
+// Compare orders keys, oldest first.
 func (p PageKey) Compare(other PageKey) int {
 	return cmp.Or(cmp.Compare(p.Time, other.Time), cmp.Compare(p.Num, other.Num))
 }
 
-// orEnd takes the zero Place for the start of a list that is newest first.
+// orEnd takes the zero PageKey for the start of a list that is newest first.
 func (p PageKey) orEnd() PageKey { return cmp.Or(p, PageKey{math.MaxInt64, math.MaxInt64}) }
 
 func (p *PageKey) fields() []any { return []any{&p.Time, &p.Num} }
@@ -37,7 +37,7 @@ type Touch struct {
 	Project   int64
 }
 
-// Touches lists the originals that named any file called name, newest first from a place.
+// Touches lists the originals that named any file called name, newest first from a key.
 func (v View) Touches(name string, before PageKey) ([]Touch, error) {
 	before = before.orEnd()
 	return list(v.conn, func(t *Touch) []any { return append(t.fields(), &t.Dir, &t.Path, &t.Project) },

@@ -5,16 +5,16 @@ type Change struct {
 	Seq, Memory int64
 }
 
-// touch notes a changed memory for the commit.
-func (tx *Tx) touch(memory int64) {
-	if last := len(tx.touched) - 1; last < 0 || tx.touched[last] != memory {
-		tx.touched = append(tx.touched, memory)
+// markChanged notes a changed memory for the commit.
+func (tx *Tx) markChanged(memory int64) {
+	if last := len(tx.changed) - 1; last < 0 || tx.changed[last] != memory {
+		tx.changed = append(tx.changed, memory)
 	}
 }
 
 func (tx *Tx) logChanges() error {
-	for _, memory := range tx.touched {
-		if _, err := tx.exec("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory); err != nil {
+	for _, memory := range tx.changed {
+		if err := tx.run("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory); err != nil {
 			return err
 		}
 	}
@@ -49,6 +49,5 @@ func (v View) Position() (Position, error) {
 
 // RaiseEpoch disowns the index, which is then rebuilt, after a crash too.
 func (tx *Tx) RaiseEpoch() error {
-	_, err := tx.exec("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
-	return err
+	return tx.run("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
 }

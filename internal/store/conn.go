@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,6 +14,9 @@ import (
 type conn struct {
 	raw      *sql.Conn
 	prepared map[string]*sql.Stmt
+	// aborted is a failure of the disk in this transaction. SQLite may then have
+	// rolled it back, and would commit each further statement by itself.
+	aborted error
 }
 
 func (c *conn) statement(query string) (*sql.Stmt, error) {
@@ -34,10 +38,20 @@ func (c *conn) script(statements string, args ...any) error {
 
 func (c *conn) exec(query string, args ...any) (sql.Result, error) {
 	stmt, err := c.statement(query)
-	if err != nil {
+	if err := cmp.Or(c.aborted, err); err != nil {
 		return nil, err
 	}
-	return stmt.Exec(args...)
+	result, err := stmt.Exec(args...)
+	if Unwritable(err) {
+		c.aborted = err
+	}
+	return result, err
+}
+
+// run is exec for a caller that needs no result.
+func (c *conn) run(query string, args ...any) error {
+	_, err := c.exec(query, args...)
+	return err
 }
 
 // change runs a statement and reports whether it affected a row.

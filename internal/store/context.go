@@ -22,9 +22,8 @@ func (v View) HasCopy(session, from int64, origin string) (bool, error) {
 
 // Compact records that the agent has lost sight of all that came before.
 func (tx *Tx) Compact(agent, session string) error {
-	_, err := tx.exec(`INSERT INTO contexts (agent, session, generation, context_from) VALUES (?, ?, 1, (SELECT coalesce(max(num), 0) FROM memories))
+	return tx.run(`INSERT INTO contexts (agent, session, generation, context_from) VALUES (?, ?, 1, (SELECT coalesce(max(num), 0) FROM memories))
 		ON CONFLICT DO UPDATE SET generation = generation + 1, context_from = excluded.context_from`, agent, session)
-	return err
 }
 
 // PutCompaction is Compact for a transcript's record, which may be read again.

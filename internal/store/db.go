@@ -1,4 +1,4 @@
-// Package store is the record: all SQL, the migrations and the single writer.
+// Package store is the database: all SQL, the migrations and the single writer.
 //
 // Agents delete their transcripts, so this is the only copy. It takes content
 // only as redact.Text, which nothing but redaction can make.
@@ -153,16 +153,16 @@ func (db *DB) notifySubscribers() {
 	}
 }
 
-// View is one consistent state of the record.
+// View is one consistent state of the database.
 type View struct{ *conn }
 
 // Tx is the one write transaction.
 type Tx struct {
 	View
-	touched []int64
+	changed []int64
 }
 
-// View runs read against one state of the record.
+// View runs read against one state of the database.
 func (db *DB) View(ctx context.Context, read func(View) error) error {
 	return db.transact(ctx, db.readers, "BEGIN", func(c *conn) error { return read(View{c}) })
 }
@@ -183,13 +183,13 @@ func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
 		}
 		return ctx.Err()
 	})
-	if err == nil && len(tx.touched) > 0 {
+	if err == nil && len(tx.changed) > 0 {
 		db.notifySubscribers()
 	}
 	return err
 }
 
-// Read returns what one read of the record gives.
+// Read returns what one read of the database gives.
 func Read[T any](ctx context.Context, db *DB, read func(View) (T, error)) (value T, err error) {
 	err = db.View(ctx, func(v View) error {
 		value, err = read(v)
@@ -212,17 +212,18 @@ func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work
 	committed := false
 	defer func() { // also after a panic, or the connection would be lost
 		if !committed {
-			_, _ = c.exec("ROLLBACK") // SQLite may have rolled back already
+			_ = c.script("ROLLBACK") // SQLite may have rolled back already
 		}
+		c.aborted = nil
 		conns <- c
 	}()
-	if _, err := c.exec(begin); err != nil {
+	if err := c.run(begin); err != nil {
 		return err
 	}
 	if err := work(c); err != nil {
 		return err
 	}
-	_, err = c.exec("COMMIT")
+	err = c.run("COMMIT")
 	committed = err == nil
 	return err
 }

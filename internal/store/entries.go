@@ -65,6 +65,9 @@ func (tx *Tx) PutText(at Slot, role string, text redact.Text) error {
 		ON CONFLICT DO UPDATE SET text = excluded.text WHERE text <> excluded.text`, role, text.String())
 }
 
+// InputLimit is how much of an observation a call's input may take. Its output has the rest.
+const InputLimit = redact.ObservationLimit / 2
+
 // Call is the first half of a tool observation.
 type Call struct {
 	Tool, Input redact.Text
@@ -77,7 +80,7 @@ type Call struct {
 func (tx *Tx) PutCall(at Slot, call Call) error {
 	for _, file := range (Entry{files: call.Files.String()}).Files() {
 		file = slashed(file)
-		if _, err := tx.exec("INSERT OR IGNORE INTO touched VALUES (?, ?, ?)", path.Base(file), at.Memory, file); err != nil {
+		if err := tx.run("INSERT OR IGNORE INTO touched VALUES (?, ?, ?)", path.Base(file), at.Memory, file); err != nil {
 			return err
 		}
 	}
@@ -90,7 +93,7 @@ func (tx *Tx) PutCall(at Slot, call Call) error {
 func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
 	changed, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key}, values...)...)
 	if changed {
-		tx.touch(at.Memory)
+		tx.markChanged(at.Memory)
 	}
 	return err
 }
@@ -114,7 +117,7 @@ func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room
 	changed, err := tx.change("UPDATE entries SET outcome = ?2, text = ?3 WHERE num = ?1 AND (outcome, text) <> (?2, ?3)",
 		call.num, outcome, output(redact.ObservationLimit-call.used).String())
 	if changed {
-		tx.touch(call.memory)
+		tx.markChanged(call.memory)
 	}
 	return err
 }

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"aforesaid/internal/base/worker"
 )
 
 // Why a tombstone stands.
@@ -23,17 +26,19 @@ func (v View) AnyTombstones() (bool, error) {
 }
 
 // HasTombstone reports whether any of the hashes has a tombstone.
-func (v View) HasTombstone(hashes ...string) (buried bool, err error) {
-	for i := 0; i < len(hashes) && !buried && err == nil; i++ {
-		buried, err = first(v.conn, column[bool], "SELECT 1 FROM tombstones WHERE hash = ?", hashes[i])
+func (v View) HasTombstone(hashes ...string) (bool, error) {
+	for _, hash := range hashes {
+		if reason, err := v.Tombstone(hash); reason != "" || err != nil {
+			return reason != "", err
+		}
 	}
-	return buried, err
+	return false, nil
 }
 
 // AddTombstones adds tombstones.
 func (tx *Tx) AddTombstones(reason string, hashes ...string) (err error) {
-	for i := 0; i < len(hashes) && err == nil; i++ {
-		_, err = tx.exec("INSERT INTO tombstones VALUES (?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason WHERE reason <> 'forgotten'", hashes[i], reason)
+	for _, hash := range hashes {
+		err = cmp.Or(err, tx.run("INSERT INTO tombstones VALUES (?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason WHERE reason <> 'forgotten'", hash, reason))
 	}
 	return err
 }
@@ -84,15 +89,6 @@ func (tx *Tx) FinishErasure() error {
 		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`)
 }
 
-// ForgetUses deletes the ledger's rows for a project.
-func (tx *Tx) ForgetUses(project int64) error {
-	_, err := tx.exec("DELETE FROM given WHERE use IN (SELECT num FROM uses WHERE project = ?)", project)
-	if err == nil {
-		_, err = tx.exec("DELETE FROM uses WHERE project = ?", project)
-	}
-	return err
-}
-
 // Unscrubbed returns the number of the latest erasure if its text may still be
 // in our files, and otherwise zero.
 func (v View) Unscrubbed() (int64, error) {
@@ -123,13 +119,12 @@ func (db *DB) Scrub(ctx context.Context, erasure int64) error {
 		return err
 	}
 	return db.Update(ctx, func(tx *Tx) error {
-		_, err := tx.exec("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
-		return err
+		return tx.run("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
 	})
 }
 
 func rewrite(ctx context.Context, c *conn, dir string) error {
-	// The working copy is as large as the record: too large for memory, and
+	// The working copy is as large as the database: too large for memory, and
 	// too private for the system's temporary folder.
 	err := c.script("PRAGMA temp_store = FILE; PRAGMA temp_store_directory = '" + strings.ReplaceAll(dir, "'", "''") + "'; VACUUM")
 	if err := errors.Join(err, c.script("PRAGMA temp_store_directory = ''; PRAGMA temp_store = MEMORY")); err != nil {
@@ -140,10 +135,8 @@ func rewrite(ctx context.Context, c *conn, dir string) error {
 		if !busy || err != nil {
 			return err
 		}
-		select { // a reader still needs the log
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+		if err := worker.Sleep(ctx, 20*time.Millisecond); err != nil { // a reader still needs the log
+			return err
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (f *File) fields() []any {
 	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Identity, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document}
 }
 
-// File returns the record of path, which is zero for a new file.
+// File returns what is known of path, which is zero for a new file.
 func (v View) File(path string) (File, error) {
 	return first(v.conn, (*File).fields, "SELECT "+fileColumns+" FROM files WHERE path = ?", path)
 }
@@ -54,7 +54,6 @@ func (v View) FilesWithProblems() ([]File, error) {
 
 // PutFile records f.
 func (tx *Tx) PutFile(f File) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	return tx.run("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document)
-	return err
 }

@@ -49,23 +49,21 @@ func (v View) FiledForAnother(exchange Memory, textHash string) (bool, error) {
 
 // PutFiling records f.
 func (tx *Tx) PutFiling(f Filing) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO filings VALUES (?, ?, ?, ?)", f.Note, f.Exchange, f.TextHash, f.FileHash)
-	return err
+	return tx.run("INSERT OR REPLACE INTO filings VALUES (?, ?, ?, ?)", f.Note, f.Exchange, f.TextHash, f.FileHash)
 }
 
 // RestoreFiling ties an exchange's summaries to a note that was filed elsewhere.
 func (tx *Tx) RestoreFiling(exchange int64) error {
 	note, err := tx.summaryNote(exchange)
 	if err == nil {
-		_, err = tx.exec("INSERT OR IGNORE INTO filings VALUES (?, ?, '', '')", note, exchange)
+		err = tx.run("INSERT OR IGNORE INTO filings VALUES (?, ?, '', '')", note, exchange)
 	}
 	return err
 }
 
 // MarkFiled settles an exchange's summaries. Without keep their text goes, since no note stands for it.
 func (tx *Tx) MarkFiled(exchange int64, keep bool) error {
-	_, err := tx.exec("UPDATE summaries SET filed = 1, text = iif(?, text, '') WHERE exchange = ?", keep, exchange)
-	return err
+	return tx.run("UPDATE summaries SET filed = 1, text = iif(?, text, '') WHERE exchange = ?", keep, exchange)
 }
 
 // SummariesAfter lists the notes of a memory's session that were written late enough to tell of it.

@@ -1,6 +1,6 @@
 package store
 
-// Fit is the gate's threshold for a project, or for project zero all of them,
+// Fit is recall's threshold for a project, or for project zero all of them,
 // and the size of the history that it was measured on.
 type Fit struct {
 	Project   int64
@@ -15,8 +15,12 @@ func (v View) Fits() ([]Fit, error) {
 		FROM (SELECT 0 AS num UNION ALL SELECT num FROM projects) p LEFT JOIN fits f ON f.project = p.num`)
 }
 
-// PutFit records f.
-func (tx *Tx) PutFit(f Fit) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO fits VALUES (?, ?, ?)", f.Project, f.Docs, f.Threshold)
-	return err
+// PutFits records fits.
+func (tx *Tx) PutFits(fits []Fit) error {
+	for _, f := range fits {
+		if err := tx.run("INSERT OR REPLACE INTO fits VALUES (?, ?, ?)", f.Project, f.Docs, f.Threshold); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -59,8 +59,7 @@ func (v View) ExplicitHandoff(project int64) (Memory, error) {
 
 // MarkEnded records that the session has ended, or for the zero time that it has not.
 func (tx *Tx) MarkEnded(session int64, at time.Time) error {
-	_, err := tx.exec("UPDATE sessions SET ended = ? WHERE num = ?", max(at.UnixMilli(), 0), session)
-	return err
+	return tx.run("UPDATE sessions SET ended = ? WHERE num = ?", max(at.UnixMilli(), 0), session)
 }
 
 // ClaimRestore reports whether the session has been compacted, with no exchange
@@ -71,6 +70,5 @@ func (tx *Tx) ClaimRestore(s Session, lastExchange int64) (bool, error) {
 
 // ExpectRestore lets a session that compacts twice in one exchange have its state twice.
 func (tx *Tx) ExpectRestore(agent, session string) error {
-	_, err := tx.exec("UPDATE contexts SET restored_at = 0 WHERE session = ? AND agent = ?", session, agent)
-	return err
+	return tx.run("UPDATE contexts SET restored_at = 0 WHERE session = ? AND agent = ?", session, agent)
 }

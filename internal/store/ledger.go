@@ -6,6 +6,14 @@ import (
 	"time"
 )
 
+// The outcomes of a use that are not recall's own.
+const (
+	// UseHandoff is what a session was told as it started.
+	UseHandoff = "handoff"
+	// UseLate is a prompt whose hook had stopped listening.
+	UseLate = "late"
+)
+
 // Use is what one prompt was given. It holds no text.
 type Use struct {
 	Time           time.Time
@@ -37,23 +45,17 @@ type Given struct {
 func (tx *Tx) AddUse(u Use) error {
 	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros, mode) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode)
-	for place := 0; err == nil && place < len(u.Given); place++ {
-		_, err = tx.exec(`INSERT INTO given SELECT ?1, ?2, ?3, ?4, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
-			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, place, u.Given[place].ID, u.Given[place].Confidence)
+	for position, given := range u.Given {
+		err = cmp.Or(err, tx.run(`INSERT INTO given SELECT ?1, ?2, ?3, ?4, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
+			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence))
 	}
 	return err
 }
 
 // TrimUses keeps the latest uses. It counts them, so that a wrong clock cannot empty the ledger.
 func (tx *Tx) TrimUses(keep int) error {
-	last, err := first(tx.conn, column[int64], "SELECT coalesce(max(num), 0) - ? FROM uses", keep)
-	if err == nil {
-		_, err = tx.exec("DELETE FROM given WHERE use <= ?", last)
-	}
-	if err == nil {
-		_, err = tx.exec("DELETE FROM uses WHERE num <= ?", last)
-	}
-	return err
+	const old = " <= (SELECT max(num) - ? FROM uses)"
+	return cmp.Or(tx.run("DELETE FROM given WHERE use"+old, keep), tx.run("DELETE FROM uses WHERE num"+old, keep))
 }
 
 // GivenTo lists the ids of the memories quoted in one generation of a session.
@@ -84,9 +86,12 @@ func (v View) Uses(f UseFilter) ([]Use, error) {
 		FROM uses u LEFT JOIN projects p ON p.num = u.project
 		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
 		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)
-	for i := 0; err == nil && i < len(uses); i++ {
+	for i := range uses {
 		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence} },
 			"SELECT memory, confidence FROM given WHERE use = ? ORDER BY place", uses[i].num)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return uses, err
 }

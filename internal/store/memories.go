@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/text/redact"
 )
 
 // Memory is the unit of search: a heading and its entries.
@@ -36,6 +38,17 @@ type Memory struct {
 	Note *Note
 }
 
+// Prompt returns the text that opened m, or "".
+func (m Memory) Prompt() string {
+	if len(m.Entries) == 0 || m.Entries[0].Role != RolePrompt {
+		return ""
+	}
+	return m.Entries[0].Text
+}
+
+// FromHooks reports whether m was built from hooks' payloads.
+func (m Memory) FromHooks() bool { return strings.HasPrefix(m.Key, HookKey) }
+
 // Detail says how much of a memory to load.
 type Detail bool
 
@@ -63,9 +76,32 @@ func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	return m, err
 }
 
+// Memories loads several memories, and leaves out those that do not exist.
+func (v View) Memories(nums []int64, detail Detail) (memories []Memory, err error) {
+	for _, num := range nums {
+		m, err := v.Memory(num, detail)
+		if err != nil {
+			return nil, err
+		}
+		if m.Num != 0 {
+			memories = append(memories, m)
+		}
+	}
+	return memories, nil
+}
+
 // MemoryNum returns the number of the memory with that id, or zero.
 func (v View) MemoryNum(id string) (int64, error) {
 	return first(v.conn, column[int64], "SELECT num FROM memories WHERE id = ?", id)
+}
+
+// MemoryByID is Memory for an id, without the output of tools.
+func (v View) MemoryByID(id string) (Memory, error) {
+	num, err := v.MemoryNum(id)
+	if err != nil {
+		return Memory{}, err
+	}
+	return v.Memory(num, WithoutOutput)
 }
 
 // MemoryOrigin is MemoryNum, with the memory's origin.
@@ -86,10 +122,10 @@ func (v View) MemoriesContaining(ctx context.Context, literal string, found func
 	const stride = 5000
 	pattern := likePattern(literal)
 	last, err := first(v.conn, column[int64], "SELECT coalesce(max(num), 0) FROM entries")
-	for ; err == nil && last > 0; last, err = last-stride, ctx.Err() {
+	for ; last > 0; last -= stride {
 		nums, err := list(v.conn, column[int64], `SELECT DISTINCT memory FROM entries NOT INDEXED
 			WHERE num <= ?1 AND num > ?2 AND iif(role = 'tool', input, text) LIKE ?3 ESCAPE '\' ORDER BY num DESC`, last, last-stride, pattern)
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		for _, num := range nums {
@@ -114,18 +150,18 @@ func (v View) LastExchange(session int64) (int64, error) {
 func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 	var err error
 	if m.Origin != "" {
-		if m.Duplicate, err = tx.yieldToOlder(m, age); err != nil {
+		if m.Duplicate, err = tx.isDuplicate(m, age); err != nil {
 			return 0, err
 		}
 	}
 	num, err := tx.insert(`INSERT INTO memories (id, key, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		m.ID, m.Key, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
-	tx.touch(num)
+	tx.markChanged(num)
 	return num, err
 }
 
-// PutMemory creates a memory that no fork can copy, or updates its time and place.
+// PutMemory creates a memory that no fork can copy, or updates its time, project and path.
 func (tx *Tx) PutMemory(m Memory) (int64, error) {
 	num, err := tx.MemoryNum(m.ID)
 	if err != nil {
@@ -137,9 +173,18 @@ func (tx *Tx) PutMemory(m Memory) (int64, error) {
 	changed, err := tx.change("UPDATE memories SET time = ?2, project = ?3, path = ?4 WHERE num = ?1 AND (time, project, path) <> (?2, ?3, ?4)",
 		num, m.Time.UnixMilli(), m.Project, m.Path)
 	if changed {
-		tx.touch(num)
+		tx.markChanged(num)
 	}
 	return num, err
+}
+
+// PutWriting is PutMemory for one that consists of a single text.
+func (tx *Tx) PutWriting(m Memory, text redact.Text) (int64, error) {
+	num, err := tx.PutMemory(m)
+	if err != nil {
+		return 0, err
+	}
+	return num, tx.PutText(Slot{Memory: num, Key: m.ID}, RoleText, text)
 }
 
 // MemoriesFrom lists the memories made from the file at path.
@@ -150,18 +195,17 @@ func (v View) MemoriesFrom(path string) ([]int64, error) {
 // DeleteMemory deletes a memory and its entries.
 func (tx *Tx) DeleteMemory(num int64) error {
 	for _, rows := range []string{"entries WHERE memory", "summaries WHERE exchange"} {
-		if _, err := tx.exec("DELETE FROM "+rows+" = ?", num); err != nil {
+		if err := tx.run("DELETE FROM "+rows+" = ?", num); err != nil {
 			return err
 		}
 	}
-	tx.touch(num)
-	_, err := tx.exec("DELETE FROM memories WHERE num = ?", num)
-	return err
+	tx.markChanged(num)
+	return tx.run("DELETE FROM memories WHERE num = ?", num)
 }
 
-// yieldToOlder settles which copy of m is the original, whatever order they
+// isDuplicate settles which copy of m is the original, whatever order they
 // arrive in, and reports whether m is a duplicate.
-func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
+func (tx *Tx) isDuplicate(m Memory, age Age) (bool, error) {
 	type original struct {
 		num    int64
 		marked bool
@@ -182,7 +226,7 @@ func (tx *Tx) yieldToOlder(m Memory, age Age) (bool, error) {
 	if !older {
 		return true, nil
 	}
-	_, err = tx.exec("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
+	err = tx.run("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
 	return false, err
 }
 

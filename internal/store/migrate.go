@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"embed"
 	"encoding/binary"
 	"errors"
@@ -43,13 +44,7 @@ func migrate(c *conn) error {
 	if format == len(names) || err != nil {
 		return err
 	}
-	err = c.script("BEGIN IMMEDIATE")
-	for i := format; err == nil && i < len(names); i++ {
-		err = runScripts(c, names[i])
-	}
-	if err == nil {
-		err = c.script(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", len(names)))
-	}
+	err = runScripts(c, names[format:])
 	if err != nil {
 		_ = c.script("ROLLBACK") // SQLite may have rolled back already
 		return fmt.Errorf("it could not be taken from format %d to %d, and is as it was: %w", format, len(names), err)
@@ -57,15 +52,21 @@ func migrate(c *conn) error {
 	return nil
 }
 
-func runScripts(c *conn, folder string) error {
-	scripts, err := fs.Glob(migrations, folder+"/*.sql")
-	for i := 0; err == nil && i < len(scripts); i++ {
-		var statements []byte
-		if statements, err = fs.ReadFile(migrations, scripts[i]); err == nil {
-			err = c.script(string(statements))
+// runScripts leaves its transaction open if it fails.
+func runScripts(c *conn, folders []string) error {
+	if err := c.script("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		scripts, _ := fs.Glob(migrations, folder+"/*.sql") // only a bad pattern fails
+		for _, script := range scripts {
+			statements, err := fs.ReadFile(migrations, script)
+			if err := cmp.Or(err, c.script(string(statements))); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return c.script(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", Format()))
 }
 
 func checkFormat(format int) error {
@@ -86,16 +87,11 @@ const formatOffset = 60
 // files beside the database, and on closing folds the log into it. What cannot
 // be read here is left for SQLite to explain.
 func refuseNewer(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil //nolint:nilerr // see above
-	}
-	defer file.Close()
-	var start [formatOffset + 4]byte
-	if n, _ := io.ReadFull(file, start[:]); n < len(start) || !bytes.HasPrefix(start[:], []byte("SQLite format 3\x00")) {
+	start, _ := readStart(path, headerSize)
+	if len(start) < headerSize || !bytes.HasPrefix(start, []byte(magic)) {
 		return nil
 	}
-	if err := checkFormat(max(formatIn(start[:]), loggedFormat(path+"-wal"))); err != nil {
+	if err := checkFormat(max(formatIn(start), loggedFormat(path+"-wal"))); err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 
 	"aforesaid/internal/text/redact"
@@ -108,30 +109,28 @@ func (tx *Tx) PutNote(m Memory, texts ...redact.Text) error {
 		return err
 	}
 	n := m.Note
-	if _, err := tx.exec("UPDATE memories SET session = ?, dir = ? WHERE num = ?", m.Session, m.Dir, num); err != nil {
+	if err := tx.run("UPDATE memories SET session = ?, dir = ? WHERE num = ?", m.Session, m.Dir, num); err != nil {
 		return err
 	}
-	if _, err := tx.exec("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	if err := tx.run("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		num, m.ID, n.File, n.Hash, n.Name, n.Folder, n.Agent, n.SessionID, n.Kind, n.Labels, n.Subject, n.Relation, n.Object, n.Supersedes); err != nil {
 		return err
 	}
-	_, err = tx.exec("DELETE FROM entries WHERE memory = ?", num)
-	for i := 0; err == nil && i < len(texts); i++ {
-		err = tx.PutText(Slot{Memory: num, Key: m.ID + strings.Repeat("+", i)}, RoleText, texts[i])
+	err = tx.run("DELETE FROM entries WHERE memory = ?", num)
+	for i, text := range texts {
+		err = cmp.Or(err, tx.PutText(Slot{Memory: num, Key: m.ID + strings.Repeat("+", i)}, RoleText, text))
 	}
 	return err
 }
 
 // MarkNoteForDeletion marks a memory's file for deletion, if it is a note.
 func (tx *Tx) MarkNoteForDeletion(memory int64) error {
-	_, err := tx.exec("INSERT OR IGNORE INTO doomed_files SELECT file FROM notes WHERE memory = ?", memory)
-	return err
+	return tx.run("INSERT OR IGNORE INTO doomed_files SELECT file FROM notes WHERE memory = ?", memory)
 }
 
 // MarkFileForDeletion marks a file of the vault for deletion.
 func (tx *Tx) MarkFileForDeletion(file string) error {
-	_, err := tx.exec("INSERT OR IGNORE INTO doomed_files VALUES (?)", file)
-	return err
+	return tx.run("INSERT OR IGNORE INTO doomed_files VALUES (?)", file)
 }
 
 // FilesToDelete lists the files that are still to be deleted.
@@ -146,6 +145,5 @@ func (v View) AwaitsDeletion(file string) (bool, error) {
 
 // ClearFilesToDelete records that all of them are gone.
 func (tx *Tx) ClearFilesToDelete() error {
-	_, err := tx.exec("DELETE FROM doomed_files")
-	return err
+	return tx.run("DELETE FROM doomed_files")
 }

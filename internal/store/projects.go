@@ -28,6 +28,11 @@ func (v View) ProjectByKey(key string) (Project, error) {
 	return first(v.conn, (*Project).fields, "SELECT "+projectColumns+" FROM project_keys k JOIN projects p ON p.num = k.project WHERE k.key = ?", key)
 }
 
+// ProjectKeys lists the keys that are bound to a project.
+func (v View) ProjectKeys(num int64) ([]string, error) {
+	return list(v.conn, column[string], "SELECT key FROM project_keys WHERE project = ? ORDER BY key", num)
+}
+
 // ProjectsNamed lists the projects with that id, name or workspace/name. Case
 // counts only where it tells two apart.
 func (v View) ProjectsNamed(name string) ([]Project, error) {
@@ -65,33 +70,30 @@ func (tx *Tx) AddProject(p Project) (int64, error) {
 
 // UpdateProject records all of p but its id.
 func (tx *Tx) UpdateProject(p Project) error {
-	_, err := tx.exec("UPDATE projects SET workspace = ?, name = ?, root = ?, purged_at = ? WHERE num = ?", p.Workspace, p.Name, p.Root, p.PurgedAt, p.Num)
-	return err
+	return tx.run("UPDATE projects SET workspace = ?, name = ?, root = ?, purged_at = ? WHERE num = ?", p.Workspace, p.Name, p.Root, p.PurgedAt, p.Num)
 }
 
 // BindKey makes key lead to the project.
 func (tx *Tx) BindKey(key string, project int64) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO project_keys VALUES (?, ?)", key, project)
-	return err
+	return tx.run("INSERT OR REPLACE INTO project_keys VALUES (?, ?)", key, project)
 }
 
 // UnbindKey frees key.
 func (tx *Tx) UnbindKey(key string) error {
-	_, err := tx.exec("DELETE FROM project_keys WHERE key = ?", key)
-	return err
+	return tx.run("DELETE FROM project_keys WHERE key = ?", key)
 }
 
 // MergeProject gives all that belongs to one project to another, and deletes it.
 func (tx *Tx) MergeProject(from, into int64) error {
 	moved, err := list(tx.conn, column[int64], "SELECT num FROM memories WHERE project = ?", from)
-	tx.touched = append(tx.touched, moved...)
+	tx.changed = append(tx.changed, moved...)
 	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
 		if err == nil {
-			_, err = tx.exec("UPDATE "+table+" SET project = ? WHERE project = ?", into, from)
+			err = tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from)
 		}
 	}
 	if err == nil {
-		_, err = tx.exec("DELETE FROM projects WHERE num = ?", from)
+		err = tx.run("DELETE FROM projects WHERE num = ?", from)
 	}
 	return err
 }
@@ -102,7 +104,6 @@ func (v View) Location(dir string) (string, error) {
 }
 
 // PutLocation remembers a directory for when it is gone.
-func (tx *Tx) PutLocation(dir, place string) error {
-	_, err := tx.exec("INSERT INTO places VALUES (?, ?) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, place)
-	return err
+func (tx *Tx) PutLocation(dir, location string) error {
+	return tx.run("INSERT INTO places VALUES (?, ?) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, location)
 }

@@ -108,7 +108,7 @@ func openCopy(path, scratch string, graft []byte) (c *conn, closeCopy func(), er
 	}
 	// SQLite would fill a page that is cut short with zeros, and read those as rows.
 	if info, err := os.Stat(scratch); err == nil {
-		_ = os.Truncate(scratch, info.Size()/pageSize*pageSize) // mend catches the same
+		_ = os.Truncate(scratch, info.Size()/pageSize*pageSize) // removeOrphans catches the same
 	}
 	db, err := newDB(scratch)
 	if err != nil {
@@ -123,7 +123,8 @@ func openCopy(path, scratch string, graft []byte) (c *conn, closeCopy func(), er
 	if err == nil {
 		return c, closeCopy, nil
 	}
-	if closeCopy(); Unwritable(err) {
+	closeCopy()
+	if Unwritable(err) {
 		return nil, nil, err
 	}
 	return nil, nil, nil
@@ -141,7 +142,8 @@ func copyFile(from, to string, graft []byte) error {
 			_, err = io.Copy(out, in)
 			err = errors.Join(err, in.Close())
 		}
-		if graft = bytes.Clone(graft); err == nil && graft != nil {
+		graft = bytes.Clone(graft)
+		if err == nil && graft != nil {
 			const pageCountOffset = 28
 			binary.BigEndian.PutUint32(graft[pageCountOffset:], 0) // the file's size then decides
 			_, err = out.WriteAt(graft, 0)
@@ -167,7 +169,7 @@ func salvage(ctx context.Context, tx *Tx, from *conn) (r Recovery, err error) {
 		}
 	}
 	if err == nil {
-		err = mend(tx, tables)
+		err = removeOrphans(tx, tables)
 	}
 	if err != nil {
 		return r, err
@@ -208,7 +210,7 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 		}
 		for err == nil && rows.Next() && rows.Scan(into...) == nil {
 			// A row that the schema refuses is garbage.
-			if _, err = tx.exec(insert, row...); !Unwritable(err) {
+			if err = tx.run(insert, row...); !Unwritable(err) {
 				err = ctx.Err()
 			}
 		}
@@ -217,7 +219,8 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 
 	keyless, err := first(tx.conn, column[bool], "SELECT wr FROM pragma_table_list(?)", table)
 	if keyless || err != nil {
-		if _, whole = pass("0", "NOT INDEXED"); !whole {
+		_, whole = pass("0", "NOT INDEXED")
+		if !whole {
 			pass("0", "NOT INDEXED ORDER BY 2 DESC")
 		}
 		return whole, err
@@ -231,7 +234,8 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 			limit = 1
 		}
 		last, done := pass("rowid", "NOT INDEXED WHERE rowid >= ? ORDER BY rowid LIMIT ?", next, limit)
-		switch whole = whole && done; {
+		whole = whole && done
+		switch {
 		case stride > 1 && (done || last > 0): // too far, perhaps
 			next, gap, stride = next-stride+1, 0, 1
 		case done:
@@ -246,12 +250,12 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 	return false, err
 }
 
-// mend removes what refers to lost rows, and has every transcript read again.
-func mend(tx *Tx, tables []string) error {
+// removeOrphans removes what refers to lost rows, and has every transcript read again.
+func removeOrphans(tx *Tx, tables []string) error {
 	paths, err := list(tx.conn, column[string], "SELECT path FROM files")
 	for _, path := range paths {
 		if err == nil && !exists(path) {
-			_, err = tx.exec("UPDATE files SET missing = 1 WHERE path = ?", path)
+			err = tx.run("UPDATE files SET missing = 1 WHERE path = ?", path)
 		}
 	}
 	if err != nil {

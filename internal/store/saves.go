@@ -46,9 +46,8 @@ func (v View) AskedAt(session, exchange int64) (bool, error) {
 
 // PutSave records s. A second save at the same exchange is the same save.
 func (tx *Tx) PutSave(s Save, checkpoint int64) error {
-	_, err := tx.exec("INSERT INTO saves VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET asked = asked OR excluded.asked",
+	return tx.run("INSERT INTO saves VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET asked = asked OR excluded.asked",
 		s.Session, s.Exchange, s.Through, s.Time.UnixMilli(), s.Reason, s.Asked, checkpoint)
-	return err
 }
 
 // HookSummary is the key of a summary that only a hook has reported.
@@ -58,7 +57,7 @@ const HookSummary = "hook"
 // transcript's replies take the place of the hook's.
 func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text redact.Text) error {
 	if key != HookSummary {
-		if _, err := tx.exec("DELETE FROM summaries WHERE exchange = ? AND key = ?", exchange, HookSummary); err != nil {
+		if err := tx.run("DELETE FROM summaries WHERE exchange = ? AND key = ?", exchange, HookSummary); err != nil {
 			return err
 		}
 	} else if told, err := first(tx.conn, column[bool], "SELECT 1 FROM summaries WHERE exchange = ?", exchange); told || err != nil {
@@ -71,7 +70,7 @@ func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text redact.T
 	}
 	added, err := tx.change("INSERT OR IGNORE INTO summaries (exchange, key, time, text) VALUES (?, ?, ?, ?)", exchange, key, at.UnixMilli(), text.String())
 	if added {
-		tx.touch(exchange)
+		tx.markChanged(exchange)
 	}
 	return err
 }

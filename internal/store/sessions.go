@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"math"
 	"time"
 )
 
@@ -29,6 +30,9 @@ type Age struct {
 	Born, FileTime, FileSize int64
 }
 
+// UnknownAge is a session's until its own file is seen: a sub-agent's may come first.
+var UnknownAge = Age{Born: math.MaxInt64}
+
 // Before reports whether a is the older.
 func (a Age) Before(b Age) bool {
 	return cmp.Or(cmp.Compare(a.Born, b.Born), cmp.Compare(a.FileTime, b.FileTime), cmp.Compare(a.FileSize, b.FileSize)) < 0
@@ -47,7 +51,7 @@ func (v View) Session(agent, id string) (Session, error) {
 	return first(v.conn, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE id = ? AND agent = ?", id, agent)
 }
 
-// HookSession finds the session that a hook speaks of. A hook wired with the
+// HookSession finds the session that a hook speaks of. A hook installed with the
 // wrong agent's name, or an id that its transcript lacks, is known by its file.
 func (v View) HookSession(agent, id, path string) (Session, error) {
 	session, err := first(v.conn, (*Session).fields,
@@ -103,9 +107,8 @@ func (tx *Tx) AddSession(s Session) (int64, error) {
 
 // UpdateSession records the session's age and times.
 func (tx *Tx) UpdateSession(s Session) error {
-	_, err := tx.exec("UPDATE sessions SET born = ?, file_born = ?, first_size = ?, started = ?, updated = ? WHERE num = ?",
+	return tx.run("UPDATE sessions SET born = ?, file_born = ?, first_size = ?, started = ?, updated = ? WHERE num = ?",
 		s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli(), s.Num)
-	return err
 }
 
 // ClaimSave moves the session's save mark up to its count if the count is

@@ -22,9 +22,8 @@ func (v View) HasTranscript(session int64) (bool, error) {
 
 // PutTurn records when an exchange that hooks told of began.
 func (tx *Tx) PutTurn(agent, session, transcript, key string, began time.Time) error {
-	_, err := tx.exec("INSERT INTO turns VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET path = excluded.path WHERE excluded.path NOT IN ('', path)",
+	return tx.run("INSERT INTO turns VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET path = excluded.path WHERE excluded.path NOT IN ('', path)",
 		session, agent, key, began.UnixNano(), transcript)
-	return err
 }
 
 // TurnAt returns the key of the exchange that was under way at a time, or "".
@@ -41,8 +40,7 @@ func (v View) NamedBy(transcript string) (agent, session string, err error) {
 
 // RenameSession gives a session the agent and the id that its transcript has.
 func (tx *Tx) RenameSession(num int64, agent, id string) error {
-	_, err := tx.exec("UPDATE sessions SET agent = ?, id = ? WHERE num = ?", agent, id, num)
-	return err
+	return tx.run("UPDATE sessions SET agent = ?, id = ? WHERE num = ?", agent, id, num)
 }
 
 // StoredCall is where a tool call is kept, and how it ended.
@@ -63,20 +61,20 @@ func (tx *Tx) Withdraw(session, num int64) ([]KeyedEntry, error) {
 	}
 	for _, entry := range entries {
 		for _, file := range entry.Files() {
-			if _, err := tx.exec("DELETE FROM touched WHERE name = ? AND memory = ?", path.Base(slashed(file)), num); err != nil {
+			if err := tx.run("DELETE FROM touched WHERE name = ? AND memory = ?", path.Base(slashed(file)), num); err != nil {
 				return nil, err
 			}
 		}
 	}
 	mark, err := first(tx.conn, column[int], "SELECT saved_at FROM sessions WHERE num = ?", session)
 	if err == nil {
-		_, err = tx.exec("UPDATE summaries SET exchange = -exchange WHERE exchange = ?", num)
+		err = tx.run("UPDATE summaries SET exchange = -exchange WHERE exchange = ?", num)
 	}
 	if err == nil {
 		err = tx.DeleteMemory(num)
 	}
 	if err == nil {
-		_, err = tx.exec("UPDATE sessions SET saved_at = ?2 WHERE num = ?1 AND saved_at <> ?2", session, mark)
+		err = tx.run("UPDATE sessions SET saved_at = ?2 WHERE num = ?1 AND saved_at <> ?2", session, mark)
 	}
 	return entries, err
 }
@@ -96,7 +94,7 @@ func (tx *Tx) MoveSave(session, withdrawn int64) error {
 		}
 	}
 	if err == nil {
-		_, err = tx.exec("DELETE FROM summaries WHERE exchange = ?", -withdrawn)
+		err = tx.run("DELETE FROM summaries WHERE exchange = ?", -withdrawn)
 	}
 	return err
 }

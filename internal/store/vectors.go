@@ -13,7 +13,7 @@ type Vector struct {
 
 // EnsureEmbedder returns the number under which an embedder's vectors are kept.
 func (tx *Tx) EnsureEmbedder(id string) (int64, error) {
-	if _, err := tx.exec("INSERT INTO embedders (id) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM embedders WHERE id = ?1)", id); err != nil {
+	if err := tx.run("INSERT INTO embedders (id) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM embedders WHERE id = ?1)", id); err != nil {
 		return 0, err
 	}
 	return first(tx.conn, column[int64], "SELECT num FROM embedders WHERE id = ?", id)
@@ -67,7 +67,7 @@ func (v View) OtherEmbedder(than int64) (int64, error) {
 // DropVectors deletes some of an embedder's vectors, and with the last of them the embedder.
 func (tx *Tx) DropVectors(embedder int64) (more bool, err error) {
 	if more, err = tx.change("DELETE FROM vectors WHERE num IN (SELECT num FROM vectors WHERE embedder = ? LIMIT 500)", embedder); !more && err == nil {
-		_, err = tx.exec("DELETE FROM embedders WHERE num = ?", embedder)
+		err = tx.run("DELETE FROM embedders WHERE num = ?", embedder)
 	}
 	return more, err
 }

@@ -50,7 +50,8 @@ func (m move) same(a, b string) bool { return a == b || m.windows && strings.Equ
 
 // rest returns what follows from in path, if from holds it.
 func (m move) rest(path string) (rest string, holds bool) {
-	if path = m.slashed(path); path == "" || len(path) < len(m.from) || !m.same(path[:len(m.from)], m.from) {
+	path = m.slashed(path)
+	if path == "" || len(path) < len(m.from) || !m.same(path[:len(m.from)], m.from) {
 		return "", false
 	}
 	rest = path[len(m.from):]

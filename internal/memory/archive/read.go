@@ -60,7 +60,8 @@ func Read(from io.Reader, visit func(r Record, size int) error) (counts Counts, 
 			line = []byte(disk.Text(line))
 		}
 		var kind struct{ Type string }
-		switch err = parse(line, &kind); {
+		err = parse(line, &kind)
+		switch {
 		case ended:
 			err = Invalid("there is more after its trailer")
 		case err != nil:

@@ -6,10 +6,14 @@
 package archive
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/store"
 )
 
 // Version is the newest version of the format.
@@ -233,11 +237,11 @@ func (h *Handoff) check() error { return errors.Join(need("id", h.ID), need("pro
 func (u *Use) check() error     { return need("outcome", u.Outcome) }
 
 func (m *Memory) check() error {
-	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, "exchange", "observation", "checkpoint"))
-	for i := 0; err == nil && i < len(m.Entries); i++ {
-		e := m.Entries[i]
-		err = errors.Join(oneOf("role", e.Role, "prompt", "reply", "tool", "text"),
-			oneOf("action", e.Action, "", "run", "read", "edit"), oneOf("outcome", e.Outcome, "", "ok", "failed"))
+	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, kinds.Exchange, kinds.Observation, kinds.Checkpoint))
+	for _, e := range m.Entries {
+		err = cmp.Or(err, oneOf("role", e.Role, store.RolePrompt, store.RoleReply, store.RoleTool, store.RoleText),
+			oneOf("action", e.Action, "", store.ActionRun, store.ActionRead, store.ActionEdit),
+			oneOf("outcome", e.Outcome, "", store.OutcomeOK, store.OutcomeFailed))
 	}
 	return err
 }

@@ -11,9 +11,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/version"
 )
 
@@ -62,25 +62,13 @@ func WriteFile(path string, records Source) (counts Counts, size int64, err erro
 	if err := replaceable(path); err != nil {
 		return nil, 0, err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".aforesaid-*.tmp")
-	if err != nil {
-		return nil, 0, err
-	}
-	if counts, err = Write(temp, records); err == nil {
-		size, err = temp.Seek(0, io.SeekCurrent)
-	}
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-		return nil, 0, err
-	}
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync() // not every system can
-		_ = folder.Close()
-	}
-	return counts, size, nil
+	err = disk.Replace(path, disk.ReplaceOptions{}, func(temp *os.File) (err error) {
+		if counts, err = Write(temp, records); err == nil {
+			size, err = temp.Seek(0, io.SeekCurrent)
+		}
+		return err
+	})
+	return counts, size, err
 }
 
 func replaceable(path string) error {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/store"
 )
 
@@ -22,30 +23,32 @@ const (
 // Ledger is safe for concurrent use.
 type Ledger struct {
 	db       *store.DB
-	wake     chan struct{}
+	wake     worker.Signal
+	written  worker.Broadcast
 	flushing sync.Mutex
 
 	mu        sync.Mutex // guards the rest
 	unwritten []store.Use
-	written   chan struct{}
 }
 
 // New returns a ledger that writes to db while Run runs.
 func New(db *store.DB) *Ledger {
-	return &Ledger{db: db, wake: make(chan struct{}, 1), written: make(chan struct{})}
+	return &Ledger{db: db, wake: worker.NewSignal()}
 }
 
 // Written returns a channel that is closed when more uses have been written.
-func (l *Ledger) Written() <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.written
+func (l *Ledger) Written() <-chan struct{} { return l.written.Next() }
+
+// View reads the database with the ledger up to date, if it can be written.
+func (l *Ledger) View(ctx context.Context, read func(store.View) error) error {
+	_ = l.Flush(ctx) // status reports a database that cannot be written
+	return l.db.View(ctx, read)
 }
 
-// Record has settle complete a use, knowing the memories that its session has
+// Record has complete fill in a use, knowing the memories that its session has
 // been given since it last compacted. Calls take turns, so two hooks for one
 // prompt cannot both give the same memory.
-func (l *Ledger) Record(ctx context.Context, use store.Use, settle func(use *store.Use, given []string)) (err error) {
+func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, given []string)) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var given []string
@@ -62,31 +65,26 @@ func (l *Ledger) Record(ctx context.Context, use store.Use, settle func(use *sto
 			}
 		}
 	}
-	if settle(&use, given); len(l.unwritten) < mostUnwritten {
+	complete(&use, given)
+	if len(l.unwritten) < mostUnwritten {
 		l.unwritten = append(l.unwritten, use)
 	}
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	l.wake.Send()
 	return nil
 }
 
 // Run writes uses shortly after they are recorded, and once more when ctx ends.
 func (l *Ledger) Run(ctx context.Context) {
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-		case <-l.wake:
-			time.Sleep(gatherFor)
+	failing := false
+	for ctx.Err() == nil {
+		if worker.Wait(ctx, l.wake) == nil {
+			_ = worker.Sleep(ctx, gatherFor) // at the end there is no need to wait
 		}
 		err := l.Flush(context.WithoutCancel(ctx))
 		if err != nil && !failing {
 			slog.Warn("cannot write the usage ledger", "error", err)
 		}
-		if failing = err != nil; ctx.Err() != nil {
-			return
-		}
+		failing = err != nil
 	}
 }
 
@@ -111,9 +109,8 @@ func (l *Ledger) Flush(ctx context.Context) error {
 	if err == nil {
 		l.mu.Lock()
 		l.unwritten = slices.Delete(l.unwritten, 0, len(uses))
-		close(l.written)
-		l.written = make(chan struct{})
 		l.mu.Unlock()
+		l.written.Send()
 	}
 	return err
 }

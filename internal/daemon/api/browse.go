@@ -1,0 +1,106 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+)
+
+// Browse serves the methods that list sessions and their memories.
+type Browse struct {
+	Reader *recall.Reader
+}
+
+// Register adds the methods to server.
+func (a Browse) Register(server *rpc.Server) {
+	rpc.SessionList.Handle(server, a.listSessions)
+	rpc.SessionTimeline.Handle(server, a.timeline)
+	rpc.SessionActivity.Handle(server, a.activity)
+	rpc.MemoryByFile.Handle(server, a.fileHistory)
+}
+
+func (a Browse) listSessions(ctx context.Context, p rpc.SessionListParams) (result rpc.SessionListResult, err error) {
+	if p.Limit < 0 {
+		return result, invalid("limit is %d; give a positive number, or none for all", p.Limit)
+	}
+	from, err := parseCursor(p.Cursor, "sessions")
+	if err != nil {
+		return result, err
+	}
+	size := math.MaxInt32 - 1
+	if p.Limit > 0 {
+		size = min(size, p.Limit)
+	}
+	sessions, err := a.Reader.Sessions(ctx, recall.SessionQuery{
+		Dir: p.Cwd, Project: p.Project, SessionFilter: store.SessionFilter{Agent: strings.ToLower(p.Agent), Before: from.PageKey, Limit: size + 1},
+	})
+	sessions, result.NextCursor = cutPage(sessions, size, "sessions", store.ListedSession.PageKey)
+	result.Sessions = wireAll(sessions, wireSession)
+	return result, refusal(err)
+}
+
+func (a Browse) timeline(ctx context.Context, p rpc.TimelineParams) (result rpc.TimelineResult, err error) {
+	if p.SessionID == "" {
+		return result, invalid("session_id is empty; session/list gives the ids")
+	}
+	size, err := pageSize(p.Limit, 50)
+	at, badCursor := parseCursor(p.Cursor, "from", "before")
+	if err != nil || badCursor != nil {
+		return result, errors.Join(err, badCursor)
+	}
+	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.PageKey, Around: p.Around}
+	if at.kind == "before" {
+		q.From, q.Before = store.PageKey{}, at.PageKey
+	} else if p.Latest && p.Cursor == "" {
+		q.Before = store.PageKey{Time: math.MaxInt64}
+	}
+	page, err := a.Reader.Timeline(ctx, q)
+	switch {
+	case errors.Is(err, recall.ErrNoSession), errors.Is(err, recall.ErrNotInSession):
+		return result, rpc.Errorf(rpc.CodeNotFound, "%v; it may have been forgotten", err)
+	case errors.Is(err, recall.ErrTwoSessions):
+		return result, invalid("%v; give agent too", err)
+	case err != nil:
+		return result, err
+	}
+	result.Session = wireSession(page.Session)
+	result.Memories = wireAll(page.Memories, wireMemory)
+	if page.Next.Num != 0 {
+		result.NextCursor = cursor{"from", page.Next}.String()
+	}
+	if page.Earlier {
+		result.PreviousCursor = cursor{"before", page.Memories[0].PageKey()}.String()
+	}
+	return result, nil
+}
+
+func (a Browse) fileHistory(ctx context.Context, p rpc.FileParams) (result rpc.FileResult, err error) {
+	file := p.Path
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(p.Cwd, file)
+	}
+	if p.Path == "" || !filepath.IsAbs(file) {
+		return result, invalid("path is %.200q; give an absolute path, or a relative one with an absolute cwd", p.Path)
+	}
+	size, err := pageSize(p.Limit, 20)
+	from, badCursor := parseCursor(p.Cursor, "file")
+	if err != nil || badCursor != nil {
+		return result, errors.Join(err, badCursor)
+	}
+	hits, err := a.Reader.FileHistory(ctx, filepath.Clean(file), from.PageKey, size+1)
+	hits, result.NextCursor = cutPage(hits, size, "file", recall.Hit.PageKey)
+	result.Hits = wireAll(hits, wireHit)
+	return result, err
+}
+
+func (a Browse) activity(ctx context.Context, p rpc.ActivityParams) (result rpc.ActivityResult, err error) {
+	days, err := a.Reader.Activity(ctx, p.Project, p.Since)
+	result.Days = wireAll(days, func(day store.Activity) rpc.Activity { return rpc.Activity(day) })
+	return result, refusal(err)
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"slices"
+	"strings"
+
+	"aforesaid/internal/recall"
+	"aforesaid/internal/recall/vectors"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
+	"aforesaid/rpc"
+)
+
+// wireAll converts a list. An empty one becomes [] in JSON, and not null.
+func wireAll[T, W any](all []T, wire func(T) W) []W {
+	converted := make([]W, len(all))
+	for i, one := range all {
+		converted[i] = wire(one)
+	}
+	return converted
+}
+
+func wireMode(mode vectors.Mode) (name, fallback string) {
+	if mode == vectors.Hybrid {
+		return rpc.ModeHybrid, ""
+	}
+	return rpc.ModeLexical, mode.Reason()
+}
+
+func wirePauses(v store.View) ([]rpc.Pause, error) {
+	pauses, err := v.Pauses(false)
+	return wireAll(pauses, func(p store.Pause) rpc.Pause {
+		return rpc.Pause{Project: p.ProjectName, SessionID: p.Session, Since: p.Since}
+	}), err
+}
+
+func wireNote(n *store.Note) *rpc.Note {
+	if n == nil {
+		return nil
+	}
+	return &rpc.Note{Kind: n.Kind, Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes, SupersededBy: n.SupersededBy}
+}
+
+// wireOpening presents a memory that no query found.
+func wireOpening(m store.Memory) rpc.Hit { return wireHit(recall.Opening(m)) }
+
+func wireSession(s store.ListedSession) rpc.Session {
+	saves := wireAll(s.Saves, func(save store.Save) rpc.Save {
+		return rpc.Save{Time: save.Time, Reason: save.Reason, Through: save.Through, Checkpoint: save.Checkpoint, Asked: save.Asked, Answered: save.Answered}
+	})
+	return rpc.Session{
+		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
+		Started: s.Started, Updated: s.Updated, Title: plain.Cut(plain.Line(s.Title), 120), SourceMissing: s.SourceMissing,
+		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves,
+	}
+}
+
+func wireHit(h recall.Hit) rpc.Hit {
+	hit := rpc.Hit{
+		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
+		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: titleOf(h.Memory),
+	}
+	for _, span := range h.Snippet.Highlights {
+		hit.Highlights = append(hit.Highlights, rpc.Span(span))
+	}
+	return hit
+}
+
+func titleOf(m store.Memory) string {
+	const longest = 120
+	for _, entry := range m.Entries {
+		if title := plain.Line(plain.Cut(strings.TrimSpace(recall.Shown(entry)), 8*longest)); title != "" {
+			return plain.Cut(title, longest)
+		}
+	}
+	return ""
+}
+
+func wireMemory(m store.Memory) rpc.Memory {
+	out := rpc.Memory{Hit: wireOpening(m), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
+	var texts []string
+	for _, entry := range m.Entries {
+		out.Parts = append(out.Parts, rpc.Part{Role: entry.Role, Text: entry.Text, Tool: entry.Tool, Input: entry.Input, Outcome: entry.Outcome})
+		texts = append(texts, strings.TrimRight(recall.Shown(entry), "\n"))
+		for _, file := range entry.Files() {
+			if !slices.Contains(out.Files, file) {
+				out.Files = append(out.Files, file)
+			}
+		}
+	}
+	out.Text = strings.Join(texts, "\n\n")
+	return out
+}

@@ -1,0 +1,186 @@
+package ingest
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/config"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/project"
+	"aforesaid/internal/store"
+	"aforesaid/transcript"
+	"aforesaid/watcher"
+)
+
+// mayReturnFor is how long after its last change a missing file is still looked for.
+const mayReturnFor = 7 * 24 * time.Hour
+
+// Files watches the folders in which history is kept, and reads what changes.
+type Files struct {
+	db      *store.DB
+	home    paths.Home
+	watcher *watcher.Watcher
+	queue   *queue
+	scanned atomic.Bool
+	// offered are the resolved ingest_dirs.
+	offered atomic.Pointer[[]string]
+
+	mu    sync.Mutex // guards the rest
+	roots []transcript.Root
+	// stamps are the files as the last run left them. The first report uses them up.
+	stamps []store.Stamp
+}
+
+// NewFiles watches nothing until it is configured.
+func NewFiles(ctx context.Context, home paths.Home, db *store.DB, writer *memory.Writer) (*Files, error) {
+	stamps, err := store.Read(ctx, db, store.View.Stamps)
+	f := &Files{home: home, db: db, queue: newQueue(writer), stamps: stamps}
+	f.offered.Store(new([]string))
+	f.watcher = watcher.New(watcher.Options{Changed: f.changed, Match: func(path string) bool {
+		return transcript.Candidate(path) || f.isOffered(path) && f.offerable(path)
+	}})
+	return f, err
+}
+
+// Run watches and reads until ctx ends.
+func (f *Files) Run(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { _ = f.watcher.Run(ctx) }) // which fails only if run twice
+	f.queue.run(ctx)
+}
+
+// Watch adds a transcript that may lie outside the watched folders.
+func (f *Files) Watch(path string) { f.watcher.AddFile(path) }
+
+// Scanned reports whether the folders have been listed since the start.
+func (f *Files) Scanned() bool { return f.scanned.Load() }
+
+// RetryFixed retries the files whose error isFixed says no longer holds.
+func (f *Files) RetryFixed(isFixed func(error) bool) { f.queue.retryFixed(isFixed) }
+
+// offerable reports whether a file in a folder of the user's choosing is worth
+// reading. Our own files never are: they would feed memory on itself.
+func (f *Files) offerable(path string) bool {
+	return (transcript.Candidate(path) || memory.HasDocumentName(path)) && !project.Within(watcher.Resolve(f.home.String()), path)
+}
+
+func (f *Files) isOffered(path string) bool {
+	return slices.ContainsFunc(*f.offered.Load(), func(dir string) bool { return project.Within(dir, path) })
+}
+
+// Configure sets the folders to watch.
+func (f *Files) Configure(settings config.Settings) {
+	user, _ := os.UserHomeDir() // without one, only the agents' own variables count
+	var roots []transcript.Root
+	for _, saved := range config.SavedRoots(f.home) {
+		roots = append(roots, transcript.Root(saved))
+	}
+	// A home that was installed for another profile stays out of the default one.
+	installed := slices.Clone(roots)
+	defaults := transcript.Roots(user, func(string) string { return "" })
+	for _, root := range transcript.Roots(user, os.Getenv) {
+		elsewhere := slices.Contains(defaults, root) && slices.ContainsFunc(installed, func(r transcript.Root) bool { return r.Agent == root.Agent })
+		if !elsewhere && !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	var offered []string
+	for _, dir := range settings.IngestDirs {
+		roots = append(roots, transcript.Root{Dir: dir})
+		offered = append(offered, watcher.Resolve(dir))
+	}
+	f.offered.Store(&offered)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if slices.Equal(roots, f.roots) {
+		return
+	}
+	f.roots = roots
+	var dirs []string
+	for _, root := range roots {
+		dirs = append(dirs, root.Dir)
+	}
+	f.watcher.SetRoots(dirs)
+}
+
+// Sync returns once all that the files hold now is stored.
+func (f *Files) Sync(ctx context.Context) error {
+	if err := f.watcher.Scan(ctx); err != nil {
+		return err
+	}
+	if !f.Scanned() {
+		f.changed(nil) // the watcher reports nothing when it finds nothing
+	}
+	return f.queue.wait(ctx)
+}
+
+func (f *Files) changed(files []watcher.File) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.scanned.Load() {
+		files = f.sinceLastRun(files)
+		defer f.scanned.Store(true)
+	}
+	// A link in an offered folder offers its target.
+	offered := map[string]bool{}
+	for _, file := range files {
+		if f.isOffered(file.Path) {
+			offered[watcher.Resolve(file.Path)] = true
+		}
+	}
+	f.queue.add(resolved(files), func(path string) bool { return offered[path] })
+}
+
+// resolved gives each file the name under which its cursor is kept.
+func resolved(files []watcher.File) []watcher.File {
+	for i := range files {
+		files[i].Path = watcher.Resolve(files[i].Path)
+	}
+	return files
+}
+
+// sinceLastRun drops the files that have not changed since they were read, and
+// adds those that the scan did not find: they are gone, or a hook named them.
+func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
+	stamps := make(map[string]store.Stamp, len(f.stamps))
+	for _, stamp := range f.stamps {
+		stamps[stamp.Path] = stamp
+	}
+	f.stamps = nil
+	unchanged := func(file watcher.File) bool {
+		stamp, known := stamps[file.Path]
+		delete(stamps, file.Path)
+		// This release may understand what an earlier one did not.
+		outdated := stamp.State != nil && transcript.Cursor{Offset: stamp.Offset, State: stamp.State}.Outdated()
+		if !known || outdated || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
+			return false
+		}
+		info, err := os.Stat(file.Path)
+		return err == nil && disk.Identity(info) == stamp.Identity
+	}
+	files = slices.DeleteFunc(files, unchanged)
+	for path, stamp := range stamps {
+		if stamp.Document { // read once, on request
+			continue
+		}
+		info, err := os.Stat(path)
+		if err == nil || time.Since(time.Unix(0, stamp.ModTime)) < mayReturnFor {
+			f.watcher.AddFile(path)
+		}
+		if err != nil && !stamp.Missing {
+			files = append(files, watcher.File{Path: path, Gone: true})
+		} else if err == nil {
+			if file := (watcher.File{Path: path, Size: info.Size(), ModTime: info.ModTime()}); !unchanged(file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}

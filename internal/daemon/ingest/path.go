@@ -1,0 +1,54 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+	"aforesaid/watcher"
+)
+
+// ReadPath reads a file or folder once. The path is not watched afterwards.
+func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, error) {
+	result := rpc.IngestResult{Problems: []string{}}
+	var files []watcher.File
+	walk := watcher.New(watcher.Options{
+		Match:   f.offerable,
+		Changed: func(found []watcher.File) { files = append(files, found...) },
+	})
+	walk.SetRoots([]string{path})
+	if err := walk.Scan(ctx); err != nil {
+		return result, err
+	}
+	for _, dir := range walk.Status().Unreadable {
+		result.Problems = append(result.Problems, dir+": cannot list it; check its permissions")
+	}
+	f.queue.add(resolved(files), func(string) bool { return true })
+	if err := f.queue.wait(ctx); err != nil {
+		return result, err
+	}
+	err := f.db.View(ctx, func(v store.View) error {
+		for _, file := range files {
+			failure := f.queue.abandon(file.Path)
+			read, err := v.File(file.Path)
+			switch {
+			case err != nil:
+				return err
+			case failure != nil:
+				result.Problems = append(result.Problems, fmt.Sprintf("%s: %v", file.Path, failure))
+			case read.Document:
+				result.Documents++
+			case read.Session != 0:
+				result.Transcripts++
+				result.SkippedLines += read.Skipped
+			case read.Unrecognised || read.Skipped > 0:
+				result.Problems = append(result.Problems, file.Path+": not a transcript of a known agent")
+			case read.Offset > 0:
+				result.Problems = append(result.Problems, file.Path+": nothing of it is kept: it is forgotten, excluded or from a pause, or has no messages")
+			}
+		}
+		return nil
+	})
+	return result, err
+}

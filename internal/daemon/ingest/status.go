@@ -1,0 +1,64 @@
+package ingest
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/store"
+	"aforesaid/rpc"
+	"aforesaid/transcript"
+)
+
+// Progress says how far the reading of the queued files has come.
+func (f *Files) Progress() rpc.Progress {
+	progress, _, _ := f.queue.state()
+	return progress
+}
+
+// Busy reports whether any file waits to be read.
+func (f *Files) Busy() bool { return f.queue.busy() }
+
+// Report adds the state of the files to a status.
+func (f *Files) Report(v store.View, status *rpc.StatusResult) error {
+	watching := f.watcher.Status()
+	f.mu.Lock()
+	roots := f.roots
+	f.mu.Unlock()
+	for _, root := range roots {
+		_, err := os.Stat(root.Dir)
+		status.Sources = append(status.Sources, rpc.Source{Agent: root.Agent, Path: root.Dir, Exists: err == nil, Files: watching.Files[root.Dir]})
+	}
+
+	var general, unreadable, held, skipped, unknown []string
+	_, failed, stalled := f.queue.state()
+	if stalled != nil {
+		general = append(general, fmt.Sprintf("nothing can be stored (%v); check the free space and permissions of %s, and it will catch up by itself", stalled, f.home))
+	}
+	if watching.Polling {
+		general = append(general, "polling for changes: "+watching.Reason)
+	}
+	for _, dir := range watching.Unreadable {
+		unreadable = append(unreadable, fmt.Sprintf("cannot list %s; check its permissions", dir))
+	}
+	for _, failure := range failed {
+		if !policy.IsHeld(failure.err) {
+			unreadable = append(unreadable, fmt.Sprintf("cannot read %s (%v); `aforesaid sync` tries again", failure.file.Path, failure.err))
+		} else if line := fmt.Sprintf("capture is held, and will catch up: %v", failure.err); !slices.Contains(held, line) {
+			held = append(held, line)
+		}
+	}
+	files, err := v.FilesWithProblems()
+	for _, file := range files {
+		status.SkippedLines += file.Skipped
+		if file.Skipped > 0 {
+			skipped = append(skipped, fmt.Sprintf("%s: skipped %d malformed or oversized (over %d MB) line(s); the rest was read", file.Path, file.Skipped, transcript.MaxLine>>20))
+		}
+		if file.Unrecognised {
+			unknown = append(unknown, file.Path+": unrecognised transcript format, so messages may be missing; a newer aforesaid may read it")
+		}
+	}
+	status.Warnings = slices.Concat(status.Warnings, general, FirstFew(unreadable), FirstFew(held), FirstFew(skipped), FirstFew(unknown))
+	return err
+}

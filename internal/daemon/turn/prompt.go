@@ -1,0 +1,66 @@
+package turn
+
+import (
+	"context"
+	"time"
+
+	"aforesaid/internal/agent"
+	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
+)
+
+// answerPrompt returns all that a prompt is given, within one budget.
+func (h *Handler) answerPrompt(ctx context.Context, c *call) (Answer, error) {
+	const leastForRecall = 500
+	budget := c.settings.AutoRecallBytes
+	state, err := h.restoreWithPrompt(ctx, c, max(budget*2/3, budget-2*leastForRecall))
+	budget -= len(state)
+	if err != nil || budget < leastForRecall || !c.settings.AutoRecall || c.settings.AutoRecallK == 0 {
+		return Answer{Context: state}, err
+	}
+	answer, err := h.recall(ctx, c, budget)
+	answer.Context = state + answer.Context
+	return answer, err
+}
+
+// restoreWithPrompt is restore for the agents that have no better moment.
+func (h *Handler) restoreWithPrompt(ctx context.Context, c *call, maxBytes int) (frame string, err error) {
+	if !agent.Find(c.Agent).Hooks.NoStartAfterCompaction || c.context.Generation == 0 || ownoutput.IsSaveRequest(c.Prompt) {
+		return "", nil
+	}
+	last, err := store.Read(ctx, h.DB, func(v store.View) (int64, error) { return v.LastExchange(c.session.Num) })
+	if err != nil || last > c.context.From {
+		return "", err
+	}
+	return h.restore(ctx, c, maxBytes)
+}
+
+func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Answer, err error) {
+	use := c.use()
+	decision, err := h.Reader.Decide(ctx, recall.Prompt{
+		Text: c.Prompt, Dir: c.Cwd, Session: c.session, Context: c.context, Settings: c.settings, Deadline: c.Deadline,
+	})
+	answer.Mode = decision.Mode
+	if err != nil || decision.Outcome == recall.NotAPrompt {
+		return answer, err
+	}
+	use.Project = decision.Project
+	use.Mode = string(decision.Mode)
+	err = h.Ledger.Record(ctx, use, func(use *store.Use, given []string) {
+		decision.Without(given)
+		frame := decision.Frame(maxBytes)
+		use.Latency = time.Since(use.Time)
+		if Expired(c.Event) || ctx.Err() != nil {
+			use.Outcome = store.UseLate
+			return
+		}
+		answer.Context = frame
+		use.Outcome = decision.Outcome
+		use.Bytes = len(frame)
+		for _, chosen := range decision.Chosen {
+			use.Given = append(use.Given, store.Given{ID: chosen.ID, Confidence: chosen.Confidence})
+		}
+	})
+	return answer, err
+}

@@ -1,0 +1,61 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"aforesaid/internal/base/worker"
+	"aforesaid/internal/store"
+)
+
+// A Scrubber removes erased text from every file that had it.
+type Scrubber struct {
+	db    *store.DB
+	steps []func(context.Context) error
+	lock  sync.Mutex
+	retry worker.Signal
+}
+
+// NewScrubber returns a scrubber of db. The steps clean all else, and run first.
+func NewScrubber(db *store.DB, steps ...func(context.Context) error) *Scrubber {
+	return &Scrubber{db: db, steps: steps, retry: worker.NewSignal()}
+}
+
+// Scrub returns once nothing that has been erased is in any of our files.
+// If it fails, Run goes on trying.
+func (s *Scrubber) Scrub(ctx context.Context) error {
+	if err := s.scrub(ctx); err != nil {
+		s.retry.Send()
+		return fmt.Errorf("it is forgotten, but not yet wiped from the disk, which the daemon will keep trying: %w", err)
+	}
+	return nil
+}
+
+// Run finishes the erasures that a crash or a failure interrupted.
+func (s *Scrubber) Run(ctx context.Context) {
+	worker.Loop{Wake: s.retry, MaxBackoff: 10 * time.Minute}.Run(ctx, func(ctx context.Context) error {
+		err := s.scrub(ctx)
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("cannot finish erasing", "error", err)
+		}
+		return err
+	})
+}
+
+func (s *Scrubber) scrub(ctx context.Context) error {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	erasure, err := store.Read(ctx, s.db, store.View.Unscrubbed)
+	if erasure == 0 || err != nil {
+		return err
+	}
+	for _, step := range s.steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return s.db.Scrub(ctx, erasure)
+}

@@ -1,0 +1,188 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/project"
+	"aforesaid/internal/store"
+)
+
+// Export writes db to an archive at path, and returns its counts and its size.
+func Export(ctx context.Context, db *store.DB, path string) (Counts, int64, error) {
+	return WriteFile(path, func(put func(Record) error) error { return export(ctx, db, put) })
+}
+
+// export gives put all that is not derived, from one state of the database.
+// Capture goes on meanwhile.
+func export(ctx context.Context, db *store.DB, put func(Record) error) error {
+	return db.View(ctx, func(v store.View) error {
+		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r Record) error { return cmp.Or(ctx.Err(), put(r)) }}
+		for _, part := range []func() error{x.tombstones, x.projects, x.locations, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.uses} {
+			if err := part(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+type exporter struct {
+	store.View
+	put        func(Record) error
+	projectIDs map[int64]string
+}
+
+func (x exporter) tombstones() error {
+	return x.EachTombstone(func(hash, reason string) error { return x.put(&Tombstone{Hash: hash, Reason: reason}) })
+}
+
+func (x exporter) projects() error {
+	return x.EachProject(func(p store.Project, keys []string) error {
+		x.projectIDs[p.Num] = p.ID
+		return x.put(&Project{ID: p.ID, Workspace: p.Workspace, Name: p.Name, Root: p.Root, Keys: keys, PurgedAt: p.PurgedAt})
+	})
+}
+
+func (x exporter) locations() error {
+	return x.EachLocation(func(dir, text string) error {
+		var p project.Location
+		if err := json.Unmarshal([]byte(text), &p); err != nil {
+			return fmt.Errorf("what is remembered of %s: %w", dir, err)
+		}
+		return x.put(&Location{
+			Dir: dir, Root: p.Root, Top: p.Top, Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
+			ScopeMarker: p.ScopeMarker, CaptureMarker: p.CaptureMarker, Disabled: p.Disabled, Ignore: p.Ignore,
+		})
+	})
+}
+
+func (x exporter) pauses() error {
+	pauses, err := x.Pauses(true)
+	for _, p := range pauses {
+		if err := x.put(&Pause{Project: x.projectIDs[p.Project], Session: p.Session, Since: p.Since.UnixMilli(), Until: p.Until}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (x exporter) sessions() error {
+	return x.EachSession(func(s store.Session) error {
+		return x.put(&Session{
+			Agent: s.Agent, ID: s.ID, Project: x.projectIDs[s.Project], Dir: s.Dir, Started: s.Started.UnixMilli(), Updated: s.Updated.UnixMilli(),
+			Born: s.Age.Born, FileBorn: s.Age.FileTime, FirstSize: s.Age.FileSize, SavedAt: s.SavedAt, Ended: s.Ended,
+		})
+	})
+}
+
+func (x exporter) memories() error {
+	documents := map[string]bool{}
+	return x.EachMemory(0, func(m store.Memory, previous string) error {
+		if m.Kind == kinds.Note {
+			return nil
+		}
+		if m.Kind == kinds.Document {
+			if documents[m.Path] {
+				return nil
+			}
+			documents[m.Path] = true
+			return x.document(m)
+		}
+		entries, err := x.KeyedEntries(m.Num)
+		if err != nil {
+			return err
+		}
+		if m.Kind == kinds.Checkpoint && m.Session == 0 && len(entries) > 0 {
+			return x.put(&Handoff{ID: m.ID, Project: x.projectIDs[m.Project], Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text})
+		}
+		out := &Memory{
+			ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: x.projectIDs[m.Project], Time: m.Time.UnixMilli(),
+			Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
+		}
+		for _, e := range entries {
+			out.Entries = append(out.Entries, Entry{
+				Key: e.Key, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
+			})
+		}
+		summaries, err := x.ArchivedSummaries(m.Num)
+		if err != nil {
+			return err
+		}
+		for _, s := range summaries {
+			out.Summaries = append(out.Summaries, Summary{Key: s.Key, Time: s.Time.UnixMilli(), Text: s.Text, Filed: s.Filed})
+		}
+		return x.put(out)
+	})
+}
+
+func (x exporter) saves() error {
+	return x.EachSession(func(session store.Session) error {
+		saves, err := x.Saves(session.Num)
+		for _, s := range saves {
+			exchange, err := x.MemoryID(s.Exchange)
+			if exchange != "" { // it may have been forgotten
+				err = x.put(&Save{Exchange: exchange, Checkpoint: s.Checkpoint, Through: s.Through, Time: s.Time.UnixMilli(), Reason: s.Reason, Asked: s.Asked})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
+
+func (x exporter) document(first store.Memory) error {
+	out := &Document{Path: first.Path, Dir: first.Dir, Project: x.projectIDs[first.Project], Time: first.Time.UnixMilli()}
+	nums, err := x.MemoriesFrom(first.Path)
+	if err != nil {
+		return err
+	}
+	sections, err := x.Memories(nums, store.Whole)
+	if err != nil {
+		return err
+	}
+	for _, section := range sections {
+		for _, e := range section.Entries {
+			out.Sections = append(out.Sections, Section{ID: section.ID, Text: e.Text})
+		}
+	}
+	return x.put(out)
+}
+
+func (x exporter) uses() error {
+	return x.EachUse(func(u store.Use, given []store.SizedGiven) error {
+		out := &Use{
+			Time: u.Time.UnixMilli(), Agent: u.Agent, Session: u.Session, Generation: u.Generation, Project: x.projectIDs[u.Project],
+			Outcome: u.Outcome, Bytes: u.Bytes, Micros: u.Latency.Microseconds(),
+		}
+		for _, g := range given {
+			out.Given = append(out.Given, Given{ID: g.ID, Confidence: g.Confidence, SourceBytes: g.SourceBytes})
+		}
+		return x.put(out)
+	})
+}
+
+func (x exporter) notes() error {
+	nums, err := x.Notes()
+	for _, num := range nums {
+		m, err := x.Memory(num, store.Whole)
+		if err != nil {
+			return err
+		}
+		n := m.Note
+		err = x.put(&Note{
+			ID: m.ID, Project: x.projectIDs[m.Project], Kind: n.Kind, Time: m.Time.UnixMilli(), Dir: m.Dir, Agent: n.Agent, Session: n.SessionID,
+			Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes,
+			Labels: strings.FieldsFunc(n.Labels, func(r rune) bool { return r == '\n' }), Text: m.Entries[0].Text,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,298 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"aforesaid/internal/memory"
+	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/store"
+)
+
+// ErrPaused refuses an import, all of which would be left out.
+var ErrPaused = errors.New("capture is paused; run `aforesaid resume` first")
+
+// Options says how to merge an archive.
+type Options struct {
+	Paths  Paths
+	DryRun bool
+	// Confirm allows it to erase what the archive says was forgotten or purged.
+	Confirm bool
+}
+
+// Result is what an import did, or without Done would do.
+type Result struct {
+	Done, Begun             bool
+	Records                 Counts
+	Added, Present, LeftOut int
+	Erased                  int
+	// Sample has the first few memories to be erased.
+	Sample []store.Memory
+	// MissingRoots are the projects' folders that this machine lacks.
+	MissingRoots []string
+}
+
+// A Target is what an archive is merged into.
+type Target struct {
+	DB     *store.DB
+	Policy *policy.Policy
+	Writer *memory.Writer
+}
+
+// importer holds an archive's outline. Its text is only ever streamed.
+type importer struct {
+	Target
+	file  io.ReadSeeker
+	paths Paths
+	Result
+
+	tombstones map[string]string
+	projects   []*Project
+	projectIDs map[string]*Project
+	sessions   map[[2]string]*Session
+	locations  []*Location
+	pauses     []*Pause
+	// dirs has the directories whose rules apply, as the archive calls them.
+	dirs map[string]bool
+	// olderThanPurge has the archive's memories that are older than their own
+	// project's cut-off, as a move into a purged project leaves them.
+	olderThanPurge map[string]bool
+	// incomplete has the sessions of which something has been left out. Their
+	// checkpoints and summaries could quote it.
+	incomplete map[*Session]bool
+}
+
+// Import checks a whole archive, then merges it in bounded steps. If it is
+// interrupted, running it again finishes it. What it erases must be scrubbed.
+func (t Target) Import(ctx context.Context, file io.ReadSeeker, options Options) (Result, error) {
+	im := &importer{
+		Target: t, file: file, paths: options.Paths, tombstones: map[string]string{}, projectIDs: map[string]*Project{},
+		sessions: map[[2]string]*Session{}, dirs: map[string]bool{}, olderThanPurge: map[string]bool{}, incomplete: map[*Session]bool{},
+	}
+	err := im.run(ctx, options)
+	return im.Result, err
+}
+
+func (im *importer) run(ctx context.Context, options Options) (err error) {
+	im.Records, err = Read(im.file, func(r Record, _ int) error { return cmp.Or(im.outline(r), ctx.Err()) })
+	if err != nil {
+		return err
+	}
+	if err := im.checkPaths(); err != nil {
+		return err
+	}
+	toDelete := deletions{sessions: map[int64]bool{}, listed: map[int64]bool{}}
+	err = im.read(ctx, func(s *importStep) error {
+		if err := s.checkCapture(); err != nil {
+			return err
+		}
+		return s.findDeletions(&toDelete)
+	})
+	if err != nil {
+		return err
+	}
+	if options.DryRun || len(toDelete.ids) > 0 && !options.Confirm {
+		im.Erased, im.Sample = len(toDelete.ids), toDelete.sample
+		return im.stream(ctx, im.read)
+	}
+	im.Begun = true
+	hashes := slices.Sorted(maps.Keys(im.tombstones))
+	for _, stage := range []func() error{
+		func() error {
+			return inSteps(ctx, im, hashes, func(s *importStep, hash string) error { return s.Tx.AddTombstones(im.tombstones[hash], hash) })
+		},
+		func() error { return im.write(ctx, func(s *importStep) error { return s.erase(toDelete) }) },
+		func() error { return inSteps(ctx, im, im.projects, (*importStep).putProject) },
+		func() error { return im.stream(ctx, im.write) },
+		// A save mark needs its session's count. Locations come after the memories,
+		// since their rules may be newer than what the archive holds.
+		func() error {
+			return inSteps(ctx, im, slices.Collect(maps.Values(im.sessions)), func(s *importStep, session *Session) error {
+				return s.Tx.RaiseSaveMark(session.Agent, session.ID, session.SavedAt)
+			})
+		},
+		func() error { return inSteps(ctx, im, im.pauses, (*importStep).putPause) },
+		func() error { return inSteps(ctx, im, im.locations, (*importStep).putLocation) },
+	} {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	im.Done = true
+	return nil
+}
+
+// outline notes a record on the first reading, and checks what it refers to.
+func (im *importer) outline(record Record) error {
+	switch r := record.(type) {
+	case *Tombstone:
+		if im.tombstones[r.Hash] != store.Forgotten {
+			im.tombstones[r.Hash] = r.Reason
+		}
+	case *Project:
+		if im.projectIDs[r.ID] != nil {
+			return Invalid("the project %.40q comes twice", r.ID)
+		}
+		im.projects, im.projectIDs[r.ID] = append(im.projects, r), r
+	case *Location:
+		im.locations = append(im.locations, r)
+	case *Pause:
+		im.pauses = append(im.pauses, r)
+	case *Session:
+		im.sessions[[2]string{r.Agent, r.ID}], im.dirs[r.Dir] = r, true
+	case *Memory:
+		im.dirs[r.Dir] = true
+		im.noteAge(r.ID, r.Project, r.Time)
+	case *Handoff:
+		im.dirs[r.Dir] = true
+		im.noteAge(r.ID, r.Project, r.Time)
+	case *Note:
+		if p := im.projectIDs[r.Project]; p != nil {
+			im.dirs[cmp.Or(r.Dir, p.Root)] = true
+		}
+		im.noteAge(r.ID, r.Project, r.Time)
+	case *Document:
+		im.dirs[r.Dir] = true
+		for _, section := range r.Sections {
+			im.noteAge(section.ID, r.Project, r.Time)
+		}
+	}
+	return im.checkReferences(record)
+}
+
+func (im *importer) noteAge(id, project string, time int64) {
+	if p := im.projectIDs[project]; p != nil && time < p.PurgedAt {
+		im.olderThanPurge[id] = true
+	}
+}
+
+func (im *importer) checkReferences(record Record) error {
+	var project string
+	switch r := record.(type) {
+	case *Pause:
+		project = r.Project
+	case *Session:
+		project = r.Project
+	case *Document:
+		project = r.Project
+	case *Handoff:
+		project = r.Project
+	case *Note:
+		project = r.Project
+	case *Use:
+		project = r.Project
+	case *Memory:
+		project = r.Project
+		if im.sessions[[2]string{r.Agent, r.Session}] == nil {
+			return Invalid("no earlier line has the session %.80q", r.Session)
+		}
+		if r.ID != store.ID(r.Agent, r.Session, r.Key) { // it would escape its tombstone
+			return Invalid("the id %.40q does not go with this agent, session and key", r.ID)
+		}
+	}
+	if project != "" && im.projectIDs[project] == nil {
+		return Invalid("no earlier line has the project %.40q", project)
+	}
+	return nil
+}
+
+// importStep is one transaction, under the rules in force at that moment.
+type importStep struct {
+	*importer
+	v store.View
+	// Change has no Tx where the step only counts.
+	memory.Change
+	// local has the projects here, by the archive's ids.
+	local map[string]store.Project
+}
+
+func (im *importer) read(ctx context.Context, work func(*importStep) error) error {
+	return im.DB.View(ctx, func(v store.View) error {
+		rules, err := im.Policy.Rules(v)
+		if err != nil {
+			return err
+		}
+		return im.step(v, memory.Change{Rules: rules}, work)
+	})
+}
+
+func (im *importer) write(ctx context.Context, work func(*importStep) error) error {
+	return im.Writer.Change(ctx, func(c memory.Change) error { return im.step(c.Tx.View, c, work) })
+}
+
+func (im *importer) step(v store.View, c memory.Change, work func(*importStep) error) error {
+	// The archive's own pauses had their effect before it was written.
+	c.Pauses = slices.DeleteFunc(c.Pauses, func(p store.Pause) bool {
+		return slices.ContainsFunc(im.pauses, func(own *Pause) bool { return samePause(p, own) })
+	})
+	return work(&importStep{importer: im, v: v, Change: c, local: map[string]store.Project{}})
+}
+
+func inSteps[T any](ctx context.Context, im *importer, all []T, put func(*importStep, T) error) error {
+	for some := range slices.Chunk(all, memory.StepEntries) {
+		if err := im.write(ctx, forEach(some, put)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func forEach[T any](all []T, put func(*importStep, T) error) func(*importStep) error {
+	return func(s *importStep) error {
+		for _, one := range all {
+			if err := put(s, one); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// stream reads the archive again, and takes its content a step at a time.
+func (im *importer) stream(ctx context.Context, step func(context.Context, func(*importStep) error) error) error {
+	if _, err := im.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	var batch []Record
+	var bytes, entries int
+	flush := func() error {
+		work := forEach(batch, (*importStep).put)
+		batch, bytes, entries = nil, 0, 0
+		return step(ctx, work)
+	}
+	_, err := Read(im.file, func(record Record, size int) error {
+		if err := im.checkReferences(record); err != nil { // the file may have been rewritten
+			return err
+		}
+		if m, ok := record.(*Memory); ok {
+			entries += len(m.Entries)
+		}
+		batch = append(batch, record)
+		bytes += size
+		if bytes >= memory.StepBytes || entries+len(batch) >= memory.StepEntries {
+			return flush()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// checkCapture refuses an import that the user must first clear the way for.
+func (s *importStep) checkCapture() error {
+	if s.IsPaused(0, "") {
+		return ErrPaused
+	}
+	for _, dir := range slices.Sorted(maps.Keys(s.dirs)) {
+		if _, err := s.Site(s.v, s.paths.Map(dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,328 @@
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/memory/tombstone"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
+)
+
+// An archive's content meets the same rules as a transcript's. What they leave
+// out gets no tombstone: the user can change them and import again.
+
+func (s *importStep) put(record Record) error {
+	switch r := record.(type) {
+	case *Memory:
+		return s.putMemory(r)
+	case *Save:
+		return s.putSave(r)
+	case *Handoff:
+		return s.putHandoff(r)
+	case *Note:
+		return s.putNote(r)
+	case *Document:
+		return s.putDocument(r)
+	case *Use:
+		return s.putUse(r)
+	}
+	return nil
+}
+
+// tombstoned is for tombstones that keep content out. What the archive calls
+// withheld cannot be among its rows, so those apply only to later writes.
+func (s *importStep) tombstoned(hashes ...string) (bool, error) {
+	for _, hash := range hashes {
+		here, err := s.v.Tombstone(hash)
+		if own := s.tombstones[hash]; err != nil || here == store.Forgotten || own == store.Forgotten || here != "" && own == "" {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// admits returns dir's site, and whether the rules there and those of one of the
+// archive's projects allow something said at that time.
+func (s *importStep) admits(dir, project, session string, said time.Time) (at *policy.Site, ok bool, err error) {
+	if at, err = s.Site(s.v, dir); err != nil {
+		return nil, false, err
+	}
+	here, err := s.findProject(project)
+	for _, p := range []store.Project{at.Project, here} {
+		if p.Num == here.Num && p.PurgedAt <= s.projectIDs[project].PurgedAt {
+			p.PurgedAt = 0 // the archive's rows outlived this purge
+		}
+		in := *at
+		in.Project = p
+		if s.Withholds(&in, session, said, time.Now()) {
+			return at, false, err
+		}
+	}
+	return at, err == nil, err
+}
+
+func (s *importStep) putMemory(r *Memory) error {
+	session := s.sessions[[2]string{r.Agent, r.Session}]
+	m := store.Memory{
+		ID: r.ID, Key: r.Key, Kind: r.Kind, Agent: r.Agent, SessionID: r.Session, Time: time.UnixMilli(r.Time), MessageID: r.MessageID,
+		Dir: s.paths.Map(r.Dir), Branch: s.Redactor.Text(r.Branch).String(), Human: r.Human, Origin: r.Origin, MarkedCopy: r.MarkedCopy,
+	}
+	if len(r.Entries) > 0 && r.Entries[0].Role == store.RolePrompt {
+		m.Entries = []store.Entry{{Role: r.Entries[0].Role, Text: s.Redactor.Prompt(r.Entries[0].Text).String()}}
+	}
+	at, allowed, atErr := s.admits(m.Dir, r.Project, r.Session, m.Time)
+	began, allowedAtStart, beganErr := s.admits(s.paths.Map(session.Dir), session.Project, r.Session, m.Time)
+	tombstoned, tombstoneErr := s.tombstoned(tombstone.Covering(m)...)
+	num, err := s.v.MemoryNum(m.ID)
+	replaced, replacedErr := s.replacedHere(m)
+	if err := cmp.Or(atErr, beganErr, tombstoneErr, replacedErr, err); err != nil {
+		return err
+	}
+	if replaced && num == 0 && !tombstoned {
+		s.Present++
+		return nil
+	}
+	keep := allowed && allowedAtStart && !tombstoned && (m.Kind != kinds.Checkpoint || !s.incomplete[session])
+	s.count(1, num != 0, keep)
+	if !keep {
+		s.incomplete[session] = s.incomplete[session] || m.Kind != kinds.Checkpoint
+		return nil
+	}
+	entries, whole, err := s.allowedEntries(r, at, began)
+	s.incomplete[session] = s.incomplete[session] || !whole
+	if s.Tx == nil || err != nil {
+		return err
+	}
+	stored, err := s.ensureSession(session)
+	if err == nil && num == 0 {
+		num, err = s.addMemory(m, r, stored)
+	}
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		err = cmp.Or(err, s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: e.Key}, e))
+	}
+	if !s.incomplete[session] {
+		for _, summary := range r.Summaries {
+			err = cmp.Or(err, s.putSummary(num, cmp.Or(m.Origin, m.ID), summary))
+		}
+	}
+	return err
+}
+
+// replacedHere reports whether m was built from hooks, and a transcript here tells of that time.
+func (s *importStep) replacedHere(m store.Memory) (bool, error) {
+	if !m.FromHooks() {
+		return false, nil
+	}
+	session, err := s.v.Session(m.Agent, m.SessionID)
+	if err != nil || m.Time.Before(session.Started.Add(-time.Minute)) || m.Time.After(session.Updated.Add(time.Minute)) {
+		return false, err
+	}
+	return s.v.HasTranscript(session.Num)
+}
+
+// allowedEntries returns what may be kept of a memory, and whether that is all of it.
+func (s *importStep) allowedEntries(r *Memory, at, began *policy.Site) (entries []Entry, whole bool, err error) {
+	exchange, whole := cmp.Or(r.Origin, r.ID), true
+	for _, e := range r.Entries {
+		e.Files = s.paths.MapAll(e.Files)
+		tombstoned, err := s.tombstoned(tombstone.Entry(exchange, e.Key))
+		if tombstoned || err != nil || e.Role == store.RoleTool && s.ignoresCall(at, began, e) {
+			whole = false
+			if err != nil {
+				return nil, false, err
+			}
+			continue
+		}
+		if e.Outcome != "" {
+			if tombstoned, err = s.tombstoned(tombstone.Result(exchange, e.Key)); err != nil {
+				return nil, false, err
+			} else if tombstoned {
+				e.Outcome, e.Text, whole = "", "", false
+			}
+		}
+		entries = append(entries, e)
+	}
+	return entries, whole, nil
+}
+
+func (s *importStep) count(memories int, present, keep bool) {
+	switch {
+	case present:
+		s.Present += memories
+	case keep:
+		s.Added += memories
+	default:
+		s.LeftOut += memories
+	}
+}
+
+func (s *importStep) ignoresCall(at, began *policy.Site, call Entry) bool {
+	return slices.ContainsFunc(slices.Compact([]string{call.Input, s.paths.MapWithin(call.Input)}), func(input string) bool {
+		return s.Ignores(at, began, call.Files, input)
+	})
+}
+
+func (s *importStep) ensureSession(r *Session) (store.Session, error) {
+	ours := store.Session{
+		Agent: r.Agent, ID: r.ID, Dir: s.paths.Map(r.Dir), Started: time.UnixMilli(r.Started), Updated: time.UnixMilli(r.Updated),
+		Age: store.Age{Born: r.Born, FileTime: r.FileBorn, FileSize: r.FirstSize},
+	}
+	stored, err := s.v.Session(r.Agent, r.ID)
+	if err != nil {
+		return stored, err
+	}
+	if stored.Num == 0 {
+		project, err := s.ensureProject(r.Project)
+		ours.Project = project.Num
+		if err == nil {
+			ours.Num, err = s.Tx.AddSession(ours)
+		}
+		if r.Ended && err == nil {
+			err = s.Tx.MarkEnded(ours.Num, ours.Updated)
+		}
+		return ours, err
+	}
+	merged := stored
+	if ours.Started.Before(stored.Started) {
+		merged.Started = ours.Started
+	}
+	if ours.Updated.After(stored.Updated) {
+		merged.Updated = ours.Updated
+	}
+	if stored.Age.Born == store.UnknownAge.Born {
+		merged.Age = ours.Age
+	}
+	if merged == stored {
+		return stored, nil
+	}
+	if r.Ended && merged.Updated.Equal(ours.Updated) {
+		err = s.Tx.MarkEnded(merged.Num, merged.Updated)
+	}
+	return merged, errors.Join(err, s.Tx.UpdateSession(merged))
+}
+
+func (s *importStep) addMemory(m store.Memory, r *Memory, session store.Session) (int64, error) {
+	project, err := s.ensureProject(r.Project)
+	m.Project, m.Session = project.Num, session.Num
+	if err == nil {
+		m.Previous, err = s.v.MemoryNum(r.Previous)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return s.Tx.AddMemory(m, session.Age)
+}
+
+// putEntry adds an entry or completes it. It never replaces what is here.
+func (s *importStep) putEntry(slot store.Slot, e Entry) error {
+	redactor := s.Redactor
+	here, err := s.v.EntryAt(slot.Session, slot.Key)
+	if err != nil {
+		return err
+	}
+	if e.Role != store.RoleTool {
+		if here.Role != "" && (here.Role != e.Role || here.Text == e.Text || !strings.HasPrefix(e.Text, here.Text)) {
+			return nil
+		}
+		if e.Role != store.RoleReply {
+			return s.Tx.PutText(slot, e.Role, redactor.Prompt(e.Text))
+		}
+		return s.Tx.PutText(slot, e.Role, redactor.Text(e.Text))
+	}
+	if here.Role == "" {
+		err = s.Tx.PutCall(slot, store.Call{
+			Tool: redactor.Text(e.Tool), Action: e.Action, Input: redactor.Output(e.Input, false, store.InputLimit),
+			Files: redactor.Output(strings.Join(e.Files, "\n"), false, redact.ObservationLimit),
+		})
+	}
+	if e.Outcome == "" || here.Outcome != "" || err != nil {
+		return err
+	}
+	failed := e.Outcome == store.OutcomeFailed
+	return s.Tx.PutResult(slot.Session, e.Key, failed, func(room int) redact.Text { return redactor.Output(e.Text, failed, room) })
+}
+
+func (im *importer) documentDir(r *Document) string {
+	if path := im.paths.Map(r.Path); path != r.Path {
+		return filepath.Dir(path)
+	}
+	return r.Dir
+}
+
+// putDocument stores a document, unless one as recent is here.
+func (s *importStep) putDocument(r *Document) error {
+	m := store.Memory{Kind: kinds.Document, Path: s.paths.Map(r.Path), Dir: s.documentDir(r), Time: time.UnixMilli(r.Time)}
+	at, allowed, atErr := s.admits(m.Dir, r.Project, "", m.Time)
+	tombstoned, tombstoneErr := s.tombstoned(r.Sections[0].ID, tombstone.Document(r.Path), tombstone.Document(m.Path))
+	old, oldErr := s.v.MemoriesFrom(m.Path)
+	num, err := s.v.MemoryNum(r.Sections[0].ID)
+	if len(old) > 0 {
+		num = old[0]
+	}
+	here, hereErr := s.v.Memory(num, store.WithoutOutput)
+	if err := cmp.Or(atErr, tombstoneErr, oldErr, err, hereErr); err != nil {
+		return err
+	}
+	// Its ids may be taken by an unrelated file, at the path that was mapped away.
+	renumber := here.Num != 0 && here.Path != m.Path && s.inUseHere(r.Path)
+	present := here.Num != 0 && !renumber && (here.Path != m.Path || !here.Time.Before(m.Time))
+	keep := allowed && !tombstoned && !s.Ignores(at, at, []string{m.Path}, "")
+	s.count(len(r.Sections), present, keep)
+	if present || !keep || s.Tx == nil {
+		return nil
+	}
+	project, err := s.ensureProject(r.Project)
+	m.Project = project.Num
+	for _, num := range old {
+		err = errors.Join(err, s.Tx.DeleteMemory(num))
+	}
+	for i, body := range s.redactedSections(r) {
+		m.ID = store.ID(kinds.Document, m.Path, strconv.Itoa(i))
+		if i < len(r.Sections) && !renumber {
+			m.ID = r.Sections[i].ID
+		}
+		if err == nil {
+			_, err = s.Tx.PutWriting(m, s.Redactor.Text(body))
+		}
+	}
+	return err
+}
+
+// redactedSections redacts a document as a whole, since a secret may span two sections.
+func (s *importStep) redactedSections(r *Document) (bodies []string) {
+	for _, section := range r.Sections {
+		bodies = append(bodies, section.Text)
+	}
+	whole := strings.Join(bodies, "\n\n")
+	if redacted := s.Redactor.Prompt(whole).String(); redacted != whole {
+		return memory.Sections(redacted)
+	}
+	return bodies
+}
+
+func (s *importStep) putUse(r *Use) error {
+	project, err := s.findProject(r.Project)
+	if s.Tx == nil || r.Project != "" && (project.Num == 0 || r.Time < project.PurgedAt) || err != nil {
+		return err
+	}
+	var given []store.SizedGiven
+	for _, g := range r.Given {
+		given = append(given, store.SizedGiven{Given: store.Given{ID: g.ID, Confidence: g.Confidence}, SourceBytes: g.SourceBytes})
+	}
+	return s.Tx.RestoreUse(store.Use{
+		Time: time.UnixMilli(r.Time), Agent: r.Agent, Session: r.Session, Generation: r.Generation, Project: project.Num,
+		Outcome: r.Outcome, Bytes: r.Bytes, Latency: time.Duration(r.Micros) * time.Microsecond,
+	}, given)
+}

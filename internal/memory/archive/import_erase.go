@@ -1,0 +1,128 @@
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/memory/tombstone"
+	"aforesaid/internal/store"
+)
+
+// deletions is what an archive's tombstones and cut-offs cover here.
+type deletions struct {
+	ids    []string
+	sample []store.Memory
+	// last is the number of the latest memory that was looked at.
+	last int64
+	// sessions has those that lose something, and so lose their checkpoints, which quote it.
+	sessions map[int64]bool
+	listed   map[int64]bool
+}
+
+func (c *deletions) add(v store.View, num int64) error {
+	const sampled = 10
+	if c.listed[num] {
+		return nil
+	}
+	m, err := v.Memory(num, store.WithoutOutput)
+	c.listed[num] = true
+	c.ids = append(c.ids, m.ID)
+	if len(c.sample) < sampled {
+		c.sample = append(c.sample, m)
+	}
+	if m.Session != 0 && !kinds.IsSummary(m.Kind) {
+		c.sessions[m.Session] = true
+	}
+	if m.Kind != kinds.Exchange || err != nil {
+		return err
+	}
+	summaries, err := v.SummariesAfter(m)
+	for _, summary := range summaries {
+		err = cmp.Or(err, c.add(v, summary))
+	}
+	return err
+}
+
+// cutOffs returns the archive's purges that are news here, by project.
+func (s *importStep) cutOffs() (map[int64]int64, error) {
+	cutOffs := map[int64]int64{}
+	for _, p := range s.projects {
+		here, err := s.findProject(p.ID)
+		if err != nil {
+			return nil, err
+		}
+		if here.Num != 0 && p.PurgedAt > here.PurgedAt {
+			cutOffs[here.Num] = max(cutOffs[here.Num], p.PurgedAt)
+		}
+	}
+	return cutOffs, nil
+}
+
+// findDeletions adds to c from the memories that it has not seen.
+func (s *importStep) findDeletions(c *deletions) error {
+	cutOffs, err := s.cutOffs()
+	if err != nil || len(cutOffs) == 0 && !slices.Contains(slices.Collect(maps.Values(s.tombstones)), store.Forgotten) {
+		return err
+	}
+	err = s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
+		c.last = m.Num
+		if m.MarkedCopy || s.tombstones[tombstone.Hooks(m.SessionID)] != "" {
+			if m, err = s.v.Memory(m.Num, store.WithoutOutput); err != nil {
+				return err
+			}
+		}
+		cutOff, purged := cutOffs[m.Project]
+		purged = purged && m.Time.UnixMilli() < cutOff && !s.olderThanPurge[m.ID]
+		if !purged && !slices.ContainsFunc(tombstone.Covering(m), func(hash string) bool { return s.tombstones[hash] == store.Forgotten }) {
+			return nil
+		}
+		return c.add(s.v, m.Num)
+	})
+	for _, session := range slices.Sorted(maps.Keys(c.sessions)) {
+		checkpoints, listErr := s.v.CheckpointsOf(session)
+		for _, num := range checkpoints {
+			err = cmp.Or(err, c.add(s.v, num))
+		}
+		err = cmp.Or(err, listErr)
+	}
+	return err
+}
+
+// erase deletes what findDeletions found and records the cut-offs, in one commit.
+func (s *importStep) erase(c deletions) error {
+	if err := s.findDeletions(&c); err != nil { // more may have been captured since
+		return err
+	}
+	cutOffs, err := s.cutOffs()
+	if err != nil {
+		return err
+	}
+	for num, cutOff := range cutOffs {
+		p, err := s.v.Project(num)
+		p.PurgedAt = cutOff
+		if err == nil {
+			err = errors.Join(s.Tx.UpdateProject(p), s.Tx.ForgetUsesBefore(num, cutOff))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var nums []int64
+	for _, id := range c.ids {
+		num, err := s.v.MemoryNum(id)
+		if err != nil {
+			return err
+		}
+		if num != 0 {
+			nums = append(nums, num)
+		}
+	}
+	s.Erased = len(nums)
+	if err := s.Tx.AddTombstones(store.Forgotten, c.ids...); err != nil || len(nums) == 0 {
+		return err
+	}
+	return s.Erase(nums)
+}

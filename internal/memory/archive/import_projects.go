@@ -1,0 +1,171 @@
+package archive
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"aforesaid/internal/project"
+	"aforesaid/internal/project/registry"
+	"aforesaid/internal/store"
+)
+
+// ErrUnusedMapping is matched when a mapping would change nothing.
+var ErrUnusedMapping = errors.New("no folder in the archive is under")
+
+// checkPaths refuses a mistyped mapping, since importing again would not move
+// what had been stored, and notes the folders that may still need one.
+func (im *importer) checkPaths() error {
+	var roots []string
+	for _, p := range im.projects {
+		roots = append(roots, p.Root)
+		if _, err := os.Stat(im.paths.Map(p.Root)); os.IsNotExist(err) && p.Root != "" && p.PurgedAt == 0 {
+			im.MissingRoots = append(im.MissingRoots, im.paths.Map(p.Root))
+		}
+	}
+	if idle := im.paths.Idle(slices.AppendSeq(roots, maps.Keys(im.dirs))); idle != "" && len(roots) > 0 {
+		return fmt.Errorf("%w %q; map from the start of a path that it has, such as %q", ErrUnusedMapping, idle, roots[0])
+	}
+	return nil
+}
+
+func (im *importer) mapKey(key string) string {
+	if root, ok := strings.CutPrefix(key, registry.RootKey("")); ok {
+		return registry.RootKey(im.paths.Map(root))
+	}
+	return key
+}
+
+// inUseHere reports whether a path that is mapped away is also a folder of this
+// machine, and so of some other project.
+func (im *importer) inUseHere(path string) bool {
+	if im.paths.Map(path) == path || !filepath.IsAbs(path) {
+		return false
+	}
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// findProject returns the project here that one of the archive's is, if any:
+// the one that its keys lead to, or else the one with its id.
+func (s *importStep) findProject(id string) (found store.Project, err error) {
+	p := s.projectIDs[id]
+	if found, known := s.local[id]; known || p == nil {
+		return found, nil
+	}
+	for _, key := range p.Keys {
+		if found, err = s.v.ProjectByKey(s.mapKey(key)); found.Num != 0 || err != nil {
+			break
+		}
+	}
+	if found.Num == 0 && err == nil && !s.inUseHere(p.Root) {
+		found, err = s.v.ProjectByID(id)
+	}
+	s.local[id] = found
+	return found, err
+}
+
+// ensureProject is findProject, creating the project if need be.
+func (s *importStep) ensureProject(id string) (here store.Project, err error) {
+	p := s.projectIDs[id]
+	if here, err = s.findProject(id); here.Num != 0 || p == nil || err != nil {
+		return here, err
+	}
+	here = store.Project{ID: p.ID, Workspace: p.Workspace, Name: p.Name, Root: s.paths.Map(p.Root), PurgedAt: p.PurgedAt}
+	for ; ; here.ID = store.ID(here.ID) {
+		if taken, err := s.v.ProjectByID(here.ID); err != nil {
+			return here, err
+		} else if taken.Num == 0 {
+			break
+		}
+	}
+	if here.Num, err = s.Tx.AddProject(here); err != nil {
+		return here, err
+	}
+	s.local[id] = here
+	return here, s.bindKeys(p, here)
+}
+
+// bindKeys binds those that are free. A mapped directory's old name stays
+// bound as well, since the transcripts go on naming it.
+func (s *importStep) bindKeys(p *Project, here store.Project) error {
+	for _, old := range p.Keys {
+		keys := []string{s.mapKey(old)}
+		if !s.inUseHere(strings.TrimPrefix(old, registry.RootKey(""))) {
+			keys = append(keys, old)
+		}
+		for _, key := range keys {
+			bound, err := s.v.ProjectByKey(key)
+			if bound.Num == 0 && err == nil {
+				err = s.Tx.BindKey(key, here.Num)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *importStep) putProject(p *Project) error {
+	root := s.paths.Map(p.Root)
+	// A marker that cannot be read matters only where there is content.
+	if at, _ := s.Site(s.v, root); at.Off() && p.PurgedAt == 0 {
+		return nil
+	}
+	here, err := s.ensureProject(p.ID)
+	if err == nil && here.Root == p.Root && root != p.Root && !s.inUseHere(p.Root) { // its transcripts got here first
+		here.Root = root
+		err = s.Tx.UpdateProject(here)
+	}
+	if err != nil {
+		return err
+	}
+	return s.bindKeys(p, here)
+}
+
+func samePause(here store.Pause, p *Pause) bool {
+	return here.Since.UnixMilli() == p.Since && here.Session == p.Session && (here.Project == 0) == (p.Project == "")
+}
+
+// putPause never renews a pause that has been ended here.
+func (s *importStep) putPause(p *Pause) error {
+	known, err := s.v.Pauses(true)
+	if err != nil || slices.ContainsFunc(known, func(here store.Pause) bool { return samePause(here, p) }) {
+		return err
+	}
+	here, err := s.ensureProject(p.Project)
+	if err == nil {
+		_, err = s.Tx.AddPause(store.Pause{Project: here.Num, Session: p.Session, Since: time.UnixMilli(p.Since), Until: p.Until})
+	}
+	return err
+}
+
+// putLocation remembers a directory under its new name and its old one, unless it is known.
+func (s *importStep) putLocation(p *Location) error {
+	for _, paths := range []Paths{s.paths, {}} {
+		location := project.Location{
+			Dir: paths.Map(p.Dir), Exists: true, Root: paths.Map(p.Root), Top: paths.Map(p.Top), Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
+			ScopeMarker: paths.Map(p.ScopeMarker), CaptureMarker: paths.Map(p.CaptureMarker), Disabled: p.Disabled, Ignore: paths.MapAll(p.Ignore),
+		}
+		if known, err := s.v.Location(location.Dir); err != nil {
+			return err
+		} else if known != "" {
+			continue
+		}
+		text, err := json.Marshal(location)
+		if err == nil {
+			err = s.Tx.PutLocation(location.Dir, string(text))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+// Package policy decides what may be stored: it applies pauses, purges,
+// exclusions, markers and redaction. Every way in uses it.
+package policy
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"aforesaid/internal/config"
+	"aforesaid/internal/project"
+	"aforesaid/internal/project/registry"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
+)
+
+// ErrPrivacyUnknown holds all capture: with the defaults in their place, a
+// typo would switch the user's exclusions off.
+var ErrPrivacyUnknown = errors.New("exclude and redact_patterns in config.toml cannot be read")
+
+// IsHeld reports whether err keeps content waiting until the user fixes a file.
+func IsHeld(err error) bool {
+	return errors.Is(err, ErrPrivacyUnknown) || errors.As(err, new(*project.MarkerError))
+}
+
+// Policy is safe for concurrent use.
+type Policy struct {
+	db       *store.DB
+	settings func() config.Settings
+	compiled atomic.Pointer[compiledPatterns]
+}
+
+type compiledPatterns struct {
+	patterns []string
+	redactor *redact.Policy
+}
+
+// New returns the policy of db. settings gives those in force.
+func New(db *store.DB, settings func() config.Settings) *Policy {
+	return &Policy{db: db, settings: settings}
+}
+
+func (p *Policy) redactor(patterns []string) *redact.Policy {
+	compiled := p.compiled.Load()
+	if compiled == nil || !slices.Equal(compiled.patterns, patterns) {
+		compiled = &compiledPatterns{patterns, redact.New(patterns)}
+		p.compiled.Store(compiled)
+	}
+	return compiled.redactor
+}
+
+// Redact returns a reply as it would be stored.
+func (p *Policy) Redact(reply string) string {
+	return p.redactor(p.settings().RedactPatterns).Text(reply).String()
+}
+
+// IsFixed reports whether the file that caused a held error has changed since.
+// A folder that may not be read is left alone, since each try can raise a dialog.
+func (p *Policy) IsFixed(held error) bool {
+	var marker *project.MarkerError
+	if errors.As(held, &marker) && !marker.Unreadable {
+		_, err := project.Find(filepath.Dir(marker.File))
+		return err == nil || err.Error() != marker.Error()
+	}
+	return errors.Is(held, ErrPrivacyUnknown) && !p.settings().PrivacyUnknown
+}
+
+// Rules are the policy at one moment, for one goroutine.
+type Rules struct {
+	Redactor *redact.Policy
+	Settings config.Settings
+	// Pauses includes those that have ended.
+	Pauses []store.Pause
+	sites  map[string]*Site
+}
+
+// Rules returns the rules in force.
+func (p *Policy) Rules(v store.View) (*Rules, error) {
+	settings := p.settings()
+	pauses, err := v.Pauses(true)
+	return &Rules{Redactor: p.redactor(settings.RedactPatterns), Settings: settings, Pauses: pauses, sites: map[string]*Site{}}, err
+}
+
+// A Site is a directory under the rules.
+type Site struct {
+	Dir      string
+	Location project.Location
+	// Project is zero until something is stored for it.
+	Project store.Project
+
+	err error
+	// exclusion is the setting that excludes it, if one does.
+	exclusion           string
+	ensured, remembered bool
+}
+
+// Site looks at each directory once. With an error it still returns what is known.
+func (r *Rules) Site(v store.View, dir string) (*Site, error) {
+	if s := r.sites[dir]; s != nil {
+		return s, s.err
+	}
+	s := &Site{Dir: dir}
+	r.sites[dir] = s
+	s.Location, s.err = registry.Locate(v, dir)
+	s.exclusion = project.Excluded(r.Settings.Exclude, s.Location)
+	if s.exclusion != "" && IsHeld(s.err) {
+		s.err = nil // nothing would be kept anyway
+	}
+	var err error
+	if s.Project, err = registry.Lookup(v, s.Location); err != nil {
+		s.err = err
+	}
+	if r.Settings.PrivacyUnknown {
+		s.err = ErrPrivacyUnknown
+	}
+	return s, s.err
+}
+
+// Off reports whether a marker or the settings keep the site out.
+func (s *Site) Off() bool { return s.Location.Disabled || s.exclusion != "" }
+
+// Remember stores the site's rules for when its directory is gone.
+func (s *Site) Remember(tx *store.Tx) error {
+	if s.remembered {
+		return nil
+	}
+	s.remembered = true
+	return registry.Remember(tx, s.Dir, s.Location)
+}
+
+// EnsureProject returns the number of the site's project, which it creates if need be.
+func (s *Site) EnsureProject(tx *store.Tx) (num int64, err error) {
+	if !s.ensured {
+		s.Project, err = registry.Ensure(tx, s.Location)
+		s.ensured = err == nil
+	}
+	return s.Project.Num, err
+}
+
+// IsPaused reports whether a pause in force covers the project or the session. Either may be zero.
+func (r *Rules) IsPaused(project int64, session string) bool {
+	return slices.ContainsFunc(r.Pauses, func(p store.Pause) bool { return p.Until == 0 && p.Covers(project, session) })
+}
+
+// Withholds reports whether something said at one time, in a file last written
+// at another, must never be stored.
+func (r *Rules) Withholds(s *Site, session string, said, written time.Time) bool {
+	now := time.Now()
+	recent := now.Sub(said).Abs() < 24*time.Hour
+	before := func(millis int64) bool {
+		// A moment in the future shows that the clock has gone back. What is being
+		// said now is then later than that moment, whatever its time.
+		if recent && millis > now.UnixMilli() {
+			return false
+		}
+		// Some formats round times down to the second. What this lets through was
+		// read before the pause ended, or the purge began.
+		return millis != 0 && said.Unix() < millis/1000
+	}
+	return s.Off() || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+		if !p.Covers(s.Project.Num, session) {
+			return false
+		}
+		if p.Until == 0 { // file times lag the clock by a tick
+			return written.After(p.Since.Add(-20*time.Millisecond)) || !said.Before(p.Since) || p.Since.After(now) && recent
+		}
+		return !said.Before(p.Since) && before(p.Until)
+	})
+}
+
+// WithholdsExactly is Withholds for a time that a hook took from our own clock.
+func (r *Rules) WithholdsExactly(s *Site, session string, said time.Time) bool {
+	now := time.Now().UnixMilli() // a later cut-off shows that the clock has gone back
+	before := func(millis int64) bool { return said.UnixMilli() < millis && millis <= now }
+	return s.Off() || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+		return p.Covers(s.Project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || before(p.Until))
+	})
+}
+
+// Ignores reports whether a tool call names a path that must stay out, by the
+// rules of where it was made or of where its session began.
+func (r *Rules) Ignores(at, began *Site, files []string, input string) bool {
+	ignoredBy := func(s *Site) bool { return s.Location.With(r.Settings.Exclude).IgnoresCall(at.Dir, files, input) }
+	return ignoredBy(at) || began != at && ignoredBy(began)
+}

@@ -1,0 +1,106 @@
+package handoff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
+)
+
+var (
+	pointingAhead = pattern.Lazy(`(?i)^(?:next|todo|still|remaining|left to do|open (?:risks|questions|issues|items|ends))(?:[\s:,]|$)|\b(?:next steps?|next,|remaining|remains? to|still (?:needs?|fails?|failing|open|to|missing)|` +
+		`not yet|to-?do|follow-up|(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+	// Headings' marks, emphasis, the targets of links, table rules, and directives to the agent's client.
+	decoration = pattern.Lazy(`^[#>]+ *|^[|:\- ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
+)
+
+// answerLines keeps an answer's lists and tables apart, and its short blocks of
+// code: those are commit hashes, commands and results.
+func answerLines(answer string) (lines []string) {
+	const shortBlock = 160
+	var block []string
+	fenced := false
+	for line := range strings.Lines(answer) {
+		line = plain.Line(line)
+		switch {
+		case strings.HasPrefix(line, "```"):
+			if code := strings.Join(block, " / "); fenced && code != "" && len(code) <= shortBlock {
+				lines = append(lines, "`"+code+"`")
+			}
+			fenced, block = !fenced, nil
+		case fenced && line != "":
+			block = append(block, line)
+		default:
+			line = strings.Trim(decoration().ReplaceAllString(line, "$1"), "| ")
+			if line != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	if len(lines) > 0 {
+		lines[0] = cmp.Or(cheer().ReplaceAllString(lines[0], ""), lines[0])
+	}
+	return lines
+}
+
+// readEnding takes the state and the open ends from the last answer.
+func (w *work) readEnding(answer string) {
+	const width = 1100
+	answer = prose.BothEnds(answer, 6000)
+	said := proseSentences(answer)
+	for at, s := range said {
+		asks := at == len(said)-1 && strings.HasSuffix(s, "?")
+		if !asks && !pointingAhead().MatchString(s) || len(w.next) >= 3 {
+			continue
+		}
+		if strings.HasSuffix(s, ":") || len(s) < 20 {
+			s = strings.Join(said[at:min(at+4, len(said))], " ")
+		}
+		if !strings.Contains(strings.Join(w.next, " "), s) {
+			w.next = append(w.next, prose.Passage(s, prose.Span{}, 300))
+		}
+	}
+	// An agent's last answer leads with its result.
+	var lines []string
+	for _, line := range answerLines(answer) {
+		if rest := slices.DeleteFunc(prose.Sentences(line), func(s string) bool { return slices.Contains(w.next, s) }); len(rest) > 0 {
+			lines = append(lines, strings.Join(rest, " "))
+		}
+	}
+	w.state = indented(lines, width)
+}
+
+// indented joins as many lines as fit.
+func indented(lines []string, width int) string {
+	text := strings.Join(lines, "\n  ")
+	if len(text) <= width {
+		return text
+	}
+	if end := strings.LastIndex(text[:width], "\n"); end > width*2/3 {
+		return text[:end] + " …"
+	}
+	return plain.Cut(text, width)
+}
+
+// interruption says how an exchange broke off, or "" if it ends with an answer.
+func interruption(m store.Memory) string {
+	if len(m.Entries) == 0 {
+		return ""
+	}
+	switch end := m.Entries[len(m.Entries)-1]; end.Role {
+	case store.RoleTool:
+		action := cmp.Or(end.Action, plain.Line(end.Tool))
+		input := plain.Line(end.Input)
+		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
+			input = relative(m.Dir, files[0])
+		}
+		return "The last turn has no final answer. Its last step: " + action + " `" + plain.Cut(input, commandWidth) + "`"
+	case store.RolePrompt:
+		return "Asked last, with no final answer: " + brief(end.Text, 260)
+	}
+	return ""
+}

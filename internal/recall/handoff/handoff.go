@@ -1,0 +1,250 @@
+// Package handoff tells a session where earlier work was left, and describes a
+// session's own work for its checkpoints. It goes by rules, with no model.
+package handoff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"aforesaid/internal/project"
+	"aforesaid/internal/project/registry"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/plain"
+)
+
+// MaxBytes is the size of a handoff with its frame.
+const MaxBytes = 4000
+
+const (
+	day          = 24 * time.Hour
+	commandWidth = 140
+	// Of a long session, the opening and the latest exchanges are read.
+	openingExchanges, latestExchanges = 4, 40
+	// A session that wrote this recently, and has not ended, may be running.
+	runningFor = 10 * time.Minute
+	// A session on the same branch wins unless it is this much the older.
+	branchPreferredFor = 30 * day
+	sessionsOffered    = 20
+	digestMemories     = 5
+	digestWidth        = 190
+	checkpointBytes    = 4000
+)
+
+// exchangesOf loads what summarise needs of a session's exchanges after a memory.
+func exchangesOf(v store.View, session, after int64) (exchanges []store.Memory, err error) {
+	nums, err := v.ExchangesAtEnds(session, after, openingExchanges, latestExchanges)
+	if err != nil {
+		return nil, err
+	}
+	exchanges, err = v.Memories(nums, store.WithoutOutput)
+	for i, m := range exchanges {
+		if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Tool == taskTool }) {
+			if exchanges[i], err = v.Memory(m.Num, store.Whole); err != nil {
+				break
+			}
+		}
+	}
+	return exchanges, err
+}
+
+// workOf is summarise, with the last summary that the session's agent wrote.
+func workOf(v store.View, session int64, exchanges []store.Memory) (work, error) {
+	w := summarise(exchanges, "")
+	note, err := v.LastNote(session)
+	if len(note.Entries) > 0 {
+		w.summary = indented(answerLines(note.Entries[0].Text), 700)
+	}
+	return w, err
+}
+
+// Checkpoint describes a session's exchanges after a memory. reply is the
+// final answer, if the transcript may lack it.
+func Checkpoint(v store.View, session, after int64, reply string) (string, error) {
+	exchanges, err := exchangesOf(v, session, after)
+	return summarise(exchanges, reply).text(checkpointBytes), err
+}
+
+// WorkingState describes a session to itself, for after a compaction.
+func WorkingState(ctx context.Context, db *store.DB, session store.Session, maxBytes int) (string, error) {
+	const heading = "This session before it was compacted:\n"
+	w, err := store.Read(ctx, db, func(v store.View) (work, error) {
+		exchanges, err := exchangesOf(v, session.Num, 0)
+		if err != nil {
+			return work{}, err
+		}
+		return workOf(v, session.Num, exchanges)
+	})
+	text := w.text(maxBytes - len(ownoutput.Frame(heading)))
+	if text == "" || err != nil {
+		return "", err
+	}
+	return heading + text, nil
+}
+
+// Handoff is where work in a project was left.
+type Handoff struct {
+	Text    string
+	Project int64
+	// From is the session described, if any, and Latest the id of its last exchange.
+	From     store.Session
+	Latest   string
+	Running  bool
+	Explicit bool
+}
+
+// For describes the last work in dir's project, for the given session or
+// the zero Session. Reading it uses nothing up.
+func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Handoff, error) {
+	limit := MaxBytes - len(ownoutput.Frame(""))
+	return store.Read(ctx, db, func(v store.View) (h Handoff, err error) {
+		if h.Project, err = registry.Of(v, dir, to); h.Project == 0 || err != nil {
+			return h, err
+		}
+		now := time.Now()
+		from, exchanges, err := lastSession(v, h.Project, to, project.Branch(dir))
+		if err != nil {
+			return h, err
+		}
+		var parts []string
+		written, err := v.ExplicitHandoff(h.Project)
+		if err != nil {
+			return h, err
+		}
+		h.Explicit = len(written.Entries) > 0 && !from.Started.After(written.Time)
+		if h.Explicit {
+			parts = append(parts, fmt.Sprintf("Handoff written %s [%s]:\n  %s", ago(written.Time, now), written.ID,
+				plain.Cut(strings.ReplaceAll(plain.Text(written.Entries[0].Text), "\n", "\n  "), limit/2)))
+			limit -= len(parts[0]) + 2
+		}
+		w, err := workOf(v, from.Num, exchanges)
+		if err != nil {
+			return h, err
+		}
+		digest, err := recentDigest(v, h.Project, to.Num, min(digestWidth, limit/20), w.goal+"\n"+strings.Join(w.requests, "\n"))
+		if err != nil {
+			return h, err
+		}
+		if len(exchanges) > 0 {
+			latest := exchanges[len(exchanges)-1]
+			h.From, h.Latest = from, latest.ID
+			h.Running = !from.Ended && now.Sub(from.Updated).Abs() < runningFor
+			heading := describeSession(from, latest.Branch, h.Running, now)
+			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(digest)-4))
+		}
+		h.Text = strings.TrimSpace(strings.Join(append(parts, digest), "\n\n"))
+		return h, nil
+	})
+}
+
+func describeSession(s store.Session, branch string, running bool, now time.Time) string {
+	text := fmt.Sprintf("Last session here: %s, %s (%s)", s.Agent, ago(s.Updated, now), s.Updated.Local().Format("2006-01-02 15:04"))
+	if branch != "" {
+		text += ", on branch " + plain.Cut(plain.Line(branch), 80)
+	}
+	if running {
+		text += ". It may be still running"
+	}
+	return text + "."
+}
+
+// lastSession passes over sessions in which nothing happened, if there are others.
+func lastSession(v store.View, num int64, to store.Session, branch string) (store.Session, []store.Memory, error) {
+	const tried = 4
+	offers, err := v.RecentSessions(num, sessionsOffered)
+	offers = slices.DeleteFunc(offers, func(o store.BranchedSession) bool { return o.Num == to.Num })
+	if len(offers) == 0 || err != nil {
+		return store.Session{}, nil, err
+	}
+	oldest := offers[0].Updated.Add(-branchPreferredFor)
+	rank := func(o store.BranchedSession) int {
+		if branch != "" && o.Branch == branch && o.Updated.After(oldest) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(offers, func(a, b store.BranchedSession) int { return cmp.Compare(rank(a), rank(b)) })
+	for _, offer := range offers[:min(len(offers), tried)] {
+		exchanges, err := exchangesOf(v, offer.Num, 0)
+		if err != nil || slices.ContainsFunc(exchanges, isWork) {
+			return offer.Session, exchanges, err
+		}
+	}
+	exchanges, err := exchangesOf(v, offers[0].Num, 0)
+	return offers[0].Session, exchanges, err
+}
+
+func isWork(m store.Memory) bool {
+	return slices.ContainsFunc(m.Entries, func(e store.Entry) bool {
+		return e.Action == store.ActionEdit || e.Role == store.RoleText || e.Role == store.RolePrompt && hasSubject(e.Text)
+	})
+}
+
+// recentDigest lists the project's latest memories that are about something.
+// told has the requests that the reader has just seen.
+func recentDigest(v store.View, project, except int64, width int, told string) (string, error) {
+	nums, err := v.RecentMemories(project, except, 4*digestMemories)
+	if err != nil {
+		return "", err
+	}
+	memories, err := v.Memories(nums, store.WithoutOutput)
+	var lines []string
+	for _, m := range memories {
+		if isWork(m) && len(lines) < digestMemories {
+			lines = append(lines, fmt.Sprintf("[%s] %s, %s: %s", m.ID, m.Time.Local().Format("2006-01-02"), source(m), gist(m, width, told)))
+		}
+	}
+	if len(lines) == 0 {
+		return "", err
+	}
+	return "Recent memories:\n" + strings.Join(lines, "\n"), err
+}
+
+func source(m store.Memory) string {
+	if m.Note != nil {
+		return m.Note.Kind + " note"
+	}
+	return m.Agent
+}
+
+func gist(m store.Memory, width int, told string) string {
+	var asked, answer string
+	for _, entry := range m.Entries {
+		if entry.Role == store.RoleReply {
+			answer = entry.Text
+		} else if entry.Role != store.RoleTool && asked == "" {
+			asked = entry.Text
+		}
+	}
+	answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " ")
+	if answer == "" {
+		return plain.Cut(brief(asked, width), width)
+	}
+	if !hasSubject(asked) { // "yes please" tells nothing
+		return plain.Cut(answer, width)
+	}
+	room := width / 2
+	if strings.Contains(told, strings.TrimSuffix(brief(asked, width/5), "…")) {
+		room = width / 5
+	}
+	return plain.Cut(brief(asked, room)+" → "+answer, width)
+}
+
+func ago(then, now time.Time) string {
+	age := now.Sub(then)
+	for _, unit := range []struct {
+		size, from time.Duration
+		name       string
+	}{{365 * day, 730 * day, "year"}, {30 * day, 60 * day, "month"}, {day, day, "day"}, {time.Hour, time.Hour, "hour"}, {time.Minute, time.Minute, "minute"}} {
+		if n := int(age / unit.size); age >= unit.from && n == 1 {
+			return "1 " + unit.name + " ago"
+		} else if age >= unit.from {
+			return fmt.Sprintf("%d %ss ago", n, unit.name)
+		}
+	}
+	return "moments ago"
+}

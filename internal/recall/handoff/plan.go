@@ -1,0 +1,79 @@
+package handoff
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/plain"
+)
+
+// plan is the to-do list that an agent keeps with its own tools.
+type plan []task
+
+type task struct{ id, text, status string }
+
+// taskTool adds one step, and gives its number only in its output.
+const taskTool = "TaskCreate"
+
+var (
+	// A stored call may be cut short, so its steps are read one by one.
+	flatObject = pattern.Lazy(`\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}`)
+	taskNumber = pattern.Lazy(`#(\d+)`)
+)
+
+// follow applies a tool call, and reports whether that was about the plan.
+func (p *plan) follow(call store.Entry) bool {
+	if call.Outcome == store.OutcomeFailed {
+		return false
+	}
+	switch name := strings.ToLower(call.Tool); {
+	case call.Tool == taskTool:
+		if number := taskNumber().FindStringSubmatch(call.Text); number != nil {
+			*p = append(*p, task{number[1], argument(call, "subject"), "pending"})
+		}
+	case name == "taskupdate":
+		if at := slices.IndexFunc(*p, func(s task) bool { return s.id == argument(call, "taskId") }); at >= 0 {
+			(*p)[at].status = cmp.Or(argument(call, "status"), (*p)[at].status)
+		}
+	case name == "update_plan", strings.Contains(name, "todo") && strings.Contains(name, "write"):
+		*p = nil
+		for _, object := range flatObject().FindAllString(call.Input, -1) {
+			var s struct{ Content, Step, Description, Status string }
+			if json.Unmarshal([]byte(object), &s) == nil {
+				*p = append(*p, task{text: cmp.Or(s.Content, s.Step, s.Description), status: s.Status})
+			}
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func argument(call store.Entry, name string) string {
+	for line := range strings.Lines(call.Input) {
+		if value, ok := strings.CutPrefix(line, name+": "); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// remaining lists the first few steps that are not done.
+func (p plan) remaining() (steps []string) {
+	const most = 5
+	for _, s := range p {
+		if text := plain.Cut(plain.Line(s.text), 140); text != "" && len(steps) < most {
+			switch strings.ToLower(s.status) {
+			case "in_progress":
+				steps = append(steps, text+" (begun)")
+			case "pending":
+				steps = append(steps, text)
+			}
+		}
+	}
+	return steps
+}
