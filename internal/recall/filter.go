@@ -79,6 +79,4 @@ func (f Filter) project(v store.View) (int64, error) {
 	return named.Num, err
 }
 
-func facts(m store.Heading) index.Facts {
-	return index.Facts{ID: uint32(m.Num), Project: uint32(m.Project), Class: indexer.Class(m.Kind, m.Agent), Time: m.Time.Unix()}
-}
+func facts(m store.Heading) index.Facts { return indexer.Facts(m, 0) }

@@ -1,4 +1,4 @@
-// Package indexer keeps the index in step with the record.
+// Package indexer keeps the search index in step with the database.
 package indexer
 
 import (
@@ -20,6 +20,11 @@ func Class(kind, agent string) uint32 {
 	return crc32.ChecksumIEEE([]byte(kind))&KindBits | crc32.ChecksumIEEE([]byte(agent))&AgentBits
 }
 
+// Facts returns what filters and weights know of a memory.
+func Facts(m store.Heading, session int64) index.Facts {
+	return index.Facts{ID: uint32(m.Num), Session: uint32(session), Project: uint32(m.Project), Class: Class(m.Kind, m.Agent), Time: m.Time.Unix()}
+}
+
 // Document says what of a memory is searched, and with what weight.
 func Document(m store.Memory) index.Doc {
 	var prompt, reply, actions, output []string
@@ -34,7 +39,7 @@ func Document(m store.Memory) index.Doc {
 					actions = append(actions, file)
 				}
 			}
-			// An error is what the exchange dealt with; other output only passed by.
+			// An error is what the exchange dealt with, so it counts for more than other output.
 			if entry.Outcome == store.OutcomeFailed {
 				actions = append(actions, entry.Text)
 			} else {
@@ -47,11 +52,10 @@ func Document(m store.Memory) index.Doc {
 	if m.Note != nil {
 		actions = append(actions, m.Note.Labels)
 	}
+	facts := Facts(m.Heading(), m.Session)
+	facts.Previous = uint32(m.Previous)
 	return index.Doc{
-		Facts: index.Facts{
-			ID: uint32(m.Num), Session: uint32(m.Session), Previous: uint32(m.Previous),
-			Project: uint32(m.Project), Class: Class(m.Kind, m.Agent), Time: m.Time.Unix(),
-		},
+		Facts:   facts,
 		Prompt:  strings.Join(prompt, "\n"),
 		Reply:   strings.Join(reply, "\n"),
 		Actions: strings.Join(actions, "\n"),

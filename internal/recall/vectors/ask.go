@@ -10,7 +10,7 @@ import (
 	"aforesaid/internal/store"
 )
 
-// Mode is Hybrid, or why a question went by its words alone. It is empty where
+// Mode is Hybrid, or why a question was matched by its words alone. It is empty where
 // no embedder was wanted.
 type Mode string
 
@@ -42,19 +42,19 @@ func (m Mode) Reason() string {
 }
 
 const (
-	// PromptPatience is the longest that a prompt waits for its vector.
-	PromptPatience = 120 * time.Millisecond
-	// searchPatience allows for a hosted model, or for a retry.
-	searchPatience = 4 * time.Second
-	// shortPatience is for someone who is typing, or an embedder that has just failed.
-	shortPatience = 350 * time.Millisecond
-	// warmPatience allows for a server that loads its model on demand.
-	warmPatience = time.Minute
+	// promptTimeout is the longest that a prompt waits for its vector.
+	promptTimeout = 120 * time.Millisecond
+	// searchTimeout allows for a hosted model, or for a retry.
+	searchTimeout = 4 * time.Second
+	// shortTimeout is for someone who is typing, or an embedder that has just failed.
+	shortTimeout = 350 * time.Millisecond
+	// warmTimeout allows for a server that loads its model on demand.
+	warmTimeout = time.Minute
 	// After this many late answers in a row, prompts stop waiting until a probe is quick.
 	toleratedLate = 2
 )
 
-// health is how questions have fared.
+// health records late and failed answers to questions.
 type health struct {
 	late    atomic.Int32
 	failure atomic.Pointer[error]
@@ -82,15 +82,16 @@ type Request struct {
 func (r Request) hurried() bool { return r.Prompt && !r.Unhurried }
 
 // Ask embeds a question, or says why not. It returns when ctx ends, if not before.
-func (t *Service) Ask(ctx context.Context, r Request) (*Question, Mode) {
+func (s *Service) Ask(ctx context.Context, r Request) (*Question, Mode) {
 	wanted := choiceOf(r.Settings)
 	if wanted.kind == "none" {
 		return nil, ""
 	}
-	current, previous := t.workers()
+	current, previous := s.workers()
 	if current == nil || current.choice != wanted {
-		t.Refresh()
-		if current, previous = t.workers(); current == nil || current.choice != wanted {
+		s.Refresh()
+		current, previous = s.workers()
+		if current == nil || current.choice != wanted {
 			return nil, Other
 		}
 	}
@@ -106,44 +107,48 @@ func (t *Service) Ask(ctx context.Context, r Request) (*Question, Mode) {
 	return q, mode
 }
 
-func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
-	o, t := w.opened.Load(), w.tier
-	switch empty := o == nil || o.table.size() == 0 && o.tally.Load().pending > 0; {
+func (w *embedWorker) ask(ctx context.Context, r Request) (*Question, Mode) {
+	s := w.service
+	o := w.opened.Load()
+	empty := o == nil || o.table.size() == 0 && o.tally.Load().pending > 0
+	switch {
 	case empty && w.failure.Load() != nil:
 		return nil, Broken
 	case empty:
 		return nil, Cold
 	case r.hurried() && w.health.late.Load() >= toleratedLate:
-		if w.warm(); w.health.failure.Load() != nil {
+		w.warm()
+		if w.health.failure.Load() != nil {
 			return nil, Broken
 		}
 		return nil, Slow
 	}
-	t.asking.Add(1)
-	defer t.asking.Add(-1)
-	if w.choice.remote() && !t.leaver(ctx)(store.Source{Dir: r.Dir}) && ctx.Err() == nil {
+	s.asking.Add(1)
+	defer s.asking.Add(-1)
+	if w.choice.remote() && !s.maySendFrom(ctx)(store.Source{Dir: r.Dir}) && ctx.Err() == nil {
 		return nil, Withheld
 	}
-	model, patience := o.Embedder, searchPatience
+	model := o.Embedder
 	if r.Prompt {
-		model = o.brief
+		model = o.forPrompts
 	}
+	timeout := searchTimeout
 	if r.hurried() {
-		patience = PromptPatience
+		timeout = promptTimeout
 	} else if r.Typing || w.health.failure.Load() != nil {
-		patience = shortPatience
+		timeout = shortTimeout
 	}
 	if !r.Deadline.IsZero() {
-		patience = min(patience, time.Until(r.Deadline))
+		timeout = min(timeout, time.Until(r.Deadline))
 	}
-	if patience <= 0 { // through no fault of the embedder's
+	if timeout <= 0 { // through no fault of the embedder's
 		return nil, Slow
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	text := r.Text
 	if w.choice.remote() { // before the gist, which could cut a secret out of its context
-		text = t.rules.Redact(text)
+		text = s.rules.Redact(text)
 	}
 	text = r.Gist(text)
 	floats, err := model.Query(ctx, text)
@@ -154,9 +159,11 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 		w.warm()
 		return nil, Slow
 	}
-	if w.note(o, floats, err); err != nil {
+	w.recordAnswer(o, floats, err)
+	if err != nil {
 		return nil, Broken
-	} else if len(floats) != o.table.width {
+	}
+	if len(floats) != o.table.width {
 		return nil, Cold
 	}
 	if r.hurried() {
@@ -165,56 +172,56 @@ func (w *worker) ask(ctx context.Context, r Request) (*Question, Mode) {
 	return &Question{text, o.table, quantise(floats)}, Hybrid
 }
 
-// note learns from an answer, or from the lack of one.
-func (w *worker) note(o *opened, floats []float32, err error) {
+// recordAnswer updates the health, and wakes the worker if it has something to repair.
+func (w *embedWorker) recordAnswer(o *opened, floats []float32, err error) {
 	if err != nil {
 		w.health.failure.Store(&err)
 		return
 	}
-	if w.health.failure.Store(nil); len(floats) != o.table.width {
+	w.health.failure.Store(nil)
+	if len(floats) != o.table.width {
 		o.outdated.Store(true)
 	}
 	if o.outdated.Load() || w.failure.Load() != nil {
-		w.nudge()
+		w.wake.Send()
 	}
 }
 
 // Warm has the model made ready for a session's first prompt, in the background.
-func (t *Service) Warm() {
-	current, previous := t.workers()
-	for _, w := range []*worker{current, previous} {
-		if w != nil {
-			w.warm()
-		}
+func (s *Service) Warm() {
+	for _, w := range s.allWorkers() {
+		w.warm()
 	}
 }
 
-func (w *worker) warm() {
-	o, t := w.opened.Load(), w.tier
+func (w *embedWorker) warm() {
+	o := w.opened.Load()
 	if o == nil {
-		w.nudge()
+		w.wake.Send()
 		return
 	}
 	if w.health.probing.Swap(true) {
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.spawn(func() {
+	s := w.service
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spawn(func() {
 		defer w.health.probing.Store(false)
-		ctx, cancel := context.WithTimeout(t.life, warmPatience)
+		ctx, cancel := context.WithTimeout(s.ctx, warmTimeout)
 		defer cancel()
 		// The first answer may have waited for the model to load.
 		for range 2 {
 			start := time.Now()
-			floats, err := o.brief.Query(ctx, probe)
-			if w.note(o, floats, err); err != nil {
+			floats, err := o.forPrompts.Query(ctx, probe)
+			w.recordAnswer(o, floats, err)
+			if err != nil {
 				return
 			}
-			if time.Since(start) < PromptPatience {
+			if time.Since(start) < promptTimeout {
 				w.health.late.Store(0)
-				return
-			} else if w.health.late.Load() == 0 {
+			}
+			if w.health.late.Load() == 0 {
 				return
 			}
 		}

@@ -10,30 +10,31 @@ import (
 	"aforesaid/internal/store"
 )
 
-// These model-written texts tell what any model's cosines are worth.
+// These model-written texts show which cosines a model gives to texts that are not related.
 var (
 	// references are exchanges on unrelated subjects.
 	//
 	//go:embed references.txt
 	references string
-	// decoys are near to prompts for the wrong reason: they are as routine, or
-	// in the same language, which is all that an English model sees of it.
+	// routine texts are near to prompts for the wrong reason: they name no subject, or
+	// are in the same language, which is all that an English model sees of it.
 	//
-	//go:embed decoys.txt
-	decoys string
+	//go:embed routine.txt
+	routine string
 )
 
 // emptyTable embeds the built-in texts, unless they are stored already.
-func (w *worker) emptyTable(ctx context.Context, o *opened) (*table, error) {
-	var all []*text
+func (w *embedWorker) emptyTable(ctx context.Context, o *opened) (*table, error) {
+	var all []*item
 	err := o.db.View(ctx, func(v store.View) (err error) {
-		for line := range strings.Lines(references + decoys) {
-			t := &text{passage: strings.TrimSpace(line), Vector: store.Vector{Memory: int64(-1 - len(all))}}
-			all, err = append(all, t), errors.Join(err, t.lookUp(v, o.embedder))
+		for line := range strings.Lines(references + routine) {
+			t := &item{passage: strings.TrimSpace(line), Vector: store.Vector{Memory: int64(-1 - len(all))}}
+			all = append(all, t)
+			err = errors.Join(err, t.lookUp(v, o.embedderID))
 		}
 		return err
 	})
-	if err == nil && slices.ContainsFunc(all, func(t *text) bool { return !t.embedded() || len(t.Bytes) != len(all[0].Bytes) }) {
+	if err == nil && slices.ContainsFunc(all, func(t *item) bool { return !t.embedded() || len(t.Bytes) != len(all[0].Bytes) }) {
 		if err = w.embed(ctx, o, all); err == nil {
 			_, err = o.store(ctx, all)
 		}

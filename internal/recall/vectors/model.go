@@ -81,9 +81,9 @@ func (d *downloadProgress) fetch(ctx context.Context, source models.Source) erro
 // model is an embedder that is ready for use.
 type model struct {
 	models.Embedder
-	// brief is the same, for a prompt that cannot wait.
-	brief models.Embedder
-	key   string
+	// forPrompts is the same, but a local one reads only promptTokens.
+	forPrompts models.Embedder
+	key        string
 }
 
 func (c choice) open(ctx context.Context, root string, progress *downloadProgress) (model, error) {
@@ -108,9 +108,9 @@ func (c choice) open(ctx context.Context, root string, progress *downloadProgres
 	if err != nil {
 		return model{}, err
 	}
-	brief := *local
-	brief.QueryTokens = promptTokens
-	return model{Embedder: local, brief: &brief}, nil
+	forPrompts := *local
+	forPrompts.QueryTokens = promptTokens
+	return model{Embedder: local, forPrompts: &forPrompts}, nil
 }
 
 // name is the model's, for people.

@@ -38,7 +38,8 @@ func prose(text string) string {
 	var said, code strings.Builder
 	fenced := false
 	for line := range strings.Lines(text) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case said.Len() > passageBytes:
 			return plain.Line(said.String())
 		case strings.HasPrefix(line, "```"):

@@ -9,21 +9,22 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/models"
 	"aforesaid/rpc"
 )
 
 const (
-	// keepReranker is how long the model stays in memory after its last use.
-	keepReranker = 5 * time.Minute
-	// fetchPatience is how long a search waits for the model's download.
-	fetchPatience = 15 * time.Second
+	// rerankerIdleTime is how long the model stays in memory after its last use.
+	rerankerIdleTime = 5 * time.Minute
+	// fetchTimeout is how long a search waits for the model's download.
+	fetchTimeout = 15 * time.Second
 )
 
 // reranker is loaded on demand, whatever the embedder is.
 type reranker struct {
-	// turn admits one reranking at a time, since each takes several cores. It guards dir and unload.
-	turn   chan struct{}
+	// lock admits one reranking at a time, since each takes several cores. It guards dir and unload.
+	lock   worker.Lock
 	dir    string
 	unload *time.Timer
 	model  atomic.Pointer[models.Reranker]
@@ -50,43 +51,41 @@ func (f *fetch) ended() bool {
 
 // Rerank scores each passage as an answer to the query. A missing model is
 // downloaded, and if that takes long the error says so and the download goes on.
-func (t *Service) Rerank(ctx context.Context, query string, passages []string) ([]float32, error) {
-	setting := t.settings().RerankerModel
+func (s *Service) Rerank(ctx context.Context, query string, passages []string) ([]float32, error) {
+	setting := s.settings().RerankerModel
 	if strings.EqualFold(setting, "none") {
 		return nil, errors.New(`reranker_model is "none"`)
 	}
-	source, err := models.FindReranker(t.models, setting)
+	source, err := models.FindReranker(s.models, setting)
 	if err != nil {
 		return nil, fmt.Errorf("reranker_model: %w", err)
 	}
-	logits, err := t.score(ctx, source, query, passages)
+	logits, err := s.score(ctx, source, query, passages)
 	if !errors.Is(err, models.ErrNotFetched) {
 		return logits, err
 	}
-	f := t.fetchReranker(source)
+	f := s.fetchReranker(source)
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-time.After(fetchPatience):
+	case <-time.After(fetchTimeout):
 		return nil, fmt.Errorf("%s (%d MB) %s", source.Name, (source.Size()+5e5)/1e6, rpc.StillDownloading)
 	case <-f.done:
 	}
 	if f.err != nil {
 		return nil, f.err
 	}
-	return t.score(ctx, source, query, passages)
+	return s.score(ctx, source, query, passages)
 }
 
-func (t *Service) score(ctx context.Context, source models.Source, query string, passages []string) (_ []float32, err error) {
-	r := &t.reranker
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+func (s *Service) score(ctx context.Context, source models.Source, query string, passages []string) (_ []float32, err error) {
+	r := &s.reranker
+	if err := r.lock.Acquire(ctx); err != nil {
+		return nil, err
 	}
-	t.asking.Add(1)
-	defer t.asking.Add(-1)
+	defer r.lock.Release()
+	s.asking.Add(1)
+	defer s.asking.Add(-1)
 	model := r.model.Load()
 	if model == nil || r.dir != source.Dir {
 		if model, err = models.OpenReranker(ctx, source); err != nil {
@@ -98,7 +97,8 @@ func (t *Service) score(ctx context.Context, source models.Source, query string,
 		r.unload.Stop()
 	}
 	r.model.Store(model)
-	r.dir, r.unload = source.Dir, time.AfterFunc(keepReranker, func() {
+	r.dir = source.Dir
+	r.unload = time.AfterFunc(rerankerIdleTime, func() {
 		r.model.Store(nil)
 		debug.FreeOSMemory()
 	})
@@ -106,17 +106,17 @@ func (t *Service) score(ctx context.Context, source models.Source, query string,
 }
 
 // fetchReranker starts a download unless one is running.
-func (t *Service) fetchReranker(source models.Source) *fetch {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if f := t.reranker.latest.Load(); f != nil && !f.ended() {
+func (s *Service) fetchReranker(source models.Source) *fetch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.reranker.latest.Load(); f != nil && !f.ended() {
 		return f
 	}
 	f := &fetch{source: source, done: make(chan struct{})}
-	t.reranker.latest.Store(f)
-	t.spawn(func() {
+	s.reranker.latest.Store(f)
+	s.spawn(func() {
 		defer close(f.done)
-		f.err = f.fetch(t.life, source)
+		f.err = f.fetch(s.ctx, source)
 	})
 	return f
 }

@@ -34,6 +34,13 @@ func (v vector) bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.numbers))), len(v.numbers))
 }
 
+// cosine reads only as many of v's numbers as other has.
+func (v vector) cosine(other vector) float64 {
+	var dot [1]int32
+	kernel.DotInt8(dot[:], other.numbers, v.numbers)
+	return float64(float32(dot[0]) * v.scale * other.scale)
+}
+
 type block struct {
 	numbers []int8
 	scales  []float32
@@ -41,7 +48,9 @@ type block struct {
 }
 
 func (b *block) add(facts index.Facts, v vector) {
-	b.numbers, b.scales, b.facts = append(b.numbers, v.numbers...), append(b.scales, v.scale), append(b.facts, facts)
+	b.numbers = append(b.numbers, v.numbers...)
+	b.scales = append(b.scales, v.scale)
+	b.facts = append(b.facts, facts)
 }
 
 // table holds one embedder's vectors by project, so that a prompt reads only
@@ -50,38 +59,37 @@ type table struct {
 	width int
 	// references stand in for the history when it is too small to say what is usual.
 	references block
-	decoys     []vector
+	routine    []vector
 	// spread is the deviation of the references' cosines with each other: the model's own scale.
 	spread float64
 
-	mu       sync.RWMutex
-	projects map[uint32][]*block
-	places   map[uint32]place
+	mu        sync.RWMutex
+	projects  map[uint32][]*block
+	locations map[uint32]location
 }
 
-type place struct{ project, row uint32 }
+type location struct{ project, row uint32 }
 
-func newTable(references, decoys []vector) *table {
-	t := &table{width: len(references[0].numbers), decoys: decoys, projects: map[uint32][]*block{}, places: map[uint32]place{}}
-	for _, v := range references {
-		t.references.add(index.Facts{}, v)
-	}
+func newTable(references, routine []vector) *table {
+	t := &table{width: len(references[0].numbers), routine: routine, projects: map[uint32][]*block{}, locations: map[uint32]location{}}
 	var pairs moments
-	dots := make([]int32, len(references))
 	for i, v := range references {
-		kernel.DotInt8(dots, v.numbers, t.references.numbers)
-		for j, dot := range dots[:i] {
-			pairs.add(float64(float32(dot)*v.scale*references[j].scale), 1)
+		t.references.add(index.Facts{}, v)
+		for _, earlier := range references[:i] {
+			pairs.add(v.cosine(earlier), 1)
 		}
 	}
 	t.spread = max(pairs.deviation(), leastSpread)
 	return t
 }
 
+// moments gives the mean and the standard deviation of numbers, without keeping them.
 type moments struct{ count, sum, squares float64 }
 
 func (m *moments) add(x, times float64) {
-	m.count, m.sum, m.squares = m.count+times, m.sum+times*x, m.squares+times*x*x
+	m.count += times
+	m.sum += times * x
+	m.squares += times * x * x
 }
 
 func (m *moments) mean() float64 { return m.sum / max(m.count, 1) }
@@ -93,14 +101,15 @@ func (m *moments) deviation() float64 {
 func (t *table) size() int {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return len(t.places)
+	return len(t.locations)
 }
 
 // put replaces a memory's vector. One of another width, as an empty one is, only removes it.
 func (t *table) put(facts index.Facts, v vector) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.remove(facts.ID); len(v.numbers) != t.width {
+	t.remove(facts.ID)
+	if len(v.numbers) != t.width {
 		return
 	}
 	blocks := t.projects[facts.Project]
@@ -109,15 +118,16 @@ func (t *table) put(facts index.Facts, v vector) {
 		t.projects[facts.Project] = blocks
 	}
 	last := blocks[len(blocks)-1]
-	t.places[facts.ID] = place{facts.Project, uint32((len(blocks)-1)*blockRows + len(last.facts))}
-	if last.add(facts, v); len(last.facts) == blockRows { // without the room that append left
+	t.locations[facts.ID] = location{facts.Project, uint32((len(blocks)-1)*blockRows + len(last.facts))}
+	last.add(facts, v)
+	if len(last.facts) == blockRows { // a copy has none of the spare room that append left
 		*last = block{slices.Clone(last.numbers), slices.Clone(last.scales), slices.Clone(last.facts)}
 	}
 }
 
 // remove moves the project's last row into the gap.
 func (t *table) remove(id uint32) {
-	at, known := t.places[id]
+	at, known := t.locations[id]
 	if !known {
 		return
 	}
@@ -128,9 +138,10 @@ func (t *table) remove(id uint32) {
 	copy(gap.numbers[row*t.width:], last.numbers[end*t.width:])
 	clear(last.numbers[end*t.width:])
 	gap.scales[row], gap.facts[row] = last.scales[end], last.facts[end]
-	t.places[gap.facts[row].ID] = at
-	delete(t.places, id)
-	if *last = (block{last.numbers[:end*t.width], last.scales[:end], last.facts[:end]}); end == 0 {
+	t.locations[gap.facts[row].ID] = at
+	delete(t.locations, id)
+	*last = block{last.numbers[:end*t.width], last.scales[:end], last.facts[:end]}
+	if end == 0 {
 		t.projects[at.project] = blocks[:len(blocks)-1]
 	}
 }
@@ -148,14 +159,12 @@ func (q *Question) Similarity(id uint32) (cosine float64, known bool) {
 	t := q.table
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	at, known := t.places[id]
+	at, known := t.locations[id]
 	if !known {
 		return 0, false
 	}
 	b, row := t.projects[at.project][at.row/blockRows], int(at.row%blockRows)
-	var dot [1]int32
-	kernel.DotInt8(dot[:], q.vector.numbers, b.numbers[row*t.width:])
-	return float64(float32(dot[0]) * b.scales[row] * q.vector.scale), true
+	return vector{b.numbers[row*t.width:], b.scales[row]}.cosine(q.vector), true
 }
 
 // Neighbours are the memories nearest to a question, and how near the rest are.
@@ -166,7 +175,7 @@ type Neighbours struct {
 	Hits []index.Hit
 	// Usual and Spread are the mean and standard deviation of the cosines with
 	// all but the nearest few, and with the built-in references. Spread is never
-	// below the model's own, or a question that is near to nothing would make much of little.
+	// below the model's own, or a question that is near to nothing would overrate small differences.
 	Usual, Spread float64
 	// Decoy is the highest cosine with a built-in text that names no subject.
 	Decoy float64
@@ -184,7 +193,8 @@ const (
 // Nearest compares the question with the memories of the projects that pass,
 // or of all for nil, and returns the best that weigh lets through.
 func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(index.Facts) float64) *Neighbours {
-	t, n := q.table, &Neighbours{Question: q}
+	t := q.table
+	n := &Neighbours{Question: q}
 	limit = max(limit, outliers)
 	var all moments
 	floor := math.Inf(-1)
@@ -193,7 +203,8 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID))
 		})
 		if len(n.Hits) >= limit {
-			n.Hits, floor = n.Hits[:limit], n.Hits[limit-1].Score
+			n.Hits = n.Hits[:limit]
+			floor = n.Hits[limit-1].Score
 		}
 	}
 	var dots [blockRows]int32
@@ -203,23 +214,26 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 			cosine := float64(float32(dots[row]) * scale * q.vector.scale)
 			all.add(cosine, 1)
 			if cosine >= floor && b != &t.references && weigh(b.facts[row]) > 0 {
-				if n.Hits = append(n.Hits, index.Hit{Facts: b.facts[row], Score: cosine}); len(n.Hits) >= 4*limit {
+				n.Hits = append(n.Hits, index.Hit{Facts: b.facts[row], Score: cosine})
+				if len(n.Hits) >= 4*limit {
 					trim()
 				}
 			}
 		}
 	}
 	read(&t.references)
-	for _, decoy := range t.decoys {
-		kernel.DotInt8(dots[:1], q.vector.numbers, decoy.numbers)
-		n.Decoy = max(n.Decoy, float64(float32(dots[0])*decoy.scale*q.vector.scale))
+	for _, v := range t.routine {
+		n.Decoy = max(n.Decoy, v.cosine(q.vector))
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	for project, blocks := range t.projects {
-		for i := 0; i < len(blocks) && (projects == nil || projects(project)); i++ {
-			read(blocks[i])
-			n.Compared += len(blocks[i].scales)
+		if projects != nil && !projects(project) {
+			continue
+		}
+		for _, b := range blocks {
+			read(b)
+			n.Compared += len(b.scales)
 		}
 	}
 	trim()

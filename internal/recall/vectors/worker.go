@@ -12,8 +12,9 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/models"
-	"aforesaid/internal/models/download"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
 )
 
@@ -23,77 +24,73 @@ const probe = "Why did the build fail?"
 const (
 	localBatch, remoteBatch = 8, 32
 	batchTimeout            = 3 * time.Minute
-	// A rest as long as the work before it leaves half of the core free.
-	longestRest                  = 10 * time.Second
-	firstBackoff, longestBackoff = time.Second, 5 * time.Minute
+	// A pause as long as the batch before it leaves half of the core free.
+	longestPause   = 10 * time.Second
+	longestBackoff = 5 * time.Minute
 )
 
-// worker embeds the record with one choice of embedder.
-type worker struct {
-	tier   *Service
-	choice choice
-	stop   context.CancelFunc
-	// wake ends a wait or a back-off.
-	wake chan struct{}
+// An embedWorker embeds every memory with one choice of embedder.
+type embedWorker struct {
+	service *Service
+	choice  choice
+	stop    context.CancelFunc
+	// wake ends a wait or a back-off, and changed only a wait.
+	wake    worker.Signal
+	changed <-chan struct{}
 
 	download downloadProgress
 	// opened is nil until questions can be answered.
 	opened   atomic.Pointer[opened]
 	failure  atomic.Pointer[error]
 	failures atomic.Int64
-	// doubt asks for another look at all that waits or is withheld.
-	doubt atomic.Bool
-	// abandon ends the batch in flight.
-	abandon atomic.Pointer[context.CancelFunc]
-	health  health
+	// recheckDue asks for another look at all that waits or is withheld.
+	recheckDue  atomic.Bool
+	cancelBatch atomic.Pointer[context.CancelFunc]
+	health      health
 }
 
+// opened is a loaded model with its table.
 type opened struct {
 	model
-	*mirror
+	*tracker
 	// outdated is set when the model turns out not to be the one that made the table.
 	outdated atomic.Bool
 }
 
-func (w *worker) nudge() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (w *worker) run(ctx context.Context, changed <-chan struct{}) {
-	for backoff := firstBackoff; ; {
+func (w *embedWorker) run(ctx context.Context) {
+	failuresInARow := 0
+	for {
 		next, err := w.catchUp(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		if err == nil {
 			w.failure.Store(nil)
-			backoff = firstBackoff
 		} else {
 			if w.failure.Swap(&err) == nil {
 				slog.Warn("embedding failed", "error", loggable(err))
-				backoff = firstBackoff
+				failuresInARow = 0
 			}
+			failuresInARow++
 			w.failures.Add(1)
-			next, backoff = time.Now().Add(backoff), min(2*backoff, longestBackoff)
+			next = time.Now().Add(worker.Backoff(failuresInARow, longestBackoff))
 		}
-		w.rest(ctx, next, changed, err != nil)
+		w.wait(ctx, next, err != nil)
 	}
 }
 
-// rest waits until next, if that is set. A change ends it early, unless it is a back-off.
-func (w *worker) rest(ctx context.Context, next time.Time, changed <-chan struct{}, backingOff bool) {
+// wait returns at next, if that is set. A change to the database ends it early,
+// unless it is a back-off: then the tables only follow the change.
+func (w *embedWorker) wait(ctx context.Context, next time.Time, backingOff bool) {
 	var timer <-chan time.Time
 	if !next.IsZero() {
 		timer = time.After(time.Until(next))
 	}
 	for {
 		select {
-		case <-changed:
+		case <-w.changed:
 			if backingOff {
-				_ = w.tier.follow(ctx) // the next try reports it
+				_ = w.service.follow(ctx) // the next try reports it
 				continue
 			}
 		case <-ctx.Done():
@@ -113,7 +110,7 @@ func loggable(err error) string {
 }
 
 // catchUp embeds all that is due, and returns when more will be, if ever.
-func (w *worker) catchUp(ctx context.Context) (next time.Time, err error) {
+func (w *embedWorker) catchUp(ctx context.Context) (next time.Time, err error) {
 	size := localBatch
 	if w.choice.remote() {
 		size = remoteBatch
@@ -121,47 +118,48 @@ func (w *worker) catchUp(ctx context.Context) (next time.Time, err error) {
 	for {
 		o, err := w.open(ctx)
 		if err == nil {
-			err = w.tier.follow(ctx)
+			err = w.service.follow(ctx)
 		}
 		if err != nil {
 			return next, err
 		}
-		if w.doubt.Swap(false) {
-			o.reconsider(w.tier.leaver(ctx))
+		if w.recheckDue.Swap(false) {
+			o.recheck(w.service.maySendFrom(ctx))
 		}
-		var memories []int64
-		if memories, next = o.take(size); len(memories) == 0 {
-			return next, w.succeed(ctx, o)
+		memories, next := o.take(size)
+		if len(memories) == 0 {
+			return next, w.replacePrevious(ctx, o)
 		}
-		w.tier.yieldToImport(ctx)
+		giveWay(ctx, 200*time.Millisecond, w.service.importing)
 		start := time.Now()
 		if err := w.embedBatch(ctx, o, memories); err != nil {
 			return next, err
 		}
 		w.failure.Store(nil)
-		if err := download.Sleep(ctx, min(time.Since(start), longestRest)); err != nil {
+		if err := worker.Sleep(ctx, min(time.Since(start), longestPause)); err != nil {
 			return next, err
 		}
 	}
 }
 
 // open returns the model with its table, loading them if need be.
-func (w *worker) open(ctx context.Context) (*opened, error) {
-	if o := w.opened.Load(); o != nil && !o.outdated.Load() {
-		return o, nil
-	} else if o != nil {
-		if err := w.drop(ctx, o.embedder); err != nil {
+func (w *embedWorker) open(ctx context.Context) (*opened, error) {
+	if o := w.opened.Load(); o != nil {
+		if !o.outdated.Load() {
+			return o, nil
+		}
+		if err := w.drop(ctx, o.embedderID); err != nil {
 			return nil, err
 		}
 		w.opened.Store(nil)
 	}
-	model, err := w.choice.open(ctx, w.tier.models, &w.download)
+	model, err := w.choice.open(ctx, w.service.models, &w.download)
 	if err != nil {
 		return nil, err
 	}
-	o := &opened{model: model, mirror: &mirror{db: w.tier.db, jobs: map[int64]*job{}}}
+	o := &opened{model: model, tracker: &tracker{db: w.service.db, jobs: map[int64]*job{}}}
 	err = o.db.Update(ctx, func(tx *store.Tx) (err error) {
-		o.embedder, err = tx.EnsureEmbedder(model.ID())
+		o.embedderID, err = tx.EnsureEmbedder(model.ID())
 		return err
 	})
 	if err == nil {
@@ -173,16 +171,16 @@ func (w *worker) open(ctx context.Context) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.reconsider(nil) // what was left over from the last run has settled
+	o.recheck(nil) // what the last run left is due at once
 	w.opened.Store(o)
 	return o, nil
 }
 
-// succeed takes over from the embedder before, and deletes its vectors.
-func (w *worker) succeed(ctx context.Context, o *opened) error {
-	w.tier.retirePrevious(w)
+// replacePrevious takes over from the embedder before, and deletes its vectors.
+func (w *embedWorker) replacePrevious(ctx context.Context, o *opened) error {
+	w.service.retirePrevious(w)
 	for {
-		other, err := store.Read(ctx, o.db, func(v store.View) (int64, error) { return v.OtherEmbedder(o.embedder) })
+		other, err := store.Read(ctx, o.db, func(v store.View) (int64, error) { return v.OtherEmbedder(o.embedderID) })
 		if other == 0 || err != nil {
 			return err
 		}
@@ -192,10 +190,10 @@ func (w *worker) succeed(ctx context.Context, o *opened) error {
 	}
 }
 
-// drop makes short commits, since hooks need the writer too.
-func (w *worker) drop(ctx context.Context, embedder int64) (err error) {
+// drop deletes an embedder's vectors in short commits, since hooks need the writer too.
+func (w *embedWorker) drop(ctx context.Context, embedder int64) (err error) {
 	for more := true; more && err == nil; {
-		err = w.tier.db.Update(ctx, func(tx *store.Tx) (err error) {
+		err = w.service.db.Update(ctx, func(tx *store.Tx) (err error) {
 			more, err = tx.DropVectors(embedder)
 			return err
 		})
@@ -203,8 +201,8 @@ func (w *worker) drop(ctx context.Context, embedder int64) (err error) {
 	return err
 }
 
-// text is a memory on its way to a vector.
-type text struct {
+// An item is a text on its way to a vector.
+type item struct {
 	store.Vector
 	facts    index.Facts
 	passage  string
@@ -213,22 +211,22 @@ type text struct {
 	refused  bool
 }
 
-func (t *text) embedded() bool { return t.withheld == nil && (len(t.Bytes) > 0 || t.passage == "") }
+func (t *item) embedded() bool { return t.withheld == nil && (len(t.Bytes) > 0 || t.passage == "") }
 
-// lookUp spares the model a text that it has seen.
-func (t *text) lookUp(v store.View, embedder int64) error {
+// lookUp takes the stored vector of the same text, if there is one.
+func (t *item) lookUp(v store.View, embedder int64) error {
 	t.Hash = hashOf(t.passage)
 	same, err := v.VectorOfText(embedder, t.Hash)
 	t.Scale, t.Bytes = same.Scale, same.Bytes
 	return err
 }
 
-func (w *worker) read(v store.View, o *opened, memory int64) (*text, error) {
+func (w *embedWorker) read(v store.View, o *opened, memory int64) (*item, error) {
 	m, err := v.Memory(memory, store.WithoutOutput)
 	if err != nil {
 		return nil, err
 	}
-	t := &text{facts: Facts(m.Heading(), m.Session), from: store.Source{Dir: m.Dir, SessionID: m.SessionID, Project: m.Project}}
+	t := &item{facts: indexer.Facts(m.Heading(), m.Session), from: store.Source{Dir: m.Dir, SessionID: m.SessionID, Project: m.Project}}
 	if m.Kind == kinds.Document {
 		t.from.File = m.Path
 	}
@@ -238,88 +236,95 @@ func (w *worker) read(v store.View, o *opened, memory int64) (*text, error) {
 	if w.choice.remote() { // the user may have added patterns since it was stored
 		for i, entry := range m.Entries {
 			if entry.Role != store.RoleTool {
-				m.Entries[i].Text = w.tier.rules.Redact(entry.Text)
+				m.Entries[i].Text = w.service.rules.Redact(entry.Text)
 			}
 		}
 		if m.Note != nil {
-			m.Note.Labels = w.tier.rules.Redact(m.Note.Labels)
+			m.Note.Labels = w.service.rules.Redact(m.Note.Labels)
 		}
 	}
-	t.Memory, t.passage = memory, Passage(m)
+	t.Memory = memory
+	t.passage = Passage(m)
 	if t.Seq, err = v.LastChange(memory); err != nil {
 		return nil, err
 	}
-	return t, t.lookUp(v, o.embedder)
+	return t, t.lookUp(v, o.embedderID)
 }
 
-func (w *worker) embedBatch(ctx context.Context, o *opened, memories []int64) error {
-	flight, abandon := context.WithTimeout(ctx, batchTimeout)
-	defer abandon()
-	w.abandon.Store(&abandon)
-	batch := make([]*text, len(memories))
+func (w *embedWorker) embedBatch(ctx context.Context, o *opened, memories []int64) error {
+	batchCtx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	w.cancelBatch.Store(&cancel)
+	batch := make([]*item, len(memories))
 	err := o.db.View(ctx, func(v store.View) (err error) {
-		for i := 0; i < len(batch) && err == nil; i++ {
-			batch[i], err = w.read(v, o, memories[i])
+		for i, memory := range memories {
+			if batch[i], err = w.read(v, o, memory); err != nil {
+				break
+			}
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if w.tier.Refresh(); ctx.Err() != nil { // the user has just chosen otherwise
+	w.service.Refresh()
+	if ctx.Err() != nil { // the settings have just named another embedder
 		return ctx.Err()
 	}
-	var wanted []*text
-	mayLeave := w.tier.leaver(ctx)
+	var wanted []*item
+	maySend := w.service.maySendFrom(ctx)
 	for _, t := range batch {
 		switch {
 		case t.embedded():
-		case w.choice.remote() && !mayLeave(t.from):
+		case w.choice.remote() && !maySend(t.from):
 			t.withheld = new(t.from)
 		default:
 			wanted = append(wanted, t)
 		}
 	}
-	if err = w.embed(flight, o, wanted); err != nil && !errors.Is(flight.Err(), context.Canceled) && !busy(err) {
-		singly, abandon := context.WithCancel(ctx)
-		defer abandon()
-		w.abandon.Store(&abandon)
-		err = w.embedSingly(singly, o, wanted)
+	err = w.embed(batchCtx, o, wanted)
+	if err != nil && !errors.Is(batchCtx.Err(), context.Canceled) && !rateLimited(err) {
+		singlyCtx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		w.cancelBatch.Store(&cancel)
+		err = w.embedSingly(singlyCtx, o, wanted)
 	}
-	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // abandoned, and read again next time
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // by Interrupt; the batch is read again next time
 		err = nil
 	}
-	if slices.ContainsFunc(wanted, func(t *text) bool { return t.embedded() && len(t.Bytes) != o.table.width }) {
+	if slices.ContainsFunc(wanted, func(t *item) bool { return t.embedded() && len(t.Bytes) != o.table.width }) {
 		o.outdated.Store(true)
 		return nil
 	}
-	return errors.Join(err, o.settle(ctx, batch))
+	return errors.Join(err, o.save(ctx, batch))
 }
 
-func busy(err error) bool {
+func rateLimited(err error) bool {
 	refusal, ok := errors.AsType[*models.StatusError](err)
 	return ok && refusal.Status == http.StatusTooManyRequests
 }
 
-// embedSingly finds the texts that spoil a batch. A text is to blame only if
+// embedSingly finds the texts that make a batch fail. A text is marked refused only if
 // the probe succeeds before and after it.
-func (w *worker) embedSingly(ctx context.Context, o *opened, texts []*text) error {
-	try := func(t *text) error {
+func (w *embedWorker) embedSingly(ctx context.Context, o *opened, texts []*item) error {
+	try := func(t *item) error {
 		ctx, cancel := context.WithTimeout(ctx, batchTimeout/3)
 		defer cancel()
-		return w.embed(ctx, o, []*text{t})
+		return w.embed(ctx, o, []*item{t})
 	}
-	if err := try(&text{passage: probe}); err != nil {
+	if err := try(&item{passage: probe}); err != nil {
 		return err
 	}
 	for _, t := range texts {
 		if t.embedded() {
 			continue
 		}
-		if failure := try(t); busy(failure) {
+		failure := try(t)
+		if rateLimited(failure) {
 			return failure
-		} else if failure != nil {
-			if err := try(&text{passage: probe}); err != nil {
+		}
+		if failure != nil {
+			if err := try(&item{passage: probe}); err != nil {
 				return err
 			}
 			t.refused = true
@@ -329,7 +334,7 @@ func (w *worker) embedSingly(ctx context.Context, o *opened, texts []*text) erro
 }
 
 // embed gives a local model one text at a time, to let questions in between.
-func (w *worker) embed(ctx context.Context, o *opened, texts []*text) error {
+func (w *embedWorker) embed(ctx context.Context, o *opened, texts []*item) error {
 	var passages []string
 	for _, t := range texts {
 		if !slices.Contains(passages, t.passage) {
@@ -341,7 +346,7 @@ func (w *worker) embed(ctx context.Context, o *opened, texts []*text) error {
 		size = remoteBatch
 	}
 	for some := range slices.Chunk(passages, size) {
-		w.tier.yieldToQuestions(ctx)
+		giveWay(ctx, 10*time.Millisecond, func() bool { return w.service.asking.Load() > 0 })
 		vectors, err := o.Passages(ctx, some)
 		if err != nil {
 			return err
