@@ -3,6 +3,8 @@ package rpc
 import (
 	"fmt"
 	"hash/fnv"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"aforesaid/internal/base/paths"
@@ -35,4 +37,20 @@ func socketPath(home string) (string, error) {
 
 func lockPath(home string) string {
 	return paths.Home(home).Path(paths.DaemonLock)
+}
+
+// checkFolder fails unless dir is a real folder of this user's, with none of the forbidden permissions.
+func checkFolder(dir string, forbidden fs.FileMode) error {
+	info, err := os.Lstat(dir)
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%w: %s is a link or a file, not a folder; remove it", ErrUnauthorized, dir)
+	case !isOwn(info):
+		return fmt.Errorf("%w: %s belongs to someone else; run as its owner, or set AFORESAID_HOME to a short path of your own", ErrUnauthorized, dir)
+	case info.Mode()&forbidden != 0:
+		return fmt.Errorf("%w: others can use %s; run chmod 700 on it", ErrUnauthorized, dir)
+	}
+	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"log"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,7 +44,8 @@ func Dial(ctx context.Context, home string) (*Client, error) {
 		return nil, fmt.Errorf("%w for %s", ErrNotRunning, home)
 	}
 	c := &Client{stream: &clientStream{framer: newFramer(socket, maxReplyBytes, frameTimeout)}}
-	c.conn = jsonrpc2.NewConn(context.Background(), c.stream, &c.listeners, jsonrpc2.SetLogger(silence{}))
+	noLog := log.New(io.Discard, "", 0) // agents show stderr to their users
+	c.conn = jsonrpc2.NewConn(context.Background(), c.stream, &c.listeners, jsonrpc2.SetLogger(noLog))
 	return c, nil
 }
 
@@ -54,7 +57,7 @@ func dialSocket(ctx context.Context, home string) (net.Conn, error) {
 	if _, err := os.Lstat(path); err != nil {
 		return nil, err
 	}
-	if err := checkPrivate(filepath.Dir(path)); err != nil {
+	if err := checkFolder(filepath.Dir(path), othersMode); err != nil {
 		return nil, err
 	}
 	socket, err := new(net.Dialer).DialContext(ctx, "unix", path)
@@ -105,7 +108,7 @@ func encodeParams(params any) (json.RawMessage, error) {
 	}
 	const envelopeBytes = 256
 	if len(object) > maxRequestBytes-envelopeBytes {
-		return nil, Errorf(CodeInvalidRequest, "the request is larger than %d MB; send less", maxRequestBytes>>20)
+		return nil, errRequestTooLarge
 	}
 	encoded := fmt.Appendf(nil, `{"protocol":%d`, Protocol)
 	if string(object) != "{}" {
@@ -118,7 +121,7 @@ func (c *Client) call(ctx context.Context, method string, params json.RawMessage
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// jsonrpc2 ignores ctx while it sends, so the sending happens aside. It ends
+	// jsonrpc2 ignores ctx while it sends, so a goroutine sends. It ends
 	// with the write deadline or with Close.
 	var reply json.RawMessage
 	done := make(chan error, 1)
@@ -195,7 +198,7 @@ func (s *clientStream) WriteObject(message any) error {
 	}
 	if err := s.write(body); err != nil {
 		// A daemon that hung up may have said why. The reader reports that, or
-		// its own end, to every call, so it only needs hurrying.
+		// its own end, to every call, so it only needs a short deadline.
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.stopping = true

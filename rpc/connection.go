@@ -1,126 +1,168 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/sourcegraph/jsonrpc2"
 )
 
 // hangUpPoll is how often a client that has finished sending is checked for
 // having gone altogether.
 const hangUpPoll = 50 * time.Millisecond
 
-// A connection is the server's side of one client. It is both the stream that
-// jsonrpc2 reads, and the handler that it calls.
+// A connection is the server's side of one client.
 type connection struct {
 	*framer
 	server *Server
 	// serving ends when the server stops.
 	serving  context.Context
 	handlers sync.WaitGroup
-	// readDone is closed when the last request has been read and answered.
-	readDone chan struct{}
 
-	flightMu sync.Mutex
-	inFlight map[*flight]struct{}
+	callsMu sync.Mutex
+	// calls are those that run. Clients may reuse ids, so an id is no key.
+	calls map[*call]struct{}
 
 	streamMu  sync.Mutex
 	endStream func()
 }
 
-// A flight is a request being handled. Clients may reuse ids, so id is no key.
-type flight struct {
-	id     string // JSON text; empty for a notification
+// A call is a request from when it is read until it is answered.
+type call struct {
+	request
+	// invalid is set if the message is no request. It is answered even without an id.
+	invalid *Error
+	// ctx and cancel are set if the call was admitted to run.
+	ctx    context.Context
 	cancel context.CancelFunc
 }
 
 func serveConnection(ctx context.Context, s *Server, frames *framer) {
-	c := &connection{framer: frames, server: s, readDone: make(chan struct{}), inFlight: map[*flight]struct{}{}}
+	c := &connection{framer: frames, server: s, calls: map[*call]struct{}{}}
 	c.serving = context.WithValue(ctx, connectionKey{}, c)
 	defer context.AfterFunc(ctx, frames.stop)()
-	// jsonrpc2 hangs up when its context ends, which would drop the last replies.
-	jsonrpc2.NewConn(context.WithoutCancel(ctx), c, c, jsonrpc2.SetLogger(silence{}))
-	<-c.readDone
-	_ = c.Close()
+	c.readRequests()
+	c.drain()
+	_ = c.conn.Close()
 	c.stream(nil)
 }
 
-// ReadObject returns the next valid request. jsonrpc2 hangs up on any error, so
-// invalid ones are answered here, and the end of input waits for the handlers.
-func (c *connection) ReadObject(message any) error {
+func (c *connection) readRequests() {
 	for {
 		body, err := c.read()
 		switch {
 		case errors.Is(err, errTooLarge):
-			c.refuse(nil, newError(CodeInvalidRequest, "the request is larger than %d MB; send less", maxRequestBytes>>20))
-			continue
+			c.refuse(errRequestTooLarge)
 		case errors.Is(err, errBadHeader):
-			c.refuse(nil, newError(CodeParseError, "%v", err))
-			fallthrough
+			c.refuse(newError(CodeParseError, "%v", err))
+			return
 		case err != nil:
-			return c.endReading(err)
-		case isBatch(body):
-			c.startBatch(body)
-			continue
-		}
-		req, failure := parseRequest(body)
-		if req.method == exitMethod {
-			return c.endReading(io.EOF)
-		}
-		if failure == nil {
-			if err = json.Unmarshal(req.forLibrary(), message); err == nil {
-				return nil
+			return
+		case bytes.HasPrefix(bytes.TrimLeft(body, " \t\r\n"), []byte("[")):
+			c.readBatch(body)
+		default:
+			req, invalid := parseRequest(body)
+			if req.method == exitMethod {
+				return
 			}
-			failure = newError(CodeInvalidRequest, "%v", err)
+			c.answer([]*call{c.begin(req, invalid)}, false)
 		}
-		c.refuse(req.id, failure)
 	}
 }
 
-func (c *connection) endReading(cause error) error {
-	c.drain()
-	close(c.readDone)
-	return cause
+func (c *connection) readBatch(body []byte) {
+	var members []json.RawMessage
+	failure := decodeMessage(body, &members)
+	if most := c.server.limits.requestsPerConnection; failure == nil && (len(members) == 0 || len(members) > most) {
+		failure = newError(CodeInvalidRequest, "the batch has %d requests; send from 1 to %d", len(members), most)
+	}
+	if failure != nil {
+		c.refuse(failure)
+		return
+	}
+	var calls []*call
+	for _, member := range members {
+		calls = append(calls, c.begin(parseRequest(member)))
+	}
+	c.answer(calls, true)
 }
 
-// send writes a message that jsonrpc2 has no part in.
-func (c *connection) send(message any) bool {
-	body, err := json.Marshal(message)
-	if err == nil {
-		err = c.write(body)
+// begin runs on the read loop, so that a cancellation finds every request that came before it.
+func (c *connection) begin(req request, invalid *Error) *call {
+	next := &call{request: req, invalid: invalid}
+	switch {
+	case invalid != nil:
+	case req.method == cancelMethod:
+		c.cancelRequest(req.params)
+	default:
+		c.admit(next)
 	}
+	return next
+}
+
+// answer runs calls in order, so that one of a batch may rely on the one before.
+func (c *connection) answer(calls []*call, isBatch bool) {
+	work := func() {
+		var replies [][]byte
+		for _, next := range calls {
+			defer c.release(next)
+			result, err := c.run(next)
+			if next.id != nil || next.invalid != nil {
+				replies = append(replies, encodeReply(next.id, result, err))
+			}
+		}
+		switch {
+		case len(replies) == 0:
+		case isBatch:
+			_ = c.send(fmt.Appendf(nil, "[%s]", bytes.Join(replies, []byte(","))))
+		default:
+			_ = c.send(replies[0])
+		}
+	}
+	// Only admitted calls get a goroutine, which bounds their number.
+	if slices.ContainsFunc(calls, func(next *call) bool { return next.ctx != nil }) {
+		c.handlers.Go(work)
+	} else {
+		work()
+	}
+}
+
+func (c *connection) run(next *call) (json.RawMessage, error) {
+	switch {
+	case next.invalid != nil:
+		return nil, next.invalid
+	case next.method == cancelMethod:
+		return json.RawMessage("null"), nil
+	case next.ctx == nil:
+		return nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again")
+	}
+	result, err := c.server.dispatch(next.ctx, next.method, next.params)
+	switch {
+	case err == nil || next.ctx.Err() == nil || errors.As(err, new(*Error)):
+		return result, err
+	case c.serving.Err() == nil:
+		return nil, Errorf(CodeCancelled, "the request was cancelled")
+	case errors.Is(context.Cause(c.serving), context.Canceled):
+		return nil, Errorf(CodeUnavailable, "the daemon is stopping; try again")
+	}
+	return nil, Errorf(CodeUnavailable, "the daemon is stopping: %v", context.Cause(c.serving))
+}
+
+// send closes the connection if the write fails, which is all that can be done.
+func (c *connection) send(body []byte) error {
+	err := c.write(body)
 	if err != nil {
-		_ = c.Close()
-	}
-	return err == nil
-}
-
-func (c *connection) WriteObject(message any) error {
-	body, err := json.Marshal(message)
-	if err == nil {
-		body, err = restoreID(body)
-	}
-	if err == nil {
-		err = c.write(body)
-	}
-	if err != nil {
-		_ = c.Close()
+		_ = c.conn.Close()
 	}
 	return err
 }
 
-func (c *connection) Close() error { return c.conn.Close() }
-
-func (c *connection) refuse(id json.RawMessage, failure *Error) {
-	if c.writeError(id, failure) != nil {
-		_ = c.Close()
-	}
-}
+// refuse answers a message in which no request could be read.
+func (c *connection) refuse(failure *Error) { _ = c.send(encodeReply(nil, nil, failure)) }
 
 // drain waits for the handlers, and cancels them if nobody is left to answer.
 func (c *connection) drain() {
@@ -137,90 +179,33 @@ func (c *connection) drain() {
 		}
 	}
 	// The sender of a notification never meant to wait for it.
-	c.cancelWhere(func(id string) bool { return id != "" })
+	c.cancelWhere(func(id json.RawMessage) bool { return id != nil })
 	<-done
 }
 
-// Handle runs on the read loop, so it only starts the work.
-func (c *connection) Handle(_ context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	finish, f := c.begin(req.ID.Str, req.Method, *req.Params)
-	answer := func() {
-		result, err := finish()
-		c.reply(conn, req, result, err)
-	}
-	if f == nil {
-		answer()
+// admit lets a call run, unless too many do.
+func (c *connection) admit(next *call) {
+	c.callsMu.Lock()
+	defer c.callsMu.Unlock()
+	if len(c.calls) >= c.server.limits.requestsPerConnection {
 		return
-	}
-	c.handlers.Go(func() {
-		defer c.release(f)
-		answer()
-	})
-}
-
-// begin admits a request and returns its work. There is no flight if the work
-// is instant; otherwise the caller releases it once the reply is written.
-func (c *connection) begin(id, method string, params json.RawMessage) (finish func() (json.RawMessage, error), f *flight) {
-	if method == cancelMethod {
-		c.cancelRequest(params)
-		return func() (json.RawMessage, error) { return json.RawMessage("null"), nil }, nil
-	}
-	ctx, cancel := context.WithCancel(c.serving)
-	if f = (&flight{id: id, cancel: cancel}); !c.admit(f) {
-		cancel()
-		return func() (json.RawMessage, error) {
-			return nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again")
-		}, nil
-	}
-	return func() (json.RawMessage, error) {
-		result, err := c.server.dispatch(ctx, method, params)
-		switch {
-		case err == nil || ctx.Err() == nil || errors.As(err, new(*Error)):
-		case c.serving.Err() != nil:
-			err = Errorf(CodeUnavailable, "the daemon is stopping; try again")
-			if cause := context.Cause(c.serving); !errors.Is(cause, context.Canceled) {
-				err = Errorf(CodeUnavailable, "the daemon is stopping: %v", cause)
-			}
-		default:
-			err = Errorf(CodeCancelled, "the request was cancelled")
-		}
-		return result, err
-	}, f
-}
-
-func (c *connection) reply(conn *jsonrpc2.Conn, req *jsonrpc2.Request, result json.RawMessage, err error) {
-	if req.Notif {
-		return
-	}
-	response := &jsonrpc2.Response{ID: req.ID, Result: &result}
-	if err != nil {
-		failure := wireError(err)
-		response.Result, response.Error = nil, &jsonrpc2.Error{Code: int64(failure.Code), Message: failure.Message}
-	}
-	// A failed write closes the connection, which is all that can be done.
-	_ = conn.SendResponse(c.serving, response)
-}
-
-func (c *connection) admit(f *flight) bool {
-	c.flightMu.Lock()
-	defer c.flightMu.Unlock()
-	if len(c.inFlight) >= c.server.limits.requestsPerConnection {
-		return false
 	}
 	select {
 	case c.server.requests <- struct{}{}:
-		c.inFlight[f] = struct{}{}
-		return true
+		next.ctx, next.cancel = context.WithCancel(c.serving)
+		c.calls[next] = struct{}{}
 	default:
-		return false
 	}
 }
 
-func (c *connection) release(f *flight) {
-	f.cancel()
-	c.flightMu.Lock()
-	defer c.flightMu.Unlock()
-	delete(c.inFlight, f)
+func (c *connection) release(answered *call) {
+	if answered.ctx == nil {
+		return
+	}
+	answered.cancel()
+	c.callsMu.Lock()
+	defer c.callsMu.Unlock()
+	delete(c.calls, answered)
 	<-c.server.requests
 }
 
@@ -232,18 +217,18 @@ func (c *connection) cancelRequest(params json.RawMessage) {
 		return
 	}
 	// Ids are compared as values, since one string has many spellings.
-	c.cancelWhere(func(spelled string) bool {
+	c.cancelWhere(func(spelled json.RawMessage) bool {
 		var id any
-		return json.Unmarshal([]byte(spelled), &id) == nil && id == target.ID
+		return json.Unmarshal(spelled, &id) == nil && id == target.ID
 	})
 }
 
-func (c *connection) cancelWhere(matches func(id string) bool) {
-	c.flightMu.Lock()
-	defer c.flightMu.Unlock()
-	for f := range c.inFlight {
-		if matches(f.id) {
-			f.cancel()
+func (c *connection) cancelWhere(matches func(id json.RawMessage) bool) {
+	c.callsMu.Lock()
+	defer c.callsMu.Unlock()
+	for running := range c.calls {
+		if matches(running.id) {
+			running.cancel()
 		}
 	}
 }

@@ -18,6 +18,17 @@ func Running(home string) bool {
 	return disk.Held(lockPath(home))
 }
 
+// Crashed reports whether home's last daemon died. One that is stopped removes
+// its socket before it lets go of the lock.
+func Crashed(home string) bool {
+	path, err := socketPath(home)
+	if err != nil || Running(home) {
+		return false
+	}
+	_, err = os.Lstat(path)
+	return err == nil
+}
+
 // An endpoint is a home's lock and socket. Only the lock's holder ever removes
 // the socket, so two daemons cannot take it from each other.
 type endpoint struct {
@@ -58,7 +69,7 @@ func (e *endpoint) lock() error {
 	if err := makePrivate(filepath.Dir(path)); err != nil {
 		return err
 	}
-	// Running borrows the lock for an instant, so one refusal proves nothing.
+	// Running takes the lock for an instant, so one refusal proves nothing.
 	const usualWait, longestWait = 100 * time.Millisecond, 5 * time.Second
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
 		unlock, err := disk.Lock(path)
@@ -145,11 +156,11 @@ func makePrivate(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if _, err := checkOwned(dir); err != nil {
+	if err := checkFolder(dir, 0); err != nil {
 		return err
 	}
 	if err := disk.PrivateDir(dir); err != nil {
 		return err
 	}
-	return checkPrivate(dir)
+	return checkFolder(dir, othersMode)
 }

@@ -116,7 +116,7 @@ func TestDeletedFilesComeBackUnlessTheHomeIsGone(t *testing.T) {
 			if err == nil && Running(f.home) {
 				break
 			}
-			if time.Since(start) > patience {
+			if time.Since(start) > timeout {
 				t.Fatalf("without %s: %v", path, err)
 			}
 		}

@@ -3,7 +3,6 @@ package rpc
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +30,8 @@ var (
 	errBadHeader = errors.New(`a message must start with "Content-Length: N" and an empty line`)
 	// After errTooLarge the body has been skipped, and reading can go on.
 	errTooLarge = errors.New("the message is too large")
+
+	errRequestTooLarge = &Error{CodeInvalidRequest, fmt.Sprintf("the request is larger than %d MB; send less", maxRequestBytes>>20)}
 )
 
 // A framer reads and writes Content-Length frames. One goroutine may read
@@ -89,9 +90,11 @@ func (f *framer) read() ([]byte, error) {
 
 func (f *framer) readHeader() (int64, error) {
 	length := int64(-1)
-	for size := 0; ; {
+	size := 0
+	for {
 		line, err := f.reader.ReadSlice('\n')
-		if size += len(line); size >= maxHeaderBytes {
+		size += len(line)
+		if size >= maxHeaderBytes {
 			return 0, errBadHeader
 		}
 		if err != nil {
@@ -125,15 +128,6 @@ func (f *framer) write(body []byte) error {
 	return err
 }
 
-// writeError answers a message that never reached a handler. A nil id is null.
-func (f *framer) writeError(id json.RawMessage, failure *Error) error {
-	body, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": failure})
-	if err != nil {
-		return err
-	}
-	return f.write(body)
-}
-
 // peerGone tells a closed peer from one that has only finished sending: both
 // read as the end of input, but only the first refuses an empty write.
 func (f *framer) peerGone() bool {
@@ -144,7 +138,7 @@ func (f *framer) peerGone() bool {
 	return err != nil
 }
 
-// stop ends reading for good, and hurries the writes that remain.
+// stop ends reading for good, and shortens the deadline of the writes that remain.
 func (f *framer) stop() {
 	f.mu.Lock()
 	defer f.mu.Unlock()

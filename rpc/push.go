@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 )
 
@@ -18,7 +19,11 @@ func (n Notification[P]) Send(ctx context.Context, params P) error {
 	if !ok {
 		return errors.New("a notification needs the context of a request")
 	}
-	if !c.send(map[string]any{"jsonrpc": "2.0", "method": n.name, "params": params}) {
+	body, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "method": n.name, "params": params})
+	if err != nil {
+		return err
+	}
+	if c.send(body) != nil {
 		return Errorf(CodeUnavailable, "the client has gone")
 	}
 	return nil

@@ -93,10 +93,9 @@ func (s *Server) Methods() []string {
 
 // Signatures describes the handled methods, in the order of Methods.
 func (s *Server) Signatures() (all []Signature) {
-	names := s.Methods()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(s.handlers)) {
 		all = append(all, s.handlers[name].signature)
 	}
 	return all
@@ -146,7 +145,7 @@ func (s *Server) Serve(ctx context.Context) error {
 					serveConnection(ctx, s, frames)
 				})
 			default:
-				_ = frames.writeError(nil, newError(CodeBusy, "the daemon has too many connections; try again"))
+				_ = frames.write(encodeReply(nil, nil, Errorf(CodeBusy, "the daemon has too many connections; try again")))
 				_ = socket.Close()
 			}
 		}
@@ -157,13 +156,8 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) listener(ctx context.Context) (*net.UnixListener, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	select {
-	case <-ctx.Done():
-		return nil, nil
-	default:
-	}
-	if s.endpoint == nil {
-		return nil, nil
+	if ctx.Err() != nil || s.endpoint == nil {
+		return nil, nil //nolint:nilerr // stopping is no failure
 	}
 	if err := s.endpoint.repair(); err != nil {
 		return nil, err
@@ -224,7 +218,7 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 		return nil, Errorf(CodeMethodNotFound, "unknown method %.80q; initialize lists the methods", method)
 	}
 	if head.WorkToken != nil && string(head.WorkToken) != "null" {
-		ctx = context.WithValue(ctx, workTokenKey{}, head.WorkToken)
+		ctx = context.WithValue(ctx, workTokenKey{}, validUTF8(head.WorkToken))
 	}
 	value, err := handle.run(ctx, params)
 	if err != nil {

@@ -11,9 +11,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"aforesaid/internal/base/worker"
 )
 
-const patience = 30 * time.Second
+const timeout = 30 * time.Second
 
 var (
 	echoMethod = Method[GetParams, GetParams]{name: "echo"}
@@ -41,7 +43,7 @@ func receive[T any](t testing.TB, from chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		t.Fatal("gave up waiting")
 		panic("unreachable")
 	}
@@ -75,10 +77,15 @@ func serve(t *testing.T, home string, adjust ...func(*limits)) *fixture {
 		}
 		return Empty{}, ctx.Err()
 	})
-	DaemonStop.Handle(server, func(context.Context, Empty) (StopResult, error) {
+	DaemonStop.Handle(server, func(ctx context.Context, _ Empty) (StopResult, error) {
 		stop()
-		time.Sleep(20 * time.Millisecond)
-		return StopResult{PID: 7}, nil
+		// The reply must get through although the connection has begun to stop.
+		c := ctx.Value(connectionKey{}).(*connection)
+		return StopResult{PID: 7}, worker.Poll(t.Context(), time.Millisecond, func() bool {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return c.stopping
+		})
 	})
 	go func() {
 		f.served <- server.Serve(ctx)
@@ -102,9 +109,9 @@ func (f *fixture) client() *Client {
 func (f *fixture) raw() *framer {
 	socket, err := dialSocket(f.Context(), f.home)
 	must(f, err)
-	watchdog := time.AfterFunc(patience, func() { _ = socket.Close() })
+	watchdog := time.AfterFunc(timeout, func() { _ = socket.Close() })
 	f.Cleanup(func() { watchdog.Stop(); _ = socket.Close() })
-	return newFramer(socket, maxReplyBytes, patience)
+	return newFramer(socket, maxReplyBytes, timeout)
 }
 
 func expect(t testing.TB, frames *framer, id string, code int) {
@@ -227,15 +234,53 @@ func TestHandlersAreCancelled(t *testing.T) {
 	}
 }
 
+// probedConn reports each empty write, by which the server looks for a client that has gone.
+type probedConn struct {
+	net.Conn
+	probed worker.Signal
+}
+
+func (c probedConn) Write(data []byte) (int, error) {
+	if len(data) == 0 {
+		defer c.probed.Send()
+	}
+	return c.Conn.Write(data)
+}
+
 func TestHalfClosedClientGetsItsReply(t *testing.T) {
-	f := serve(t, t.TempDir())
+	f := &fixture{T: t, home: t.TempDir()}
+	server, err := Listen(f.home)
+	must(t, err)
+	defer server.Close()
+	server.requests = make(chan struct{}, 1)
+	probed := worker.NewSignal()
+	waitMethod.Handle(server, func(ctx context.Context, _ Empty) (Empty, error) {
+		for range 3 {
+			_ = worker.Wait(ctx, probed)
+		}
+		return Empty{}, ctx.Err()
+	})
 	frames := f.raw()
+	socket, err := server.endpoint.listener.Accept()
+	must(t, err)
 	must(t, frames.write([]byte(`{"id":1,"method":"wait"}`)))
 	must(t, frames.conn.(*net.UnixConn).CloseWrite())
-	receive(t, f.started)
-	time.Sleep(3 * hangUpPoll)
-	close(f.proceed)
+	go serveConnection(t.Context(), server, newFramer(probedConn{socket, probed}, maxRequestBytes, timeout))
 	expect(t, frames, "1", 0)
+}
+
+func TestABatchIsAnsweredInOrderAndOnlyWhereDue(t *testing.T) {
+	frames := serve(t, t.TempDir()).raw()
+	must(t, frames.write([]byte(`[{"method":"echo"}]`)))
+	must(t, frames.write([]byte(` [{"id":"<","method":"echo","params":{"id":"a"}}, {"method":"echo"}, 7, {"id":2,"method":"$/cancelRequest"}]`)))
+	got, err := frames.read()
+	must(t, err)
+	const want = `[{"id":"<","result":{"id":"a"},"jsonrpc":"2.0"},` +
+		`{"id":null,"error":{"code":-32600,"message":"a request must be a JSON object"},"jsonrpc":"2.0"},` +
+		`{"id":2,"result":null,"jsonrpc":"2.0"}]`
+	if string(got) != want {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestCaps(t *testing.T) {

@@ -37,7 +37,7 @@ type ProjectShowResult struct {
 	CaptureMarker string   `json:"capture_marker,omitempty"`
 	IgnorePaths   []string `json:"ignore_paths"`
 	// Capture is "on", "paused", "disabled" by a marker, "excluded" by the
-	// settings, or "held" until a marker is mended. Reason says more.
+	// settings, or "held" until a marker is fixed. Reason says more.
 	Capture string        `json:"capture"`
 	Reason  string        `json:"reason,omitempty"`
 	Paths   []PathVerdict `json:"paths"`

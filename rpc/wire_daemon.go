@@ -21,7 +21,7 @@ type StopResult struct {
 	PID int `json:"pid"`
 }
 
-// StatusResult is the daemon's account of itself.
+// StatusResult is the daemon's state.
 type StatusResult struct {
 	Version string `json:"version"`
 	PID     int    `json:"pid"`
@@ -33,7 +33,7 @@ type StatusResult struct {
 	Goroutines int    `json:"goroutines"`
 	// HeapBytes is what was live at the last garbage collection.
 	HeapBytes uint64 `json:"heap_bytes"`
-	// Outage is set while the daemon stands by. The counts below are then zero.
+	// Outage is set while the daemon cannot use its database. The counts below are then zero.
 	Outage *Outage `json:"outage,omitempty"`
 
 	Sessions int `json:"sessions"`

@@ -40,7 +40,7 @@ type Event struct {
 	Tool *ToolUse `json:"tool,omitempty"`
 	// Reply is the turn's final answer, at a stop.
 	Reply string `json:"reply,omitempty"`
-	// Continued is the agent's word that this stop follows a blocked one.
+	// Continued is set if the agent says that this stop follows a blocked one.
 	Continued bool `json:"continued,omitempty"`
 	// Passive marks an event that must get no answer, such as a sub-agent's.
 	Passive bool `json:"passive,omitempty"`

@@ -67,7 +67,7 @@ type Served struct {
 	Exchange *Hit `json:"exchange,omitempty"`
 }
 
-// Given is a memory and the gate's confidence in it, from 0 to 1. Of a memory
+// Given is a memory and recall's confidence in it, from 0 to 1. Of a memory
 // that has since been deleted, only the ID is set.
 type Given struct {
 	Hit
@@ -110,7 +110,7 @@ type Term struct {
 	Routine bool    `json:"routine"`
 }
 
-// Candidate is a memory that the gate judged.
+// Candidate is a memory that recall judged.
 type Candidate struct {
 	Given
 	Chosen bool `json:"chosen"`
