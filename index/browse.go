@@ -7,10 +7,8 @@ import (
 
 // Latest returns the newest documents that weigh lets through.
 func (ix *Index) Latest(weigh func(Facts) float64, limit int) (hits []Hit, err error) {
-	err = ix.use(func(g *generation) error {
-		g.mu.RLock()
-		defer g.mu.RUnlock()
-		top := leaders{limit: limit}
+	err = ix.read(func(g *generation) error {
+		top := topHits{limit: limit}
 		for id := len(g.catalog.records) - 1; id > 0; id-- {
 			if r := &g.catalog.records[id]; r.ID != 0 && (!top.full || r.Time >= top.last.Time) && weigh(r.Facts) > 0 {
 				top.add(Hit{Facts: r.Facts})

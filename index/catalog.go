@@ -5,10 +5,9 @@ import "encoding/binary"
 // record is a document's facts and the lengths of its parts, in terms.
 type record struct {
 	Facts
-	length [parts]uint16
-	// asks is set when the document ends on a question.
-	asks bool
-	next uint32 // derived from Previous; not stored
+	length         [parts]uint16
+	endsInQuestion bool
+	next           uint32 // derived from Previous; not stored
 }
 
 const recordSize = 5*4 + 8 + parts*2 + 1
@@ -22,7 +21,7 @@ func (r record) encode() []byte {
 	for _, n := range r.length {
 		out = binary.LittleEndian.AppendUint16(out, n)
 	}
-	if r.asks {
+	if r.endsInQuestion {
 		return append(out, 1)
 	}
 	return append(out, 0)
@@ -30,13 +29,15 @@ func (r record) encode() []byte {
 
 func decodeRecord(in []byte) (r record) {
 	for _, n := range [...]*uint32{&r.ID, &r.Session, &r.Previous, &r.Project, &r.Class} {
-		*n, in = binary.LittleEndian.Uint32(in), in[4:]
+		*n = binary.LittleEndian.Uint32(in)
+		in = in[4:]
 	}
-	r.Time, in = int64(binary.LittleEndian.Uint64(in)), in[8:]
+	r.Time = int64(binary.LittleEndian.Uint64(in))
+	in = in[8:]
 	for part := range r.length {
 		r.length[part] = binary.LittleEndian.Uint16(in[2*part:])
 	}
-	r.asks = in[2*parts] == 1
+	r.endsInQuestion = in[2*parts] == 1
 	return r
 }
 

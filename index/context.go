@@ -2,9 +2,9 @@ package index
 
 import "aforesaid/internal/base/ablate"
 
-// contextLeaders is how many of the best documents have their sessions
+// contextHits is how many of the best documents have their sessions
 // scored again in context.
-const contextLeaders = 50
+const contextHits = 50
 
 // A conversation names its subject once and then says "it". So a term also
 // counts, a little, for the exchanges around it and for its whole session.
@@ -16,7 +16,7 @@ var (
 	toOthers      = float32(ablate.Weight("others", 0.1)) * neighbourWeight
 	sessionWeight = float32(ablate.Weight("session", 0.3))
 	// A term in more than this share of documents says nothing of their neighbours.
-	everywhere = ablate.Weight("everywhere", 0.25)
+	commonShare = ablate.Weight("commonShare", 0.25)
 )
 
 type sessionScore struct {
@@ -24,11 +24,11 @@ type sessionScore struct {
 	frequency, score float32
 }
 
-// addContext raises the scores of the documents in the leaders' sessions. It
+// addContext raises the scores of the documents in the best hits' sessions. It
 // adds no document that has no match of its own.
-func (s *scorer) addContext(lists []list, leaders []Hit) {
+func (s *scorer) addContext(lists []list, best []Hit) {
 	var sessions []sessionScore
-	for _, hit := range leaders {
+	for _, hit := range best {
 		if hit.Session != 0 && s.sessions[hit.Session] == 0 {
 			sessions = append(sessions, sessionScore{session: hit.Session})
 			s.sessions[hit.Session] = int32(len(sessions))
@@ -46,16 +46,16 @@ func (s *scorer) addContext(lists []list, leaders []Hit) {
 				near = append(near, p)
 			}
 		}
-		if float64(l.length) <= everywhere*float64(s.catalog.docs) {
+		if float64(l.length) <= commonShare*float64(s.catalog.docs) {
 			s.spread(near, l.weight)
 		}
 		s.scoreSessions(sessions, l)
 	}
 	for _, id := range s.scored {
-		c := &s.cells[id]
+		c := &s.scores[id]
 		if place := s.sessions[s.catalog.records[id].Session]; place != 0 {
 			c.score += sessionWeight * sessions[place-1].score
-		} else { // it stands alone, or as good as
+		} else { // it has no session, or one that was not scored
 			c.score += sessionWeight * c.score
 		}
 	}
@@ -80,9 +80,9 @@ func (s *scorer) scoreSessions(sessions []sessionScore, l list) {
 // spread adds what one term is worth to the neighbours of its postings.
 func (s *scorer) spread(postings []posting, weight float32) {
 	var reached []uint32
-	lend := func(id uint32, frequency float32) *record {
+	addTo := func(id uint32, frequency float32) *record {
 		r := s.catalog.find(id)
-		if c := &s.cells[id]; r != nil && c.score > 0 && frequency > 0 {
+		if c := &s.scores[id]; r != nil && c.score > 0 && frequency > 0 {
 			if c.frequency == 0 {
 				reached = append(reached, id)
 			}
@@ -91,27 +91,27 @@ func (s *scorer) spread(postings []posting, weight float32) {
 		return r
 	}
 	for _, p := range postings {
-		r := lend(p.id, p.frequency)
+		r := addTo(p.id, p.frequency)
 		if r == nil {
 			continue
 		}
 		forward := toNext
-		if r.asks {
+		if r.endsInQuestion {
 			forward = toAnswer
 		}
-		if next := lend(r.next, forward*p.frequency); next != nil {
-			lend(next.next, toOthers*p.frequency)
+		if next := addTo(r.next, forward*p.frequency); next != nil {
+			addTo(next.next, toOthers*p.frequency)
 		}
-		if previous := lend(r.Previous, toOthers*p.frequency); previous != nil {
-			lend(previous.Previous, toOthers*p.frequency)
+		if previous := addTo(r.Previous, toOthers*p.frequency); previous != nil {
+			addTo(previous.Previous, toOthers*p.frequency)
 		}
 	}
 	for _, id := range reached {
-		c := &s.cells[id]
+		c := &s.scores[id]
 		c.score += weight * saturate(c.frequency)
 		c.frequency = 0
 	}
 	for _, p := range postings { // counted once alone, and again just now
-		s.cells[p.id].score -= weight * saturate(p.frequency)
+		s.scores[p.id].score -= weight * saturate(p.frequency)
 	}
 }

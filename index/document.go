@@ -78,7 +78,7 @@ type prebuilt struct{ segment segment.Segment }
 func (prebuilt) Analyze()                     {}
 func (prebuilt) EachField(segment.VisitField) {}
 
-// prebuiltSegments is Bluge's own format, less its builder.
+// prebuiltSegments is Bluge's own format, with our builder in place of its own.
 var prebuiltSegments = &bluge.SegmentPlugin{
 	Type: ice.Type, Version: ice.Version, Load: icefile.Load, Merge: icefile.Merge,
 	New: func(docs []segment.Document, _ func(string, int) float32) (segment.Segment, uint64, error) {
@@ -96,7 +96,7 @@ func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	output, text := icefile.NewField(outputField), icefile.NewField(textField)
 	add := func(doc Doc, mark []byte) record {
 		last := cmp.Or(doc.Reply, doc.Prompt)
-		r := record{Facts: doc.Facts, asks: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
+		r := record{Facts: doc.Facts, endsInQuestion: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
 		text.Begin(doc.ID, nil)
 		for part, said := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
 			r.length[part] = uint16(min(countTerms(text, said, part), math.MaxUint16))

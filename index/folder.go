@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -15,28 +17,35 @@ import (
 	segment "github.com/blugelabs/bluge_segment_api"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/worker"
 )
 
-// folder is Bluge's directory, with an eye on the segments in use. They are
+// folder is Bluge's directory, which also checks the segments in use. They are
 // mapped, so a change to one gives wrong results, or a fault in one of Bluge's
 // own goroutines, and a merge would put a good checksum on the damage.
 type folder struct {
 	bluge.Directory
 	path string
+	// awaited is set while someone waits for Bluge, and awaiting announces that.
+	awaited  atomic.Bool
+	awaiting worker.Broadcast
 
-	mu       sync.Mutex // guards the rest
-	segments map[string]fs.FileInfo
-	mappings map[string]mapping
+	mu       sync.Mutex             // guards the rest
+	segments map[string]*mappedFile // by path
 	verified time.Time
 	damage   error
 	// failures counts the writes that have failed since a batch last got through.
 	failures int
-	// awaited is closed while someone waits for Bluge.
-	awaited chan struct{}
+}
+
+// A mappedFile is a segment in use.
+type mappedFile struct {
+	info  fs.FileInfo
+	bytes []byte
 }
 
 func newFolder(path string) *folder {
-	return &folder{Directory: bluge.NewFileSystemDirectory(path), path: path, segments: map[string]fs.FileInfo{}, mappings: map[string]mapping{}, awaited: make(chan struct{})}
+	return &folder{Directory: bluge.NewFileSystemDirectory(path), path: path, segments: map[string]*mappedFile{}}
 }
 
 func fileName(kind string, id uint64) string { return fmt.Sprintf("%012x%s", id, kind) }
@@ -55,13 +64,13 @@ func (f *folder) Load(kind string, id uint64) (*segment.Data, io.Closer, error) 
 	if err != nil {
 		return nil, nil, errors.Join(err, closer.Close())
 	}
+	bytes, _ := data.Read(0, data.Len()) // no copy is made; on a failure, no pages are released
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.segments[path], f.mappings[path] = info, mappingOf(data)
+	f.segments[path] = &mappedFile{info, bytes}
 	return data, closerFunc(func() error {
 		f.mu.Lock()
 		delete(f.segments, path)
-		delete(f.mappings, path)
 		f.mu.Unlock()
 		return closer.Close()
 	}), nil
@@ -74,8 +83,8 @@ type checkedWrite struct {
 }
 
 func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err error) {
-	defer w.folder.shedding()()
-	err = guarded(func() (err error) {
+	defer w.folder.releasePagesMeanwhile()()
+	err = catchFaults(func() (err error) {
 		n, err = w.WriterTo.WriteTo(to, closing)
 		return err
 	})
@@ -83,6 +92,22 @@ func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err
 		return n, damage
 	}
 	return n, err
+}
+
+// releasePagesMeanwhile keeps a long merge, which reads its segments from end to
+// end, from holding them all in memory. The system's cache still has them.
+func (f *folder) releasePagesMeanwhile() (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for worker.Sleep(ctx, 150*time.Millisecond) == nil {
+			f.mu.Lock() // which keeps each from being unmapped meanwhile
+			for _, file := range f.segments {
+				releasePages(file.bytes)
+			}
+			f.mu.Unlock()
+		}
+	}()
+	return stop
 }
 
 func (f *folder) Persist(kind string, id uint64, w bluge.WriterTo, closing chan struct{}) error {
@@ -102,7 +127,7 @@ func (f *folder) Persist(kind string, id uint64, w bluge.WriterTo, closing chan 
 }
 
 // verify returns ErrDamaged if a segment in use has changed. It trusts a
-// verdict that is younger than maxAge.
+// result that is younger than maxAge.
 func (f *folder) verify(maxAge time.Duration) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -110,7 +135,8 @@ func (f *folder) verify(maxAge time.Duration) error {
 		return f.damage
 	}
 	f.verified = time.Now()
-	for path, was := range f.segments {
+	for path, file := range f.segments {
+		was := file.info
 		now, err := os.Stat(path)
 		switch {
 		case errors.Is(err, fs.ErrPermission):
@@ -119,7 +145,7 @@ func (f *folder) verify(maxAge time.Duration) error {
 		case !os.SameFile(was, now) || was.Size() != now.Size() || !was.ModTime().Equal(now.ModTime()) && !intact(path):
 			f.damage = fmt.Errorf("%w: %s was changed while in use", ErrDamaged, path)
 		default:
-			f.segments[path] = now
+			file.info = now
 		}
 	}
 	return f.damage
@@ -139,41 +165,41 @@ func (f *folder) explain(err error) error {
 	return fmt.Errorf("write the search index: %w", err)
 }
 
-// rest follows a failed write or merge. Bluge tries again at once, which on a
-// full disk is a spin.
-func (f *folder) rest(error) {
+// backOff follows a failed write or merge. Bluge tries again at once, which on a
+// full disk would keep a core busy.
+func (f *folder) backOff(error) {
 	const shortest, doublings = 100 * time.Millisecond, 12
 	time.Sleep(shortest)
+	awaiting := f.awaiting.Next()
+	if f.awaited.Load() {
+		return
+	}
 	f.mu.Lock()
-	longer, awaited := time.After(shortest<<min(f.failures, doublings)), f.awaited
+	longer := time.After(shortest << min(f.failures, doublings))
 	f.mu.Unlock()
 	select {
 	case <-longer:
-	case <-awaited:
+	case <-awaiting:
 	}
 }
 
-// hurry keeps rests short until done is called, with the outcome of the wait.
-func (f *folder) hurry() (done func(error)) {
+// await runs work that waits for Bluge, and keeps back-offs short meanwhile.
+func (f *folder) await(work func() error) error {
+	f.awaited.Store(true)
+	defer f.awaited.Store(false)
+	f.awaiting.Send()
+	if err := work(); err != nil {
+		return err
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	select {
-	case <-f.awaited: // a batch panicked
-	default:
-		close(f.awaited)
-	}
-	return func(err error) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.awaited = make(chan struct{}); err == nil {
-			f.failures = 0
-		}
-	}
+	f.failures = 0
+	return nil
 }
 
-// full tells a disk that refuses every write from files that refuse us, which
-// a new generation escapes.
-func full(err error) bool { return disk.Unwritable(err) && !errors.Is(err, fs.ErrPermission) }
+// diskFull tells a disk that refuses every write from a lack of permission,
+// which a new generation in a new folder can cure.
+func diskFull(err error) bool { return disk.Unwritable(err) && !errors.Is(err, fs.ErrPermission) }
 
 // makeFolder moves aside a file that has the folder's name, which may be anyone's.
 func makeFolder(path string) error {

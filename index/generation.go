@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	bluge "github.com/blugelabs/bluge/index"
@@ -42,7 +43,7 @@ func (g *generation) openWriter() (err error) {
 	g.folder = newFolder(g.path)
 	config := blugeConfig(g.path)
 	config.DirectoryFunc = func() bluge.Directory { return g.folder }
-	config.AsyncError = g.folder.rest
+	config.AsyncError = g.folder.backOff
 	g.writer, err = bluge.OpenWriter(config)
 	return err
 }
@@ -64,8 +65,8 @@ func newGeneration(dir string, number int) (*generation, error) {
 
 func reopenGeneration(dir string, number int) (*generation, error) {
 	g := &generation{number: number, path: filepath.Join(dir, strconv.Itoa(number))}
-	err := guarded(func() (err error) {
-		if err = tidy(g.path); err != nil {
+	err := catchFaults(func() (err error) {
+		if err = removeLeftovers(g.path); err != nil {
 			return err
 		}
 		if err = g.openWriter(); err != nil {
@@ -115,11 +116,12 @@ func (g *generation) load() error {
 			return err
 		}
 	}
-	if len(g.mark) < len(layout) || g.mark[:len(layout)] != layout {
+	mark, sameLayout := strings.CutPrefix(g.mark, layout)
+	if !sameLayout {
 		g.mark = "outdated" // no owner's mark, so the owner rebuilds
 		return nil
 	}
-	g.mark = g.mark[len(layout):]
+	g.mark = mark
 	for _, r := range records {
 		g.catalog.put(r)
 	}
@@ -132,6 +134,7 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 		if doc.ID == 0 || doc.ID > maxID {
 			return fmt.Errorf("document ID %d is outside 1 to %d", doc.ID, maxID)
 		}
+		batch.Delete(idTerm(doc.ID))
 	}
 	built, records, err := analyse(docs, layout+mark)
 	if err != nil {
@@ -139,18 +142,13 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 	}
 	batch.Insert(built)
 	batch.Delete(idTerm(0))
-	for _, doc := range docs {
-		batch.Delete(idTerm(doc.ID))
-	}
 	for _, id := range deleted {
 		batch.Delete(idTerm(id))
 	}
 	if err := g.folder.verify(0); err != nil {
 		return err
 	}
-	done := g.folder.hurry()
-	err = g.writer.Batch(batch)
-	if done(err); err != nil {
+	if err := g.folder.await(func() error { return g.writer.Batch(batch) }); err != nil {
 		return g.folder.explain(err)
 	}
 	g.mu.Lock()
@@ -166,6 +164,5 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 }
 
 func (g *generation) close() error {
-	g.folder.hurry() // for good
-	return guarded(g.writer.Close)
+	return g.folder.await(func() error { return catchFaults(g.writer.Close) })
 }

@@ -28,7 +28,7 @@ var errClosed = errors.New("the search index is closed")
 // into place, since Windows refuses while its files are open.
 const currentFile = "current"
 
-// Only what has these names is ever deleted: the folder may hold a stranger's files.
+// Only what has these names is ever deleted: the folder may hold other programs' files.
 var (
 	generationName = regexp.MustCompile(`^[1-9]\d*$`)
 	generationFile = regexp.MustCompile(`^([0-9a-f]{12}\.(seg|snp)|bluge\.pid)$`)
@@ -54,11 +54,12 @@ func Open(dir string) (*Index, error) {
 	ix := &Index{dir: dir}
 	number := 0
 	if name, err := os.ReadFile(filepath.Join(dir, currentFile)); err == nil {
-		if number, ix.damage = strconv.Atoi(strings.TrimSpace(string(name))); ix.damage == nil {
+		number, ix.damage = strconv.Atoi(strings.TrimSpace(string(name)))
+		if ix.damage == nil {
 			ix.current, ix.damage = reopenGeneration(dir, number)
 		}
 	}
-	if ix.current == nil && full(ix.damage) { // which says nothing against the index
+	if ix.current == nil && diskFull(ix.damage) { // the index may be sound
 		return nil, ix.damage
 	}
 	if ix.current == nil {
@@ -91,9 +92,7 @@ func (ix *Index) Damage() error { return ix.damage }
 
 // Mark returns the mark of the last Apply, or "" for a new index.
 func (ix *Index) Mark() (mark string) {
-	_ = ix.use(func(g *generation) error { // a closed index has no mark
-		g.mu.RLock()
-		defer g.mu.RUnlock()
+	_ = ix.read(func(g *generation) error { // a closed index has no mark
 		mark = g.mark
 		return nil
 	})
@@ -146,12 +145,22 @@ func (ix *Index) use(work func(*generation) error) error {
 	if err := ix.current.folder.verify(time.Second); err != nil {
 		return err
 	}
-	return guarded(func() error { return work(ix.current) })
+	return catchFaults(func() error { return work(ix.current) })
+}
+
+// read is use for work that reads the mark or the catalog.
+func (ix *Index) read(work func(*generation) error) error {
+	return ix.use(func(g *generation) error {
+		g.mu.RLock()
+		defer g.mu.RUnlock()
+		return work(g)
+	})
 }
 
 // keepOnly makes g the generation that Open finds, and deletes all others.
 func (ix *Index) keepOnly(g *generation) error {
-	name, pointer := strconv.Itoa(g.number), filepath.Join(ix.dir, currentFile)
+	name := strconv.Itoa(g.number)
+	pointer := filepath.Join(ix.dir, currentFile)
 	if old, err := os.ReadFile(pointer); string(old) != name {
 		if err != nil && !disk.Unwritable(err) { // such as a folder of that name
 			_ = moveAside(pointer) // the write reports it
@@ -164,7 +173,7 @@ func (ix *Index) keepOnly(g *generation) error {
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != name && generationName.MatchString(entry.Name()) {
 			err = errors.Join(err, removeGeneration(filepath.Join(ix.dir, entry.Name())))
-		} else if leaked, _ := filepath.Match(".aforesaid-*.tmp", entry.Name()); leaked {
+		} else if disk.IsTemp(entry.Name()) {
 			err = errors.Join(err, os.Remove(filepath.Join(ix.dir, entry.Name())))
 		}
 	}
@@ -197,9 +206,9 @@ func unusedAfter(dir string, number int) int {
 	}
 }
 
-// guarded turns a panic, or a fault in a mapped file that has changed under
+// catchFaults turns a panic, or a fault in a mapped file that has changed under
 // us, into ErrDamaged.
-func guarded(work func() error) (err error) {
+func catchFaults(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -13,9 +13,9 @@ import (
 	bluge "github.com/blugelabs/bluge/index"
 )
 
-// tidy leaves only the newest intact snapshot and its segments. Bluge checks
+// removeLeftovers leaves only the newest intact snapshot and its segments. Bluge checks
 // no segment's checksum, crashes on a bad snapshot's, and leaks files.
-func tidy(path string) error {
+func removeLeftovers(path string) error {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return err

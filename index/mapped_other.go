@@ -2,4 +2,4 @@
 
 package index
 
-func (mapping) shed() {}
+func releasePages([]byte) {}

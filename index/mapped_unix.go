@@ -4,4 +4,4 @@ package index
 
 import "golang.org/x/sys/unix"
 
-func (m mapping) shed() { _ = unix.Madvise(m, unix.MADV_DONTNEED) } // it is only advice
+func releasePages(mapped []byte) { _ = unix.Madvise(mapped, unix.MADV_DONTNEED) } // it is only advice

@@ -31,7 +31,7 @@ type scorer struct {
 	perTerm [parts]float32
 
 	postings []posting
-	cells    []cell // by ID
+	scores   []docScore // by ID
 	admitted []uint32
 	scored   []uint32
 	sessions []int32 // by session: its place in a context, counting from 1
@@ -42,7 +42,7 @@ type posting struct {
 	frequency   float32
 }
 
-type cell struct {
+type docScore struct {
 	score float32
 	// factor is Query.Weigh's answer: zero until asked, negative for "leave out".
 	factor float32
@@ -54,11 +54,12 @@ var scorers = sync.Pool{New: func() any { return new(scorer) }}
 
 func newScorer(c *catalog, q Query) *scorer {
 	s := scorers.Get().(*scorer)
-	s.catalog, s.weigh, s.mayAdmit = c, q.Weigh, [256]bool{}
+	s.catalog, s.weigh = c, q.Weigh
+	clear(s.mayAdmit[:])
 	for project := range c.projectDocs {
 		s.mayAdmit[byte(project)] = s.mayAdmit[byte(project)] || q.Projects == nil || q.Projects(project)
 	}
-	s.cells = grown(s.cells, uint32(len(c.records)))
+	s.scores = grown(s.scores, uint32(len(c.records)))
 	s.sessions = grown(s.sessions, uint32(len(c.sessionTerms)))
 	for part := range s.perTerm {
 		s.perTerm[part] = lengthEffect * float32(c.partDocs[part]) / float32(max(c.partTerms[part], 1))
@@ -66,18 +67,19 @@ func newScorer(c *catalog, q Query) *scorer {
 	return s
 }
 
-// release is not for a scorer that a panic has left halfway.
+// release clears the tables for reuse. After a panic it must not be called, since it would miss some.
 func (s *scorer) release() {
 	for _, id := range s.admitted {
-		s.cells[id] = cell{}
+		s.scores[id] = docScore{}
 	}
-	s.admitted, s.postings, s.catalog, s.weigh = s.admitted[:0], s.postings[:0], nil, nil
+	s.admitted, s.postings = s.admitted[:0], s.postings[:0]
+	s.catalog, s.weigh = nil, nil
 	scorers.Put(s)
 }
 
 // admit reports whether the query may return the document.
 func (s *scorer) admit(r *record) bool {
-	c := &s.cells[r.ID]
+	c := &s.scores[r.ID]
 	if c.factor == 0 {
 		s.admitted = append(s.admitted, r.ID)
 		c.factor = 1
@@ -138,26 +140,26 @@ func saturate(frequency float32) float32 { return frequency / (frequency + satur
 func (s *scorer) rank(lists []list, limit int) []Hit {
 	for _, l := range lists {
 		for _, p := range s.postings[l.from:l.to] {
-			c := &s.cells[p.id]
+			c := &s.scores[p.id]
 			if c.score == 0 {
 				s.scored = append(s.scored, p.id)
 			}
 			c.score += l.weight * saturate(p.frequency)
 		}
 	}
-	s.addContext(lists, s.best(max(limit, contextLeaders)))
+	s.addContext(lists, s.best(max(limit, contextHits)))
 	hits := s.best(limit)
 	for _, id := range s.scored {
-		s.cells[id].score = 0
+		s.scores[id].score = 0
 	}
 	s.scored = s.scored[:0]
 	return hits
 }
 
 func (s *scorer) best(limit int) []Hit {
-	top := leaders{limit: limit}
+	top := topHits{limit: limit}
 	for _, id := range s.scored {
-		if c := s.cells[id]; float64(c.score*c.factor) >= top.last.Score {
+		if c := s.scores[id]; float64(c.score*c.factor) >= top.last.Score {
 			top.add(Hit{s.catalog.records[id].Facts, float64(c.score * c.factor)})
 		}
 	}

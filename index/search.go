@@ -80,10 +80,9 @@ func IDF(docs, found int) float64 {
 
 // Count returns the number of documents in a project, or for zero in all.
 func (ix *Index) Count(project uint32) (docs int) {
-	_ = ix.use(func(g *generation) error { // a closed index has none
-		g.mu.RLock()
-		defer g.mu.RUnlock()
-		if docs = g.catalog.docs; project != 0 {
+	_ = ix.read(func(g *generation) error { // a closed index has none
+		docs = g.catalog.docs
+		if project != 0 {
 			docs = g.catalog.projectDocs[project]
 		}
 		return nil
@@ -125,7 +124,10 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	result := Result{Docs: c.docs, Found: make([]int, len(q.Terms)), Admitted: make([]int, len(q.Terms))}
 	lists, err := findLists(snapshot, textField, q.Terms)
 	for i, l := range lists {
-		result.Found[i], result.Admitted[i] = l.length, -min(l.length, 1)
+		result.Found[i] = l.length
+		if l.length > 0 {
+			result.Admitted[i] = -1 // until the list is read
+		}
 	}
 	if q.Output && err == nil {
 		var more []list
@@ -138,7 +140,7 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	}
 	// Cheapest first for what it can add, so that the light terms of a paste
 	// cannot spend the budget before the question is read.
-	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.price(), b.price()) })
+	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.cost(), b.cost()) })
 
 	s := newScorer(c, q)
 	budget := cmp.Or(q.Budget, 50_000)
@@ -168,12 +170,13 @@ func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, er
 	for i, term := range terms {
 		lists[i] = list{term: term, position: i, field: field}
 	}
-	const worthSharing = 8
-	if len(lists) < worthSharing {
+	const fewestToSplit = 8
+	if len(lists) < fewestToSplit {
 		return lists, findPieces(snapshot, field, lists)
 	}
-	half, done := len(lists)/2, make(chan error, 2)
-	find := func(some []list) { done <- guarded(func() error { return findPieces(snapshot, field, some) }) }
+	half := len(lists) / 2
+	done := make(chan error, 2)
+	find := func(some []list) { done <- catchFaults(func() error { return findPieces(snapshot, field, some) }) }
 	go find(lists[:half])
 	find(lists[half:])
 	return lists, errors.Join(<-done, <-done)
@@ -194,14 +197,16 @@ func findPieces(snapshot *bluge.Snapshot, field string, lists []list) error {
 				return err
 			}
 			if piece.Len > 0 {
-				l.pieces, l.length = append(l.pieces, piece), l.length+piece.Len
+				l.pieces = append(l.pieces, piece)
+				l.length += piece.Len
 			}
 		}
 	}
 	return nil
 }
 
-func (l list) price() float64 {
+// cost is the postings to read, relative to what the term can add to a score.
+func (l list) cost() float64 {
 	weight := l.term.Weight
 	if l.field == outputField {
 		weight *= outputWeight

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// leaders keeps the highest scores; of equal ones, the newer.
-type leaders struct {
+// topHits keeps the highest scores; of equal ones, the newer.
+type topHits struct {
 	limit int
 	hits  []Hit
 	// Once full is set, no hit below last can stay.
@@ -14,22 +14,24 @@ type leaders struct {
 	last Hit
 }
 
-func (l *leaders) add(hit Hit) {
-	if l.hits = append(l.hits, hit); len(l.hits) >= 3*l.limit {
-		l.trimmed()
+func (t *topHits) add(hit Hit) {
+	t.hits = append(t.hits, hit)
+	if len(t.hits) >= 3*t.limit {
+		t.trimmed()
 	}
 }
 
-func (l *leaders) trimmed() []Hit {
-	slices.SortFunc(l.hits, func(a, b Hit) int {
+func (t *topHits) trimmed() []Hit {
+	slices.SortFunc(t.hits, func(a, b Hit) int {
 		if a.Score != b.Score {
 			return cmp.Compare(b.Score, a.Score)
 		}
 		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID))
 	})
-	if l.limit > 0 && len(l.hits) >= l.limit {
-		l.hits = l.hits[:l.limit]
-		l.full, l.last = true, l.hits[l.limit-1]
+	if t.limit > 0 && len(t.hits) >= t.limit {
+		t.hits = t.hits[:t.limit]
+		t.full = true
+		t.last = t.hits[t.limit-1]
 	}
-	return l.hits[:min(len(l.hits), l.limit)]
+	return t.hits[:min(len(t.hits), t.limit)]
 }

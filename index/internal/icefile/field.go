@@ -35,7 +35,8 @@ func NewField(name string) *Field { return &Field{name: name, numbers: map[strin
 // Begin starts the next document. norm is the bits that each of its postings
 // carries, and stored is nil if it has no value to keep.
 func (f *Field) Begin(norm uint32, stored []byte) {
-	f.norms, f.stored = append(f.norms, norm), append(f.stored, stored)
+	f.norms = append(f.norms, norm)
+	f.stored = append(f.stored, stored)
 }
 
 // Frequency returns the term's frequency in the current document, for the
@@ -47,7 +48,8 @@ func (f *Field) Frequency(text string) *uint32 {
 		f.numbers[text] = number
 		f.terms = append(f.terms, term{text, none})
 	}
-	t, doc := &f.terms[number], uint32(len(f.norms)-1)
+	t := &f.terms[number]
+	doc := uint32(len(f.norms) - 1)
 	if t.last == none || f.postings[t.last].doc != doc {
 		f.postings = append(f.postings, posting{doc: doc, previous: t.last})
 		t.last = int32(len(f.postings) - 1)
@@ -55,7 +57,7 @@ func (f *Field) Frequency(text string) *uint32 {
 	return &f.postings[t.last].frequency
 }
 
-// eachTerm visits the terms in order. The slices are reused, and so is the field spent.
+// eachTerm visits the terms in order. The slices are reused, and nothing can be added afterwards.
 func (f *Field) eachTerm(visit func(text string, docs, frequencies []uint32) error) error {
 	f.numbers = nil
 	slices.SortFunc(f.terms, func(a, b term) int { return strings.Compare(a.text, b.text) })
@@ -63,7 +65,8 @@ func (f *Field) eachTerm(visit func(text string, docs, frequencies []uint32) err
 	for _, t := range f.terms {
 		docs, frequencies = docs[:0], frequencies[:0]
 		for at := t.last; at != none; at = f.postings[at].previous {
-			docs, frequencies = append(docs, f.postings[at].doc), append(frequencies, f.postings[at].frequency)
+			docs = append(docs, f.postings[at].doc)
+			frequencies = append(frequencies, f.postings[at].frequency)
 		}
 		slices.Reverse(docs)
 		slices.Reverse(frequencies)

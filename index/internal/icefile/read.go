@@ -31,6 +31,7 @@ func (c *cursor) number() uint64 {
 	return value
 }
 
+// counted reads a length, and returns that many of the bytes after it.
 func (c *cursor) counted() []byte {
 	size := c.number()
 	return (*c)[:size]
@@ -126,7 +127,8 @@ func (l List) All() iter.Seq2[uint32, uint32] {
 // smallNumber is binary.Uvarint without its checks, which keep it from being inlined.
 func smallNumber(bytes []byte, at int) (value uint32, next int) {
 	for shift := 0; ; shift, at = shift+7, at+1 {
-		if value |= uint32(bytes[at]&0x7f) << (shift & 31); bytes[at] < 0x80 {
+		value |= uint32(bytes[at]&0x7f) << (shift & 31)
+		if bytes[at] < 0x80 {
 			return value, at + 1
 		}
 	}

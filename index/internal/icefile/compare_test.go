@@ -1,0 +1,150 @@
+package icefile
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring"
+	segment "github.com/blugelabs/bluge_segment_api"
+	"github.com/blugelabs/ice"
+)
+
+// A testDoc has one testField for each of names. Both are what ice builds from.
+type testDoc []testField
+
+func (testDoc) Analyze() {}
+
+func (d testDoc) EachField(visit segment.VisitField) {
+	for _, field := range d {
+		visit(field)
+	}
+}
+
+type testField struct {
+	name   string
+	norm   uint32
+	stored []byte
+	terms  []testTerm // a term may come again
+}
+
+func (f testField) Name() string         { return f.name }
+func (f testField) Length() int          { return int(f.norm) } // from which buildWithIce takes the norm
+func (f testField) Value() []byte        { return f.stored }
+func (f testField) Index() bool          { return true }
+func (f testField) Store() bool          { return f.stored != nil }
+func (f testField) IndexDocValues() bool { return false }
+
+func (f testField) EachTerm(visit segment.VisitTerm) {
+	for _, term := range f.terms {
+		visit(term)
+	}
+}
+
+type testTerm struct {
+	text      string
+	frequency uint32
+}
+
+func (t testTerm) Term() []byte                     { return []byte(t.text) }
+func (t testTerm) Frequency() int                   { return int(t.frequency) }
+func (testTerm) EachLocation(segment.VisitLocation) {}
+
+// randomDocs mixes terms that most documents have with terms that only one has,
+// and numbers of every length. The terms of text are added to every field.
+func randomDocs(random *rand.Rand, count int, text []byte) []testDoc {
+	upTo := func(bits int) uint32 { return random.Uint32N(1 << random.IntN(bits+1)) }
+	extra := bytes.Fields(text)
+	docs := make([]testDoc, count)
+	for i := range docs {
+		for _, name := range names {
+			field := testField{name: name, norm: upTo(30)}
+			if random.IntN(3) == 0 {
+				field.stored = bytes.Repeat([]byte{byte(random.Uint32()), 0xff}, int(upTo(7)))
+			}
+			for range random.IntN(5) {
+				term := testTerm{fmt.Sprint("é\x00", upTo(random.IntN(16))), 1 + upTo(random.IntN(15))}
+				if len(extra) > 0 && random.IntN(2) == 0 {
+					term.text = string(extra[random.IntN(len(extra))])
+				}
+				field.terms = append(field.terms, term)
+			}
+			docs[i] = append(docs[i], field)
+		}
+	}
+	return docs
+}
+
+func buildWithIce(docs []testDoc) segment.Segment {
+	var all []segment.Document
+	for _, doc := range docs {
+		all = append(all, doc)
+	}
+	built, _, err := ice.New(all, func(_ string, length int) float32 { return math.Float32frombits(uint32(length)) })
+	return must(built, err)
+}
+
+func buildWithOurs(docs []testDoc) segment.Segment {
+	var fields []*Field
+	for i, name := range names {
+		field := NewField(name)
+		for _, doc := range docs {
+			field.Begin(doc[i].norm, doc[i].stored)
+			for _, term := range doc[i].terms {
+				*field.Frequency(term.text) += term.frequency
+			}
+		}
+		fields = append(fields, field)
+	}
+	return must(Build(fields...))
+}
+
+// reload takes a segment, or a merge, through its file.
+func reload(write func(file *bytes.Buffer)) segment.Segment {
+	var file bytes.Buffer
+	write(&file)
+	return must(Load(segment.NewDataBytes(file.Bytes())))
+}
+
+// compareWithIce builds the same documents both ways. ice must read the same from
+// both segments, and our reader must read from both what ice does, also after a merge.
+func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	docs := randomDocs(random, 1+int(count)%3000, text)
+	ours := reload(func(file *bytes.Buffer) { must(buildWithOurs(docs).WriteTo(file, nil)) })
+	theirs := reload(func(file *bytes.Buffer) { must(buildWithIce(docs).WriteTo(file, nil)) })
+	compare := func(stage string, ours, theirs segment.Segment) {
+		want := read(theirs)
+		if ours.Count() != theirs.Count() || !reflect.DeepEqual(ours.Fields(), theirs.Fields()) || !reflect.DeepEqual(read(ours), want) {
+			t.Fatalf("%d documents, %s: our segment differs from ice's", len(docs), stage)
+		}
+		wantLists(t, ours, want, random)
+		wantLists(t, theirs, want, random)
+	}
+	compare("as built", ours, theirs)
+
+	dropped := []*roaring.Bitmap{roaring.BitmapOf(random.Uint32N(uint32(len(docs)))), nil}
+	merge := func(s segment.Segment) segment.Segment {
+		return reload(func(file *bytes.Buffer) { must(Merge([]segment.Segment{s, s}, dropped, 1<<16).WriteTo(file, nil)) })
+	}
+	compare("merged", merge(ours), merge(theirs))
+}
+
+func TestRandomDocumentsComeOutAsWithIce(t *testing.T) {
+	for seed := range uint64(30) {
+		// The largest have lists of more than one chunk.
+		count := []uint16{0, 1, 7, 40, 300}[seed%5]
+		if seed < 2 {
+			count = 2999
+		}
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { compareWithIce(t, seed, count, nil) })
+	}
+}
+
+func FuzzDocumentsComeOutAsWithIce(f *testing.F) {
+	f.Add(uint64(1), uint16(20), []byte("a ab abc \xff\xfe 池"))
+	f.Fuzz(compareWithIce)
+}
