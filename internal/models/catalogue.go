@@ -22,7 +22,7 @@ const (
 	MSMarco = "ms-marco-MiniLM-L6-v2"
 )
 
-// ErrNotFetched means that a model's download is missing or damaged. Fetch mends both.
+// ErrNotFetched means that a model's download is missing or damaged. Fetch repairs both.
 var ErrNotFetched = errors.New("the model needs to be downloaded")
 
 // usage is how a model was trained to be used.

@@ -119,13 +119,10 @@ func (l *Local) Passages(ctx context.Context, texts []string) (vectors [][]float
 
 func (l *Local) embed(ctx context.Context, text string, tokens, cores int) ([]float32, error) {
 	vector, err := l.model.Embed(ctx, l.model.Encode(text, min(tokens, l.usage.maxTokens)), l.usage.pooling, cores)
-	if err == nil {
-		err = normalise(vector)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return vector, nil
+	return vector, normalise(vector)
 }
 
 // foregroundCores leaves most of a large machine to its user.

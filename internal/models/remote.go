@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,14 +13,15 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
-	"unicode/utf8"
+
+	"aforesaid/internal/models/download"
 )
 
 const (
 	batchSize = 32
 	// longestInput is in bytes. It is about 500 tokens, and so bounds the bill too.
 	longestInput = 2000
-	// A server that refuses an input this short has some other complaint.
+	// A server that refuses an input this short has some other reason.
 	shortestInput = 64
 )
 
@@ -32,10 +34,11 @@ type Remote struct {
 	usage usage
 
 	client *http.Client
-	// timeout is for one request; backoff is the first wait after a failure.
-	timeout, backoff time.Duration
-	// dimensions is that of the first answer; quietUntil is in Unix nanoseconds.
-	dimensions, quietUntil atomic.Int64
+	// timeout is for one request.
+	timeout time.Duration
+	backoff func(earlierFailures int) time.Duration
+	// dimensions is that of the first answer; retryAt is from Retry-After, in Unix nanoseconds.
+	dimensions, retryAt atomic.Int64
 }
 
 // NewRemote checks its arguments and sends nothing. The address may end in
@@ -45,18 +48,21 @@ func NewRemote(address, model, key string) (*Remote, error) {
 	if err != nil || endpoint.Hostname() == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("embedder_url must be an http or https address, such as http://localhost:11434/v1")
 	}
-	if model = strings.TrimSpace(model); model == "" {
+	model = strings.TrimSpace(model)
+	if model == "" {
 		return nil, errors.New("embedder_model must name one of the server's embedding models")
 	}
-	if key = strings.TrimSpace(key); strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
 		return nil, errors.New("the API key holds a space or an unusual character; copy it again")
 	}
 	base, complete := strings.CutSuffix(strings.TrimRight(endpoint.Path, "/"), "/embeddings")
 	if base == "" && !complete {
 		base = "/v1"
 	}
-	endpoint.Path, endpoint.RawPath, endpoint.Fragment = base+"/embeddings", "", ""
-	r := &Remote{endpoint: endpoint, model: model, key: func() string { return key }, usage: prefixesFor(model), timeout: time.Minute, backoff: time.Second / 2}
+	endpoint.Path = base + "/embeddings"
+	endpoint.RawPath, endpoint.Fragment = "", ""
+	r := &Remote{endpoint: endpoint, model: model, key: func() string { return key }, usage: prefixesFor(model), timeout: time.Minute, backoff: download.Backoff}
 	// Neither the key nor the text may go anywhere but where the user said.
 	r.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return r, nil
@@ -105,7 +111,7 @@ func (r *Remote) Passages(ctx context.Context, texts []string) ([][]float32, err
 	return vectors, nil
 }
 
-// embed answers a complaint about size by halving: the batch, and then the text.
+// embed halves what the server finds too large: the batch, and then the text.
 // Limits differ between servers, and are in tokens that only the server can count.
 func (r *Remote) embed(ctx context.Context, inputs []string) ([][]float32, error) {
 	vectors, err := r.request(ctx, inputs)
@@ -130,18 +136,8 @@ func (r *Remote) embed(ctx context.Context, inputs []string) ([][]float32, error
 
 // prepare never returns an empty text, which servers refuse.
 func prepare(text string) string {
-	if text = cut(strings.TrimSpace(text), longestInput); text == "" {
-		return "."
-	}
-	return text
+	return cmp.Or(cut(strings.TrimSpace(text), longestInput), ".")
 }
 
-func cut(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
-}
+// cut keeps at most size bytes, and no part of a character.
+func cut(text string, size int) string { return strings.ToValidUTF8(text[:min(size, len(text))], "") }

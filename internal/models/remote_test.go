@@ -47,7 +47,7 @@ func newEndpoint(t *testing.T, model string, replies ...reply) *endpoint {
 	}))
 	t.Cleanup(server.Close)
 	e.Remote = get(NewRemote(server.URL, model, testKey+"\n"))(t)
-	e.backoff = time.Millisecond
+	e.backoff = func(int) time.Duration { return time.Millisecond }
 	return e
 }
 
@@ -191,7 +191,8 @@ func TestASilentServerTimesOut(t *testing.T) {
 
 func TestRetryAfter(t *testing.T) {
 	e, start := newEndpoint(t, "m", says(429, "", "Retry-After-Ms", "80", "Retry-After", "3000"), lengths), time.Now()
-	if get(e.Query(t.Context(), "a"))(t); time.Since(start) < 80*time.Millisecond {
+	get(e.Query(t.Context(), "a"))(t)
+	if time.Since(start) < 80*time.Millisecond {
 		t.Errorf("waited only %v", time.Since(start))
 	}
 	// A wait that outlasts the deadline fails at once, and holds for the next call.

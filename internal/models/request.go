@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/models/download"
 	"aforesaid/internal/text/plain"
 )
@@ -26,9 +27,9 @@ const (
 	retries = 2
 	// A call fails instead of waiting longer than this.
 	longestWait = time.Minute
-	// A server that asks for a longer silence is tried again after this.
-	longestQuiet  = time.Hour
-	largestAnswer = 32 << 20
+	// A server that asks for a longer wait is tried again after this.
+	longestRetryAfter = time.Hour
+	largestAnswer     = 32 << 20
 )
 
 // StatusError is a server's refusal.
@@ -74,32 +75,35 @@ func (r *Remote) request(ctx context.Context, inputs []string) ([][]float32, err
 	var wait time.Duration
 	for try := 0; ; try++ {
 		// What a server asked of one call holds for all of them.
-		if wait = max(wait, time.Until(time.Unix(0, r.quietUntil.Load()))); wait > 0 {
+		wait = max(wait, time.Until(time.Unix(0, r.retryAt.Load())))
+		if wait > 0 {
 			if deadline, ok := ctx.Deadline(); wait > longestWait || ok && time.Until(deadline) < wait {
 				return nil, cmp.Or(err, fmt.Errorf("%s asked for no requests in the next %v", r.endpoint.Host, wait.Round(time.Second)))
 			}
-			if err := download.Sleep(ctx, wait); err != nil {
+			if err := worker.Sleep(ctx, wait); err != nil {
 				return nil, err
 			}
 		}
 		var response *http.Response
 		var answer []byte
+		response, answer, err = r.post(ctx, body) //nolint:bodyclose // post has closed it
 		again := false
-		wait = time.Duration(float64(r.backoff<<try) * (1 - rand.Float64()/4))
-		switch response, answer, err = r.post(ctx, body); { //nolint:bodyclose // post has closed it
+		wait = time.Duration(float64(r.backoff(try)) * (1 - rand.Float64()/4))
+		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err != nil:
-			again = !download.Hopeless(err)
+			again = !download.Permanent(err)
 		case response.StatusCode/100 == 2:
 			return r.decode(answer, len(inputs))
 		default:
-			refused := r.refusal(response.StatusCode, answer)
+			refused := &StatusError{response.StatusCode, r.errorMessage(answer), r.endpoint.Host}
 			advice := response.Header.Get("X-Should-Retry")
-			err, again = refused, advice == "true" || advice != "false" && download.Transient(refused.Status) && !refused.tooLarge()
-			if quiet, ok := retryAfter(response.Header); ok && again {
+			err = refused
+			again = advice == "true" || advice != "false" && download.Transient(refused.Status) && !refused.tooLarge()
+			if asked, ok := retryAfter(response.Header); ok && again {
 				wait = 0
-				r.quietUntil.Store(time.Now().Add(quiet).UnixNano())
+				r.retryAt.Store(time.Now().Add(asked).UnixNano())
 			}
 		}
 		if !again || try == retries {
@@ -134,7 +138,8 @@ func (r *Remote) post(ctx context.Context, body []byte) (*http.Response, []byte,
 
 func retryAfter(header http.Header) (time.Duration, bool) {
 	seconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
-	if seconds /= 1000; err != nil {
+	seconds /= 1000
+	if err != nil {
 		seconds, err = strconv.ParseFloat(header.Get("Retry-After"), 64)
 	}
 	if err != nil {
@@ -145,15 +150,11 @@ func retryAfter(header http.Header) (time.Duration, bool) {
 	if err != nil || !(seconds >= 0) {
 		return 0, false
 	}
-	return time.Duration(min(seconds, longestQuiet.Seconds()) * float64(time.Second)), true
+	return time.Duration(min(seconds, longestRetryAfter.Seconds()) * float64(time.Second)), true
 }
 
-func (r *Remote) refusal(status int, answer []byte) *StatusError {
-	return &StatusError{status, r.complaint(answer), r.endpoint.Host}
-}
-
-// complaint takes only the message, since the rest may repeat the input.
-func (r *Remote) complaint(answer []byte) string {
+// errorMessage takes only the message, since the rest may repeat the input.
+func (r *Remote) errorMessage(answer []byte) string {
 	var message string
 	if !json.Valid(answer) {
 		if text := strings.TrimSpace(string(answer)); !strings.HasPrefix(text, "<") {
@@ -183,7 +184,7 @@ func (r *Remote) decode(answer []byte, count int) ([][]float32, error) {
 	vectors, err := parseVectors(answer, count)
 	if err != nil {
 		if json.Valid(answer) {
-			if message := r.complaint(answer); message != "" {
+			if message := r.errorMessage(answer); message != "" {
 				err = errors.New(message)
 			}
 		}

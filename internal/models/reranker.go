@@ -38,13 +38,15 @@ func OpenReranker(ctx context.Context, source Source) (*Reranker, error) {
 // Score returns a logit for each passage, from about -11 for an unrelated one
 // to 11 for an answer. Over the budget, the longest pairs lose their ends.
 func (r *Reranker) Score(ctx context.Context, query string, passages []string) ([]float32, error) {
-	pairs, lengths := make([]bert.Input, len(passages)), make([]int, len(passages))
+	pairs := make([]bert.Input, len(passages))
+	lengths := make([]int, len(passages))
 	for i, passage := range passages {
 		pairs[i] = r.model.EncodePair(query, passage, r.model.MaxTokens())
 		lengths[i] = len(pairs[i].IDs)
 	}
 	limit := max(fairShare(lengths, r.Budget), leastTokens)
-	scores, errs := make([]float32, len(passages)), make([]error, len(passages))
+	scores := make([]float32, len(passages))
+	errs := make([]error, len(passages))
 	bert.Share(len(passages), foregroundCores(), func(_, i int) {
 		if lengths[i] > limit {
 			pairs[i] = r.model.EncodePair(query, passages[i], limit)
@@ -60,7 +62,8 @@ func (r *Reranker) Score(ctx context.Context, query string, passages []string) (
 // fairShare is the highest cap on the lengths that brings their sum within budget.
 func fairShare(lengths []int, budget int) (limit int) {
 	for i, length := range slices.Sorted(slices.Values(lengths)) {
-		if limit = budget / (len(lengths) - i); length > limit {
+		limit = budget / (len(lengths) - i)
+		if length > limit {
 			break
 		}
 		budget -= length

@@ -26,7 +26,7 @@ func (s *Server) Open() (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	remove = func() { _ = os.Remove(file.Name()) } // the ticket dies with us
+	remove = func() { _ = os.Remove(file.Name()) } // the ticket is useless once this process ends
 	_, err = fmt.Fprintf(file, `<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url=%[1]s">`+
 		`<title>aforesaid</title><a href="%[1]s">Open aforesaid</a>`, html.EscapeString(s.link("ticket="+s.ticket)))
 	cmd := opener(file.Name())

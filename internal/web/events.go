@@ -27,7 +27,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 
-	events, subscribed := make(chan event), make(chan error, 1)
+	events := make(chan event)
+	subscribed := make(chan error, 1)
 	send := func(e event) {
 		select {
 		case events <- e:
@@ -42,7 +43,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	}()
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	for ready := false; ; {
+	ready := false
+	for {
 		var next event
 		select {
 		case err := <-subscribed:

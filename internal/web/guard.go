@@ -44,8 +44,8 @@ func guard(next http.Handler) http.Handler {
 // needToken reads a header, because a cookie would go to every port of this host.
 func (s *Server) needToken(next http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !bears(r, s.token) {
-			turnAway(w)
+		if !hasBearer(r, s.token) {
+			refuseUnauthorized(w)
 			return
 		}
 		next(w, r)
@@ -54,18 +54,18 @@ func (s *Server) needToken(next http.HandlerFunc) http.Handler {
 
 // redeem gives the token to the first request that has the ticket.
 func (s *Server) redeem(w http.ResponseWriter, r *http.Request) {
-	if !bears(r, s.ticket) || s.redeemed.Swap(true) {
-		turnAway(w)
+	if !hasBearer(r, s.ticket) || s.redeemed.Swap(true) {
+		refuseUnauthorized(w)
 		return
 	}
 	respond(w, http.StatusOK, s.token)
 }
 
-func bears(r *http.Request, secret string) bool {
+func hasBearer(r *http.Request, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+secret)) == 1
 }
 
-func turnAway(w http.ResponseWriter) {
+func refuseUnauthorized(w http.ResponseWriter) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	refuse(w, http.StatusUnauthorized, rpc.CodeInvalidRequest, "the token is missing or out of date; open the link that aforesaid printed")
 }

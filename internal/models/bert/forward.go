@@ -48,8 +48,8 @@ type projection struct {
 
 // scratch is the memory of one core.
 type scratch struct {
-	rows                   kernel.Rows
-	narrow, wide, affinity []float32
+	rows                    kernel.Rows
+	narrow, wide, attention []float32
 }
 
 // Embed returns the input's vector, not normalised, using up to that many cores.
@@ -112,13 +112,15 @@ func finite(v float32) bool { return math.Abs(float64(v)) <= math.MaxFloat32 }
 func (p *pass) run(ctx context.Context, input Input, wanted, cores int) error {
 	tokens, hidden := len(input.IDs), p.config.Hidden
 	padded := kernel.RoundUp(tokens, kernel.Lanes)
-	p.input, p.states, p.scratch = input, kernel.Resize(p.states, padded*hidden), kernel.Resize(p.scratch, cores)
+	p.input = input
+	p.states = kernel.Resize(p.states, padded*hidden)
+	p.scratch = kernel.Resize(p.scratch, cores)
 	for i, old := range p.projections {
 		p.projections[i] = projection{kernel.Resize(old.rows, padded*3*hidden), kernel.Resize(old.keys, padded*hidden)}
 	}
 	blocks := kernel.RoundUp((tokens+largestBlock-1)/largestBlock, cores)
 	block := max(kernel.RoundUp((tokens+blocks-1)/blocks, kernel.TileRows), smallestBlock)
-	// Only attention looks at other tokens, so the cores meet just before it.
+	// Only attention looks at other tokens, so the cores wait for each other just before it.
 	for step := 0; step <= len(p.layers); step++ {
 		if step == len(p.layers) {
 			tokens = wanted
@@ -161,7 +163,8 @@ func (p *pass) state(token int) []float32 {
 // advance takes a block through the layer before step, or through the table of
 // words, and prepares it for the attention of the next layer.
 func (p *pass) advance(s *scratch, step, first, count int) {
-	c, padded := p.config, kernel.RoundUp(count, kernel.TileRows)
+	c := p.config
+	padded := kernel.RoundUp(count, kernel.TileRows)
 	s.narrow, s.wide = kernel.Resize(s.narrow, padded*c.Hidden), kernel.Resize(s.wide, padded*c.Intermediate)
 	states := p.states[first*c.Hidden:]
 	apply := func(l *kernel.Linear, out, in []float32, width int) {
@@ -216,7 +219,8 @@ func (p *pass) lookUp(s *scratch, first, count int) {
 func (p projection) transposeKeys(hidden, first, count int) {
 	stride := len(p.keys) / hidden
 	for j := range hidden {
-		column, at := p.keys[j*stride+first:][:count], first*3*hidden+hidden+j
+		column := p.keys[j*stride+first:][:count]
+		at := first*3*hidden + hidden + j
 		for i := range column {
 			column[i] = p.rows[at+i*3*hidden]
 		}
@@ -228,16 +232,16 @@ func (p *pass) attend(s *scratch, from projection, first, count int) {
 	hidden, tokens := p.config.Hidden, len(p.input.IDs)
 	size, padded := hidden/p.config.Heads, len(from.keys)/hidden
 	scale := float32(1 / math.Sqrt(float64(size)))
-	s.affinity = kernel.Resize(s.affinity, kernel.RoundUp(count, kernel.TileRows)*padded)
-	affinity := kernel.Grid{Data: s.affinity, Stride: padded}
+	s.attention = kernel.Resize(s.attention, kernel.RoundUp(count, kernel.TileRows)*padded)
+	attention := kernel.Grid{Data: s.attention, Stride: padded}
 	for head := 0; head < hidden; head += size {
 		queries := kernel.Grid{Data: from.rows[first*3*hidden+head:], Stride: 3 * hidden}
 		keys := kernel.Grid{Data: from.keys[head*padded:], Stride: padded}
 		values := kernel.Grid{Data: from.rows[2*hidden+head:], Stride: 3 * hidden}
-		kernel.Multiply(affinity, queries, keys, count, size, padded)
+		kernel.Multiply(attention, queries, keys, count, size, padded)
 		for i := range count {
-			kernel.Softmax(s.affinity[i*padded:], tokens, scale)
+			kernel.Softmax(s.attention[i*padded:], tokens, scale)
 		}
-		kernel.Multiply(kernel.Grid{Data: s.narrow[head:], Stride: hidden}, affinity, values, count, tokens, size)
+		kernel.Multiply(kernel.Grid{Data: s.narrow[head:], Stride: hidden}, attention, values, count, tokens, size)
 	}
 }

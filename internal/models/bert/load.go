@@ -54,7 +54,8 @@ func Load(ctx context.Context, dir string) (*Model, error) {
 	}
 	// Some models pad their table of words to a round size.
 	const padding = 128
-	if m.Tokenizer, err = newTokenizer(text, options); err == nil && (m.size > m.config.Vocabulary || m.size <= m.config.Vocabulary-padding) {
+	m.Tokenizer, err = newTokenizer(text, options)
+	if err == nil && (m.size > m.config.Vocabulary || m.size <= m.config.Vocabulary-padding) {
 		err = fmt.Errorf("it has %d tokens, where %s says %d", m.size, ConfigFile, m.config.Vocabulary)
 	}
 	if err != nil {
@@ -86,7 +87,9 @@ func (m *Model) readWeights(ctx context.Context, file io.ReaderAt, size int64) e
 	if err != nil {
 		return err
 	}
-	l, c, root := loader{tensors: t}, m.config, ""
+	l := loader{tensors: t}
+	c := m.config
+	root := ""
 	if t.has("bert.embeddings.word_embeddings.weight") {
 		root = "bert."
 	}
@@ -130,7 +133,8 @@ func (l *loader) append(to []float32, name string, shape ...int) []float32 {
 	if l.err != nil {
 		return nil
 	}
-	offsets, before := l.entries[name].Offsets, len(to)
+	offsets := l.entries[name].Offsets
+	before := len(to)
 	to = append(to, make([]float32, int(offsets[1]-offsets[0])/width)...)
 	l.err = l.read(name, width, 0, to[before:])
 	return to

@@ -46,7 +46,8 @@ func openTensors(file io.ReaderAt, size int64) (*tensors, error) {
 		return nil, fmt.Errorf("its header is damaged: %w", err)
 	}
 	for name, entry := range t.entries {
-		if from, to := entry.Offsets[0], entry.Offsets[1]; from < 0 || to < from || to > t.data.Size() {
+		from, to := entry.Offsets[0], entry.Offsets[1]
+		if from < 0 || to < from || to > t.data.Size() {
 			return nil, fmt.Errorf("it is cut short: the tensor %.80q lies outside it", name)
 		}
 	}
@@ -68,7 +69,8 @@ func (t *tensors) check(name string, shape ...int) (width int, err error) {
 	if !slices.Equal(entry.Shape, shape) {
 		return 0, fmt.Errorf("the tensor %s has the shape %v, where config.json implies %v", name, entry.Shape, shape)
 	}
-	if width = map[string]int{"F32": 4, "F16": 2, "BF16": 2}[entry.Type]; width == 0 {
+	width = map[string]int{"F32": 4, "F16": 2, "BF16": 2}[entry.Type]
+	if width == 0 {
 		return 0, fmt.Errorf("the tensor %s holds %.20q; F32, F16 and BF16 are supported", name, entry.Type)
 	}
 	size := int64(width)
@@ -88,13 +90,13 @@ func (t *tensors) read(name string, width, skip int, out []float32) error {
 	if _, err := t.data.ReadAt(t.raw, entry.Offsets[0]+int64(skip)*int64(width)); err != nil {
 		return fmt.Errorf("reading the tensor %s: %w", name, err)
 	}
-	brain := entry.Type == "BF16"
+	isBF16 := entry.Type == "BF16"
 	for i := range out {
 		var bits uint32
 		switch {
 		case width == 4:
 			bits = binary.LittleEndian.Uint32(t.raw[4*i:])
-		case brain:
+		case isBF16:
 			bits = uint32(binary.LittleEndian.Uint16(t.raw[2*i:])) << 16
 		default:
 			bits = widenHalf(binary.LittleEndian.Uint16(t.raw[2*i:]))

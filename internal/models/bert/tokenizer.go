@@ -2,6 +2,7 @@ package bert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,20 +46,23 @@ func newTokenizer(vocabulary string, options tokenizerOptions) (*Tokenizer, erro
 			piece, pieces = rest, t.continuations
 		}
 		pieces[piece] = int32(t.size)
-		t.size, t.longestPiece = t.size+1, max(t.longestPiece, len(piece))
+		t.size++
+		t.longestPiece = max(t.longestPiece, len(piece))
 	}
 	for i, id := range []*int32{&t.unknown, &t.cls, &t.sep} {
-		var ok bool
-		if *id, ok = t.starts[specialTokens[i]]; !ok {
+		found, ok := t.starts[specialTokens[i]]
+		if !ok {
 			return nil, fmt.Errorf("it lacks the token %s", specialTokens[i])
 		}
+		*id = found
 	}
 	return t, nil
 }
 
 // Encode keeps the start of text: at most limit tokens, counting the two markers.
 func (t *Tokenizer) Encode(text string, limit int) Input {
-	ids := append(t.appendText(append(make([]int32, 0, 64), t.cls), text, max(limit-2, 0)), t.sep)
+	ids := t.appendText([]int32{t.cls}, text, max(limit-2, 0))
+	ids = append(ids, t.sep)
 	return Input{ids, len(ids)}
 }
 
@@ -72,8 +76,7 @@ func (t *Tokenizer) EncodePair(first, second string, limit int) Input {
 	}
 	*short = (*short)[:min(len(*short), room/2)]
 	*long = (*long)[:min(len(*long), room-len(*short))]
-	ids := append(append(append(make([]int32, 0, len(a)+len(b)+3), t.cls), a...), t.sep)
-	return Input{append(append(ids, b...), t.sep), len(ids)}
+	return Input{slices.Concat([]int32{t.cls}, a, []int32{t.sep}, b, []int32{t.sep}), len(a) + 2}
 }
 
 // appendText reads no further than the word that holds the last token wanted.
@@ -124,9 +127,12 @@ func (t *Tokenizer) appendText(ids []int32, text string, limit int) []int32 {
 
 // special recognises a marker that is spelled out at the start of text.
 func (t *Tokenizer) special(text string) (id int32, size int) {
-	for i := 0; text[0] == '[' && i < len(specialTokens); i++ {
-		if id, ok := t.starts[specialTokens[i]]; ok && strings.HasPrefix(text, specialTokens[i]) {
-			return id, len(specialTokens[i])
+	for _, token := range specialTokens {
+		if !strings.HasPrefix(text, token) {
+			continue
+		}
+		if id, ok := t.starts[token]; ok {
+			return id, len(token)
 		}
 	}
 	return 0, 0

@@ -14,25 +14,29 @@ import (
 	"time"
 
 	"aforesaid/internal/base/version"
+	"aforesaid/internal/base/worker"
 )
 
 // attempts is how many tries in a row may get no further.
 const attempts = 4
 
-type source struct {
+// A server is where the files come from, and how long to wait for it.
+type server struct {
 	endpoint string
-	// pause is the first wait between tries; patience is how long silence may last.
-	pause, patience time.Duration
+	// backoff is the wait after a number of tries in a row that got no further.
+	backoff        func(failures int) time.Duration
+	silenceTimeout time.Duration
 }
 
-// refusal is an error that another try would repeat.
-type refusal struct{ error }
+// permanentError is an error that another try would repeat.
+type permanentError struct{ error }
 
-func (s source) download(ctx context.Context, address, path string, file File, progress func(int64)) error {
+func (s server) download(ctx context.Context, address, path string, file File, progress func(int64)) error {
 	partial := path + ".partial"
 	var furthest int64
 	restarted := false
-	for failures := 0; ; {
+	failures := 0
+	for {
 		size, err := s.extend(ctx, address, partial, file.Size, progress)
 		if err == nil {
 			if err = file.verify(partial); err == nil {
@@ -44,27 +48,29 @@ func (s source) download(ctx context.Context, address, path string, file File, p
 			if restarted {
 				return fmt.Errorf("what the server sends is not the model: %w; check HF_ENDPOINT and any proxy", ErrDamaged)
 			}
-			restarted, furthest = true, 0
+			restarted = true
+			furthest = 0
 			continue
 		}
-		if failures++; size > furthest {
-			furthest, failures = size, 0
+		failures++
+		if size > furthest {
+			furthest = size
+			failures = 0
 		}
-		var local *fs.PathError
-		if errors.As(err, &local) {
+		if _, isLocal := errors.AsType[*fs.PathError](err); isLocal {
 			return err
 		}
-		if failures == attempts || errors.As(err, &refusal{}) {
+		if failures == attempts || errors.As(err, &permanentError{}) {
 			return fmt.Errorf("%w; check the connection, or set HF_ENDPOINT, HTTPS_PROXY or SSL_CERT_FILE", err)
 		}
-		if err := Sleep(ctx, s.pause<<failures/2); err != nil {
+		if err := worker.Sleep(ctx, s.backoff(failures)); err != nil {
 			return err
 		}
 	}
 }
 
 // extend makes one request for what the partial file lacks, and returns its new size.
-func (s source) extend(ctx context.Context, address, partial string, size int64, progress func(int64)) (have int64, err error) {
+func (s server) extend(ctx context.Context, address, partial string, size int64, progress func(int64)) (have int64, err error) {
 	out, err := os.OpenFile(partial, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return 0, err
@@ -76,7 +82,7 @@ func (s source) extend(ctx context.Context, address, partial string, size int64,
 	progress(have)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(s.patience, func() { cancel(fmt.Errorf("the server sent nothing for %v", s.patience)) })
+	silence := time.AfterFunc(s.silenceTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %v", s.silenceTimeout)) })
 	defer silence.Stop()
 	response, err := s.get(ctx, address, have)
 	if err != nil {
@@ -90,27 +96,28 @@ func (s source) extend(ctx context.Context, address, partial string, size int64,
 		if err := out.Truncate(0); err != nil {
 			return have, err
 		}
-		if have = 0; status != http.StatusOK {
+		have = 0
+		if status != http.StatusOK {
 			return 0, errors.New("the server sent the wrong part of the file")
 		}
 	default:
 		err := fmt.Errorf("%s answered %d %s", response.Request.URL.Host, status, http.StatusText(status))
 		if !Transient(status) {
-			err = refusal{err}
+			err = permanentError{err}
 		}
 		return have, err
 	}
 	buffer := make([]byte, 256<<10)
 	for have < size {
 		n, readErr := response.Body.Read(buffer[:min(int64(len(buffer)), size-have)])
-		silence.Reset(s.patience)
+		silence.Reset(s.silenceTimeout)
 		if _, err := out.WriteAt(buffer[:n], have); err != nil {
 			return have, err
 		}
 		have += int64(n)
 		progress(have)
 		if errors.Is(readErr, io.EOF) && response.ContentLength >= 0 {
-			break // the checksum judges a whole answer of the wrong length
+			break // a whole answer of the wrong length fails the checksum
 		}
 		if readErr != nil && have < size {
 			return have, fmt.Errorf("the transfer stopped at byte %d of %d: %w", have, size, readErr)
@@ -119,10 +126,10 @@ func (s source) extend(ctx context.Context, address, partial string, size int64,
 	return have, out.Sync()
 }
 
-func (s source) get(ctx context.Context, address string, from int64) (*http.Response, error) {
+func (s server) get(ctx context.Context, address string, from int64) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.endpoint+address, nil)
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return nil, refusal{errors.New("HF_ENDPOINT is not an http or https address")}
+		return nil, permanentError{errors.New("HF_ENDPOINT is not an http or https address")}
 	}
 	request.Header.Set("User-Agent", UserAgent())
 	request.Header.Set("Accept-Encoding", "identity")
@@ -135,10 +142,16 @@ func (s source) get(ctx context.Context, address string, from int64) (*http.Resp
 	if err == nil {
 		return response, nil
 	}
-	if err = fmt.Errorf("cannot reach %s: %w", request.URL.Host, Cause(err)); Hopeless(err) {
-		err = refusal{err}
+	err = fmt.Errorf("cannot reach %s: %w", request.URL.Host, Cause(err))
+	if Permanent(err) {
+		err = permanentError{err}
 	}
 	return nil, err
+}
+
+// Backoff is the wait before a request is sent again: half a second, doubled for each earlier failure.
+func Backoff(earlierFailures int) time.Duration {
+	return worker.Backoff(earlierFailures+1, time.Minute) / 2
 }
 
 // UserAgent names this program to servers.
@@ -157,8 +170,8 @@ func Cause(err error) error {
 	return err
 }
 
-// Hopeless reports whether a request failed in a way that another try would repeat.
-func Hopeless(err error) bool {
+// Permanent reports whether a request failed in a way that another try would repeat.
+func Permanent(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
 }

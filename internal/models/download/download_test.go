@@ -24,16 +24,16 @@ var (
 	repo    = Repo{"owner/model", "abc", []File{{"weights", int64(len(content)), fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}}}
 )
 
-// mirror answers with each handler in turn, and then with the last one.
-type mirror struct {
-	source
+// fakeServer answers with each handler in turn, and then with the last one.
+type fakeServer struct {
+	server
 	mutex  sync.Mutex
 	ranges []string
 }
 
-func newMirror(t *testing.T, handlers ...http.HandlerFunc) *mirror {
-	m := &mirror{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func newFakeServer(t *testing.T, handlers ...http.HandlerFunc) *fakeServer {
+	m := &fakeServer{}
+	local := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/owner/model/resolve/abc/weights" {
 			t.Errorf("asked for %s", r.URL)
 		}
@@ -43,12 +43,12 @@ func newMirror(t *testing.T, handlers ...http.HandlerFunc) *mirror {
 		m.mutex.Unlock()
 		handler(w, r)
 	}))
-	t.Cleanup(server.Close)
-	m.source = source{server.URL, time.Millisecond, time.Minute}
+	t.Cleanup(local.Close)
+	m.server = server{local.URL, func(int) time.Duration { return time.Millisecond }, time.Minute}
 	return m
 }
 
-func (m *mirror) asked() []string {
+func (m *fakeServer) asked() []string {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return slices.Clone(m.ranges)
@@ -108,7 +108,7 @@ func TestFetch(t *testing.T) {
 		"another, longer one": {nil, handlers{text("x" + content)}, []string{"", ""}, "not the model"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, dir := newMirror(t, c.handlers...), t.TempDir()
+			m, dir := newFakeServer(t, c.handlers...), t.TempDir()
 			for name, text := range c.before {
 				if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 					t.Fatal(err)
@@ -119,7 +119,7 @@ func TestFetch(t *testing.T) {
 				if last = done; done > total || total != repo.Size() {
 					t.Errorf("progress was %d of %d", done, total)
 				}
-			}, m.source)
+			}, m.server)
 			if !slices.Equal(m.asked(), c.ranges) {
 				t.Errorf("asked for %q, want %q", m.asked(), c.ranges)
 			}
@@ -136,7 +136,7 @@ func TestFetch(t *testing.T) {
 }
 
 func TestAnInterruptedFetchResumesAndIsPrivate(t *testing.T) {
-	m, dir := newMirror(t, stalls, whole), filepath.Join(t.TempDir(), "model")
+	m, dir := newFakeServer(t, stalls, whole), filepath.Join(t.TempDir(), "model")
 	t.Setenv("HF_ENDPOINT", m.endpoint+"/")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -159,24 +159,25 @@ func TestAnInterruptedFetchResumesAndIsPrivate(t *testing.T) {
 }
 
 func TestSilenceEndsATry(t *testing.T) {
-	m := newMirror(t, stalls)
-	m.patience = 20 * time.Millisecond
-	if err := repo.fetch(t.Context(), t.TempDir(), nil, m.source); err == nil || !strings.Contains(err.Error(), "sent nothing") {
+	m := newFakeServer(t, stalls)
+	m.silenceTimeout = 20 * time.Millisecond
+	if err := repo.fetch(t.Context(), t.TempDir(), nil, m.server); err == nil || !strings.Contains(err.Error(), "sent nothing") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestFetchesAtOnceDownloadOnce(t *testing.T) {
-	m, dir := newMirror(t, whole), t.TempDir()
+	m, dir := newFakeServer(t, whole), t.TempDir()
 	var running sync.WaitGroup
 	for range 4 {
 		running.Go(func() {
-			if err := repo.fetch(t.Context(), dir, nil, m.source); err != nil {
+			if err := repo.fetch(t.Context(), dir, nil, m.server); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	if running.Wait(); len(m.asked()) != 1 {
+	running.Wait()
+	if len(m.asked()) != 1 {
 		t.Errorf("asked for %q", m.asked())
 	}
 }
@@ -186,11 +187,15 @@ func TestABadEndpointIsExplainedWithoutItsPassword(t *testing.T) {
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 	untrusted.StartTLS()
 	defer untrusted.Close()
+	noRetry := func(int) time.Duration {
+		t.Error("it tried again")
+		return 0
+	}
 	for endpoint, want := range map[string]string{
 		"me:hunter2": "HF_ENDPOINT is not an http",
 		strings.Replace(untrusted.URL, "//", "//me:hunter2@", 1): "certificate",
 	} {
-		err := repo.fetch(t.Context(), t.TempDir(), nil, source{endpoint, time.Hour, time.Minute})
+		err := repo.fetch(t.Context(), t.TempDir(), nil, server{endpoint, noRetry, time.Minute})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v", err)
 		}

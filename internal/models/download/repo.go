@@ -1,5 +1,5 @@
-// Package download downloads pinned files from Hugging Face. A file appears under its
-// own name only when it is whole and has the right checksum.
+// Package download fetches pinned files from Hugging Face. A file appears under
+// its own name only when it is whole and has the right checksum.
 package download
 
 import (
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/worker"
 )
 
 // ErrDamaged means that a file is not the one that was pinned.
@@ -90,13 +91,13 @@ func Checksum(path string) (string, error) {
 
 // Fetch downloads the files that are missing or damaged in dir, from HF_ENDPOINT
 // if that is set. It resumes where an earlier call stopped, and waits its turn
-// if another is at work. progress may be nil.
+// if another is running. progress may be nil.
 func (r Repo) Fetch(ctx context.Context, dir string, progress Progress) error {
 	endpoint := cmp.Or(strings.TrimSpace(os.Getenv("HF_ENDPOINT")), "https://huggingface.co")
-	return r.fetch(ctx, dir, progress, source{strings.TrimRight(endpoint, "/"), time.Second, time.Minute})
+	return r.fetch(ctx, dir, progress, server{strings.TrimRight(endpoint, "/"), Backoff, time.Minute})
 }
 
-func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from source) error {
+func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from server) error {
 	if progress == nil {
 		progress = func(int64, int64) {}
 	}
@@ -107,13 +108,13 @@ func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from sou
 	if err := disk.PrivateDir(dir); err != nil {
 		return err
 	}
-	unlock, err := disk.Lock(filepath.Join(dir, ".lock"))
-	for ; errors.Is(err, disk.ErrLocked); unlock, err = disk.Lock(filepath.Join(dir, ".lock")) {
-		if err := Sleep(ctx, from.pause/5); err != nil {
-			return err
-		}
-	}
-	if err != nil {
+	var unlock func()
+	var lockErr error
+	err := worker.Poll(ctx, 200*time.Millisecond, func() bool {
+		unlock, lockErr = disk.Lock(filepath.Join(dir, ".lock"))
+		return !errors.Is(lockErr, disk.ErrLocked)
+	})
+	if err := cmp.Or(err, lockErr); err != nil {
 		return err
 	}
 	defer unlock()
@@ -132,14 +133,4 @@ func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from sou
 		progress(done, r.Size())
 	}
 	return nil
-}
-
-// Sleep returns early, with its error, when ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

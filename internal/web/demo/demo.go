@@ -16,8 +16,8 @@ import (
 	"aforesaid/rpc"
 )
 
-// patience only has to tell slow from stuck.
-const patience = time.Minute
+// These only have to tell slow from stuck.
+const startTimeout, stopTimeout = time.Minute, 10 * time.Second
 
 // Demo is a temporary folder, and the daemon that serves it.
 type Demo struct {
@@ -45,7 +45,7 @@ func Start(ctx context.Context, exe string) (_ *Demo, err error) {
 	if err := d.startDaemon(exe); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	client, err := d.dial(ctx)
 	if err != nil {
@@ -64,13 +64,15 @@ func (d *Demo) startDaemon(exe string) error {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	cmd.Dir, cmd.Stderr = d.user, &d.stderr
-	launch.Detach(cmd) // Ctrl-C is for us, who then stop it
+	cmd.Dir = d.user
+	cmd.Stderr = &d.stderr
+	launch.Detach(cmd) // Ctrl-C reaches only this process, which then stops the daemon
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	d.daemon, d.exited = cmd, make(chan struct{})
+	d.daemon = cmd
+	d.exited = make(chan struct{})
 	go func() {
 		defer close(d.exited)
 		_ = cmd.Wait() // stderr says more
@@ -99,7 +101,7 @@ func (d *Demo) Close() error {
 		if d.daemon.Process.Signal(os.Interrupt) != nil {
 			_ = d.daemon.Process.Kill() // Windows has no interrupt
 		}
-		stuck := time.AfterFunc(patience/6, func() { _ = d.daemon.Process.Kill() })
+		stuck := time.AfterFunc(stopTimeout, func() { _ = d.daemon.Process.Kill() })
 		defer stuck.Stop()
 		<-d.exited
 	}

@@ -1,13 +1,14 @@
 package demo
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/google/uuid"
 )
 
 type object = map[string]any
@@ -22,15 +23,18 @@ type transcript struct {
 }
 
 func newTranscript(user, dir string, s session, clock func() time.Time) (*transcript, error) {
-	t := &transcript{agent: s.Agent, id: uuid(), dir: dir, branch: s.Branch, clock: clock}
+	t := &transcript{agent: s.Agent, id: uuid.NewString(), dir: dir, branch: s.Branch, clock: clock}
 	switch s.Agent {
 	case "claude":
-		t.add, t.path = t.addClaude, filepath.Join(user, ".claude", "projects", s.Project, t.id+".jsonl")
+		t.add = t.addClaude
+		t.path = filepath.Join(user, ".claude", "projects", s.Project, t.id+".jsonl")
 	case "codex":
-		t.add, t.path = t.addCodex, filepath.Join(user, ".codex", "sessions", "rollout-"+t.id+".jsonl")
+		t.add = t.addCodex
+		t.path = filepath.Join(user, ".codex", "sessions", "rollout-"+t.id+".jsonl")
 		t.codex("session_meta", object{"id": t.id, "cwd": dir, "source": "cli", "git": object{"branch": s.Branch}})
 	case "gemini":
-		t.add, t.path = t.addGemini, filepath.Join(user, ".gemini", "tmp", s.Project, "chats", "session-"+t.id+".jsonl")
+		t.add = t.addGemini
+		t.path = filepath.Join(user, ".gemini", "tmp", s.Project, "chats", "session-"+t.id+".jsonl")
 		t.record(object{"sessionId": t.id, "projectHash": s.Project, "startTime": clock(), "directories": []string{dir}})
 	default:
 		return nil, fmt.Errorf("the history has an unknown agent, %q", s.Agent)
@@ -58,13 +62,13 @@ func (t *transcript) flush() error {
 func (t *transcript) addClaude(turn turn) {
 	message := func(role string, block object) {
 		t.record(object{
-			"type": role, "uuid": uuid(), "sessionId": t.id, "cwd": t.dir, "gitBranch": t.branch,
-			"message": object{"id": uuid(), "role": role, "content": []object{block}},
+			"type": role, "uuid": uuid.NewString(), "sessionId": t.id, "cwd": t.dir, "gitBranch": t.branch,
+			"message": object{"id": uuid.NewString(), "role": role, "content": []object{block}},
 		})
 	}
 	message("user", object{"type": "text", "text": turn.Prompt})
 	for _, tool := range turn.Tools {
-		id := uuid()
+		id := uuid.NewString()
 		name, input := t.call(tool, "Bash", "Edit")
 		message("assistant", object{"type": "tool_use", "id": id, "name": name, "input": input})
 		message("user", object{"type": "tool_result", "tool_use_id": id, "content": tool.Output, "is_error": tool.Failed})
@@ -86,7 +90,7 @@ func (t *transcript) codex(kind string, payload object) {
 func (t *transcript) addCodex(turn turn) {
 	t.codex("event_msg", object{"type": "user_message", "message": turn.Prompt})
 	for _, tool := range turn.Tools {
-		event := object{"type": "exec_command_end", "call_id": uuid(), "command": []string{"bash", "-lc", tool.Run}, "stdout": tool.Output}
+		event := object{"type": "exec_command_end", "call_id": uuid.NewString(), "command": []string{"bash", "-lc", tool.Run}, "stdout": tool.Output}
 		if tool.Edit != "" {
 			event["type"], event["changes"] = "patch_apply_end", object{filepath.Join(t.dir, tool.Edit): object{"type": "update"}}
 		}
@@ -99,23 +103,18 @@ func (t *transcript) addCodex(turn turn) {
 }
 
 func (t *transcript) addGemini(turn turn) {
-	t.record(object{"type": "user", "id": uuid(), "content": []object{{"text": turn.Prompt}}})
+	t.record(object{"type": "user", "id": uuid.NewString(), "content": []object{{"text": turn.Prompt}}})
 	for _, tool := range turn.Tools {
-		id, status := uuid(), "success"
+		id := uuid.NewString()
+		status := "success"
 		if tool.Failed {
 			status = "error"
 		}
 		name, args := t.call(tool, "run_shell_command", "replace")
 		result := object{"functionResponse": object{"id": id, "name": name, "response": object{"output": tool.Output}}}
-		t.record(object{"type": "gemini", "id": uuid(), "model": "demo", "content": "", "toolCalls": []object{
+		t.record(object{"type": "gemini", "id": uuid.NewString(), "model": "demo", "content": "", "toolCalls": []object{
 			{"id": id, "name": name, "args": args, "status": status, "result": []object{result}},
 		}})
 	}
-	t.record(object{"type": "gemini", "id": uuid(), "model": "demo", "content": turn.Reply})
-}
-
-func uuid() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	t.record(object{"type": "gemini", "id": uuid.NewString(), "model": "demo", "content": turn.Reply})
 }

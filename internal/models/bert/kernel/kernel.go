@@ -46,7 +46,7 @@ func Name() string { return active.name }
 // RoundUp returns the first multiple of step that is at least n.
 func RoundUp(n, step int) int { return (n + step - 1) / step * step }
 
-func whole(n int) {
+func checkLength(n int) {
 	if n <= 0 || n%Lanes != 0 {
 		panic("kernel: a length is not a positive multiple of Lanes")
 	}
@@ -55,7 +55,7 @@ func whole(n int) {
 // AddNorm sets x to the layer normalisation of x + y.
 func AddNorm(x, y, gain, bias []float32, epsilon float32) {
 	n := len(x)
-	whole(n)
+	checkLength(n)
 	mean := active.add(x, y[:n]) / float32(n)
 	variance := active.squares(x, mean) / float32(n)
 	active.affine(x, gain[:n], bias[:n], mean, float32(1/math.Sqrt(float64(variance+epsilon))))
@@ -63,7 +63,7 @@ func AddNorm(x, y, gain, bias []float32, epsilon float32) {
 
 // GELU applies the exact activation, not its tanh approximation.
 func GELU(x []float32) {
-	whole(len(x))
+	checkLength(len(x))
 	active.gelu(x)
 }
 
@@ -71,7 +71,7 @@ func GELU(x []float32) {
 // n is any positive number; x is overwritten up to the next multiple of Lanes.
 func Softmax(x []float32, n int, scale float32) {
 	x = x[:RoundUp(n, Lanes)]
-	whole(len(x))
+	checkLength(len(x))
 	for i := n; i < len(x); i++ {
 		x[i] = -math.MaxFloat32
 	}
@@ -87,7 +87,7 @@ type Grid struct {
 // Multiply sets out to a × b, where a is rows by depth and b is depth by
 // columns. depth is any positive number.
 func Multiply(out, a, b Grid, rows, depth, columns int) {
-	whole(columns)
+	checkLength(columns)
 	rows = RoundUp(rows, TileRows)
 	if depth <= 0 || out.Stride < columns || a.Stride < depth || b.Stride < columns {
 		panic("kernel: rows overlap or are empty")

@@ -17,9 +17,11 @@ type Rows struct {
 
 // Reset makes room for count rows, and reuses the memory that r has.
 func (r *Rows) Reset(count, width int) {
-	whole(width)
+	checkLength(width)
 	count = RoundUp(count, TileRows)
-	r.width, r.values, r.scales = width, Resize(r.values, count*width), Resize(r.scales, count)
+	r.width = width
+	r.values = Resize(r.values, count*width)
+	r.scales = Resize(r.scales, count)
 }
 
 // Resize returns n elements of any value, in the memory of s if that is enough.
@@ -57,7 +59,7 @@ type Linear struct {
 
 // NewLinear packs weights, which has a row for each number in bias.
 func NewLinear(weights, bias []float32) *Linear {
-	whole(len(bias))
+	checkLength(len(bias))
 	inputs := len(weights) / len(bias)
 	l := &Linear{inputs, make([]int16, len(weights)), make([]float32, len(bias)), bias}
 	var row Rows

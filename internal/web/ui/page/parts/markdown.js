@@ -19,7 +19,7 @@ export function inline(text) {
 }
 
 /** @param {string} code @param {string} [language] @returns {HTMLElement} */
-export function codeBlock(code, language) {
+function codeBlock(code, language) {
   const copy = button('Copy', async () => {
     copy.textContent = await navigator.clipboard.writeText(plain(code)).then(() => 'Copied', () => 'Not allowed');
     setTimeout(() => { copy.textContent = 'Copy'; }, 1500);
