@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	kardianos "github.com/kardianos/service"
+
+	"aforesaid/internal/base/files"
 )
 
 type launchd struct{}
 
-// The agent is not marked as Background, which would throttle the answers that
+// The job is not marked as Background, which would throttle the answers that
 // prompts wait for.
-const agentFile = `<?xml version="1.0" encoding="UTF-8"?>
+const plistFile = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
 <dict>
@@ -39,7 +41,7 @@ const agentFile = `<?xml version="1.0" encoding="UTF-8"?>
 </plist>
 `
 
-var agentProgram = regexp.MustCompile(`<key>ProgramArguments</key>\s*<array>\s*<string>([^<]*)</string>`)
+var plistProgram = regexp.MustCompile(`<key>ProgramArguments</key>\s*<array>\s*<string>([^<]*)</string>`)
 
 func (launchd) name() string { return "launchd" }
 
@@ -52,15 +54,11 @@ func (launchd) render(u unit) (string, error) {
 	for _, word := range append([]string{u.Executable}, u.arguments()...) {
 		fmt.Fprintf(&words, "\t\t<string>%s</string>\n", escapeXML(word))
 	}
-	return fmt.Sprintf(agentFile, u.name, words.String()), nil
+	return fmt.Sprintf(plistFile, u.name, words.String()), nil
 }
 
 func (launchd) executable(text string) string {
-	match := agentProgram.FindStringSubmatch(text)
-	if match == nil {
-		return ""
-	}
-	return html.UnescapeString(match[1])
+	return html.UnescapeString(captured(plistProgram, text))
 }
 
 // available guards every use of the library, which finds LaunchAgents through
@@ -69,7 +67,7 @@ func (launchd) available(u unit) bool {
 	if !isAccountHome(u.userHome) {
 		return false
 	}
-	_, err := run(queryLimit, "launchctl", "print", loginDomain())
+	_, err := run(queryTimeout, "launchctl", "print", loginDomain())
 	return err == nil
 }
 
@@ -78,12 +76,12 @@ func loginDomain() string { return fmt.Sprintf("gui/%d", os.Getuid()) }
 func (launchd) target(u unit) string { return loginDomain() + "/" + u.name }
 
 func (l launchd) loaded(u unit) bool {
-	_, err := run(queryLimit, "launchctl", "print", l.target(u))
+	_, err := run(queryTimeout, "launchctl", "print", l.target(u))
 	return err == nil
 }
 
 func (launchd) running(u unit) (running bool, err error) {
-	err = through(u, "", func(s kardianos.Service) error {
+	err = callLibrary(u, "", func(s kardianos.Service) error {
 		status, err := s.Status()
 		running = status == kardianos.StatusRunning
 		return err
@@ -92,14 +90,14 @@ func (launchd) running(u unit) (running bool, err error) {
 }
 
 func (l launchd) register(u unit, text string) error {
-	if exists(l.path(u)) {
-		return rewrite(l.path(u), []byte(text))
+	if files.Exists(l.path(u)) {
+		return files.Update(l.path(u), []byte(text), definitionMode)
 	}
-	return through(u, text, kardianos.Service.Install)
+	return callLibrary(u, text, kardianos.Service.Install)
 }
 
-func (l launchd) unregister(u unit, live bool) error {
-	if live && exists(l.path(u)) {
+func (l launchd) unregister(u unit, reachable bool) error {
+	if reachable && files.Exists(l.path(u)) {
 		if err := l.stop(u); err != nil {
 			return err
 		}
@@ -109,16 +107,16 @@ func (l launchd) unregister(u unit, live bool) error {
 
 func (l launchd) start(u unit) error {
 	if !l.loaded(u) {
-		return through(u, "", kardianos.Service.Start)
+		return callLibrary(u, "", kardianos.Service.Start)
 	}
-	_, err := run(changeLimit, "launchctl", "kickstart", l.target(u))
+	_, err := run(changeTimeout, "launchctl", "kickstart", l.target(u))
 	return err
 }
 
-// stop unloads the agent, so the next start reads its definition again.
+// stop unloads the job, so the next start reads its definition again.
 func (l launchd) stop(u unit) error {
 	if !l.loaded(u) {
 		return nil
 	}
-	return through(u, "", kardianos.Service.Stop)
+	return callLibrary(u, "", kardianos.Service.Stop)
 }

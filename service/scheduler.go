@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"html"
@@ -13,7 +14,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/worker"
 )
 
 // scheduler is the Windows Task Scheduler. The library is of no use here: it
@@ -83,11 +86,7 @@ func quoteWindows(path string) string {
 }
 
 func (scheduler) executable(text string) string {
-	match := taskProgram.FindStringSubmatch(html.UnescapeString(text))
-	if match == nil {
-		return ""
-	}
-	return match[1]
+	return captured(taskProgram, html.UnescapeString(text))
 }
 
 func (scheduler) available(u unit) bool { return isAccountHome(u.userHome) }
@@ -108,14 +107,14 @@ func (s scheduler) register(u unit, text string) error {
 	if err := disk.PrivateDir(u.Home); err != nil {
 		return err
 	}
-	if err := rewrite(s.path(u), data); err != nil {
+	if err := files.Update(s.path(u), data, definitionMode); err != nil {
 		return err
 	}
 	return s.schtasks(u, "/Create", "/F", "/XML", s.path(u))
 }
 
-func (s scheduler) unregister(u unit, live bool) error {
-	if live && s.schtasks(u, "/Query") == nil {
+func (s scheduler) unregister(u unit, reachable bool) error {
+	if reachable && s.schtasks(u, "/Query") == nil {
 		if err := s.stop(u); err != nil {
 			return err
 		}
@@ -130,16 +129,15 @@ func (s scheduler) start(u unit) error { return s.schtasks(u, "/Run") }
 
 func (s scheduler) stop(u unit) error {
 	err := s.schtasks(u, "/End")
-	deadline := time.Now().Add(changeLimit)
-	for ; disk.Held(supervisorLock(u.Home)); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return errors.Join(errors.New("the task is still running"), err)
-		}
+	ctx, cancel := context.WithTimeout(context.Background(), changeTimeout)
+	defer cancel()
+	if worker.Poll(ctx, 50*time.Millisecond, func() bool { return !disk.Held(supervisorLock(u.Home)) }) != nil {
+		return errors.Join(errors.New("the task is still running"), err)
 	}
 	return nil
 }
 
 func (s scheduler) schtasks(u unit, verb string, args ...string) error {
-	_, err := run(changeLimit, "schtasks", append([]string{verb, "/TN", s.task(u)}, args...)...)
+	_, err := run(changeTimeout, "schtasks", append([]string{verb, "/TN", s.task(u)}, args...)...)
 	return err
 }

@@ -19,6 +19,8 @@ import (
 	"unicode/utf8"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/paths"
 )
 
 // ErrNoManager means that no service manager runs for this user, as in most
@@ -64,9 +66,9 @@ type manager interface {
 	running(u unit) (bool, error)
 	// register creates or replaces the definition, and enables it at login.
 	register(u unit, text string) error
-	// unregister stops the unit and removes its definition. Unless live, there
-	// is no manager to tell.
-	unregister(u unit, live bool) error
+	// unregister stops the unit and removes its definition. It tells the manager
+	// only if that is reachable.
+	unregister(u unit, reachable bool) error
 	start(u unit) error
 	stop(u unit) error
 }
@@ -88,7 +90,7 @@ func resolve(spec Spec) (manager, unit, error) {
 		return nil, u, ErrNoManager
 	}
 	u.userHome = filepath.Clean(userHome)
-	if !samePlace(u.Home, filepath.Join(userHome, ".aforesaid")) {
+	if !files.Same(u.Home, paths.ExpandTo(userHome, paths.DefaultHome)) {
 		sum := sha256.Sum256([]byte(u.Home))
 		u.name += fmt.Sprintf("-%x", sum[:4])
 	}
@@ -210,7 +212,7 @@ func control(spec Spec, verb string, steps ...func(manager, unit) error) error {
 	if !m.available(u) {
 		return ErrNoManager
 	}
-	if !exists(m.path(u)) {
+	if !files.Exists(m.path(u)) {
 		return errNotInstalled
 	}
 	for _, step := range steps {
@@ -234,7 +236,7 @@ func Status(spec Spec) (State, error) {
 	if m.available(u) {
 		state.Manager = m.name()
 	}
-	if !exists(state.Definition) {
+	if !files.Exists(state.Definition) {
 		return state, nil
 	}
 	state.Installed = true

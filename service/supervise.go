@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/worker"
 )
 
 const restartDelay = 2 * time.Second
@@ -24,16 +25,11 @@ func Supervise(ctx context.Context, spec Spec) error {
 	if err := errors.Join(checkPath("program", spec.Executable), checkPath("home", spec.Home)); err != nil {
 		return err
 	}
-	lock := supervisorLock(spec.Home)
-	if err := errors.Join(disk.PrivateDir(spec.Home), disk.PrivateDir(filepath.Dir(lock))); err != nil {
+	if err := disk.PrivateDir(spec.Home); err != nil {
 		return err
 	}
 	// Status holds the lock for an instant when it looks.
-	unlock, err := disk.Lock(lock)
-	for try := 0; errors.Is(err, disk.ErrLocked) && try < 10; try++ {
-		time.Sleep(20 * time.Millisecond)
-		unlock, err = disk.Lock(lock)
-	}
+	unlock, err := files.AwaitLock(ctx, supervisorLock(spec.Home), 200*time.Millisecond)
 	if err != nil {
 		return fmt.Errorf("become the only supervisor of %s: %w", spec.Home, err)
 	}
@@ -42,16 +38,13 @@ func Supervise(ctx context.Context, spec Spec) error {
 	for ctx.Err() == nil {
 		cmd := exec.CommandContext(ctx, spec.Executable, unit{Spec: spec}.arguments()...)
 		// Windows has no such signal, but there the daemon shares our console
-		// and is told when that closes. WaitDelay kills one that lingers.
+		// and is told when that closes. WaitDelay kills one that does not exit.
 		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-		cmd.WaitDelay = queryLimit
+		cmd.WaitDelay = queryTimeout
 		if err := cmd.Run(); ctx.Err() == nil && !errors.As(err, new(*exec.ExitError)) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(restartDelay):
-		}
+		_ = worker.Sleep(ctx, restartDelay) // the loop checks ctx
 	}
 	return nil
 }

@@ -11,46 +11,44 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
 	kardianos "github.com/kardianos/service"
 
-	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
 )
 
 const (
-	description = "aforesaid, a local memory for coding agents"
-	// queryLimit bounds a question to the manager, and changeLimit an order.
-	queryLimit  = 5 * time.Second
-	changeLimit = 45 * time.Second
+	description    = "aforesaid, a local memory for coding agents"
+	definitionMode = 0o644
+	// queryTimeout bounds a question to the manager, and changeTimeout a start, stop or registration.
+	queryTimeout  = 5 * time.Second
+	changeTimeout = 45 * time.Second
 )
 
 // arguments follow the program's path in a definition.
 func (u unit) arguments() []string { return []string{"serve", "--managed", "--home", u.Home} }
 
-// library returns u as kardianos/service sees it. Its templates neither start
-// at login nor quote paths, so ours only repeats text that is already complete.
-func library(u unit, text string) (kardianos.Service, error) {
+// callLibrary does one of the library's actions, such as kardianos.Service.Start.
+// Its templates neither start at login nor quote paths, so ours only repeats
+// text, which is the complete definition.
+func callLibrary(u unit, text string, action func(kardianos.Service) error) error {
 	const verbatim = "{{range Arguments}}{{.}}{{end}}"
-	return kardianos.New(nil, &kardianos.Config{
+	s, err := kardianos.New(nil, &kardianos.Config{
 		Name: u.name, Executable: u.Executable, Arguments: []string{text},
 		Option: kardianos.KeyValue{"UserService": true, "SystemdScript": verbatim, "LaunchdConfig": verbatim},
 	})
-}
-
-// through does one of the library's actions, such as kardianos.Service.Start.
-func through(u unit, text string, action func(kardianos.Service) error) error {
-	s, err := library(u, text)
 	if err != nil {
 		return err
 	}
 	return action(s)
 }
 
-// run returns what a manager's tool printed. An error quotes its complaint.
-func run(limit time.Duration, tool string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+// run returns what a manager's tool printed. An error quotes its standard error.
+func run(timeout time.Duration, tool string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, tool, args...)
@@ -65,29 +63,7 @@ func run(limit time.Duration, tool string, args ...string) (string, error) {
 // isAccountHome reports whether the user database gives this user that folder.
 func isAccountHome(path string) bool {
 	account, err := user.Current()
-	return err == nil && samePlace(account.HomeDir, path)
-}
-
-func samePlace(a, b string) bool {
-	if filepath.Clean(a) == filepath.Clean(b) {
-		return true
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// rewrite leaves a file alone if it already holds data.
-func rewrite(path string, data []byte) error {
-	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
-		return nil
-	}
-	return disk.WriteFile(path, data, 0o644)
+	return err == nil && files.Same(account.HomeDir, path)
 }
 
 // remove deletes a file, and the folders below top that this leaves empty.
@@ -99,16 +75,18 @@ func remove(path, top string) error {
 	if err != nil {
 		return err
 	}
-	for dir := filepath.Dir(path); len(dir) > len(top) && removedIfEmpty(dir); {
+	for dir := filepath.Dir(path); len(dir) > len(top) && files.RemoveEmptyDir(dir); {
 		dir = filepath.Dir(dir)
 	}
 	return nil
 }
 
-// removedIfEmpty spares a link, whose removal would succeed whatever lay behind it.
-func removedIfEmpty(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && os.Remove(dir) == nil
+// captured joins the groups of pattern's first match in text.
+func captured(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return strings.Join(match[1:], "")
+	}
+	return ""
 }
 
 func escapeXML(text string) string {

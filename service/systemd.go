@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	kardianos "github.com/kardianos/service"
+
+	"aforesaid/internal/base/files"
 )
 
 type systemd struct{}
@@ -61,19 +63,15 @@ func (systemd) render(u unit) (string, error) {
 }
 
 func (systemd) executable(text string) string {
-	match := unitProgram.FindStringSubmatch(text)
-	if match == nil {
-		return ""
-	}
-	return unitUnescape.Replace(match[1] + match[2])
+	return unitUnescape.Replace(captured(unitProgram, text))
 }
 
 func (systemd) available(u unit) bool {
-	if !exists("/run/systemd/system") {
+	if !files.Exists("/run/systemd/system") {
 		return false
 	}
-	environment, err := run(queryLimit, "systemctl", "--user", "show-environment")
-	return err == nil && samePlace(managerHome(environment), u.userHome)
+	environment, err := run(queryTimeout, "systemctl", "--user", "show-environment")
+	return err == nil && files.Same(managerHome(environment), u.userHome)
 }
 
 // managerHome finds HOME in what show-environment printed, where a value with
@@ -94,18 +92,18 @@ func managerHome(environment string) string {
 
 // running does not ask the library, which counts the wait after a crash.
 func (systemd) running(u unit) (bool, error) {
-	pid, err := run(queryLimit, "systemctl", "--user", "show", "--property=MainPID", u.name+".service")
+	pid, err := run(queryTimeout, "systemctl", "--user", "show", "--property=MainPID", u.name+".service")
 	return err == nil && strings.TrimSpace(pid) != "MainPID=0", err
 }
 
 func (s systemd) register(u unit, text string) error {
-	if !exists(s.path(u)) {
+	if !files.Exists(s.path(u)) {
 		// Where the file was written, the steps below repair or explain a failure.
-		if err := through(u, text, kardianos.Service.Install); err == nil || !exists(s.path(u)) {
+		if err := callLibrary(u, text, kardianos.Service.Install); err == nil || !files.Exists(s.path(u)) {
 			return err
 		}
 	}
-	if err := rewrite(s.path(u), []byte(text)); err != nil {
+	if err := files.Update(s.path(u), []byte(text), definitionMode); err != nil {
 		return err
 	}
 	// By path, since a manager with its own XDG_CONFIG_HOME looks elsewhere.
@@ -113,10 +111,10 @@ func (s systemd) register(u unit, text string) error {
 	return systemctl("enable", s.path(u))
 }
 
-func (s systemd) unregister(u unit, live bool) error {
+func (s systemd) unregister(u unit, reachable bool) error {
 	path := s.path(u)
-	live = live && exists(path)
-	if live {
+	tellManager := reachable && files.Exists(path)
+	if tellManager {
 		if err := s.stop(u); err != nil {
 			return err
 		}
@@ -126,13 +124,13 @@ func (s systemd) unregister(u unit, live bool) error {
 	if err := remove(wants, u.userHome); err != nil {
 		return err
 	}
-	if live {
+	if tellManager {
 		_ = systemctl("disable", u.name+".service") // for links that are kept elsewhere
 	}
 	if err := remove(path, u.userHome); err != nil {
 		return err
 	}
-	if live {
+	if tellManager {
 		return systemctl("daemon-reload")
 	}
 	return nil
@@ -151,6 +149,6 @@ func (s systemd) stop(u unit) error {
 
 // systemctl is used where the library would drop the reason for a failure.
 func systemctl(args ...string) error {
-	_, err := run(changeLimit, "systemctl", append([]string{"--user"}, args...)...)
+	_, err := run(changeTimeout, "systemctl", append([]string{"--user"}, args...)...)
 	return err
 }

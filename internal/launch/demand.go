@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
@@ -19,6 +19,7 @@ const demandInterval = 10 * time.Second
 
 func demandFile(home string) string { return paths.Home(home).Path(paths.OnDemand) }
 
+// demandStamp is a file that exists from a hook's start of the daemon until MarkStarted.
 func demandStamp(home string) string { return paths.Home(home).Path(paths.StartStamp) }
 
 // EnableOnDemand lets hooks start exe as the daemon of home.
@@ -26,27 +27,14 @@ func EnableOnDemand(home, exe string) error {
 	if !filepath.IsAbs(exe) {
 		return fmt.Errorf("start on demand: %q is not an absolute path", exe)
 	}
-	if OnDemand(home) == exe {
-		return nil
-	}
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	// A hook must never read half a path.
-	temp := demandFile(home) + "." + strconv.Itoa(os.Getpid())
-	if err := os.WriteFile(temp, []byte(exe+"\n"), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temp, demandFile(home))
+	return files.Update(demandFile(home), []byte(exe+"\n"), 0o600)
 }
 
 // DisableOnDemand undoes EnableOnDemand, if there is anything to undo.
-func DisableOnDemand(home string) error {
-	if err := os.Remove(demandFile(home)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func DisableOnDemand(home string) error { return files.Remove(demandFile(home)) }
 
 // OnDemand returns the program that hooks may start, or "".
 func OnDemand(home string) string {
@@ -57,8 +45,8 @@ func OnDemand(home string) string {
 	return ""
 }
 
-// StartOnDemand starts the daemon if EnableOnDemand allows it and no other start is
-// still unanswered. It does not wait.
+// StartOnDemand starts the daemon if EnableOnDemand allows it and no other hook
+// is starting it. It does not wait.
 func StartOnDemand(home string) error {
 	exe := OnDemand(home)
 	if exe == "" {
@@ -69,7 +57,7 @@ func StartOnDemand(home string) error {
 		return err
 	}
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() >= demandInterval {
-		_ = os.Remove(stamp) // a rival may have been first
+		_ = os.Remove(stamp) // another hook may have been first
 	}
 	file, err := os.OpenFile(stamp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {

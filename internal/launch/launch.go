@@ -38,7 +38,7 @@ func Log(home string) string {
 // Start runs "exe serve --home home" and returns without waiting for it to
 // listen. Both paths must be absolute.
 func Start(exe, home string) (*Process, error) {
-	log, offset, err := openLog(Log(home))
+	log, offset, err := OpenLog(home)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Start(exe, home string) (*Process, error) {
 	cmd.Dir = filepath.VolumeName(exe) + string(filepath.Separator)
 	cmd.Env = environment(os.Environ())
 	cmd.Stderr = log
-	detach(cmd)
+	Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -82,16 +82,17 @@ func (p *Process) Reason() string {
 		return p.state
 	}
 	defer log.Close()
-	said, _ := io.ReadAll(io.NewSectionReader(log, p.offset, maxReason))
-	if reason := strings.TrimSpace(string(said)); reason != "" {
+	output, _ := io.ReadAll(io.NewSectionReader(log, p.offset, maxReason))
+	if reason := strings.TrimSpace(string(output)); reason != "" {
 		return reason
 	}
 	return p.state
 }
 
-// openLog opens the log for appending, since rival daemons share it, and
-// returns where the new output will begin.
-func openLog(path string) (*os.File, int64, error) {
+// OpenLog opens Log for appending, since daemons that start together share it,
+// and returns where the new output will begin.
+func OpenLog(home string) (*os.File, int64, error) {
+	path := Log(home)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, 0, fmt.Errorf("create the log folder: %w", err)
 	}
@@ -112,7 +113,8 @@ func environment(caller []string) []string {
 	env := make([]string, 0, len(caller))
 	for _, pair := range caller {
 		name, value, _ := strings.Cut(pair, "=")
-		switch name = strings.ToUpper(name); {
+		name = strings.ToUpper(name)
+		switch {
 		case strings.HasPrefix(name, "AFORESAID_SAVE_"), strings.HasPrefix(name, "AFORESAID_AUTO_RECALL"):
 			// Each hook call brings its own. Inherited, they would override
 			// config.toml for every agent until the daemon stops.

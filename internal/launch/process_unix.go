@@ -10,7 +10,8 @@ import (
 	"syscall"
 )
 
-func detach(cmd *exec.Cmd) {
+// Detach has cmd start outside this process's terminal and process group.
+func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Descriptors that we inherited would pass to the daemon too, and whoever
 	// waits for such a pipe to close would wait for ever.

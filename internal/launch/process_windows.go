@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func detach(cmd *exec.Cmd) {
+// Detach has cmd start outside this process's terminal and process group.
+func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		HideWindow:    true,
 		CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP,
