@@ -20,11 +20,10 @@ type Agent struct {
 	// Programs are its commands on PATH.
 	Programs []string
 
-	Folders Folders
-	Hooks   Hooks
-	Servers Servers
-	// RetentionSetting is the key of settings.json that says when it deletes transcripts.
-	RetentionSetting string
+	Folders   Folders
+	Hooks     Hooks
+	Servers   Servers
+	Retention Retention
 }
 
 // Folders says where an agent keeps its files. The fields that end in Var name
@@ -45,7 +44,9 @@ type Hooks struct {
 	// UserFile is within the agent's folder, and ProjectFile within a project.
 	// An agent that has neither runs no hooks.
 	UserFile, ProjectFile string
-	Layout                Layout
+	// FileIsOurs is set if those files hold our hooks alone.
+	FileIsOurs bool
+	Layout     Layout
 	// OnlyKeys, if set, are all the top-level keys that the agent tolerates in that file.
 	OnlyKeys []string
 	// Timeout is in the agent's own unit. The stub needs a quarter of a second.
@@ -109,9 +110,24 @@ const (
 type Servers struct {
 	// UserFile and ProjectFile are as in Hooks. Without them, the hooks' files are used.
 	UserFile, ProjectFile string
+	// InStateFile is set if UserFile also holds the agent's own state. That file
+	// lies beside the agent's folder unless ConfigVar is set, and the agent
+	// rewrites it under a lock.
+	InStateFile bool
 	// Type and Tools are what a server needs beside its command.
 	Type  string
 	Tools []string
+}
+
+// Retention says where an agent's settings.json tells when it deletes
+// transcripts. Keys are paths with dots, and are empty where it has none.
+type Retention struct {
+	// Setting is the key to show to the user.
+	Setting string
+	// AgeKey holds the age at which a transcript is deleted. AgeUnit is printed after it.
+	AgeKey, DefaultAge, AgeUnit string
+	// CountKey holds how many sessions are kept, and EnabledKey whether any is deleted.
+	CountKey, EnabledKey string
 }
 
 // Find returns the agent with that name, or the zero Agent.
@@ -135,6 +151,26 @@ func FolderVars() (names []string) {
 	for _, a := range All {
 		names = append(names, a.Folders.ConfigVar, a.Folders.UserVar, a.Folders.DataVar, a.Folders.TranscriptsVar)
 	}
+	return nonEmpty(names...)
+}
+
+// Installable lists the agents that have a folder of their own.
+func Installable() []Agent {
+	return slices.DeleteFunc(slices.Clone(All), func(a Agent) bool { return a.Folders.Config == "" })
+}
+
+// HasHooks is false for an agent whose transcripts are all that we use.
+func (a Agent) HasHooks() bool { return a.Hooks.UserFile != "" }
+
+// Session lists the events that install always hooks.
+func (e Events) Session() []string {
+	return nonEmpty(e.SessionStart, e.Prompt, e.Stop, e.PreCompact, e.SessionEnd)
+}
+
+// Tools lists the events that install hooks on request.
+func (e Events) Tools() []string { return nonEmpty(e.ToolStart, e.ToolEnd, e.ToolFailure) }
+
+func nonEmpty(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 

@@ -31,8 +31,8 @@ var All = []Agent{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
 		},
-		Servers:          Servers{UserFile: ".claude.json", ProjectFile: ".mcp.json", Type: "stdio"},
-		RetentionSetting: "cleanupPeriodDays",
+		Servers:   Servers{UserFile: ".claude.json", ProjectFile: ".mcp.json", InStateFile: true, Type: "stdio"},
+		Retention: Retention{Setting: "cleanupPeriodDays", AgeKey: "cleanupPeriodDays", DefaultAge: "30", AgeUnit: " days"},
 	},
 	{
 		Name: Codex, Title: "Codex", Color: "#2aa58c", Programs: []string{"codex"},
@@ -63,7 +63,10 @@ var All = []Agent{
 			},
 			MaxBytes: 100_000, NoStartAfterCompaction: true,
 		},
-		RetentionSetting: "general.sessionRetention",
+		Retention: Retention{
+			Setting: "general.sessionRetention", AgeKey: "general.sessionRetention.maxAge", DefaultAge: "30d",
+			CountKey: "general.sessionRetention.maxCount", EnabledKey: "general.sessionRetention.enabled",
+		},
 	},
 	{
 		Name: Qwen, Title: "Qwen Code", Color: "#a376e8", Programs: []string{"qwen"},
@@ -78,8 +81,8 @@ var All = []Agent{
 		Name: Copilot, Title: "Copilot CLI", Color: "#dc6aa5", Programs: []string{"copilot"},
 		Folders: Folders{Config: ".copilot", ConfigVar: "COPILOT_HOME", Transcripts: []string{"session-state"}},
 		Hooks: Hooks{
-			UserFile: "hooks/aforesaid.json", ProjectFile: ".github/hooks/aforesaid.json", Layout: PerShell, Timeout: 5,
-			Events: ClaudeEvents,
+			UserFile: "hooks/aforesaid.json", ProjectFile: ".github/hooks/aforesaid.json", FileIsOurs: true, Layout: PerShell,
+			Timeout: 5, WindowsShell: PowerShell, Events: ClaudeEvents,
 			OtherEvents: Events{
 				SessionStart: "sessionStart", Prompt: "userPromptSubmitted", Stop: "agentStop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
 				ToolStart: "preToolUse", ToolEnd: "postToolUse", ToolFailure: "postToolUseFailure",

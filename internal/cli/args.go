@@ -3,11 +3,15 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"aforesaid/internal/base/paths"
 )
 
 // addSection adds commands under one heading of the help.
@@ -94,8 +98,9 @@ func needText(what string) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) jsonFlag(cmd *cobra.Command) {
+func (a *app) jsonFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	return cmd
 }
 
 func (a *app) noWaitFlag(cmd *cobra.Command) {
@@ -107,35 +112,40 @@ const (
 	scopeProject = "project"
 )
 
-func scopeFlag(cmd *cobra.Command) *choice {
-	scope := &choice{value: scopeAll, allowed: []string{scopeAll, scopeProject}}
-	cmd.Flags().Var(scope, "scope", "every project, or only this folder's")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(scope.allowed, cobra.ShellCompDirectiveNoFileComp)))
-	return scope
+// scopeFlag takes its default from value, as the next two do.
+func scopeFlag(cmd *cobra.Command, value *string) {
+	allowed := []string{scopeAll, scopeProject}
+	cmd.Flags().Var(choice{value, allowed}, "scope", "every project, or only this folder's")
+	completeFlag(cmd, "scope", allowed)
 }
 
-// choiceFlag adds a flag that is empty unless given.
-func choiceFlag(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
-	flag := &choice{allowed: allowed}
-	cmd.Flags().Var(flag, name, usage+": "+strings.Join(allowed, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
-	return flag
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, allowed []string) {
+	cmd.Flags().Var(choice{value, allowed}, name, usage+": "+strings.Join(allowed, ", "))
+	completeFlag(cmd, name, allowed)
+}
+
+func limitFlag(cmd *cobra.Command, value *int, what string) {
+	cmd.Flags().VarP((*positive)(value), "limit", "k", "show at most N "+what)
+}
+
+func completeFlag(cmd *cobra.Command, name string, values []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // choice is a flag that takes one of a few words.
 type choice struct {
-	value   string
+	value   *string
 	allowed []string
 }
 
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
 
-func (c *choice) Set(value string) error {
+func (c choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
 		return errors.New("use " + strings.Join(c.allowed, " or "))
 	}
-	c.value = value
+	*c.value = value
 	return nil
 }
 
@@ -152,4 +162,48 @@ func (p *positive) Set(value string) error {
 	}
 	*p = positive(n)
 	return nil
+}
+
+// notBlank refuses flags that were given empty, as by an unset shell variable,
+// since leaving one out widens what a command does.
+func notBlank(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+// resolveIfPath makes a path absolute if it starts from "." or "~". Any other is a
+// name, or the end of a path.
+func resolveIfPath(cwd, path string) string {
+	if isRelativeToHere(path) {
+		return filepath.Join(cwd, path)
+	}
+	return paths.Expand(path)
+}
+
+// isRelativeToHere reports whether a path starts with "." or "..".
+func isRelativeToHere(path string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+	return first == "." || first == ".."
+}
+
+// absolute resolves a path that the user gave.
+func absolute(path string) (string, error) {
+	path, err := filepath.Abs(paths.Expand(path))
+	if err != nil {
+		return "", fmt.Errorf("find this folder: %w", err)
+	}
+	return path, nil
+}
+
+// workingDir is for commands that need this folder's project.
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("find this folder's project: %w", err)
+	}
+	return dir, nil
 }

@@ -3,18 +3,15 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/version"
-	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/cli/term"
+	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/plain"
 )
 
@@ -23,23 +20,10 @@ const (
 	exitUsage   = 2
 )
 
-// app is what the commands share.
-type app struct {
-	// out carries results. Notes and progress go to err, so that a pipe gets
-	// results alone.
-	out, err *screen
-
-	homeFlag string
-	json     bool
-	noWait   bool
-
-	home paths.Home // set before an action runs
-}
-
 // Main runs one command line and returns the exit status.
 func Main(args []string) int {
-	a := &app{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
-	root := a.rootCommand()
+	a := &app{out: term.NewScreen(os.Stdout), err: term.NewScreen(os.Stderr)}
+	root := rootCommand(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
 	if flushErr := a.out.Flush(); err == nil && flushErr != nil {
@@ -48,7 +32,7 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
-	a.note("%s %s", a.err.paint(red, errorPrefix), strings.TrimSpace(plain.Text(err.Error())))
+	a.note("%s %s", a.err.Paint(term.Red, control.ErrorPrefix), strings.TrimSpace(plain.Text(err.Error())))
 	if errors.As(err, new(failure)) {
 		return exitFailure
 	}
@@ -56,13 +40,11 @@ func Main(args []string) int {
 	return exitUsage
 }
 
-const errorPrefix = "aforesaid:"
-
 // failure marks an error from an action. Every other error arose while the
 // command line was parsed, and is wrong usage.
 type failure struct{ error }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "aforesaid",
 		Short: "A local memory for coding agents",
@@ -82,40 +64,12 @@ Commands start it when it is not running.`,
 	cobra.CheckErr(root.MarkPersistentFlagDirname("home"))
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 
-	addSection(root, "Your history", a.searchCommand(), a.showCommand(), a.sessionsCommand(), a.whyCommand(), a.usageCommand())
-	addSection(root, "What is kept", a.projectCommand(), a.pauseCommand(), a.resumeCommand(), a.forgetCommand(), a.exportCommand(), a.importCommand())
-	addSection(root, "Carrying on", slices.Concat([]*cobra.Command{a.handoffCommand()}, a.rememberCommands(), a.mcpCommands())...)
-	addSection(root, "Other ways in", append(a.webCommands(), a.rpcCommand())...)
-	addSection(root, "The daemon", a.statusCommand(), a.syncCommand(), a.ingestCommand(), a.reindexCommand(), a.recoverCommand(), a.serveCommand(), a.serviceCommand())
-	addSection(root, "Setting up", a.installCommand(), a.hybridCommand(), a.doctorCommand(), a.uninstallCommand())
+	addSection(root, "Your history", searchCommand(a), showCommand(a), sessionsCommand(a), whyCommand(a), usageCommand(a))
+	addSection(root, "What is kept", projectCommand(a), pauseCommand(a), resumeCommand(a), forgetCommand(a), exportCommand(a), importCommand(a))
+	addSection(root, "Carrying on", handoffCommand(a), rememberCommand(a), mcpCommand(a))
+	addSection(root, "Other ways in", webCommand(a), demoCommand(a), rpcCommand(a))
+	addSection(root, "The daemon", statusCommand(a), syncCommand(a), ingestCommand(a), reindexCommand(a), recoverCommand(a), serveCommand(a), serviceCommand(a))
+	addSection(root, "Setting up", installCommand(a), hybridCommand(a), doctorCommand(a), uninstallCommand(a))
 	addBuiltins(root)
 	return root
-}
-
-// action adapts a command's work to cobra.
-func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		if a.home, err = paths.FindHome(a.homeFlag); err == nil {
-			err = run(cmd.Context(), args)
-		}
-		if err != nil {
-			return failure{err}
-		}
-		return nil
-	}
-}
-
-// note tells the user something that is not part of the result.
-func (a *app) note(format string, args ...any) {
-	_ = a.out.Flush() // keeps the order on a terminal; Main reports a failure
-	fmt.Fprintf(a.err, format+"\n", args...)
-	_ = a.err.Flush()
-}
-
-// commandLine spells a command to suggest, for the home that is in use.
-func (a *app) commandLine(words string) string {
-	if a.homeFlag == "" {
-		return "aforesaid " + words
-	}
-	return "aforesaid --home " + doctor.Quote(a.home.String()) + " " + words
 }

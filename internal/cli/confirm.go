@@ -3,11 +3,12 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
-	"golang.org/x/term"
+	"github.com/spf13/cobra"
+
+	"aforesaid/internal/cli/term"
 )
 
 // confirm returns nil if something that cannot be undone may go ahead: with
@@ -16,15 +17,48 @@ func (a *app) confirm(question string, yes bool) error {
 	if yes {
 		return nil
 	}
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !term.CanAsk() {
 		return errors.New("nothing was changed: there is no terminal to ask at, so add --yes to go ahead")
 	}
 	_ = a.out.Flush() // Main reports a failure
-	fmt.Fprintf(a.err, "%s [y/N] ", a.err.paint(bold, question))
+	a.err.Printf("%s [y/N] ", a.err.Paint(term.Bold, question))
 	_ = a.err.Flush()
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer == "y" || answer == "yes" {
 		return nil
 	}
 	return errors.New("nothing was changed")
+}
+
+// consent holds the flags of a command that cannot be undone.
+type consent struct{ yes, dryRun bool }
+
+func consentFlags(cmd *cobra.Command) *consent {
+	flags := &consent{}
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "go ahead without asking")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only show the preview")
+	return flags
+}
+
+// propose shows a preview and reports whether to go ahead. With --json, stdout
+// gets one object: the preview, unless a result is to follow.
+func (a *app) propose(flags consent, preview any, question string, show func(out *term.Screen)) (goAhead bool, err error) {
+	if !a.json {
+		show(a.out)
+	} else if !flags.yes && !flags.dryRun {
+		show(a.err)
+	}
+	if !flags.dryRun {
+		if err = a.confirm(question, flags.yes); err == nil {
+			return true, a.out.Flush()
+		}
+	}
+	if a.json {
+		return false, errors.Join(err, a.out.JSON(preview))
+	}
+	if flags.dryRun {
+		a.out.Println("Nothing was changed: this is a dry run.")
+	}
+	return false, err
 }

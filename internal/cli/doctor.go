@@ -1,17 +1,17 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install/doctor"
 	"aforesaid/internal/text/plain"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func doctorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that everything works, and name the repair if not",
@@ -23,43 +23,39 @@ if a check fails; warnings alone leave it 0.`,
 		Example: `  aforesaid doctor
   aforesaid doctor --json | jq '.checks[] | select(.result != "ok")'`,
 		Args: noArguments,
-		RunE: a.action(a.doctor),
 	}
-	a.jsonFlag(cmd)
-	return cmd
+	return a.action(a.jsonFlag(cmd), runDoctor)
 }
 
-func (a *app) doctor(ctx context.Context, _ []string) error {
-	report := doctor.Run(ctx, doctor.Options{Home: a.home, Connect: a.connect, Command: a.commandLine, OnDemand: a.onDemand()})
+func runDoctor(c *invocation) error {
+	report := doctor.Run(c.ctx, c.daemon)
 	results := map[string]int{}
 	for _, check := range report.Checks {
 		results[check.Result]++
-		if !a.json {
-			a.printCheck(check)
+	}
+	err := c.report(report, nil, func() {
+		for _, check := range report.Checks {
+			printCheck(c, check)
 		}
-	}
-	if a.json {
-		if err := a.out.printJSON(report); err != nil {
-			return err
+		if report.OK {
+			c.out.Printf("\nNo check failed; %s.\n", term.Count(results[doctor.Warn], "warning"))
 		}
-	} else if report.OK {
-		fmt.Fprintf(a.out, "\nNo check failed; %s.\n", count(results[doctor.Warn], "warning"))
+	})
+	if err == nil && !report.OK {
+		err = fmt.Errorf("%s failed", term.Count(results[doctor.Fail], "check"))
 	}
-	if !report.OK {
-		return fmt.Errorf("%s failed", count(results[doctor.Fail], "check"))
-	}
-	return nil
+	return err
 }
 
-func (a *app) printCheck(check doctor.Check) {
-	colour := map[string]style{doctor.OK: green, doctor.Warn: yellow, doctor.Fail: red}[check.Result]
-	result := a.out.paint(colour, fmt.Sprintf("%-4s", check.Result))
+func printCheck(c *invocation, check doctor.Check) {
+	colour := map[string]term.Style{doctor.OK: term.Green, doctor.Warn: term.Yellow, doctor.Fail: term.Red}[check.Result]
+	result := c.out.Paint(colour, fmt.Sprintf("%-4s", check.Result))
 	title := strings.TrimSpace(check.Agent + " " + check.Name)
 	if check.Result == doctor.OK {
-		fmt.Fprintf(a.out, "%s  %-16s  %s\n", result, title, plain.Line(check.Detail))
+		c.out.Printf("%s  %-16s  %s\n", result, title, plain.Line(check.Detail))
 		return
 	}
-	fmt.Fprintf(a.out, "%s  %s\n", result, a.out.paint(bold, title))
-	a.out.block("      ", normal, check.Detail)
-	a.out.block("      ", cyan, "Repair: "+check.Repair)
+	c.out.Printf("%s  %s\n", result, c.out.Paint(term.Bold, title))
+	c.out.Block("      ", term.Normal, check.Detail)
+	c.out.Block("      ", term.Cyan, "Repair: "+check.Repair)
 }

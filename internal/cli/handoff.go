@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -10,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) handoffCommand() *cobra.Command {
+func handoffCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "handoff [TEXT...]",
 		Short: "Show where work here was left, or say so yourself",
@@ -26,30 +25,23 @@ first until a later session has done some work.`,
 		Example: `  aforesaid handoff
   aforesaid handoff "Parser done. Next: wire it into cmd/import; TestBigFile still fails."`,
 	}
-	a.jsonFlag(cmd)
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) error {
-		cwd, err := os.Getwd()
-		if err != nil {
-			return fmt.Errorf("find this folder's project: %w", err)
-		}
-		if len(args) == 0 {
-			return a.printHandoff(ctx, client, cwd)
-		}
-		text, err := textOf(args)
+	return a.clientAction(cmd, func(c *invocation) error {
+		cwd, err := workingDir()
 		if err != nil {
 			return err
 		}
-		stored, err := call(ctx, client, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: cwd, Text: text})
+		if len(c.args) == 0 {
+			return printHandoff(c, cwd)
+		}
+		text, err := textOf(c.args)
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.out.printJSON(stored)
-		}
-		fmt.Fprintf(a.out, "Stored as %s. The next session in this project starts with it.\n", a.out.paint(cyan, plain.Line(stored.ID)))
-		return nil
+		stored, err := call(c, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: cwd, Text: text})
+		return c.report(stored, err, func() {
+			c.out.Printf("Stored as %s. The next session in this project starts with it.\n", c.out.Paint(term.Cyan, plain.Line(stored.ID)))
+		})
 	})
-	return cmd
 }
 
 // textOf joins the arguments, or reads standard input for "-".
@@ -61,20 +53,15 @@ func textOf(args []string) (string, error) {
 	return disk.Text(raw), err
 }
 
-func (a *app) printHandoff(ctx context.Context, client *rpc.Client, cwd string) error {
-	if _, err := a.awaitImport(ctx, client); err != nil {
+func printHandoff(c *invocation, cwd string) error {
+	if _, err := awaitImport(c); err != nil {
 		return err
 	}
-	handoff, err := call(ctx, client, rpc.HandoffGet, rpc.HandoffParams{Cwd: cwd})
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		return a.out.printJSON(handoff)
-	case handoff.Text == "":
-		fmt.Fprintln(a.out, "This folder's project has no history yet.")
-	default:
-		a.out.block("", normal, handoff.Text)
-	}
-	return nil
+	handoff, err := call(c, rpc.HandoffGet, rpc.HandoffParams{Cwd: cwd})
+	return c.report(handoff, err, func() {
+		if handoff.Text == "" {
+			c.out.Println("This folder's project has no history yet.")
+		}
+		c.out.Block("", term.Normal, handoff.Text)
+	})
 }

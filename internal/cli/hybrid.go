@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,13 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/worker"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/config"
+	"aforesaid/internal/launch/control"
 	"aforesaid/internal/models"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) hybridCommand() *cobra.Command {
+func hybridCommand(a *app) *cobra.Command {
 	group := &cobra.Command{
 		Use:   "hybrid",
 		Short: "Find memories by meaning as well as by words",
@@ -36,25 +38,20 @@ first. No text leaves this machine. Ctrl-C ends the wait, not the work.`,
 	}
 	model := on.Flags().String("model", "", "use the model with this `NAME`, or in this folder")
 	on.Flags().BoolVar(&a.noWait, "no-wait", false, "return at once, and leave the work to the daemon")
-	on.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, _ []string) error {
-		return a.hybridOn(ctx, client, *model)
-	})
-	off := &cobra.Command{
+	a.clientAction(on, func(c *invocation) error { return hybridOn(c, *model) })
+	off := a.clientAction(&cobra.Command{
 		Use:     "off",
 		Short:   "Go by words alone",
 		Long:    `Set embedder = "none" in config.toml. The model and the vectors stay on disk.`,
 		Example: "  aforesaid hybrid off",
 		Args:    noArguments,
-		RunE:    a.clientAction(a.hybridOff),
-	}
-	a.jsonFlag(on)
-	a.jsonFlag(off)
+	}, hybridOff)
 	group.AddCommand(on, off)
 	return needSubcommand(group)
 }
 
-func (a *app) hybridOn(ctx context.Context, client *rpc.Client, model string) error {
-	settings, err := config.Load(a.home)
+func hybridOn(c *invocation, model string) error {
+	settings, err := config.Load(c.daemon.Home)
 	if err != nil {
 		return err
 	}
@@ -64,7 +61,7 @@ func (a *app) hybridOn(ctx context.Context, client *rpc.Client, model string) er
 	}
 	if model != "" {
 		cwd, _ := os.Getwd() // without one, a relative folder is an unknown name
-		changes["embedder_model"] = anchored(cwd, model)
+		changes["embedder_model"] = resolveIfPath(cwd, model)
 		source, err := models.FindEmbedder("", changes["embedder_model"])
 		if err == nil && source.Size() == 0 {
 			_, err = os.Stat(source.Dir)
@@ -73,94 +70,78 @@ func (a *app) hybridOn(ctx context.Context, client *rpc.Client, model string) er
 			return fmt.Errorf("--model: %w", err)
 		}
 	}
-	status, err := a.chooseEmbedder(ctx, client, changes)
-	if err == nil && !a.noWait {
-		status, err = a.awaitVectors(ctx, client, status.Semantic.Failures)
+	status, err := chooseEmbedder(c, changes)
+	if err == nil && !c.noWait {
+		status, err = awaitVectors(c, status.Semantic.Failures)
 	}
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(status)
-	}
-	fmt.Fprintf(a.out, "Hybrid recall is on: %s.\n", describeSemantic(status.Semantic))
-	return nil
+	return c.report(status, err, func() {
+		c.out.Printf("Hybrid recall is on: %s.\n", describeSemantic(status.Semantic))
+	})
 }
 
-func (a *app) hybridOff(ctx context.Context, client *rpc.Client, _ []string) error {
-	status, err := a.chooseEmbedder(ctx, client, map[string]string{"embedder": "none"})
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(status)
-	}
-	fmt.Fprintln(a.out, "Hybrid recall is off: memories are found by their words.")
-	return nil
+func hybridOff(c *invocation) error {
+	status, err := chooseEmbedder(c, map[string]string{"embedder": "none"})
+	return c.report(status, err, func() {
+		c.out.Println("Hybrid recall is off: memories are found by their words.")
+	})
 }
 
 // chooseEmbedder edits the settings, and checks that the daemon follows them.
-func (a *app) chooseEmbedder(ctx context.Context, client *rpc.Client, changes map[string]string) (rpc.StatusResult, error) {
-	if err := config.Edit(a.home, changes); err != nil {
+func chooseEmbedder(c *invocation, changes map[string]string) (rpc.StatusResult, error) {
+	if err := config.Edit(c.daemon.Home, changes); err != nil {
 		return rpc.StatusResult{}, err
 	}
-	status, err := call(ctx, client, rpc.Status, rpc.Empty{})
+	status, err := call(c, rpc.Status, rpc.Empty{})
 	inForce := "none"
 	if status.Semantic != nil {
 		inForce = status.Semantic.Embedder
 	}
 	if err == nil {
-		err = standingBy(status)
+		err = control.OutageError(status)
 	}
 	if err == nil && inForce != changes["embedder"] {
-		err = fmt.Errorf("config.toml is changed, but the daemon's embedder is still %q; unset AFORESAID_EMBEDDER, then run '%s'", inForce, a.commandLine("service restart"))
+		err = fmt.Errorf("config.toml is changed, but the daemon's embedder is still %q; unset AFORESAID_EMBEDDER, then run '%s'", inForce, c.commandLine("service restart"))
 	}
 	return status, err
 }
 
-// awaitVectors shows progress until all is embedded, or there is a failure beyond those known.
-func (a *app) awaitVectors(ctx context.Context, client *rpc.Client, known int) (rpc.StatusResult, error) {
-	status, err := a.callWithProgress(ctx, client, rpc.IngestSync) // which also ends a back-off
-	meter := meter{app: a}
-	defer meter.erase()
-	for start := time.Now(); err == nil; status, err = call(ctx, client, rpc.Status, rpc.Empty{}) {
+// awaitVectors shows progress until all is embedded, or the embedder has more than knownFailures.
+func awaitVectors(c *invocation, knownFailures int) (rpc.StatusResult, error) {
+	status, err := callWithProgress(c, rpc.IngestSync, rpc.Empty{}) // which also ends a back-off
+	meter := meter{app: c.app}
+	defer c.err.Redraw("")
+	start := time.Now()
+	for err == nil {
 		switch s := status.Semantic; {
 		case s == nil:
 			return status, errors.New("the embedder was turned off meanwhile")
 		case s.State == rpc.ModelReady && s.Previous == "":
 			return status, nil
-		case s.State == rpc.ModelFailing && (s.Failures > known || time.Since(start) > patience):
-			return status, fmt.Errorf("%s\nThe daemon keeps trying; '%s' stops that", s.Error, a.commandLine("hybrid off"))
+		case s.State == rpc.ModelFailing && (s.Failures > knownFailures || time.Since(start) > control.Timeout):
+			return status, fmt.Errorf("%s\nThe daemon keeps trying; '%s' stops that", s.Error, c.commandLine("hybrid off"))
 		case s.State == rpc.ModelDownloading:
 			meter.download(s.Model)
 		case s.State == rpc.ModelEmbedding:
-			meter.show("Embedding", float64(s.Vectors)/float64(max(s.Memories, 1)), number(s.Vectors)+" of "+count(s.Memories, "memory"))
+			meter.show("Embedding", int64(s.Vectors), int64(s.Memories), term.Number(s.Vectors)+" of "+term.Count(s.Memories, "memory"))
 		}
-		time.Sleep(redrawEvery)
+		if err = worker.Sleep(c.ctx, redrawInterval); err == nil {
+			status, err = call(c, rpc.Status, rpc.Empty{})
+		}
 	}
 	return status, err
 }
 
 // rerankedSearch waits for the reranker's download, which the daemon does only briefly.
-func (a *app) rerankedSearch(ctx context.Context, client *rpc.Client, params rpc.SearchParams) (result rpc.SearchResult, err error) {
-	meter := meter{app: a}
-	defer meter.erase()
-	for answered := make(chan struct{}); ; {
-		go func() {
-			result, err = call(ctx, client, rpc.MemorySearch, params)
-			answered <- struct{}{}
-		}()
-		for waiting := true; waiting; {
-			select {
-			case <-answered:
-				waiting = false
-			case <-time.After(redrawEvery):
-				status, _ := call(ctx, client, rpc.Status, rpc.Empty{}) // the search reports any failure
-				if r := status.Reranker; r != nil && r.State == rpc.ModelDownloading {
-					meter.download(*r)
-				}
-			}
+func rerankedSearch(c *invocation, params rpc.SearchParams) (rpc.SearchResult, error) {
+	meter := meter{app: c.app}
+	stop := watchStatus(c, func(status rpc.StatusResult) {
+		if r := status.Reranker; r != nil && r.State == rpc.ModelDownloading {
+			meter.download(*r)
 		}
+	})
+	defer stop()
+	for {
+		result, err := call(c, rpc.MemorySearch, params)
 		if err != nil || !strings.HasSuffix(result.NotReranked, rpc.StillDownloading) {
 			return result, err
 		}
@@ -179,12 +160,12 @@ func describeSemantic(s *rpc.Semantic) string {
 	case rpc.ModelLoading, rpc.ModelFailing:
 		text += ", " + s.State
 	}
-	text += fmt.Sprintf(", %s of %s embedded", number(s.Vectors), count(s.Memories, "memory"))
+	text += fmt.Sprintf(", %s of %s embedded", term.Number(s.Vectors), term.Count(s.Memories, "memory"))
 	if s.Withheld > 0 {
-		text += fmt.Sprintf(", %s withheld (paused or excluded)", number(s.Withheld))
+		text += fmt.Sprintf(", %s withheld (paused or excluded)", term.Number(s.Withheld))
 	}
 	if s.Refused > 0 {
-		text += fmt.Sprintf(", %s refused by the model", number(s.Refused))
+		text += fmt.Sprintf(", %s refused by the model", term.Number(s.Refused))
 	}
 	if s.Previous != "" {
 		text += "; " + plain.Line(s.Previous) + " answers meanwhile"
@@ -192,11 +173,11 @@ func describeSemantic(s *rpc.Semantic) string {
 	return text
 }
 
-func downloaded(m rpc.Model) string { return size(m.BytesDone) + " of " + size(m.BytesTotal) }
+func downloaded(m rpc.Model) string { return term.Size(m.BytesDone) + " of " + term.Size(m.BytesTotal) }
 
 // noteFallback says why a result is lexical, if it was not meant to be.
-func (a *app) noteFallback(reason string) {
+func noteFallback(c *invocation, reason string) {
 	if reason != "" {
-		a.note("%s", a.err.paint(yellow, "By words alone: "+plain.Line(reason)+"."))
+		c.warn("By words alone: " + plain.Line(reason) + ".")
 	}
 }

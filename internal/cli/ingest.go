@@ -1,20 +1,17 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/base/paths"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) ingestCommand() *cobra.Command {
-	cmd := &cobra.Command{
+func ingestCommand(a *app) *cobra.Command {
+	return a.clientAction(&cobra.Command{
 		Use:   "ingest PATH...",
 		Short: "Read transcripts, Markdown or text from elsewhere",
 		Long: `Read files or folders once: transcripts of any supported agent, told apart by
@@ -24,22 +21,18 @@ changed. To keep following a folder, add it to ingest_dirs in config.toml.`,
   aforesaid ingest docs/decisions NOTES.md`,
 		Args:              needText("a file or folder"),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
-		RunE:              a.clientAction(a.ingest),
-	}
-	a.jsonFlag(cmd)
-	return cmd
+	}, ingest)
 }
 
-func (a *app) ingest(ctx context.Context, client *rpc.Client, given []string) error {
+func ingest(c *invocation) error {
 	total := rpc.IngestResult{Problems: []string{}}
-	for _, path := range given {
-		path, err := filepath.Abs(paths.Expand(path))
+	for _, path := range c.args {
+		path, err := absolute(path)
 		if err != nil {
 			return err
 		}
-		stop := a.showProgress(ctx, client)
-		result, err := rpc.IngestPath.Call(ctx, client, rpc.IngestParams{Path: path})
-		if stop(); err != nil {
+		result, err := callWithProgress(c, rpc.IngestPath, rpc.IngestParams{Path: path})
+		if err != nil {
 			return err
 		}
 		total.Transcripts += result.Transcripts
@@ -48,18 +41,18 @@ func (a *app) ingest(ctx context.Context, client *rpc.Client, given []string) er
 		total.Problems = append(total.Problems, result.Problems...)
 	}
 	stored := total.Transcripts+total.Documents > 0
-	if a.json {
-		if err := a.out.printJSON(total); err != nil {
+	if c.json {
+		if err := c.out.JSON(total); err != nil {
 			return err
 		}
 	} else if stored {
-		fmt.Fprintf(a.out, "Read %s and %s.\n", count(total.Transcripts, "transcript"), count(total.Documents, "document"))
+		c.out.Printf("Read %s and %s.\n", term.Count(total.Transcripts, "transcript"), term.Count(total.Documents, "document"))
 	}
 	if total.SkippedLines > 0 {
-		a.note("Skipped %s.", count(total.SkippedLines, "malformed or oversized line"))
+		c.note("Skipped %s.", term.Count(total.SkippedLines, "malformed or oversized line"))
 	}
 	for _, problem := range total.Problems {
-		a.note("%s %s", a.err.paint(yellow, "Left out"), plain.Line(problem))
+		c.note("%s %s", c.err.Paint(term.Yellow, "Left out"), plain.Line(problem))
 	}
 	if !stored {
 		return errors.New("nothing there could be read; it takes agents' transcripts, and .md, .txt or .rst files")

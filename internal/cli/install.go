@@ -1,35 +1,22 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/files"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install"
-	"aforesaid/internal/install/agentconfig"
-	"aforesaid/internal/launch"
 	"aforesaid/rpc"
-	"aforesaid/service"
 )
 
-// lockPatience allows for another install that is compiling.
-const lockPatience = 5 * time.Minute
-
-type installOptions struct {
-	wiringFlags
-	noService, noMCP bool
-	toolHooks        *bool // nil unless the flag is given
-}
-
-func (a *app) installCommand() *cobra.Command {
-	var opts installOptions
-	var toolHooks bool
+func installCommand(a *app) *cobra.Command {
+	var opts install.Options
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Set everything up: programs, service, hooks and history",
@@ -43,154 +30,90 @@ upgrade or for a new agent: it changes only what is out of date.`,
   aforesaid install --dry-run
   aforesaid install --agent claude --agent codex
   aforesaid install --project ~/src/billing`,
-		Args: opts.arguments,
+		Args: func(cmd *cobra.Command, args []string) error { return installArguments(cmd, args, &opts) },
 	}
-	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
+	installFlags(cmd, &opts, "wire only `AGENT`, present or not; repeatable", "wire the project in `DIR`, not your user settings")
+	cmd.Flags().BoolVar(&opts.NoService, "no-service", false, "register no service; hooks start the daemon on demand")
+	cmd.Flags().BoolVar(&opts.NoServer, "no-mcp", false, "register no MCP server, and remove any of ours")
+	toolHooks := cmd.Flags().Bool("tool-hooks", false, "also hook each tool call; =false takes those hooks out again")
+	return a.action(a.jsonFlag(cmd), withValidSettings(func(c *invocation) error {
 		if cmd.Flags().Changed("tool-hooks") {
-			opts.toolHooks = &toolHooks
+			opts.ToolHooks = toolHooks
 		}
-		return a.install(ctx, opts)
-	})
-	opts.register(cmd, "wire only `AGENT`, present or not; repeatable", "wire the project in `DIR`, not your user settings")
-	cmd.Flags().BoolVar(&opts.noService, "no-service", false, "register no service; hooks start the daemon on demand")
-	cmd.Flags().BoolVar(&opts.noMCP, "no-mcp", false, "register no MCP server, and remove any of ours")
-	cmd.Flags().BoolVar(&toolHooks, "tool-hooks", false, "also hook each tool call; =false takes those hooks out again")
-	a.jsonFlag(cmd)
-	return cmd
-}
-
-func (a *app) install(ctx context.Context, opts installOptions) error {
-	if _, err := config.Load(a.home); err != nil {
-		return err
-	}
-	project, err := opts.projectDir(true)
-	if err != nil {
-		return err
-	}
-	programs, err := install.Locate()
-	if err != nil {
-		return err
-	}
-	plan := agentconfig.Options{
-		Home: a.home, CLI: programs.CLI, Stub: programs.Stub,
-		Agents: opts.agents, Project: project, ToolHooks: opts.toolHooks, NoServer: opts.noMCP,
-	}
-	report := installReport{
-		DryRun: opts.dryRun, Home: a.home.String(), CLI: programs.CLI, Stub: programs.Stub,
-		OnPath: install.OnPath(filepath.Dir(programs.CLI)),
-	}
-	if opts.dryRun {
-		report.Copied = programs.Pending()
-		report.addAgents(opts.agents, agentconfig.Install(plan))
-		report.previewService(opts.noService)
-	} else if err := a.carryOut(ctx, programs, plan, opts.noService, &report); err != nil {
-		return err
-	}
-	if err := a.printInstall(report); err != nil {
-		return err
-	}
-	return report.failure()
-}
-
-// carryOut returns an error only if nothing useful could be done. Later
-// failures go in the report, beside what succeeded.
-func (a *app) carryOut(ctx context.Context, programs install.Programs, plan agentconfig.Options, noService bool, report *installReport) error {
-	unlock, err := a.lockSetup(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if programs.Checkout != "" {
-		a.note("%s", a.err.paint(dim, "Building from "+place(programs.Checkout)+"…"))
-	}
-	if report.Copied, err = programs.Place(ctx, a.home); err != nil {
-		return err
-	}
-	record, _ := install.Installed(a.home)
-	record.NoService, record.NoMCP = noService, plan.NoServer
-	if err := errors.Join(record.Save(a.home), install.SaveRoots(a.home)); err != nil {
-		return err
-	}
-	report.addAgents(plan.Agents, agentconfig.Install(plan))
-
-	before, _ := service.Status(a.unit()) // registering meets the same errors
-	if !noService {
-		if report.Service, err = a.registerService(ctx, programs.CLI); !errors.Is(err, service.ErrNoManager) {
-			report.fail(err)
-		}
-	}
-	if report.OnDemand = noService || err != nil; report.OnDemand {
-		report.NoService = noService
-		// An earlier service is kept: it may work well, out of this shell's reach.
-		if noService || !before.Installed {
-			report.fail(service.Uninstall(a.unit()))
-		}
-		if report.outOfReach() && a.runs(a.daemonPID(ctx), programs.CLI) {
-			report.OnDemand = false
-		} else if err := a.runOnDemand(ctx, programs.CLI); err != nil {
-			report.fail(err)
-			return nil
-		}
-	}
-	report.fail(a.withClient(ctx, nil, func(ctx context.Context, client *rpc.Client, _ []string) error {
-		status, err := a.callWithProgress(ctx, client, rpc.IngestSync)
-		if err != nil {
-			return err
-		}
-		list, err := call(ctx, client, rpc.SessionList, rpc.SessionListParams{})
-		report.addHistory(status, list.Sessions)
-		return err
+		return runInstall(c, opts)
 	}))
-	return nil
 }
 
-func (a *app) lockSetup(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	return install.Lock(ctx, a.home)
-}
-
-// runOnDemand leaves the daemon running on exe, with hooks to bring it back.
-// One that already runs exe is not disturbed.
-func (a *app) runOnDemand(ctx context.Context, exe string) error {
-	home := a.home.String()
-	// This comes before the stop, so that a hook in between starts the new program.
-	if err := errors.Join(a.forgetStop(), launch.EnableOnDemand(home, exe)); err != nil {
+func runInstall(c *invocation, opts install.Options) error {
+	if err := resolveProject(&opts); err != nil {
 		return err
 	}
-	if a.runsBuild(ctx, exe) {
-		return nil
+	if opts.Project != "" && !files.IsDir(opts.Project) {
+		return fmt.Errorf("--project: %s is not a folder", opts.Project)
 	}
-	if _, err := a.stopDaemon(ctx); err != nil {
+	opts.OnBuild = func(checkout string) { c.hint("Building from " + term.Path(checkout) + "…") }
+	opts.Import = func(client *rpc.Client) (rpc.StatusResult, error) {
+		c.client = client
+		return callWithProgress(c, rpc.IngestSync, rpc.Empty{})
+	}
+	report, err := install.Install(c.ctx, c.daemon, opts)
+	if err := c.report(report, err, func() { printInstall(c, report) }); err != nil {
 		return err
 	}
-	started, err := launch.Start(exe, home)
-	if err != nil {
-		return fmt.Errorf("the daemon could not start: %w", err)
-	}
-	for deadline := time.Now().Add(patience); a.daemonPID(ctx) == 0; time.Sleep(pollEvery) {
-		if started.Exited() && !rpc.Running(home) {
-			return fmt.Errorf("the daemon could not start: %s", started.Reason())
-		}
-		if time.Now().After(deadline) {
-			return a.unresponsive()
-		}
-	}
-	return nil
+	return report.Err()
 }
 
-func (a *app) runsBuild(ctx context.Context, exe string) bool {
-	client, err := rpc.Dial(ctx, a.home.String())
-	if err != nil {
-		return false
+// installFlags adds the flags that install and uninstall share.
+func installFlags(cmd *cobra.Command, opts *install.Options, agentUsage, projectUsage string) {
+	cmd.Flags().Var((*agentList)(&opts.Agents), "agent", agentUsage)
+	completeFlag(cmd, "agent", installableNames())
+	cmd.Flags().StringVar(&opts.Project, "project", "", projectUsage)
+	cmd.Flag("project").NoOptDefVal = "."
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "show what would change, and change nothing")
+}
+
+// installArguments takes the DIR of "--project DIR": a flag whose value is
+// optional gets one only after "=".
+func installArguments(cmd *cobra.Command, args []string, opts *install.Options) error {
+	if opts.Project == "." && len(args) > 0 {
+		opts.Project, args = args[0], args[1:]
 	}
-	defer client.Close()
-	status, err := call(ctx, client, rpc.Status, rpc.Empty{})
-	if err != nil || status.Build != launch.Build(exe) {
-		return false
+	if opts.Project == "" && cmd.Flags().Changed("project") {
+		return errors.New("--project was given an empty folder name")
 	}
-	// The same build may be running from a download that is about to be deleted.
-	theirs, errTheirs := os.Stat(status.Executable)
-	ours, errOurs := os.Stat(exe)
-	return errTheirs == nil && errOurs == nil && os.SameFile(theirs, ours)
+	if len(args) > 0 && slices.Contains(installableNames(), args[0]) {
+		return fmt.Errorf("%s takes no arguments; did you mean --agent %s?", cmd.Name(), args[0])
+	}
+	return noArguments(cmd, args)
+}
+
+func resolveProject(opts *install.Options) (err error) {
+	if opts.Project != "" {
+		opts.Project, err = absolute(opts.Project)
+	}
+	return err
+}
+
+func installableNames() (names []string) {
+	for _, a := range agent.Installable() {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+// agentList is a flag that takes agents' names, repeated or with commas.
+type agentList []string
+
+func (l *agentList) String() string { return strings.Join(*l, ",") }
+func (l *agentList) Type() string   { return "AGENT" }
+
+func (l *agentList) Set(value string) error {
+	for name := range strings.SplitSeq(strings.ToLower(value), ",") {
+		name = strings.TrimSpace(name)
+		if !slices.Contains(installableNames(), name) {
+			return errors.New("use one of " + strings.Join(installableNames(), ", "))
+		}
+		*l = append(*l, name)
+	}
+	return nil
 }

@@ -1,117 +1,102 @@
 package cli
 
 import (
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/version"
-	"aforesaid/internal/install/agentconfig"
+	"aforesaid/internal/cli/term"
+	"aforesaid/internal/install"
 	"aforesaid/internal/text/plain"
 )
 
-func (a *app) printInstall(r installReport) error {
-	if a.json {
-		return a.out.printJSON(r)
-	}
+func printInstall(c *invocation, r *install.Report) {
 	changed := len(r.Copied) > 0
-	for _, agent := range r.Agents {
-		for _, file := range agent.Files {
-			changed = changed || file.Outcome == outcomeWired || file.Outcome == outcomeUnwired
-			a.printDiff(file.Diff)
+	for _, entry := range r.Agents {
+		for _, file := range entry.Files {
+			changed = changed || file.Outcome == install.Added || file.Outcome == install.Removed
+			printDiff(c, file.Diff)
 		}
 	}
-	a.printDiff(r.ServiceDiff)
+	printDiff(c, r.ServiceDiff)
 	name := "aforesaid " + version.String()
 	switch {
 	case r.DryRun:
-		fmt.Fprintln(a.out, a.out.paint(bold, "Dry run: nothing was changed."))
+		c.out.Heading("Dry run: nothing was changed.")
 	case len(r.Errors) > 0:
-		fmt.Fprintln(a.out, a.out.paint(marked, name+" is only partly installed."))
+		c.out.Println(c.out.Paint(term.Highlight, name+" is only partly installed."))
 	case changed:
-		fmt.Fprintln(a.out, a.out.paint(bold, name+" is installed."))
+		c.out.Heading(name + " is installed.")
 	default:
-		fmt.Fprintln(a.out, a.out.paint(bold, name+" is installed. No setting needed changing."))
+		c.out.Heading(name + " is installed. No setting needed changing.")
 	}
 	rows := [][]cell{
-		{{}, {text: "Programs", style: dim}, {text: r.describePrograms()}},
-		{{}, {text: "Daemon", style: dim}, {text: r.describeDaemon()}},
+		{{Text: "Programs", Style: term.Dim}, {Text: describePrograms(r)}},
+		{{Text: "Daemon", Style: term.Dim}, {Text: describeDaemon(r)}},
 	}
 	if r.Status != nil {
 		history := totals(*r.Status)
 		if isEmpty(*r.Status) {
 			history = "none yet; sessions are picked up as they are written"
 		}
-		rows = append(rows, []cell{{}, {text: "History", style: dim}, {text: history}})
+		rows = append(rows, []cell{{Text: "History", Style: term.Dim}, {Text: history}})
 	}
-	a.printSection("", rows)
-	a.printSection("Agents", r.agentRows())
+	c.out.Println()
+	c.out.List(rows)
+	printSection(c, "Agents")
+	c.out.List(agentRows(r))
 	if r.DryRun {
-		return nil
+		return
 	}
-	if steps := r.remainingSteps(); len(steps) > 0 {
-		fmt.Fprintln(a.out, "\n"+a.out.paint(bold, "Still to do"))
+	if steps := remainingSteps(r); len(steps) > 0 {
+		printSection(c, "Still to do")
 		for _, step := range steps {
-			a.out.block("  ", yellow, step[0])
-			a.out.block("    ", normal, step[1])
+			c.out.Block("  ", term.Yellow, step.title)
+			c.out.Block("    ", term.Normal, step.text)
 		}
 	}
 	if r.Status != nil {
-		a.printSection("Try", [][]cell{
-			{{}, {text: a.commandLine("search WORDS"), style: cyan}, {text: "find what was said"}},
-			{{}, {text: a.commandLine("sessions"), style: cyan}, {text: "see what was imported"}},
-			{{}, {text: a.commandLine("doctor"), style: cyan}, {text: "check every hook against the daemon"}},
+		printSection(c, "Try")
+		c.out.List([][]cell{
+			{{Text: c.commandLine("search WORDS"), Style: term.Cyan}, {Text: "find what was said"}},
+			{{Text: c.commandLine("sessions"), Style: term.Cyan}, {Text: "see what was imported"}},
+			{{Text: c.commandLine("doctor"), Style: term.Cyan}, {Text: "check every hook against the daemon"}},
 		})
-		a.noteWarnings(*r.Status)
+		noteWarnings(c, *r.Status)
 	}
-	return nil
 }
 
-func (a *app) printSection(title string, rows [][]cell) {
-	fmt.Fprintln(a.out)
-	a.printRows(title, rows)
-}
-
-// printRows clips nothing, since the rows hold paths and commands.
-func (a *app) printRows(title string, rows [][]cell) {
-	if title != "" {
-		fmt.Fprintln(a.out, a.out.paint(bold, title))
-	}
-	unclipped := *a.out
-	unclipped.width = 0
-	unclipped.table(rows)
-}
-
-func (a *app) printDiff(diff string) {
+func printDiff(c *invocation, diff string) {
 	if diff == "" {
 		return
 	}
-	styles := map[byte]style{'+': green, '-': red, '@': cyan}
+	styles := map[byte]term.Style{'+': term.Green, '-': term.Red, '@': term.Cyan}
 	for line := range strings.Lines(plain.Text(diff)) {
-		fmt.Fprintln(a.out, a.out.paint(styles[line[0]], strings.TrimSuffix(line, "\n")))
+		c.out.Println(c.out.Paint(styles[line[0]], strings.TrimSuffix(line, "\n")))
 	}
-	fmt.Fprintln(a.out)
+	c.out.Println()
 }
 
-func (r installReport) describePrograms() string {
-	where := place(filepath.Dir(r.CLI))
-	if dir := place(filepath.Dir(r.Stub)); dir != where {
+func describePrograms(r *install.Report) string {
+	where := term.Path(filepath.Dir(r.CLI))
+	if dir := term.Path(filepath.Dir(r.Stub)); dir != where {
 		where += " and " + dir
 	}
 	switch {
 	case len(r.Copied) == 0:
 		return "in " + where
 	case r.DryRun:
-		return "would be copied to " + place(filepath.Dir(r.Copied[0]))
+		return "would be copied to " + term.Path(filepath.Dir(r.Copied[0]))
 	case slices.Contains(r.Copied, r.CLI):
 		return "copied to " + where
 	}
 	return "in " + where + "; the hook stub was copied"
 }
 
-func (r installReport) describeDaemon() string {
+func describeDaemon(r *install.Report) string {
 	state := "running"
 	if r.DryRun {
 		state = "would run"
@@ -119,7 +104,7 @@ func (r installReport) describeDaemon() string {
 		return "not running"
 	}
 	switch {
-	case r.outOfReach():
+	case r.ServiceOutOfReach():
 		return state + "; its service is kept as it is, since this shell reaches no service manager"
 	case !r.OnDemand:
 		return state + " under " + r.Service.Manager + "; starts at login"
@@ -131,84 +116,99 @@ func (r installReport) describeDaemon() string {
 	return state + "; " + r.Service.Manager + " failed, so hooks start it on demand"
 }
 
-func (r installReport) describeFile(file fileReport) cell {
-	switch what := file.contents(); {
-	case file.Outcome == outcomeRefused:
-		return cell{text: what + " not added", style: red}
-	case file.Outcome == outcomeUnchanged:
-		return cell{text: what + " in place", style: green}
-	case file.Outcome == outcomeUnwired && r.DryRun:
-		return cell{text: "would remove " + what, style: yellow}
-	case file.Outcome == outcomeUnwired:
-		return cell{text: what + " removed"}
+// describeEntries names our entries in a file.
+func describeEntries(file install.FileReport) string {
+	switch {
+	case !file.MCP:
+		return "hooks"
+	case !file.Hooks:
+		return "MCP server"
+	}
+	return "hooks and MCP server"
+}
+
+func describeFile(r *install.Report, file install.FileReport) cell {
+	switch what := describeEntries(file); {
+	case file.Outcome == install.Refused:
+		return cell{Text: what + " not added", Style: term.Red}
+	case file.Outcome == install.Unchanged:
+		return cell{Text: what + " in place", Style: term.Green}
+	case file.Outcome == install.Removed && r.DryRun:
+		return cell{Text: "would remove " + what, Style: term.Yellow}
+	case file.Outcome == install.Removed:
+		return cell{Text: what + " removed"}
 	case r.DryRun:
-		return cell{text: "would add " + what, style: yellow}
+		return cell{Text: "would add " + what, Style: term.Yellow}
 	default:
-		return cell{text: what + " added", style: green}
+		return cell{Text: what + " added", Style: term.Green}
 	}
 }
 
-func (r installReport) agentRows() (rows [][]cell) {
-	for _, agent := range r.Agents {
-		title, sessions := cell{text: agentconfig.Title(agent.Agent)}, cell{right: true}
-		if agent.Sessions > 0 {
-			sessions.text = count(agent.Sessions, "session")
+func agentRows(r *install.Report) (rows [][]cell) {
+	for _, entry := range r.Agents {
+		title := cell{Text: agent.Find(entry.Agent).Title}
+		sessions := cell{Right: true}
+		if entry.Sessions > 0 {
+			sessions.Text = term.Count(entry.Sessions, "session")
 		}
 		row := func(state cell, detail string) {
-			rows = append(rows, []cell{{}, title, sessions, state, {text: detail, style: dim}})
-			title, sessions = cell{}, cell{}
+			rows = append(rows, []cell{title, sessions, state, {Text: detail, Style: term.Dim}})
+			title, sessions = cell{}, cell{} // only an agent's first row has them
 		}
-		for _, file := range agent.Files {
+		for _, file := range entry.Files {
 			if file.OtherHome != "" {
 				serve, them := "its hooks serve ", "them"
 				if !file.Hooks {
 					serve, them = "its MCP server serves ", "it"
 				}
-				row(cell{text: "skipped", style: dim}, serve+place(file.OtherHome)+"; --agent "+agent.Agent+" takes "+them+" over")
+				row(cell{Text: "skipped", Style: term.Dim}, serve+term.Path(file.OtherHome)+"; --agent "+entry.Agent+" takes "+them+" over")
 				continue
 			}
-			row(r.describeFile(file), place(file.Path))
+			row(describeFile(r, file), term.Path(file.Path))
 		}
 		switch {
-		case len(agent.Files) > 0:
-		case !agent.Present && agent.Sessions == 0:
-			title.style = dim
-			row(cell{text: "not found", style: dim}, "")
-		case !agent.HasHooks:
-			row(cell{text: "history only"}, "it has no hooks")
+		case len(entry.Files) > 0:
+		case !entry.Present && entry.Sessions == 0:
+			title.Style = term.Dim
+			row(cell{Text: "not found", Style: term.Dim}, "")
+		case !entry.HasHooks:
+			row(cell{Text: "history only"}, "it has no hooks")
 		default:
-			row(cell{text: "skipped", style: dim}, "")
+			row(cell{Text: "skipped", Style: term.Dim}, "")
 		}
 	}
 	return rows
 }
 
-// remainingSteps returns a heading and a text for each thing the user must do.
-func (r installReport) remainingSteps() (steps [][2]string) {
-	wired, anyFile := false, false
-	for _, agent := range r.Agents {
-		if agent.Advice != "" {
-			steps = append(steps, [2]string{agentconfig.Title(agent.Agent), agent.Advice})
+// A step is something that the user must still do.
+type step struct{ title, text string }
+
+func remainingSteps(r *install.Report) (steps []step) {
+	anyAdded, anyFile := false, false
+	for _, entry := range r.Agents {
+		if entry.Advice != "" {
+			steps = append(steps, step{agent.Find(entry.Agent).Title, entry.Advice})
 		}
-		for _, file := range agent.Files {
-			anyFile, wired = true, wired || file.Outcome == outcomeWired
+		for _, file := range entry.Files {
+			anyFile = true
+			anyAdded = anyAdded || file.Outcome == install.Added
 		}
 	}
-	if r.outOfReach() && r.OnDemand {
-		steps = append(steps, [2]string{"The service", "Run install again in a login session, to hand the daemon over to it. Until then, hooks start it on demand."})
+	if r.ServiceOutOfReach() && r.OnDemand {
+		steps = append(steps, step{"The service", "Run install again in a login session, to hand the daemon over to it. Until then, hooks start it on demand."})
 	}
-	if wired {
-		steps = append(steps, [2]string{"Open sessions", "Restart them, so that they load the new settings."})
+	if anyAdded {
+		steps = append(steps, step{"Open sessions", "Restart them, so that they load the new settings."})
 	}
-	if !anyFile && !slices.ContainsFunc(r.Agents, func(agent agentReport) bool { return !agent.Selected }) {
-		steps = append(steps, [2]string{"No agent with hooks was found", "Run install again once you have one, or name it with --agent."})
+	if !anyFile && !slices.ContainsFunc(r.Agents, func(entry install.AgentReport) bool { return !entry.Selected }) {
+		steps = append(steps, step{"No agent with hooks was found", "Run install again once you have one, or name it with --agent."})
 	}
 	if dir := filepath.Dir(r.CLI); !r.OnPath {
 		how := "Add this line to your shell's profile:\nexport PATH='" + strings.ReplaceAll(dir, "'", `'\''`) + `':"$PATH"`
 		if runtime.GOOS == "windows" {
 			how = "Add it under \"Edit environment variables for your account\"."
 		}
-		steps = append(steps, [2]string{place(dir) + " is not on your PATH", how})
+		steps = append(steps, step{term.Path(dir) + " is not on your PATH", how})
 	}
 	return steps
 }

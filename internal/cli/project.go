@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,13 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
-	"aforesaid/internal/install/doctor"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) projectCommand() *cobra.Command {
+func projectCommand(a *app) *cobra.Command {
 	cmd := needSubcommand(&cobra.Command{
 		Use:   "project",
 		Short: "List, inspect, move and erase projects",
@@ -33,57 +33,51 @@ name first; write ./word for the folder.`,
   aforesaid project purge billing`,
 		SuggestFor: []string{"projects", "purge"},
 	})
-	cmd.AddCommand(a.projectListCommand(), a.projectShowCommand(), a.projectMoveCommand(), a.projectPurgeCommand())
+	cmd.AddCommand(projectListCommand(a), projectShowCommand(a), projectMoveCommand(a), projectPurgeCommand(a))
 	return cmd
 }
 
-func (a *app) projectListCommand() *cobra.Command {
+func projectListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List projects, most recently used first",
 		Example: `  aforesaid project list
   aforesaid project list --json | jq -r '.projects[].root'`,
 		Args: noArguments,
-		RunE: a.clientAction(a.listProjects),
 	}
 	a.noWaitFlag(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.clientAction(cmd, listProjects)
 }
 
-func (a *app) listProjects(ctx context.Context, client *rpc.Client, _ []string) error {
-	status, err := a.awaitImport(ctx, client)
+func listProjects(c *invocation) error {
+	status, err := awaitImport(c)
 	if err != nil {
 		return err
 	}
-	list, err := call(ctx, client, rpc.ProjectList, rpc.Empty{})
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(list)
-	}
-	defer a.noteWarnings(status)
-	if len(list.Projects) == 0 {
-		a.printEmptyHistory(status)
-		return nil
-	}
-	rows := [][]cell{{
-		{"PROJECT", dim, false}, {"WORKSPACE", dim, false}, {"ID", dim, false}, {"SESSIONS", dim, true},
-		{"EXCHANGES", dim, true}, {"UPDATED", dim, false}, {"FOLDER", dim, false},
-	}}
-	for _, p := range list.Projects {
+	list, err := call(c, rpc.ProjectList, rpc.Empty{})
+	return c.report(list, err, func() {
+		if len(list.Projects) == 0 {
+			printEmptyHistory(c, status)
+		} else {
+			printProjects(c, list.Projects)
+		}
+		noteWarnings(c, status)
+	})
+}
+
+func printProjects(c *invocation, projects []rpc.Project) {
+	rows := [][]cell{term.Header("PROJECT", "WORKSPACE", "ID", "SESSIONS", "EXCHANGES", "UPDATED", "FOLDER")}
+	for _, p := range projects {
 		rows = append(rows, []cell{
-			{text: plain.Line(p.Name), style: cyan}, {text: plain.Line(p.Workspace)}, {text: plain.Line(p.ID)},
-			{text: number(p.Sessions), right: true}, {text: number(p.Exchanges), right: true},
-			{text: age(p.Updated, time.Now())}, {text: place(p.Root)},
+			{Text: plain.Line(p.Name), Style: term.Cyan}, {Text: plain.Line(p.Workspace)}, {Text: plain.Line(p.ID)},
+			{Text: term.Number(p.Sessions), Right: true}, {Text: term.Number(p.Exchanges), Right: true},
+			{Text: term.Age(p.Updated, time.Now())}, {Text: term.Path(p.Root)},
 		})
 	}
-	a.out.table(rows)
-	return nil
+	c.out.Table(rows)
 }
 
-func (a *app) projectShowCommand() *cobra.Command {
+func projectShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show [DIR] [PATH...]",
 		Short: "Show the project, markers and rules in force in a folder",
@@ -97,132 +91,107 @@ names it would be dropped, and by which rule.`,
   aforesaid project show --path .env`,
 	}
 	given := cmd.Flags().StringArray("path", nil, "test this `PATH` against the rules; may be repeated")
-	a.jsonFlag(cmd)
 	// Broken settings hold capture, which is for this command to report.
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		return a.withClient(ctx, args, func(ctx context.Context, client *rpc.Client, args []string) error {
-			if len(args) == 0 {
-				args = []string{"."}
-			}
-			return a.showProject(ctx, client, args[0], slices.Concat(args[1:], *given))
-		})
+	return a.lenientAction(cmd, func(c *invocation) error {
+		if len(c.args) == 0 {
+			return showProject(c, ".", *given)
+		}
+		return showProject(c, c.args[0], slices.Concat(c.args[1:], *given))
 	})
-	return cmd
 }
 
-func (a *app) showProject(ctx context.Context, client *rpc.Client, dir string, given []string) (err error) {
-	if !isFolder(dir) {
-		list, err := call(ctx, client, rpc.ProjectList, rpc.Empty{})
+func showProject(c *invocation, dir string, given []string) (err error) {
+	if !files.IsDir(dir) {
+		list, err := call(c, rpc.ProjectList, rpc.Empty{})
 		if err != nil {
 			return err
 		}
-		if named := projectsCalled(list.Projects, dir); len(named) == 1 {
+		if named := projectsNamed(list.Projects, dir); len(named) == 1 {
 			dir = named[0].Root
 		}
 	}
-	if dir, err = folderPath(dir); err != nil {
+	if dir, err = absolute(dir); err != nil {
 		return err
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return fmt.Errorf("%s is not a folder; to test a file against the rules, give it after --path", place(dir))
+		return fmt.Errorf("%s is not a folder; to test a file against the rules, give it after --path", term.Path(dir))
 	} else if os.IsNotExist(err) {
-		a.note("%s", a.err.paint(yellow, place(dir)+" does not exist."))
+		c.warn(term.Path(dir) + " does not exist.")
 	}
 	for i, path := range given {
 		given[i] = paths.Expand(path)
 	}
-	shown, err := call(ctx, client, rpc.ProjectShow, rpc.ProjectShowParams{Dir: dir, Paths: given})
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(shown)
-	}
-	a.printStanding(shown)
-	return nil
+	shown, err := call(c, rpc.ProjectShow, rpc.ProjectShowParams{Dir: dir, Paths: given})
+	return c.report(shown, err, func() { printProject(c, shown) })
 }
 
-func (a *app) printStanding(shown rpc.ProjectShowResult) {
-	field := func(name, value string) {
-		fmt.Fprintf(a.out, "%s %s\n", a.out.paint(dim, fmt.Sprintf("%-10s", name)), value)
-	}
+func printProject(c *invocation, shown rpc.ProjectShowResult) {
+	field := c.out.Fields(10)
 	p := shown.Project
-	field("Project", a.out.paint(cyan, plain.Line(p.Name)))
+	field("Project", c.out.Paint(term.Cyan, plain.Line(p.Name)))
 	field("Workspace", plain.Line(p.Workspace))
 	field("ID", cmp.Or(plain.Line(p.ID), "none until something is stored"))
-	field("Folder", place(p.Root))
-	field("Stored", holdings(p))
+	field("Folder", term.Path(p.Root))
+	field("Stored", projectTotals(p))
 	field("Strategy", plain.Line(shown.Strategy))
-	field("Scope from", cmp.Or(place(shown.ScopeMarker), "no marker"))
-	field("Rules from", cmp.Or(place(shown.CaptureMarker), "no marker"))
+	field("Scope from", cmp.Or(term.Path(shown.ScopeMarker), "no marker"))
+	field("Rules from", cmp.Or(term.Path(shown.CaptureMarker), "no marker"))
 	if shown.Capture == "on" {
-		field("Capture", a.out.paint(green, "on"))
+		field("Capture", c.out.Paint(term.Green, "on"))
 	} else {
-		field("Capture", a.out.paint(yellow, plain.Line(shown.Capture))+": "+plain.Line(shown.Reason))
+		field("Capture", c.out.Paint(term.Yellow, plain.Line(shown.Capture))+": "+plain.Line(shown.Reason))
 	}
 	name := "Ignored"
 	for _, rule := range shown.IgnorePaths {
-		field(name, place(rule))
+		field(name, term.Path(rule))
 		name = ""
 	}
 	if len(shown.Paths) > 0 {
-		fmt.Fprintln(a.out)
+		c.out.Println()
 	}
 	for _, verdict := range shown.Paths {
 		if verdict.Ignored {
-			fmt.Fprintf(a.out, "%s: %s by %s\n", place(verdict.Path), a.out.paint(yellow, "ignored"), place(verdict.Rule))
+			c.out.Printf("%s: %s by %s\n", term.Path(verdict.Path), c.out.Paint(term.Yellow, "ignored"), term.Path(verdict.Rule))
 		} else {
-			fmt.Fprintf(a.out, "%s: no rule matches\n", place(verdict.Path))
+			c.out.Printf("%s: no rule matches\n", term.Path(verdict.Path))
 		}
 	}
 }
 
-func holdings(p rpc.Project) string {
-	return count(p.Sessions, "session") + ", " + count(p.Exchanges, "exchange")
+func projectTotals(p rpc.Project) string {
+	return term.Count(p.Sessions, "session") + ", " + term.Count(p.Exchanges, "exchange")
 }
 
 // findProject turns an argument into what the daemon takes: a name, an id or an
 // absolute directory. A mistyped name must not pass for a subfolder that is
 // gone, which would stand for the repository around it.
-func findProject(ctx context.Context, client *rpc.Client, arg string) (string, error) {
-	dir, err := folderPath(arg)
-	if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." || filepath.IsAbs(paths.Expand(arg)) {
+func findProject(c *invocation, arg string) (string, error) {
+	dir, err := absolute(arg)
+	if isRelativeToHere(arg) || filepath.IsAbs(paths.Expand(arg)) {
 		return dir, err
 	}
-	list, err := call(ctx, client, rpc.ProjectList, rpc.Empty{})
-	if err != nil || len(projectsCalled(list.Projects, arg)) > 0 {
+	list, err := call(c, rpc.ProjectList, rpc.Empty{})
+	if err != nil || len(projectsNamed(list.Projects, arg)) > 0 {
 		return arg, err
 	}
-	if isFolder(dir) || dir != "" && slices.ContainsFunc(list.Projects, func(p rpc.Project) bool { return p.Root == dir }) {
+	if files.IsDir(dir) || dir != "" && slices.ContainsFunc(list.Projects, func(p rpc.Project) bool { return p.Root == dir }) {
 		return dir, nil
 	}
 	return arg, nil
 }
 
-func projectsCalled(projects []rpc.Project, name string) []rpc.Project {
+func projectsNamed(projects []rpc.Project, name string) []rpc.Project {
 	return slices.DeleteFunc(slices.Clone(projects), func(p rpc.Project) bool {
 		return name != p.ID && name != p.Name && name != p.Workspace+"/"+p.Name
 	})
 }
 
-func folderPath(arg string) (string, error) {
-	dir, err := filepath.Abs(paths.Expand(arg))
-	if err != nil {
-		return "", fmt.Errorf("find this folder: %w", err)
-	}
-	return dir, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // shellWord quotes a name for a suggested command, if it needs that.
 func shellWord(name string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	if name = plain.Line(name); strings.Trim(name, safe) == "" {
+	name = plain.Line(name)
+	if strings.Trim(name, safe) == "" {
 		return name
 	}
-	return doctor.Quote(name)
+	return term.Quote(name)
 }

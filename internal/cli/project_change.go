@@ -1,18 +1,19 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/files"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) projectMoveCommand() *cobra.Command {
+func projectMoveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "move PROJECT [NEW_DIR]",
 		Short: "Give a project's history a new folder, name or workspace",
@@ -27,7 +28,7 @@ cannot be undone. The old folder goes on leading to the project.`,
 	var params rpc.MoveParams
 	cmd.Flags().StringVar(&params.Name, "name", "", "call it `NAME`")
 	cmd.Flags().StringVar(&params.Workspace, "workspace", "", "put it in the workspace with this `NAME`")
-	agreed := a.consentFlags(cmd)
+	flags := consentFlags(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0 || len(args) > 2 || slices.Contains(args, ""):
@@ -37,61 +38,54 @@ cannot be undone. The old folder goes on leading to the project.`,
 		}
 		return notBlank(cmd, "name", "workspace")
 	}
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) (err error) {
-		if params.Project, err = a.findStoredProject(ctx, client, args[0]); err == nil && len(args) == 2 {
-			params.To, err = folderPath(args[1])
+	return a.clientAction(cmd, func(c *invocation) (err error) {
+		if params.Project, err = findStoredProject(c, c.args[0]); err == nil && len(c.args) == 2 {
+			params.To, err = absolute(c.args[1])
 		}
 		if err != nil {
 			return err
 		}
-		return a.moveProject(ctx, client, params, *agreed)
+		return moveProject(c, params, *flags)
 	})
-	return cmd
 }
 
 // findStoredProject is findProject once all that is on disk has been read.
-func (a *app) findStoredProject(ctx context.Context, client *rpc.Client, arg string) (string, error) {
-	if _, err := a.callWithProgress(ctx, client, rpc.IngestSync); err != nil {
+func findStoredProject(c *invocation, arg string) (string, error) {
+	if _, err := callWithProgress(c, rpc.IngestSync, rpc.Empty{}); err != nil {
 		return "", err
 	}
-	return findProject(ctx, client, arg)
+	return findProject(c, arg)
 }
 
-func (a *app) moveProject(ctx context.Context, client *rpc.Client, params rpc.MoveParams, agreed consent) error {
-	preview, err := callPatiently(ctx, a, client, rpc.ProjectMove, params)
+func moveProject(c *invocation, params rpc.MoveParams, flags consent) error {
+	preview, err := callWithProgress(c, rpc.ProjectMove, params)
 	if err != nil {
 		return err
 	}
-	goAhead, err := a.propose(agreed, preview, "Move the project?", func(to *app) {
-		fmt.Fprintln(to.out, "From:   ", describeProject(preview.Before))
+	goAhead, err := c.propose(flags, preview, "Move the project?", func(out *term.Screen) {
+		out.Println("From:   ", describeProject(preview.Before))
 		if preview.Merged != nil {
-			fmt.Fprintln(to.out, "Merging:", describeProject(*preview.Merged))
+			out.Println("Merging:", describeProject(*preview.Merged))
 		}
-		fmt.Fprintln(to.out, "To:     ", describeProject(preview.After))
-		if params.To != "" && !isFolder(params.To) {
-			fmt.Fprintln(to.out, to.out.paint(yellow, place(params.To)+" is not a folder at present; no files will be moved there."))
+		out.Println("To:     ", describeProject(preview.After))
+		if params.To != "" && !files.IsDir(params.To) {
+			out.Println(out.Paint(term.Yellow, term.Path(params.To)+" is not a folder at present; no files will be moved there."))
 		}
 	})
 	if !goAhead || err != nil {
 		return err
 	}
-	params.Project, params.Confirm = preview.Before.ID, true
-	moved, err := callPatiently(ctx, a, client, rpc.ProjectMove, params)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(moved)
-	}
-	fmt.Fprintln(a.out, "Moved.")
-	return nil
+	params.Project = preview.Before.ID
+	params.Confirm = true
+	moved, err := callWithProgress(c, rpc.ProjectMove, params)
+	return c.report(moved, err, func() { c.out.Println("Moved.") })
 }
 
 func describeProject(p rpc.Project) string {
-	return fmt.Sprintf("%s in workspace %s, at %s (%s)", plain.Line(p.Name), plain.Line(p.Workspace), place(p.Root), holdings(p))
+	return fmt.Sprintf("%s in workspace %s, at %s (%s)", plain.Line(p.Name), plain.Line(p.Workspace), term.Path(p.Root), projectTotals(p))
 }
 
-func (a *app) projectPurgeCommand() *cobra.Command {
+func projectPurgeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "purge PROJECT",
 		Short: "Erase a project's history for good",
@@ -100,7 +94,7 @@ func (a *app) projectPurgeCommand() *cobra.Command {
 New work there is still captured. To stop that too, put enabled = false in
 its .aforesaid.toml, or run 'aforesaid pause --project'.
 
-` + beyondReach,
+` + notErased,
 		Example: `  aforesaid project purge billing --dry-run
   aforesaid project purge ~/clients/acme --yes`,
 		SuggestFor: []string{"delete", "erase", "forget", "remove", "rm"},
@@ -111,19 +105,16 @@ its .aforesaid.toml, or run 'aforesaid pause --project'.
 			return nil
 		},
 	}
-	agreed := a.consentFlags(cmd)
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) error {
-		return a.purgeProject(ctx, client, args[0], *agreed)
-	})
-	return cmd
+	flags := consentFlags(cmd)
+	return a.clientAction(cmd, func(c *invocation) error { return purgeProject(c, *flags) })
 }
 
-func (a *app) purgeProject(ctx context.Context, client *rpc.Client, arg string, agreed consent) error {
-	name, err := a.findStoredProject(ctx, client, arg)
+func purgeProject(c *invocation, flags consent) error {
+	name, err := findStoredProject(c, c.args[0])
 	if err != nil {
 		return err
 	}
-	preview, err := callPatiently(ctx, a, client, rpc.ProjectPurge, rpc.PurgeParams{Project: name})
+	preview, err := callWithProgress(c, rpc.ProjectPurge, rpc.PurgeParams{Project: name})
 	if err != nil {
 		return err
 	}
@@ -131,13 +122,13 @@ func (a *app) purgeProject(ctx context.Context, client *rpc.Client, arg string, 
 		return fmt.Errorf("the daemon did not say which project %q is; nothing was changed", name)
 	}
 	project := *preview.Project
-	goAhead, err := a.propose(agreed, preview, "Erase the whole history of "+plain.Line(project.Name)+" for good?", func(to *app) {
-		fmt.Fprintln(to.out, "Project", describeProject(project))
-		to.printErasure(preview)
+	goAhead, err := c.propose(flags, preview, "Erase the whole history of "+plain.Line(project.Name)+" for good?", func(out *term.Screen) {
+		out.Println("Project", describeProject(project))
+		printErasure(out, preview)
 	})
 	if !goAhead || err != nil {
 		return err
 	}
-	erased, err := callPatiently(ctx, a, client, rpc.ProjectPurge, rpc.PurgeParams{Project: project.ID, Confirm: true})
-	return a.reportErasure(erased, err)
+	erased, err := callWithProgress(c, rpc.ProjectPurge, rpc.PurgeParams{Project: project.ID, Confirm: true})
+	return reportErasure(c, erased, err)
 }

@@ -1,20 +1,19 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/vault"
 	"aforesaid/rpc"
 )
 
-func (a *app) rememberCommands() []*cobra.Command {
+func rememberCommand(a *app) *cobra.Command {
 	var params rpc.RememberParams
 	cmd := &cobra.Command{
 		Use:   "remember [TEXT...]",
@@ -36,39 +35,32 @@ a pipe, the text is read from standard input.`,
 			return needText("the text of a note")(cmd, args)
 		},
 	}
-	kind := choiceFlag(cmd, "kind", "the `KIND` of note (default fact)", vault.Kinds...)
+	choiceFlag(cmd, &params.Kind, "kind", "the `KIND` of note (default fact)", vault.Kinds)
 	cmd.Flags().StringVar(&params.Supersedes, "supersedes", "", "retire the note with this `ID`")
 	cmd.Flags().StringVar(&params.Subject, "subject", "", "the `ENTITY` that a fact is about")
 	cmd.Flags().StringVar(&params.Relation, "relation", "", "the `WORDS` that tie the subject to the object")
 	cmd.Flags().StringVar(&params.Object, "object", "", "the `ENTITY` that the subject is tied to")
 	everywhere := cmd.Flags().Bool("global", false, "for every project, not this folder's")
-	a.jsonFlag(cmd)
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) (err error) {
-		if len(args) == 0 && params.Object == "" && isPiped(os.Stdin) {
-			args = []string{"-"}
+	return a.clientAction(cmd, func(c *invocation) (err error) {
+		if len(c.args) == 0 && params.Object == "" && isPiped(os.Stdin) {
+			c.args = []string{"-"}
 		}
-		if params.Text, err = textOf(args); err != nil {
+		if params.Text, err = textOf(c.args); err != nil {
 			return err
 		}
 		if strings.TrimSpace(params.Text+params.Object) == "" {
 			return errors.New("there is nothing to remember; give the text as an argument or on standard input")
 		}
-		if params.Kind = kind.value; !*everywhere {
-			if params.Cwd, err = os.Getwd(); err != nil {
-				return fmt.Errorf("find this folder's project: %w", err)
+		if !*everywhere {
+			if params.Cwd, err = workingDir(); err != nil {
+				return err
 			}
 		}
-		note, err := call(ctx, client, rpc.MemoryRemember, params)
-		if err != nil {
-			return err
-		}
-		if a.json {
-			return a.out.printJSON(note)
-		}
-		fmt.Fprintf(a.out, "Remembered as %s, in %s\n", a.out.paint(cyan, plain.Line(note.ID)), place(note.Path))
-		return nil
+		note, err := call(c, rpc.MemoryRemember, params)
+		return c.report(note, err, func() {
+			c.out.Printf("Remembered as %s, in %s\n", c.out.Paint(term.Cyan, plain.Line(note.ID)), term.Path(note.Path))
+		})
 	})
-	return []*cobra.Command{cmd}
 }
 
 func isPiped(file *os.File) bool {
@@ -76,8 +68,8 @@ func isPiped(file *os.File) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice == 0
 }
 
-// noteFacts says what sort of note a hit is, for its heading.
-func noteFacts(note *rpc.Note) string {
+// describeNote says what sort of note a hit is, for its heading.
+func describeNote(note *rpc.Note) string {
 	if note.SupersededBy != "" {
 		return plain.Line(note.Kind + " note, superseded by " + note.SupersededBy)
 	}

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,12 +9,12 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/kinds"
-	"aforesaid/internal/base/paths"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) searchCommand() *cobra.Command {
+func searchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search QUERY...",
 		Short: "Search your history",
@@ -44,100 +40,91 @@ imports your history, and waits for that.`,
 			return needText("words to search for")(cmd, args)
 		},
 	}
-	var params rpc.SearchParams
-	var since, until moment
+	params := rpc.SearchParams{K: 10, Scope: scopeAll}
+	var since, until timeFlag
 	cmd.Flags().StringVar(&params.Project, "project", "", "only the project with this `NAME`, or of this folder")
-	agent := choiceFlag(cmd, "agent", "only from the agent with this `NAME`", agent.Names()...)
-	kind := choiceFlag(cmd, "kind", "only this `KIND` of memory", kinds.All...)
+	choiceFlag(cmd, &params.Agent, "agent", "only from the agent with this `NAME`", agent.Names())
+	choiceFlag(cmd, &params.Kind, "kind", "only this `KIND` of memory", kinds.All)
 	cmd.Flags().StringVar(&params.File, "file", "", "only where a tool read or changed the file whose path ends in `PATH`")
 	cmd.Flags().StringVar(&params.Entity, "entity", "", "only facts whose subject or object is `NAME`")
 	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
 	cmd.Flags().Var(&until, "until", "only up to this date, inclusive")
 	cmd.Flags().BoolVar(&params.Rerank, "rerank", false, "order the best 20 with a local model: slower, and a 91 MB download at first")
-	limit := positive(10)
-	cmd.Flags().VarP(&limit, "limit", "k", "show at most N matches")
-	scope := scopeFlag(cmd)
+	limitFlag(cmd, &params.K, "matches")
+	scopeFlag(cmd, &params.Scope)
 	a.noWaitFlag(cmd)
-	a.jsonFlag(cmd)
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, args []string) error {
-		cwd, err := os.Getwd()
-		if err != nil && scope.value == scopeProject {
-			return fmt.Errorf("find this folder's project: %w", err)
+	return a.clientAction(cmd, func(c *invocation) error {
+		cwd, err := workingDir()
+		if err != nil && params.Scope == scopeProject {
+			return err
 		}
-		params.Query, params.K, params.Cwd, params.Scope = strings.Join(args, " "), int(limit), cwd, scope.value
-		params.Agent, params.Kind, params.Since, params.Until = agent.value, kind.value, since.from, until.to
-		params.Project, params.File = anchored(cwd, params.Project), anchored(cwd, params.File)
-		return a.search(ctx, client, params)
+		params.Query = strings.Join(c.args, " ")
+		params.Cwd = cwd
+		params.Since, params.Until = since.from, until.to
+		params.Project, params.File = resolveIfPath(cwd, params.Project), resolveIfPath(cwd, params.File)
+		return search(c, params)
 	})
-	return cmd
 }
 
-// anchored makes a path absolute if it starts from "." or "~". Any other is a
-// name, or the end of a path.
-func anchored(cwd, path string) string {
-	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "." || first == ".." {
-		return filepath.Join(cwd, path)
-	}
-	return paths.Expand(path)
-}
-
-func (a *app) search(ctx context.Context, client *rpc.Client, params rpc.SearchParams) error {
-	status, err := a.awaitImport(ctx, client)
+func search(c *invocation, params rpc.SearchParams) error {
+	status, err := awaitImport(c)
 	if err != nil {
 		return err
 	}
 	var result rpc.SearchResult
 	if params.Rerank {
-		result, err = a.rerankedSearch(ctx, client, params)
+		result, err = rerankedSearch(c, params)
 	} else {
-		result, err = call(ctx, client, rpc.MemorySearch, params)
+		result, err = call(c, rpc.MemorySearch, params)
 	}
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(result)
-	}
-	switch {
-	case len(result.Hits) > 0:
-		a.printHits(result.Hits)
-	case isEmpty(status):
-		a.printEmptyHistory(status)
-	case params.Project+params.Agent+params.Kind+params.File+params.Entity != "" || !params.Since.IsZero() || !params.Until.IsZero():
-		fmt.Fprintln(a.out, "No matches with these filters.")
-	case params.Scope == scopeProject:
-		fmt.Fprintln(a.out, "No matches in this project. Try --scope all.")
-	default:
-		fmt.Fprintf(a.out, "No matches in %s.\n", count(status.Exchanges, "exchange"))
-	}
-	if a.noteFallback(result.Fallback); result.NotReranked != "" {
-		a.note("%s", a.err.paint(yellow, "Not reranked: "+plain.Line(result.NotReranked)+"."))
-	}
-	a.noteWarnings(status)
-	return nil
+	return c.report(result, err, func() {
+		switch {
+		case len(result.Hits) > 0:
+			printHits(c, result.Hits)
+		case isEmpty(status):
+			printEmptyHistory(c, status)
+		case params.Project+params.Agent+params.Kind+params.File+params.Entity != "" || !params.Since.IsZero() || !params.Until.IsZero():
+			c.out.Println("No matches with these filters.")
+		case params.Scope == scopeProject:
+			c.out.Println("No matches in this project. Try --scope all.")
+		default:
+			c.out.Printf("No matches in %s.\n", term.Count(status.Exchanges, "exchange"))
+		}
+		noteFallback(c, result.Fallback)
+		if result.NotReranked != "" {
+			c.warn("Not reranked: " + plain.Line(result.NotReranked) + ".")
+		}
+		noteWarnings(c, status)
+	})
 }
 
-func (a *app) printHits(hits []rpc.Hit) {
+func printHits(c *invocation, hits []rpc.Hit) {
 	for i, hit := range hits {
 		if i > 0 {
-			fmt.Fprintln(a.out)
+			c.out.Println()
 		}
-		a.printHeading(hit)
-		a.out.snippet("  ", hit.Snippet, hit.Highlights)
+		printHeading(c.out, hit)
+		c.out.Snippet("  ", hit.Snippet, hit.Highlights)
 	}
-	if a.out.width > 0 {
-		a.note("\n%s", a.err.paint(dim, "Read one in full: "+a.commandLine("show "+plain.Line(hits[0].ID))))
+	if c.out.Width > 0 {
+		c.note("\n%s", c.err.Paint(term.Dim, "Read one in full: "+c.commandLine("show "+plain.Line(hits[0].ID))))
 	}
 }
 
 // printHeading prints the line that identifies a memory.
-func (a *app) printHeading(hit rpc.Hit) {
-	facts := []string{plain.Line(hit.Agent), place(hit.Project), place(hit.Path), age(hit.Time, time.Now())}
-	if hit.Note != nil { // whose path is long, and which show gives
-		facts = []string{noteFacts(hit.Note), plain.Line(hit.Agent), place(hit.Project), age(hit.Time, time.Now())}
-	} else if hit.Kind != kinds.Exchange {
-		facts = slices.Insert(facts, 0, plain.Line(hit.Kind))
+func printHeading(out *term.Screen, hit rpc.Hit) {
+	kind, path := plain.Line(hit.Kind), term.Path(hit.Path)
+	if hit.Note != nil {
+		kind = describeNote(hit.Note)
+		path = "" // it is long, and show gives it
+	} else if hit.Kind == kinds.Exchange {
+		kind = ""
 	}
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-	fmt.Fprintf(a.out, "%s  %s\n", a.out.paint(cyan, plain.Line(hit.ID)), a.out.paint(dim, strings.Join(facts, " · ")))
+	facts := joinFacts(kind, plain.Line(hit.Agent), term.Path(hit.Project), path, term.Age(hit.Time, time.Now()))
+	out.Printf("%s  %s\n", out.Paint(term.Cyan, plain.Line(hit.ID)), out.Paint(term.Dim, facts))
+}
+
+// joinFacts leaves out those that are empty.
+func joinFacts(facts ...string) string {
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
 }

@@ -2,22 +2,21 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install"
-	"aforesaid/internal/launch"
+	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/plain"
-	"aforesaid/rpc"
 	"aforesaid/service"
 )
 
-func (a *app) serviceCommand() *cobra.Command {
+func serviceCommand(a *app) *cobra.Command {
 	parent := needSubcommand(&cobra.Command{
 		Use:   "service",
 		Short: "Control the background daemon",
@@ -26,133 +25,96 @@ Task Scheduler. Nothing here needs root, or changes an agent's settings.`,
 		Example: `  aforesaid service status
   aforesaid service restart`,
 	})
-	add := func(name, short, long string, run func(context.Context, []string) error) *cobra.Command {
-		cmd := &cobra.Command{
-			Use: name, Short: short, Long: long, Example: "  aforesaid service " + name,
-			Args: noArguments, RunE: a.action(run),
-		}
+	add := func(name, short, long string, run func(*invocation) error) *cobra.Command {
+		cmd := a.action(&cobra.Command{Use: name, Short: short, Long: long, Example: "  aforesaid service " + name, Args: noArguments}, run)
 		parent.AddCommand(cmd)
 		return cmd
 	}
 	add("install", "Run the daemon at login, and start it now", `Register the daemon to start at login and after a crash, and start it now.
 
-Where there is no service manager, hooks start it on demand instead.`, a.serviceInstall)
+Where there is no service manager, hooks start it on demand instead.`, serviceInstall)
 	add("uninstall", "Stop the daemon and remove its registration", `Stop the daemon and remove its registration.
 
-What is stored stays, and so do the agents' hooks.`, a.serviceUninstall)
+What is stored stays, and so do the agents' hooks.`, serviceUninstall)
 	add("start", "Start the daemon", `Start the daemon, through the service manager if the service is installed,
-and wait until it answers.`, a.serviceStart)
+and wait until it answers.`, serviceStart)
 	add("stop", "Stop the daemon", `Stop the daemon, however it was started, and wait until it has exited.
 
 Neither the service manager nor a hook brings it back. The next command or
-login starts it again, and it reads whatever it missed.`, a.serviceStop)
-	add("restart", "Stop the daemon and start it again", `Stop the daemon if it is running, start it again and wait until it answers.`, a.serviceRestart)
-	a.jsonFlag(add("status", "Show whether the daemon runs, and what starts it", `Show whether the daemon runs, and what starts it. This starts nothing.`, a.serviceStatus))
+login starts it again, and it reads whatever it missed.`, serviceStop)
+	add("restart", "Stop the daemon and start it again", `Stop the daemon if it is running, start it again and wait until it answers.`, serviceRestart)
+	a.jsonFlag(add("status", "Show whether the daemon runs, and what starts it", `Show whether the daemon runs, and what starts it. This starts nothing.`, serviceStatus))
 	return parent
 }
 
-func (a *app) serviceInstall(ctx context.Context, _ []string) error {
-	programs, err := install.Locate()
-	if err != nil {
-		return err
-	}
-	unlock, err := a.lockSetup(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	written, err := programs.Place(ctx, a.home)
-	for _, path := range written {
-		fmt.Fprintf(a.out, "Installed %s.\n", place(path))
+func serviceInstall(c *invocation) error {
+	copied, state, err := install.Service(c.ctx, c.daemon)
+	for _, path := range copied {
+		c.out.Printf("Installed %s.\n", term.Path(path))
 	}
 	if err != nil {
 		return err
 	}
-	state, err := a.registerService(ctx, programs.CLI)
-	if err == nil {
-		fmt.Fprintf(a.out, "The daemon runs under %s, and starts at login.\nIts definition is %s.\n", state.Manager, place(state.Definition))
+	if state.Manager == "" {
+		c.out.Println("The daemon is running. There is no service manager here, so hooks and commands start it on demand.")
+	} else {
+		c.out.Printf("The daemon runs under %s, and starts at login.\nIts definition is %s.\n", state.Manager, term.Path(state.Definition))
 	}
-	if !errors.Is(err, service.ErrNoManager) {
-		return err
-	}
-	if state.Installed {
-		return fmt.Errorf("%s exists, but this shell reaches no service manager; run this in a login session, or run '%s' first to do without one",
-			state.Definition, a.commandLine("service uninstall"))
-	}
-	if err := a.runOnDemand(ctx, programs.CLI); err != nil {
-		return err
-	}
-	fmt.Fprintln(a.out, "The daemon is running. There is no service manager here, so hooks and commands start it on demand.")
 	return nil
 }
 
-func (a *app) serviceUninstall(ctx context.Context, _ []string) error {
-	state, _ := service.Status(a.unit()) // only to word the result
-	onDemand := a.onDemand() != ""
-	if err := launch.DisableOnDemand(a.home.String()); err != nil {
+func serviceUninstall(c *invocation) error {
+	outcome := "No service was installed."
+	if state := c.daemon.ServiceState(); state.Installed {
+		outcome = "Removed " + term.Path(state.Definition) + "."
+	} else if c.daemon.OnDemand() != "" {
+		outcome = "Hooks no longer start it."
+	}
+	if err := c.daemon.DisableOnDemand(); err != nil {
 		return err
 	}
-	if err := errors.Join(a.forgetStop(), a.serviceStop(ctx, nil), service.Uninstall(a.unit())); err != nil {
+	if err := errors.Join(serviceStop(c), service.Uninstall(c.daemon.Spec())); err != nil {
 		return err
 	}
+	c.out.Println(outcome)
+	return nil
+}
+
+func serviceStart(c *invocation) error {
+	before := c.daemon.Status(c.ctx).PID
+	pid, err := c.daemon.Start(c.ctx)
 	switch {
-	case state.Installed:
-		fmt.Fprintf(a.out, "Removed %s.\n", place(state.Definition))
-	case onDemand:
-		fmt.Fprintln(a.out, "Hooks no longer start it.")
+	case err != nil:
+		return err
+	case pid == before:
+		c.out.Printf("The daemon is already running (pid %d).\n", pid)
 	default:
-		fmt.Fprintln(a.out, "No service was installed.")
+		c.out.Printf("Started the daemon (pid %d).\n", pid)
 	}
 	return nil
 }
 
-func (a *app) serviceStart(ctx context.Context, _ []string) error {
-	if err := a.resumeOnDemand(); err != nil {
+func serviceStop(c *invocation) error {
+	if err := c.daemon.SuspendOnDemand(); err != nil {
 		return err
 	}
-	before := a.daemonPID(ctx)
-	state, err := service.Status(a.unit())
-	if err != nil {
-		return err
-	}
-	var pid int
-	if managed(state) {
-		pid, err = a.runUnderManager(ctx, !state.Running)
-	} else {
-		pid, err = a.connectedPID(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	if pid == before {
-		fmt.Fprintf(a.out, "The daemon is already running (pid %d).\n", pid)
-	} else {
-		fmt.Fprintf(a.out, "Started the daemon (pid %d).\n", pid)
-	}
-	return nil
-}
-
-func (a *app) serviceStop(ctx context.Context, _ []string) error {
-	if err := a.suspendOnDemand(); err != nil {
-		return err
-	}
-	pid, err := a.halt(ctx)
+	pid, err := c.daemon.Stop(c.ctx)
 	switch {
 	case err != nil:
 		return err
 	case pid == 0:
-		fmt.Fprintln(a.out, "The daemon is not running.")
+		c.out.Println("The daemon is not running.")
 	default:
-		fmt.Fprintf(a.out, "Stopped the daemon (pid %d).\n", pid)
+		c.out.Printf("Stopped the daemon (pid %d).\n", pid)
 	}
 	return nil
 }
 
-func (a *app) serviceRestart(ctx context.Context, _ []string) error {
-	if _, err := a.halt(ctx); err != nil {
+func serviceRestart(c *invocation) error {
+	if _, err := c.daemon.Stop(c.ctx); err != nil {
 		return err
 	}
-	return a.serviceStart(ctx, nil)
+	return serviceStart(c)
 }
 
 // serviceReport is the result of service status. The daemon can be running
@@ -164,46 +126,40 @@ type serviceReport struct {
 	PID int `json:"pid"`
 }
 
-func (a *app) serviceStatus(ctx context.Context, _ []string) error {
-	state, err := service.Status(a.unit())
-	if err != nil {
-		return err
-	}
-	report := serviceReport{State: state, OnDemand: a.onDemand() != "", PID: a.daemonPID(ctx)}
-	if a.json {
-		return a.out.printJSON(report)
-	}
-	field := func(name, value string) {
-		fmt.Fprintf(a.out, "%s %s\n", a.out.paint(dim, fmt.Sprintf("%-8s", name)), value)
-	}
+func serviceStatus(c *invocation) error {
+	state, err := service.Status(c.daemon.Spec())
+	report := serviceReport{State: state, OnDemand: c.daemon.OnDemand() != "", PID: c.daemon.Status(c.ctx).PID}
+	return c.report(report, err, func() { printService(c, report) })
+}
+
+func printService(c *invocation, report serviceReport) {
+	state := report.State
+	field := c.out.Fields(8)
 	switch {
-	case report.PID != 0 && managed(state) && !state.Running:
-		field("Daemon", fmt.Sprintf("%s, pid %d, outside the service; '%s' hands it over", a.out.paint(yellow, "running"), report.PID, a.commandLine("service start")))
+	case report.PID != 0 && control.Managed(state) && !state.Running:
+		field("Daemon", fmt.Sprintf("%s, pid %d, outside the service; '%s' hands it over", c.out.Paint(term.Yellow, "running"), report.PID, c.commandLine("service start")))
 	case report.PID != 0:
-		field("Daemon", fmt.Sprintf("%s, pid %d", a.out.paint(green, "running"), report.PID))
-	case rpc.Running(a.home.String()):
-		field("Daemon", a.out.paint(yellow, "not answering")+"; its logs are in "+place(a.home.Path(paths.Logs)))
+		field("Daemon", fmt.Sprintf("%s, pid %d", c.out.Paint(term.Green, "running"), report.PID))
+	case c.daemon.Running():
+		field("Daemon", c.out.Paint(term.Yellow, "not answering")+"; its logs are in "+term.Path(c.daemon.Home.Path(paths.Logs)))
 	default:
-		field("Daemon", a.out.paint(yellow, "stopped"))
+		field("Daemon", c.out.Paint(term.Yellow, "stopped"))
 	}
 	field("Manager", cmp.Or(state.Manager, "none"))
 	switch {
-	case managed(state):
+	case control.Managed(state):
 		field("Starts", "at login, and after a crash")
 	case report.OnDemand:
 		field("Starts", "when a hook or a command needs it")
 	default:
-		field("Starts", "when a command needs it; see '"+a.commandLine("service install --help")+"'")
+		field("Starts", "when a command needs it; see '"+c.commandLine("service install --help")+"'")
 	}
 	if state.Installed {
-		field("File", place(state.Definition))
+		field("File", term.Path(state.Definition))
 	}
-	if exe := cmp.Or(state.Executable, a.onDemand()); exe != "" {
-		if _, err := os.Stat(exe); err != nil {
-			field("Program", plain.Line(exe)+a.out.paint(red, " is missing")+"; run '"+a.commandLine("install")+"'")
-		} else {
-			field("Program", place(exe))
-		}
+	if exe := cmp.Or(state.Executable, c.daemon.OnDemand()); files.Exists(exe) {
+		field("Program", term.Path(exe))
+	} else if exe != "" {
+		field("Program", plain.Line(exe)+c.out.Paint(term.Red, " is missing")+"; run '"+c.commandLine("install")+"'")
 	}
-	return nil
 }

@@ -1,21 +1,20 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-// screenful is how many sessions a terminal gets when no limit is given.
-const screenful = 20
+// terminalLimit is how many sessions a terminal gets when no limit is given.
+const terminalLimit = 20
 
-func (a *app) sessionsCommand() *cobra.Command {
+func sessionsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sessions",
 		Short: "List sessions, newest first",
@@ -29,76 +28,67 @@ them all, in full.`,
 		SuggestFor: []string{"list", "ls", "history"},
 		Args:       noArguments,
 	}
-	var limit positive
-	cmd.Flags().VarP(&limit, "limit", "k", "show at most N sessions")
-	scope := scopeFlag(cmd)
+	var params rpc.SessionListParams
+	scope := scopeAll
+	limitFlag(cmd, &params.Limit, "sessions")
+	scopeFlag(cmd, &scope)
 	a.noWaitFlag(cmd)
-	a.jsonFlag(cmd)
-	cmd.RunE = a.clientAction(func(ctx context.Context, client *rpc.Client, _ []string) (err error) {
-		params := rpc.SessionListParams{Limit: int(limit)}
-		if scope.value == scopeProject {
-			if params.Cwd, err = os.Getwd(); err != nil {
-				return fmt.Errorf("find this folder's project: %w", err)
+	return a.clientAction(cmd, func(c *invocation) (err error) {
+		if scope == scopeProject {
+			if params.Cwd, err = workingDir(); err != nil {
+				return err
 			}
 		}
-		return a.sessions(ctx, client, params)
+		return listSessions(c, params)
 	})
-	return cmd
 }
 
-func (a *app) sessions(ctx context.Context, client *rpc.Client, params rpc.SessionListParams) error {
-	status, err := a.awaitImport(ctx, client)
+func listSessions(c *invocation, params rpc.SessionListParams) error {
+	status, err := awaitImport(c)
 	if err != nil {
 		return err
 	}
-	result, err := call(ctx, client, rpc.SessionList, params)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(result)
-	}
-	switch all := result.Sessions; {
-	case len(all) == 0 && isEmpty(status):
-		a.printEmptyHistory(status)
-	case len(all) == 0 && params.Cwd != "":
-		fmt.Fprintln(a.out, "No sessions in this project. Try --scope all.")
-	case len(all) == 0:
-		fmt.Fprintln(a.out, "No sessions yet.")
-	case len(all) > screenful && params.Limit == 0 && a.out.width > 0:
-		a.printSessions(all[:screenful])
-		a.note("%s", a.err.paint(dim, fmt.Sprintf("%s more; -k %d shows them all.", number(len(all)-screenful), len(all))))
-	default:
-		a.printSessions(all)
-	}
-	a.noteWarnings(status)
-	return nil
+	result, err := call(c, rpc.SessionList, params)
+	return c.report(result, err, func() {
+		switch all := result.Sessions; {
+		case len(all) == 0 && isEmpty(status):
+			printEmptyHistory(c, status)
+		case len(all) == 0 && params.Cwd != "":
+			c.out.Println("No sessions in this project. Try --scope all.")
+		case len(all) == 0:
+			c.out.Println("No sessions yet.")
+		case len(all) > terminalLimit && params.Limit == 0 && c.out.Width > 0:
+			printSessions(c, all[:terminalLimit])
+			c.hint(fmt.Sprintf("%s more; -k %d shows them all.", term.Number(len(all)-terminalLimit), len(all)))
+		default:
+			printSessions(c, all)
+		}
+		noteWarnings(c, status)
+	})
 }
 
-func (a *app) printSessions(sessions []rpc.Session) {
+func printSessions(c *invocation, sessions []rpc.Session) {
 	const idColumns = 8
-	rows := [][]cell{{
-		{"SESSION", dim, false}, {"AGENT", dim, false}, {"UPDATED", dim, false},
-		{"PROMPTS", dim, true}, {"SAVES", dim, false}, {"PROJECT", dim, false}, {"TITLE", dim, false},
-	}}
-	now, anyMissing := time.Now(), false
+	rows := [][]cell{term.Header("SESSION", "AGENT", "UPDATED", "PROMPTS", "SAVES", "PROJECT", "TITLE")}
+	anyMissing := false
 	for _, session := range sessions {
-		id, project := plain.Line(session.SessionID), place(session.Project)
-		if a.out.width > 0 {
+		id, project := plain.Line(session.SessionID), term.Path(session.Project)
+		if c.out.Width > 0 {
 			id = fmt.Sprintf("%.*s", idColumns, id)
-			project = clipStart(project, a.out.width/4)
+			project = term.ClipStart(project, c.out.Width/4)
 		}
 		if session.SourceMissing {
-			id, anyMissing = id+"*", true
+			id += "*"
+			anyMissing = true
 		}
 		rows = append(rows, []cell{
-			{text: id, style: cyan}, {text: plain.Line(session.Agent)}, {text: age(session.Updated, now)},
-			{text: number(session.HumanMessages), right: true}, {text: describeSaves(session.Saves)}, {text: project}, {text: plain.Line(session.Title)},
+			{Text: id, Style: term.Cyan}, {Text: plain.Line(session.Agent)}, {Text: term.Age(session.Updated, time.Now())},
+			{Text: term.Number(session.HumanMessages), Right: true}, {Text: describeSaves(session.Saves)}, {Text: project}, {Text: plain.Line(session.Title)},
 		})
 	}
-	a.out.table(rows)
+	c.out.Table(rows)
 	if anyMissing {
-		a.note("%s", a.err.paint(dim, "* The agent has deleted its transcript; the session is kept here."))
+		c.hint("* The agent has deleted its transcript; the session is kept here.")
 	}
 }
 
@@ -117,7 +107,7 @@ func describeSaves(saves []rpc.Save) string {
 	case len(saves) == 0:
 		return "-"
 	case asked == 0:
-		return number(len(saves))
+		return term.Number(len(saves))
 	}
 	return fmt.Sprintf("%d (%d/%d answered)", len(saves), answered, asked)
 }

@@ -1,18 +1,19 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/cli/term"
+	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-func (a *app) showCommand() *cobra.Command {
-	cmd := &cobra.Command{
+func showCommand(a *app) *cobra.Command {
+	return a.clientAction(&cobra.Command{
 		Use:   "show ID",
 		Short: "Print one memory in full",
 		Long: `Print one memory in full: the prompt, the replies and the tool activity.
@@ -22,40 +23,33 @@ The ID is the one that a search result or a citation shows.`,
   aforesaid show --json f13ftaw89p14 | jq -r .text`,
 		SuggestFor: []string{"get", "cat"},
 		Args:       cobra.MatchAll(needText("the ID of a memory"), cobra.ExactArgs(1)),
-		RunE:       a.clientAction(a.show),
-	}
-	a.jsonFlag(cmd)
-	return cmd
+	}, show)
 }
 
-func (a *app) show(ctx context.Context, client *rpc.Client, args []string) error {
-	params := rpc.GetParams{ID: args[0]}
-	memory, err := call(ctx, client, rpc.MemoryGet, params)
-	if hasCode(err, rpc.CodeNotFound) {
+func show(c *invocation) error {
+	params := rpc.GetParams{ID: c.args[0]}
+	memory, err := call(c, rpc.MemoryGet, params)
+	if control.HasCode(err, rpc.CodeNotFound) {
 		// It may be in a part of the history that is still being read.
-		if _, err = a.awaitImport(ctx, client); err == nil {
-			memory, err = call(ctx, client, rpc.MemoryGet, params)
+		if _, err = awaitImport(c); err == nil {
+			memory, err = call(c, rpc.MemoryGet, params)
 		}
 	}
-	if hasCode(err, rpc.CodeNotFound) {
-		return fmt.Errorf("no memory has the ID %q; '%s' lists IDs", params.ID, a.commandLine("search WORDS"))
+	if control.HasCode(err, rpc.CodeNotFound) {
+		return fmt.Errorf("no memory has the ID %q; '%s' lists IDs", params.ID, c.commandLine("search WORDS"))
 	}
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.printJSON(memory)
-	}
-	a.printHeading(memory.Hit)
-	a.printOrigin(memory)
-	a.printParts(memory)
-	return nil
+	return c.report(memory, err, func() {
+		printHeading(c.out, memory.Hit)
+		printOrigin(c, memory)
+		printParts(c, memory)
+	})
 }
 
-func (a *app) printOrigin(memory rpc.Memory) {
+func printOrigin(c *invocation, memory rpc.Memory) {
+	printField := c.out.Fields(8)
 	field := func(name, value string) {
 		if value != "" {
-			fmt.Fprintf(a.out, "%s %s\n", a.out.paint(dim, fmt.Sprintf("%-8s", name)), value)
+			printField(name, value)
 		}
 	}
 	if !memory.Time.IsZero() {
@@ -63,11 +57,11 @@ func (a *app) printOrigin(memory rpc.Memory) {
 	}
 	field("Session", plain.Line(memory.SessionID))
 	if memory.Cwd != memory.Project {
-		field("Folder", place(memory.Cwd))
+		field("Folder", term.Path(memory.Cwd))
 	}
 	field("Branch", plain.Line(memory.Branch))
 	if note := memory.Note; note != nil {
-		field("File", place(memory.Path))
+		field("File", term.Path(memory.Path))
 		field("Subject", plain.Line(note.Subject))
 		field("Relation", plain.Line(note.Relation))
 		field("Object", plain.Line(note.Object))
@@ -75,33 +69,33 @@ func (a *app) printOrigin(memory rpc.Memory) {
 	}
 	name := "Files"
 	for _, file := range memory.Files {
-		field(name, place(file))
+		field(name, term.Path(file))
 		name = ""
 	}
 }
 
-func (a *app) printParts(memory rpc.Memory) {
+func printParts(c *invocation, memory rpc.Memory) {
 	parts := memory.Parts
 	if len(parts) == 0 {
 		parts = []rpc.Part{{Text: memory.Text}}
 	}
 	for _, part := range parts {
-		fmt.Fprintln(a.out)
-		indent, body := "  ", normal
+		c.out.Println()
+		indent, body := "  ", term.Normal
 		switch part.Role {
 		case "prompt":
-			fmt.Fprintln(a.out, a.out.paint(bold, "You"))
+			c.out.Heading("You")
 		case "reply":
-			fmt.Fprintln(a.out, a.out.paint(bold, plain.Line(memory.Agent)))
+			c.out.Heading(plain.Line(memory.Agent))
 		case "tool":
-			heading := a.out.paint(green, "▸ "+plain.Line(part.Tool))
+			heading := c.out.Paint(term.Green, "▸ "+plain.Line(part.Tool))
 			if part.Outcome == "failed" {
-				heading = a.out.paint(red, "▸ "+plain.Line(part.Tool)+" (failed)")
+				heading = c.out.Paint(term.Red, "▸ "+plain.Line(part.Tool)+" (failed)")
 			}
-			fmt.Fprintln(a.out, heading)
-			a.out.block("  ", normal, part.Input)
-			indent, body = "  │ ", dim
+			c.out.Println(heading)
+			c.out.Block("  ", term.Normal, part.Input)
+			indent, body = "  │ ", term.Dim
 		}
-		a.out.block(indent, body, strings.TrimRight(part.Text, " \t\r\n"))
+		c.out.Block(indent, body, strings.TrimRight(part.Text, " \t\r\n"))
 	}
 }

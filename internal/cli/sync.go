@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"aforesaid/rpc"
 )
 
-func (a *app) syncCommand() *cobra.Command {
-	cmd := &cobra.Command{
+func syncCommand(a *app) *cobra.Command {
+	return a.clientAction(&cobra.Command{
 		Use:   "sync",
 		Short: "Wait until everything on disk is searchable",
 		Long: `Wait until everything that is on disk now is stored and searchable.
@@ -19,28 +16,33 @@ The daemon keeps up by itself, so this is mostly for scripts.`,
 		Example: `  aforesaid sync
   aforesaid sync --json | jq .exchanges`,
 		Args: noArguments,
-		RunE: a.clientAction(a.catchUp(rpc.IngestSync, "Up to date")),
-	}
-	a.jsonFlag(cmd)
-	return cmd
+	}, catchUp(rpc.IngestSync, "Up to date"))
+}
+
+func reindexCommand(a *app) *cobra.Command {
+	return a.clientAction(&cobra.Command{
+		Use:   "reindex",
+		Short: "Rebuild the search index",
+		Long: `Rebuild the search index from the database.
+
+Nothing is lost and IDs stay the same, even for sessions whose transcripts
+are gone. The daemon does this by itself when it finds the index damaged.`,
+		Example: "  aforesaid reindex",
+		Args:    noArguments,
+	}, catchUp(rpc.IndexRebuild, "Index rebuilt"))
 }
 
 // catchUp makes a long call and reports what is stored afterwards.
-func (a *app) catchUp(method rpc.Method[rpc.Empty, rpc.StatusResult], outcome string) clientFunc {
-	return func(ctx context.Context, client *rpc.Client, _ []string) error {
-		status, err := a.callWithProgress(ctx, client, method)
-		if err != nil {
-			return err
-		}
-		if a.json {
-			return a.out.printJSON(status)
-		}
-		if isEmpty(status) {
-			a.printEmptyHistory(status)
-		} else {
-			fmt.Fprintf(a.out, "%s: %s.\n", outcome, totals(status))
-		}
-		a.noteWarnings(status)
-		return nil
+func catchUp(method rpc.Method[rpc.Empty, rpc.StatusResult], outcome string) func(*invocation) error {
+	return func(c *invocation) error {
+		status, err := callWithProgress(c, method, rpc.Empty{})
+		return c.report(status, err, func() {
+			if isEmpty(status) {
+				printEmptyHistory(c, status)
+			} else {
+				c.out.Printf("%s: %s.\n", outcome, totals(status))
+			}
+			noteWarnings(c, status)
+		})
 	}
 }

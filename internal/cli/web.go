@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,16 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/config"
 	"aforesaid/internal/web"
 	"aforesaid/internal/web/demo"
 )
 
-func (a *app) webCommands() []*cobra.Command {
-	return []*cobra.Command{a.webCommand(), a.demoCommand()}
-}
-
-func (a *app) webCommand() *cobra.Command {
+func webCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "web",
 		Short: "Browse your history in a local page",
@@ -32,22 +28,18 @@ your history.`,
   aforesaid web --no-open --port 8123`,
 		SuggestFor: []string{"ui", "browse", "open", "dashboard"},
 	}
-	flags := a.pageFlags(cmd)
-	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		if _, err := config.Load(a.home); err != nil {
+	flags := addPageFlags(a, cmd)
+	return a.action(cmd, withValidSettings(func(c *invocation) error {
+		if _, err := c.daemon.EnsureWorking(c.ctx); err != nil {
 			return err
 		}
-		if _, err := a.connectedPID(ctx); err != nil {
-			return err
-		}
-		ctx, stop := untilInterrupted(ctx)
+		ctx, stop := untilInterrupted(c.ctx)
 		defer stop()
-		return a.servePage(ctx, a.home.String(), flags, "Ctrl-C stops the page. The daemon carries on.")
-	})
-	return cmd
+		return servePage(ctx, a, c.daemon.Home.String(), flags, "Ctrl-C stops the page. The daemon carries on.")
+	}))
 }
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Look around an invented history first",
@@ -58,12 +50,12 @@ end. It neither reads nor changes your history or your agents' folders.`,
 		Example: `  aforesaid demo
   aforesaid demo --no-open`,
 	}
-	flags := a.pageFlags(cmd)
+	flags := addPageFlags(a, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if a.homeFlag != "" {
 			return errors.New("demo makes its own home; leave out --home, or use web")
 		}
-		if err := a.runDemo(cmd.Context(), flags); err != nil {
+		if err := runDemo(cmd.Context(), a, flags); err != nil {
 			return failure{err}
 		}
 		return nil
@@ -71,7 +63,7 @@ end. It neither reads nor changes your history or your agents' folders.`,
 	return cmd
 }
 
-func (a *app) runDemo(ctx context.Context, flags *pageFlags) (err error) {
+func runDemo(ctx context.Context, a *app, flags *pageFlags) (err error) {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	exe, err := os.Executable()
@@ -85,7 +77,7 @@ func (a *app) runDemo(ctx context.Context, flags *pageFlags) (err error) {
 		return fmt.Errorf("the demo could not start: %w", err)
 	}
 	defer func() { err = errors.Join(err, sample.Close()) }()
-	return a.servePage(ctx, sample.Home, flags, "This history is invented. Ctrl-C stops the demo and deletes it.")
+	return servePage(ctx, a, sample.Home, flags, "This history is invented. Ctrl-C stops the demo and deletes it.")
 }
 
 type pageFlags struct {
@@ -93,7 +85,7 @@ type pageFlags struct {
 	noOpen bool
 }
 
-func (a *app) pageFlags(cmd *cobra.Command) *pageFlags {
+func addPageFlags(a *app, cmd *cobra.Command) *pageFlags {
 	flags := &pageFlags{}
 	cmd.Flags().IntVar(&flags.port, "port", 0, "listen on port `N` (default: any free one)")
 	cmd.Flags().BoolVar(&flags.noOpen, "no-open", false, "print the link, and open no browser")
@@ -114,23 +106,18 @@ func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc)
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
-func (a *app) servePage(ctx context.Context, home string, flags *pageFlags, advice string) error {
+func servePage(ctx context.Context, a *app, home string, flags *pageFlags, advice string) error {
 	server, err := web.Listen(ctx, home, flags.port)
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port, or leave it out for any free one", err)
 	}
 	defer server.Close()
-	if a.json {
-		err = a.out.printJSON(map[string]string{"url": server.URL()})
-	} else {
-		fmt.Fprintln(a.out, server.URL())
-		err = a.out.Flush()
-	}
-	if err != nil {
+	err = a.report(map[string]string{"url": server.URL()}, nil, func() { a.out.Println(server.URL()) })
+	if err := cmp.Or(err, a.out.Flush()); err != nil {
 		return err
 	}
-	a.note("%s", a.err.paint(dim, advice))
-	if !flags.noOpen && !a.json && a.out.width > 0 && web.HasDisplay() {
+	a.hint(advice)
+	if !flags.noOpen && !a.json && a.out.Width > 0 && web.HasDisplay() {
 		if remove, err := server.Open(); err != nil {
 			a.note("Could not open a browser (%v). Open the link yourself.", err)
 		} else {

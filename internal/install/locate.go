@@ -1,5 +1,3 @@
-// Package install puts the two programs in a place that will last, remembers
-// what it did, and takes it all away again.
 package install
 
 import (
@@ -13,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/base/files"
 )
 
 const (
@@ -20,53 +20,55 @@ const (
 	stubName = "aforesaid-hook"
 )
 
-// Programs says where the two programs will be run from.
-type Programs struct {
-	// CLI and Stub are absolute, with their links unresolved: a package manager
+// programs says where the two programs will be run from.
+type programs struct {
+	// cli and stub are absolute, with their links unresolved: a package manager
 	// keeps a link and deletes the version behind it.
-	CLI, Stub string
-	// Checkout is the source to build from, if the stub has not been built.
-	Checkout string
+	cli, stub string
+	// checkout is the source to build from, if the stub has not been built.
+	checkout string
 	// cliSource and stubSource are the files to copy, if any.
 	cliSource, stubSource string
 	buildCLI              bool
 }
 
-// Locate decides where the programs belong. It changes nothing.
-func Locate() (Programs, error) {
+// locatePrograms decides where the programs belong. It changes nothing.
+func locatePrograms() (programs, error) {
 	running, err := os.Executable()
 	if err != nil {
-		return Programs{}, err
+		return programs{}, err
 	}
 	invoked := invokedPath(running)
-	dir, dirErr := BinDir()
-	p := Programs{CLI: invoked, Stub: program(filepath.Dir(invoked), stubName)}
-	stable := isStable(invoked) || sameFile(filepath.Dir(invoked), dir)
-	if stable && isFile(p.Stub) {
+	dir, dirErr := binDir()
+	p := programs{cli: invoked, stub: programPath(filepath.Dir(invoked), stubName)}
+	stable := isStable(invoked) || files.Same(filepath.Dir(invoked), dir)
+	if stable && isFile(p.stub) {
 		return p, nil
 	}
 	if dirErr != nil {
-		return Programs{}, dirErr
+		return programs{}, dirErr
 	}
 	if resolved, err := filepath.EvalSymlinks(running); err == nil {
 		running = resolved
 	}
-	p.Stub = program(dir, stubName)
+	p.stub = programPath(dir, stubName)
 	if !stable {
-		p.CLI, p.cliSource = program(dir, cliName), running
+		p.cli, p.cliSource = programPath(dir, cliName), running
 	}
-	if beside := program(filepath.Dir(running), stubName); isFile(beside) {
+	if beside := programPath(filepath.Dir(running), stubName); isFile(beside) {
 		p.stubSource = beside
 		return p, nil
 	}
-	if p.Checkout, p.buildCLI = findCheckout(), !stable; p.Checkout == "" {
-		return Programs{}, fmt.Errorf("%s is not in %s; the two programs come together, so put it there and run this again", stubName, filepath.Dir(running))
+	p.checkout = findCheckout()
+	p.buildCLI = !stable
+	if p.checkout == "" {
+		return programs{}, fmt.Errorf("%s is not in %s; the two programs come together, so put it there and run this again", stubName, filepath.Dir(running))
 	}
 	return p, nil
 }
 
-// BinDir is the folder for programs that are not in a stable place.
-func BinDir() (string, error) {
+// binDir is the folder for programs whose own path may not last.
+func binDir() (string, error) {
 	user, err := os.UserHomeDir()
 	if err != nil {
 		return "", errors.Join(errors.New("cannot find a folder for the programs"), err)
@@ -77,10 +79,10 @@ func BinDir() (string, error) {
 	return filepath.Abs(filepath.Join(user, ".local", "bin"))
 }
 
-// OnPath reports whether a shell in any folder finds the programs in dir.
-func OnPath(dir string) bool {
+// onPath reports whether a shell in any folder finds the programs in dir.
+func onPath(dir string) bool {
 	return slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
-		return filepath.IsAbs(entry) && (filepath.Clean(entry) == dir || sameFile(entry, dir))
+		return filepath.IsAbs(entry) && files.Same(entry, dir)
 	})
 }
 
@@ -90,19 +92,20 @@ func invokedPath(running string) string {
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}
-	if err != nil || !sameFile(path, running) {
+	if err != nil || !files.Same(path, running) {
 		return running
 	}
 	return path
 }
 
+// isStable reports whether a program's path is likely to outlast upgrades and restarts.
 func isStable(path string) bool {
 	dir := filepath.Dir(path)
 	// The link may be the program, its folder, or "current" in current/bin.
 	if isLink(path) || isVersionLink(dir) || filepath.Base(dir) == "bin" && isVersionLink(filepath.Dir(dir)) {
 		return true
 	}
-	return OnPath(dir) && !isTemporary(dir)
+	return onPath(dir) && !isTemporary(dir)
 }
 
 // isVersionLink leaves out links that are only a way to reach a folder.
@@ -119,7 +122,7 @@ func tempDirs() []string {
 // since either can be inside the other.
 func isTemporary(dir string) bool {
 	user, _ := os.UserHomeDir()
-	for ; dir != filepath.Dir(dir) && !sameFile(dir, user); dir = filepath.Dir(dir) {
+	for ; dir != filepath.Dir(dir) && !files.Same(dir, user); dir = filepath.Dir(dir) {
 		if slices.Contains(tempDirs(), dir) || strings.HasPrefix(filepath.Base(dir), "go-build") {
 			return true
 		}
@@ -149,7 +152,7 @@ func isCheckout(dir string) bool {
 	return err == nil && ourModule.Match(data)
 }
 
-func program(dir, name string) string {
+func programPath(dir, name string) string {
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
@@ -164,10 +167,4 @@ func isFile(path string) bool {
 func isLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

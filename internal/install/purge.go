@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/models"
@@ -22,7 +23,7 @@ var (
 	modelFiles   = regexp.MustCompile(modelFolder + `/(\.lock|(config\.json|vocab\.txt|model\.safetensors)(\.partial)?)$`)
 )
 
-// Contents sorts what is in a home. Paths are relative to it.
+// Contents is what is in a home. Paths are relative to it.
 type Contents struct {
 	// Ours are the files that a purge deletes, and Bytes is their size.
 	Ours  []string
@@ -32,15 +33,12 @@ type Contents struct {
 	dirs    []string
 }
 
-// Survey lists a home, which need not exist. It follows no link inside it.
-func Survey(home paths.Home) (c Contents, err error) {
-	if _, err := os.Stat(home.String()); errors.Is(err, fs.ErrNotExist) {
-		return c, nil
-	}
+// ListHome sorts the contents of a home, which need not exist. It follows no link inside it.
+func ListHome(home paths.Home) (c Contents, err error) {
 	ourFiles, ourFolders := paths.Patterns()
 	err = fs.WalkDir(os.DirFS(home.String()), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch path := filepath.FromSlash(name); {
-		case errors.Is(err, fs.ErrNotExist): // a running daemon replaces its files
+		case errors.Is(err, fs.ErrNotExist): // there is no home, or a running daemon has replaced a file
 		case err != nil || name == ".":
 			return err
 		case entry.IsDir() && (ourFolders.MatchString(name) || modelFolders.MatchString(name)):
@@ -73,21 +71,14 @@ func isGenerated(path string) bool {
 	return strings.HasPrefix(string(data), "---\ngenerated_by: aforesaid\n")
 }
 
-// Purge deletes our files, and the home if that empties it. The daemon must
-// have stopped.
-func Purge(home paths.Home) (Contents, error) {
-	c, err := Survey(home)
-	if err != nil {
-		return c, err
-	}
+// remove deletes our files, and the home if that empties it.
+func (c Contents) remove(home paths.Home) (err error) {
 	for _, name := range c.Ours {
-		if removeErr := os.Remove(filepath.Join(home.String(), name)); !errors.Is(removeErr, fs.ErrNotExist) {
-			err = errors.Join(err, removeErr)
-		}
+		err = errors.Join(err, files.Remove(filepath.Join(home.String(), name)))
 	}
 	for _, name := range slices.Backward(c.dirs) {
-		removeIfEmpty(filepath.Join(home.String(), name))
+		files.RemoveEmptyDir(filepath.Join(home.String(), name))
 	}
-	removeIfEmpty(home.String())
-	return c, err
+	files.RemoveEmptyDir(home.String())
+	return err
 }

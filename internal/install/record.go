@@ -1,25 +1,17 @@
 package install
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
-	"aforesaid/internal/config"
-	"aforesaid/transcript"
 )
 
-// Record is what installs have done, apart from wiring agents.
+// Record is what installs have done, apart from editing agents' settings.
 type Record struct {
 	// CLI and Stub are the paths that the service and the hooks were given.
 	CLI  string `json:"cli"`
@@ -34,10 +26,10 @@ type Record struct {
 	Dirs []string `json:"dirs,omitempty"`
 }
 
-// Installed returns a home's record, and whether it has one.
-func Installed(home paths.Home) (r Record, found bool) {
-	data, err := os.ReadFile(home.Path(paths.InstallRecord))
-	if found = err == nil && json.Unmarshal([]byte(disk.Text(data)), &r) == nil && r.CLI != ""; !found {
+// ReadRecord returns a home's record, and whether it has one.
+func ReadRecord(home paths.Home) (r Record, found bool) {
+	found = files.ReadJSON(home.Path(paths.InstallRecord), &r) == nil && r.CLI != ""
+	if !found {
 		r = Record{}
 	}
 	if r.Copies == nil {
@@ -46,93 +38,56 @@ func Installed(home paths.Home) (r Record, found bool) {
 	return r, found
 }
 
-// Save writes the record if it differs from the one on disk.
-func (r Record) Save(home paths.Home) error {
-	data, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	data = append(data, '\n')
-	if old, _ := os.ReadFile(home.Path(paths.InstallRecord)); bytes.Equal(old, data) {
-		return nil
-	}
-	return disk.WriteFile(home.Path(paths.InstallRecord), data, 0o600)
+func (r Record) save(home paths.Home) error {
+	return files.WriteJSON(home.Path(paths.InstallRecord), r)
 }
 
-// Removable lists the copies that nobody has replaced since.
-func (r Record) Removable() []string {
+// removable lists the copies that nobody has replaced since.
+func (r Record) removable() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Copies)), func(path string) bool {
 		return isLink(path) || digest(path) != r.Copies[path]
 	})
 }
 
-// RemovePrograms deletes the record, and the copies unless another home runs
-// them. It returns what it deleted, and what the user must: Windows cannot
-// delete a running program.
-func RemovePrograms(home paths.Home) (removed, inUse []string, err error) {
-	r, found := Installed(home)
-	if !found {
-		return nil, nil, nil
-	}
-	if heir := r.SharedWith(home); heir != "" {
-		if err := r.bequeath(heir); err != nil {
-			return nil, nil, err
-		}
-		return nil, nil, os.Remove(home.Path(paths.InstallRecord))
-	}
-	if err := r.forgetHomes(); err != nil {
-		return nil, nil, err
-	}
-	running, _ := os.Executable()
-	for _, path := range r.Removable() {
-		if runtime.GOOS == "windows" {
-			if _ = os.Remove(path + retiredSuffix); sameFile(path, running) {
-				inUse = append(inUse, path)
-				continue
-			}
-		}
-		if err := os.Remove(path); err != nil {
-			return removed, inUse, err
-		}
-		removed = append(removed, path)
-	}
-	for _, dir := range r.Dirs {
-		removeIfEmpty(dir)
-	}
-	return removed, inUse, os.Remove(home.Path(paths.InstallRecord))
+// homesPath lies beside the copied programs and lists the homes that run them,
+// so that uninstalling one does not break the others.
+func (r Record) homesPath() string { return filepath.Join(filepath.Dir(r.Stub), ".aforesaid-homes") }
+
+func (r Record) homes() (homes []paths.Home) {
+	_ = files.ReadJSON(r.homesPath(), &homes) // each home's next install lists it again
+	return homes
 }
 
-func removeIfEmpty(dir string) {
-	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
-		_ = os.Remove(dir)
+// addHome lists home as a user of the programs, if they are our copies.
+func (r Record) addHome(home paths.Home) error {
+	_, copied := r.Copies[r.Stub]
+	homes := r.homes()
+	if !copied && !files.Exists(r.homesPath()) || slices.Contains(homes, home) {
+		return nil
 	}
+	data, err := json.Marshal(append(homes, home))
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(r.homesPath(), append(data, '\n'), 0o600)
 }
 
-// SaveRoots tells the daemon where this shell's agents keep their transcripts.
-func SaveRoots(home paths.Home) error {
-	user, _ := os.UserHomeDir()
-	var roots []config.Root
-	for _, root := range transcript.Roots(user, os.Getenv) {
-		dir, err := filepath.Abs(root.Dir)
-		if err != nil {
-			return err
+// sharedWith returns another home that is still installed on the same programs, or "".
+func (r Record) sharedWith(home paths.Home) paths.Home {
+	for _, other := range r.homes() {
+		if theirs, found := ReadRecord(other); found && theirs.Stub == r.Stub && !files.Same(other.String(), home.String()) {
+			return other
 		}
-		roots = append(roots, config.Root{Agent: root.Agent, Dir: dir})
 	}
-	return config.SaveRoots(home, roots)
+	return ""
 }
 
-// Lock creates the home, and waits until no other install or uninstall is at work in it.
-func Lock(ctx context.Context, home paths.Home) (unlock func(), err error) {
-	for _, dir := range []string{home.String(), home.Path(paths.Run)} {
-		if err := disk.PrivateDir(dir); err != nil {
-			return nil, fmt.Errorf("prepare the home folder: %w", err)
-		}
+// handOver leaves the copies for another home's uninstall to remove.
+func (r Record) handOver(other paths.Home) error {
+	theirs, _ := ReadRecord(other)
+	for _, path := range r.removable() {
+		theirs.Copies[path] = r.Copies[path]
 	}
-	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-		if unlock, err = disk.Lock(home.Path(paths.InstallLock)); !errors.Is(err, disk.ErrLocked) {
-			return unlock, err
-		}
-	}
-	return nil, errors.New("another install or uninstall is still running; try again when it has finished")
+	theirs.Dirs = append(theirs.Dirs, r.Dirs...)
+	return theirs.save(other)
 }

@@ -66,13 +66,14 @@ func listHits(hits []rpc.Hit, session string) string {
 			entry += "\n" + indent + title
 		}
 		entry = plain.Cut(entry+"\n"+indent+snippet, share)
-		entries, room = append(entries, entry), room-len(entry)-1
+		entries = append(entries, entry)
+		room -= len(entry) + 1
 	}
 	return ownoutput.Frame(strings.Join(entries, "\n"))
 }
 
 func showPage(memory rpc.Memory, session string, page int) (string, error) {
-	pages := paginate(spell(memory))
+	pages := paginate(fullText(memory))
 	if page > len(pages) {
 		return "", refuse("This memory ends on page %d. Ask for that page or an earlier one.", len(pages))
 	}
@@ -83,11 +84,12 @@ func showPage(memory rpc.Memory, session string, page int) (string, error) {
 	return ownoutput.Frame(body), nil
 }
 
-// spell lays a whole memory out as text, every line of which is indented.
-func spell(memory rpc.Memory) string {
+// fullText lays a whole memory out as text, every line of which is indented.
+func fullText(memory rpc.Memory) string {
 	var out strings.Builder
 	write := func(heading, text string) {
-		if text = strings.TrimRight(plain.Text(text), " \t\n"); text != "" {
+		text = strings.TrimRight(plain.Text(text), " \t\n")
+		if text != "" {
 			out.WriteString(indent + heading + strings.ReplaceAll(text, "\n", "\n"+indent) + "\n")
 		}
 	}
@@ -110,14 +112,16 @@ func spell(memory rpc.Memory) string {
 func paginate(text string) (pages []string) {
 	for len(text) > bodyBytes {
 		if end := strings.LastIndexByte(text[:bodyBytes], '\n'); end > bodyBytes/2 {
-			pages, text = append(pages, text[:end]), text[end+1:]
+			pages = append(pages, text[:end])
+			text = text[end+1:]
 			continue
 		}
 		end := bodyBytes
 		for !utf8.RuneStart(text[end]) {
 			end--
 		}
-		pages, text = append(pages, text[:end]), indent+text[end:]
+		pages = append(pages, text[:end])
+		text = indent + text[end:]
 	}
 	return append(pages, text)
 }

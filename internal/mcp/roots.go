@@ -2,19 +2,21 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"net/url"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"aforesaid/internal/base/files"
 )
 
 const (
-	rootsPatience = 3 * time.Second
+	rootsTimeout = 3 * time.Second
 	// From this version on, a server asks by answering a call with a question.
 	askByResultSince = "2026-07-28"
 	rootsQuestion    = "roots"
@@ -24,14 +26,14 @@ const (
 // agent to answer before it calls again.
 func (s *server) projectDir(ctx context.Context, req *sdk.CallToolRequest) (dir string, question *sdk.CallToolResult) {
 	var roots *sdk.ListRootsResult
-	switch able := req.ClientCapabilities(); {
-	case able == nil || able.RootsV2 == nil || s.rootless.Load():
+	switch capabilities := req.ClientCapabilities(); {
+	case capabilities == nil || capabilities.RootsV2 == nil || s.rootsFailed.Load():
 	case req.ProtocolVersion() < askByResultSince:
-		asking, cancel := context.WithTimeout(ctx, rootsPatience)
+		asking, cancel := context.WithTimeout(ctx, rootsTimeout)
 		defer cancel()
 		var err error
 		roots, err = req.Session.ListRoots(asking, nil)
-		s.rootless.Store(err != nil && ctx.Err() == nil)
+		s.rootsFailed.Store(err != nil && ctx.Err() == nil)
 	case req.Params.RequestState == "" && len(req.Params.InputResponses) == 0:
 		return "", &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{rootsQuestion: &sdk.ListRootsParams{}}, RequestState: rootsQuestion}
 	default:
@@ -40,26 +42,21 @@ func (s *server) projectDir(ctx context.Context, req *sdk.CallToolRequest) (dir 
 	if roots == nil {
 		return s.Dir, nil
 	}
-	return choose(s.Dir, roots.Roots), nil
+	return chooseDir(s.Dir, roots.Roots), nil
 }
 
-// choose prefers the server's own folder, since a marker may lie between it and
+// chooseDir prefers the server's own folder, since a marker may lie between it and
 // its root. An editor starts servers anywhere, and then its first root counts.
-func choose(own string, roots []*sdk.Root) string {
+func chooseDir(own string, roots []*sdk.Root) string {
 	first := ""
 	for _, root := range roots {
 		dir := localFolder(root)
-		if dir != "" && holds(dir, own) {
+		if dir != "" && contains(dir, own) {
 			return own
 		}
-		if first == "" {
-			first = dir
-		}
+		first = cmp.Or(first, dir)
 	}
-	if first == "" {
-		return own
-	}
-	return first
+	return cmp.Or(first, own)
 }
 
 // localFolder is empty for a root that is not a folder on this machine.
@@ -76,14 +73,14 @@ func localFolder(root *sdk.Root) string {
 		if runtime.GOOS == "windows" {
 			path = strings.TrimPrefix(path, "/")
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && filepath.IsAbs(path) {
+		if filepath.IsAbs(path) && files.IsDir(path) {
 			return filepath.Clean(path)
 		}
 	}
 	return ""
 }
 
-func holds(outer, inner string) bool {
+func contains(outer, inner string) bool {
 	outer, errOuter := filepath.EvalSymlinks(outer)
 	inner, errInner := filepath.EvalSymlinks(inner)
 	path, err := filepath.Rel(outer, inner)

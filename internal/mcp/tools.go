@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
@@ -26,8 +27,8 @@ const (
 type fields = map[string]*jsonschema.Schema
 
 // Every word here is in the model's context, in every session.
-func (s *server) addTools(host *sdk.Server) {
-	sdk.AddTool(host, tool("recall", "Search memory", true,
+func (s *server) addTools(mcpServer *sdk.Server) {
+	sdk.AddTool(mcpServer, tool("recall", "Search memory", true,
 		"Search earlier sessions and notes. Returns dated excerpts, each with an id for get.",
 		fields{
 			"query":  text("Distinctive words, identifiers or error text. With a filter, omit it for the latest."),
@@ -37,12 +38,12 @@ func (s *server) addTools(host *sdk.Server) {
 			"entity": text("Only facts about this subject or object."),
 			"k":      {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
 			"rerank": {Type: "boolean", Description: "Reorder with a local model: slower."},
-		}), handler(s, (*visit).recall))
-	sdk.AddTool(host, tool("get", "Read a memory", true,
+		}), handler(s, (*toolCall).recall))
+	sdk.AddTool(mcpServer, tool("get", "Read a memory", true,
 		"Read one memory in full, by the id that recall or a citation shows.",
 		fields{"id": text(""), "page": {Type: "integer", Description: "For a long memory.", Minimum: new(1.0)}},
-		"id"), handler(s, (*visit).get))
-	sdk.AddTool(host, tool("remember", "Save a note", false,
+		"id"), handler(s, (*toolCall).get))
+	sdk.AddTool(mcpServer, tool("remember", "Save a note", false,
 		"Save a lasting note for this project: a decision with its reason, a fact, a preference.",
 		fields{
 			"text":       text("Must make sense on its own."),
@@ -51,13 +52,13 @@ func (s *server) addTools(host *sdk.Server) {
 			"subject":    text("With relation and object, lets recall find a fact by entity."),
 			"relation":   text(""),
 			"object":     text(""),
-		}, "text"), handler(s, (*visit).remember))
-	sdk.AddTool(host, tool("handoff", "Read or leave a handoff", false,
+		}, "text"), handler(s, (*toolCall).remember))
+	sdk.AddTool(mcpServer, tool("handoff", "Read or leave a handoff", false,
 		"Read where work in this project was left. With text, leave a handoff for the next session instead.",
-		fields{"text": text("Goal, state and next step.")}), handler(s, (*visit).handoff))
+		fields{"text": text("Goal, state and next step.")}), handler(s, (*toolCall).handoff))
 }
 
-// tool describes one that at most adds to the memory: a superseded note stays readable.
+// tool describes a tool that at most adds to the memory: a superseded note stays readable.
 func tool(name, title string, readOnly bool, description string, properties fields, required ...string) *sdk.Tool {
 	return &sdk.Tool{
 		Name: name, Title: title, Description: description,
@@ -80,13 +81,15 @@ func choice(description string, values ...string) *jsonschema.Schema {
 }
 
 // recall takes only the fields of p that its schema has.
-func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) {
-	caveat, k := v.awaitImport(ctx), min(cmp.Or(p.K, defaultHits), maxHits)
+func (c *toolCall) recall(ctx context.Context, p rpc.SearchParams) (string, error) {
+	caveat := c.awaitImport(ctx)
+	k := min(cmp.Or(p.K, defaultHits), maxHits)
 	if first, _, _ := strings.Cut(filepath.ToSlash(p.File), "/"); first == "." || first == ".." {
-		p.File = filepath.Join(v.dir, p.File)
+		p.File = filepath.Join(c.dir, p.File)
 	}
-	p.Cwd, p.K = v.dir, k+1
-	found, err := rpc.MemorySearch.Call(ctx, v.client, p)
+	p.Cwd = c.dir
+	p.K = k + 1 // one hit may be the caller's own turn
+	found, err := rpc.MemorySearch.Call(ctx, c.client, p)
 	if err != nil {
 		return "", err
 	}
@@ -96,9 +99,9 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 	if found.NotReranked != "" {
 		caveat += "\nNot reranked: " + plain.Cut(plain.Line(found.NotReranked), 300) + "."
 	}
-	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return v.isOwnTurn(ctx, hit) }); {
+	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return c.isOwnTurn(ctx, hit) }); {
 	case len(hits) > 0:
-		return listHits(hits[:min(k, len(hits))], v.session) + caveat, nil
+		return listHits(hits[:min(k, len(hits))], c.session) + caveat, nil
 	case p.Scope == "project" || p.Kind+p.File+p.Entity != "":
 		return `No memory matches. Try fewer filters, or scope "all".` + caveat, nil
 	}
@@ -107,18 +110,18 @@ func (v *visit) recall(ctx context.Context, p rpc.SearchParams) (string, error) 
 
 // isOwnTurn reports whether a hit is the exchange that is asking, whose prompt
 // tends to be the best match for the query.
-func (v *visit) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
+func (c *toolCall) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
 	const longestTurn = 12 * time.Hour
 	if hit.Kind != kinds.Exchange || time.Since(hit.Time) > longestTurn {
 		return false
 	}
-	memory, err := rpc.MemoryGet.Call(ctx, v.client, rpc.GetParams{ID: hit.ID})
+	memory, err := rpc.MemoryGet.Call(ctx, c.client, rpc.GetParams{ID: hit.ID})
 	if err != nil || len(memory.Parts) == 0 {
 		return false
 	}
 	// The call itself may not be on disk yet.
 	last := memory.Parts[len(memory.Parts)-1]
-	return ownoutput.IsOwnTool(last.Tool, "") && last.Outcome == "" || hit.SessionID == v.session && last.Role != "reply"
+	return ownoutput.IsOwnTool(last.Tool, "") && last.Outcome == "" || hit.SessionID == c.session && last.Role != "reply"
 }
 
 type getInput struct {
@@ -126,37 +129,39 @@ type getInput struct {
 	Page int    `json:"page"`
 }
 
-func (v *visit) get(ctx context.Context, in getInput) (string, error) {
+func (c *toolCall) get(ctx context.Context, in getInput) (string, error) {
 	params := rpc.GetParams{ID: strings.Trim(in.ID, "[] \t\r\n")}
-	memory, err := rpc.MemoryGet.Call(ctx, v.client, params)
+	memory, err := rpc.MemoryGet.Call(ctx, c.client, params)
 	caveat := ""
-	if hasCode(err, rpc.CodeNotFound) && v.status.Import.Active {
-		caveat = v.awaitImport(ctx)
-		memory, err = rpc.MemoryGet.Call(ctx, v.client, params)
+	if control.HasCode(err, rpc.CodeNotFound) && c.status.Import.Active {
+		caveat = c.awaitImport(ctx)
+		memory, err = rpc.MemoryGet.Call(ctx, c.client, params)
 	}
-	if hasCode(err, rpc.CodeNotFound) {
+	if control.HasCode(err, rpc.CodeNotFound) {
 		return "", refuse("No memory has the id %q. Use recall to find ids.%s", plain.Cut(params.ID, 80), caveat)
 	}
 	if err != nil {
 		return "", err
 	}
-	return showPage(memory, v.session, max(in.Page, 1))
+	return showPage(memory, c.session, max(in.Page, 1))
 }
 
-func (v *visit) remember(ctx context.Context, p rpc.RememberParams) (string, error) {
-	p.Cwd, v.wrote = v.dir, true
-	note, err := rpc.MemoryRemember.Call(ctx, v.client, p)
+func (c *toolCall) remember(ctx context.Context, p rpc.RememberParams) (string, error) {
+	p.Cwd = c.dir
+	c.wrote = true
+	note, err := rpc.MemoryRemember.Call(ctx, c.client, p)
 	return fmt.Sprintf("Saved as [%s].", note.ID), err
 }
 
-func (v *visit) handoff(ctx context.Context, p rpc.HandoffPutParams) (string, error) {
-	if p.Cwd = v.dir; strings.TrimSpace(p.Text) != "" {
-		v.wrote = true
-		stored, err := rpc.HandoffPut.Call(ctx, v.client, p)
+func (c *toolCall) handoff(ctx context.Context, p rpc.HandoffPutParams) (string, error) {
+	p.Cwd = c.dir
+	if strings.TrimSpace(p.Text) != "" {
+		c.wrote = true
+		stored, err := rpc.HandoffPut.Call(ctx, c.client, p)
 		return fmt.Sprintf("Saved as [%s]. The next session in this project starts with it.", stored.ID), err
 	}
-	caveat := v.awaitImport(ctx)
-	handoff, err := rpc.HandoffGet.Call(ctx, v.client, rpc.HandoffParams{Cwd: v.dir, SessionID: v.session})
+	caveat := c.awaitImport(ctx)
+	handoff, err := rpc.HandoffGet.Call(ctx, c.client, rpc.HandoffParams{Cwd: c.dir, SessionID: c.session})
 	if handoff.Text == "" {
 		return "This project has no history yet. Use recall to search the others." + caveat, err
 	}

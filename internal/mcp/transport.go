@@ -5,63 +5,54 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"aforesaid/internal/base/worker"
 )
 
-// finishing is a transport that answers what it was asked before its input
+// drainingTransport answers what it was asked before its input
 // ended. The SDK would drop those calls, and with them a note being saved.
-type finishing struct {
+type drainingTransport struct {
 	sdk.Transport
 	sdk.Connection
 	// open holds the ids of unanswered calls, and answered is signalled as each goes.
 	open     sync.Map
-	answered chan struct{}
+	answered worker.Broadcast
 }
 
-func (f *finishing) Connect(ctx context.Context) (_ sdk.Connection, err error) {
-	f.answered = make(chan struct{}, 1)
-	f.Connection, err = f.Transport.Connect(ctx)
-	return f, err
+func (t *drainingTransport) Connect(ctx context.Context) (_ sdk.Connection, err error) {
+	t.Connection, err = t.Transport.Connect(ctx)
+	return t, err
 }
 
-func (f *finishing) Read(ctx context.Context) (jsonrpc.Message, error) {
-	message, err := f.Connection.Read(ctx)
+func (t *drainingTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := t.Connection.Read(ctx)
 	// A subscription is a call that stays open for good.
 	if req, ok := message.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
-		f.open.Store(req.ID, true)
+		t.open.Store(req.ID, true)
 	}
 	if errors.Is(err, io.EOF) {
-		f.awaitAnswers()
+		waiting, cancel := context.WithTimeout(context.Background(), callTimeout)
+		defer cancel()
+		_ = t.answered.Until(waiting, t.allAnswered) // by then every call has timed out too
 	}
 	return message, err
 }
 
-func (f *finishing) Write(ctx context.Context, message jsonrpc.Message) error {
-	err := f.Connection.Write(ctx, message)
+func (t *drainingTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+	err := t.Connection.Write(ctx, message)
 	if response, ok := message.(*jsonrpc.Response); ok {
-		f.open.Delete(response.ID)
-		select {
-		case f.answered <- struct{}{}:
-		default:
-		}
+		t.open.Delete(response.ID)
+		t.answered.Send()
 	}
 	return err
 }
 
-func (f *finishing) awaitAnswers() {
-	for deadline := time.After(callPatience); ; {
-		waiting := false
-		f.open.Range(func(any, any) bool { waiting = true; return false })
-		if !waiting {
-			return
-		}
-		select {
-		case <-f.answered:
-		case <-deadline:
-			return
-		}
+func (t *drainingTransport) allAnswered() bool {
+	for range t.open.Range {
+		return false
 	}
+	return true
 }

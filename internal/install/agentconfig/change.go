@@ -2,23 +2,22 @@ package agentconfig
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/install/jsonedit"
 )
 
 // Change is a planned edit of one file. It deals in bytes, so any format fits.
 type Change struct {
-	Agent, File string
-	// Project is empty for the user's own settings.
-	Project string
+	Agent agent.Agent
+	File  string
 	// Hooks and Server say which of the two the file is for.
 	Hooks, Server bool
+	// Removes is set if the change takes our entries out.
+	Removes       bool
 	Before, After []byte
 	// Creates and Deletes say that there is no file before, or none after.
 	Creates, Deletes bool
@@ -27,29 +26,31 @@ type Change struct {
 	// OtherHome is the home of entries that are left in the file.
 	OtherHome string
 
-	home paths.Home
-	read *jsonedit.File
-	// known is the record as it was, and record as it will be.
-	known, record record
-	original      []byte // the file without our entries, if that has to be saved
-	forget        bool   // the record goes once the change is made
+	home   paths.Home
+	onDisk *jsonedit.File
+	// oldRecord is the record as it was, and record as it will be.
+	oldRecord, record record
+	original          []byte // the file without our entries, if that has to be saved
 	// plan can be run again on a file that has changed.
-	plan func(*Change, *settings) error
+	plan planFunc
 }
+
+// A planFunc edits file, and describes the outcome in c.
+type planFunc func(c *Change, file *settings) error
 
 // Changed reports whether Apply would touch the file.
 func (c *Change) Changed() bool {
 	return c.Err == nil && (c.Creates || c.Deletes || !bytes.Equal(c.Before, c.After))
 }
 
-// Options say what to wire.
+// Options say which settings to change, and what to put in them.
 type Options struct {
 	Home paths.Home
 	// CLI and Stub are the absolute paths of the two programs.
 	CLI, Stub string
-	// Agents, if empty, are those that are present.
+	// Agents are the names that the user gave, if any.
 	Agents []string
-	// Project is an absolute folder to wire in place of the user's settings.
+	// Project is an absolute folder, whose settings are changed in place of the user's.
 	Project string
 	// ToolHooks, if nil, keeps each file as it is in that respect.
 	ToolHooks *bool
@@ -57,38 +58,54 @@ type Options struct {
 	NoServer bool
 }
 
-// Install plans the edits that wire the agents, and writes nothing. Files
-// wired by earlier installs are brought up to date too.
+// Selects reports whether the user named the agent, or named none.
+func (o Options) Selects(name string) bool {
+	return len(o.Agents) == 0 || slices.Contains(o.Agents, name)
+}
+
+// selectedFiles lists the known files of the selected agents.
+func (o Options) selectedFiles() (selected []record) {
+	for _, a := range agent.Installable() {
+		if o.Selects(a.Name) {
+			selected = append(selected, knownFiles(o.Home, a, o.Project)...)
+		}
+	}
+	return selected
+}
+
+// Install plans the edits that add our entries to the agents that are named, or
+// else to those that are present. It writes nothing. Files that earlier installs
+// edited are brought up to date too.
 func Install(opts Options) (changes []*Change) {
-	for _, r := range knownFiles(opts.Home, opts.Agents, opts.Project) {
-		a := find(r.Agent)
+	named := len(opts.Agents) > 0
+	for _, r := range opts.selectedFiles() {
 		c, file := open(opts.Home, r)
-		isUsual := r.File == a.file(opts.Project) || r.File == a.serverFile(opts.Project)
-		wanted := isUsual && (len(opts.Agents) > 0 || Present(a.name)) && (!r.ServerOnly || !opts.NoServer)
-		if !wanted && (opts.Project != "" && !isUsual || c.Err != nil || len(file.homes()) == 0) {
+		usualHooks := hooksFile(c.Agent, opts.Project)
+		isUsual := r.File == usualHooks || r.File == serversFile(c.Agent, opts.Project)
+		c.Removes = r.ServerOnly && opts.NoServer
+		wanted := isUsual && (named || Present(c.Agent)) && !c.Removes
+		hasOurs := c.Err == nil && len(file.homes()) > 0
+		if !wanted && !hasOurs || !isUsual && opts.Project != "" {
 			continue
 		}
-		c.forget = r.ServerOnly && opts.NoServer
-		c.plan = func(c *Change, file *settings) error {
-			if c.forget {
+		c.runPlan(file, func(c *Change, file *settings) error {
+			if c.Removes {
 				return c.planUninstall(file)
 			}
 			// Another home's entries are taken over only by naming their agent.
-			if !wanted || len(opts.Agents) == 0 {
-				if c.OtherHome = otherHome(file.homes(), opts.Home); c.OtherHome != "" {
-					return nil
-				}
+			if !wanted || !named {
+				c.OtherHome = otherHome(file.homes(), opts.Home)
+			}
+			if c.OtherHome != "" {
+				return nil
 			}
 			return c.planInstall(file, opts)
-		}
-		if c.Err == nil {
-			c.Err = c.plan(c, file)
-		}
+		})
 		// An agent's tools and its hooks must not serve different homes.
-		leftAlone := func(other *Change) bool {
-			return other.Agent == c.Agent && other.File == a.file(opts.Project) && other.OtherHome != ""
-		}
-		if c.OtherHome != "" && !wanted || r.ServerOnly && wanted && slices.ContainsFunc(changes, leftAlone) {
+		hooksServeAnother := slices.ContainsFunc(changes, func(other *Change) bool {
+			return other.Agent.Name == r.Agent && other.File == usualHooks && other.OtherHome != ""
+		})
+		if !wanted && c.OtherHome != "" || wanted && r.ServerOnly && hooksServeAnother {
 			continue
 		}
 		changes = append(changes, c)
@@ -96,62 +113,36 @@ func Install(opts Options) (changes []*Change) {
 	return changes
 }
 
-// Uninstall plans the removal of a home's entries, and writes nothing. A project
-// limits it to that folder's files; no agents means all.
-func Uninstall(home paths.Home, names []string, project string) (changes []*Change) {
-	for _, r := range knownFiles(home, names, project) {
-		if project != "" && r.Project != project {
+// Uninstall plans the removal of a home's entries, and writes nothing. Of opts,
+// only Home, Agents and Project matter.
+func Uninstall(opts Options) (changes []*Change) {
+	for _, r := range opts.selectedFiles() {
+		if opts.Project != "" && r.Project != opts.Project {
 			continue
 		}
-		c, file := open(home, r)
-		if c.forget, c.plan = true, (*Change).planUninstall; c.Err == nil {
-			c.Err = c.planUninstall(file)
-		} else if r.Written == "" && !mentionsUs(c.Before) {
-			continue // broken, but none of our business
+		c, file := open(opts.Home, r)
+		if c.Err != nil && r.Written == "" && !mentionsUs(c.Before) {
+			continue // the file is broken, but has nothing of ours
 		}
+		c.Removes = true
+		c.runPlan(file, (*Change).planUninstall)
 		changes = append(changes, c)
 	}
 	return changes
 }
 
 func mentionsUs(data []byte) bool {
-	data = bytes.ReplaceAll(data, []byte{0}, nil)
+	data = bytes.ReplaceAll(data, []byte{0}, nil) // it may be UTF-16
 	return slices.ContainsFunc([]string{"aforesaid-hook", `"` + serverName + `"`, tomlServersKey + "." + serverName}, func(mark string) bool {
 		return bytes.Contains(data, []byte(mark))
 	})
 }
 
-// knownFiles lists each agent's files for a project or the user, then any
-// others that are on record.
-func knownFiles(home paths.Home, names []string, project string) (files []record) {
-	records := loadRecords(home)
-	for _, a := range agents {
-		if len(names) > 0 && !slices.Contains(names, a.name) {
-			continue
-		}
-		if path := a.file(project); path != "" {
-			files = append(files, record{Agent: a.name, File: path, Project: project})
-		}
-		if path := a.serverFile(project); path != a.file(project) {
-			files = append(files, record{Agent: a.name, File: path, Project: project, ServerOnly: true})
-		}
-		for _, r := range records {
-			switch i := slices.IndexFunc(files, func(usual record) bool { return usual.File == r.File }); {
-			case r.Agent != a.name:
-			case i >= 0:
-				files[i] = r
-			default:
-				files = append(files, r)
-			}
-		}
-	}
-	return files
-}
-
+// open reads a file, and returns a change that so far leaves it as it is.
 func open(home paths.Home, r record) (c *Change, file *settings) {
-	c = &Change{Agent: r.Agent, File: r.File, Project: r.Project, Hooks: !r.ServerOnly, Server: r.holdsServer(), home: home, known: r, record: r}
-	if c.read, c.Err = jsonedit.Read(r.File); c.Err == nil {
-		c.Before, c.After = c.read.Data, c.read.Data
+	c = &Change{Agent: agent.Find(r.Agent), File: r.File, Hooks: !r.ServerOnly, Server: r.holdsServer(), home: home, oldRecord: r, record: r}
+	if c.onDisk, c.Err = jsonedit.Read(r.File); c.Err == nil {
+		c.Before, c.After = c.onDisk.Data, c.onDisk.Data
 		file, c.Err = c.parse()
 	}
 	return c, file
@@ -163,42 +154,49 @@ func (c *Change) parse() (*settings, error) {
 	return parseSettings(c.record, c.Before, original)
 }
 
-// Removes reports whether the change takes our entries out.
-func (c *Change) Removes() bool { return c.forget }
+func (c *Change) runPlan(file *settings, plan planFunc) {
+	c.plan = plan
+	if c.Err == nil {
+		c.Err = plan(c, file)
+	}
+}
 
 func (c *Change) planInstall(file *settings, opts Options) error {
-	ours := file.homes()
-	if err := file.wire(opts); err != nil {
+	hadOurs := len(file.homes()) > 0
+	if err := file.add(opts); err != nil {
 		return err
 	}
-	c.After, c.Creates, c.Server = file.bytes(), !c.read.Exists(), c.Server && !opts.NoServer
+	c.After = file.bytes()
+	c.Creates = !c.onDisk.Exists()
+	c.Server = c.Server && !opts.NoServer
 
 	switch r := &c.record; {
 	case c.Creates:
 		r.Created, r.Original = true, ""
-		r.Dirs = append(missingDirs(c.read.Target), r.Dirs...)
-	case len(ours) == 0:
-		r.Created, c.original = false, append([]byte{}, c.Before...)
+		r.Dirs = append(files.MissingDirs(c.onDisk.Target), r.Dirs...)
+	case !hadOurs:
+		r.Created = false
+		c.original = append([]byte{}, c.Before...)
 	case r.Written != digest(c.Before):
 		// The user has edited the file since, so the old backup would undo their work.
-		bare, err := c.parse()
+		withoutUs, err := c.parse()
 		if err == nil {
-			err = bare.unwire(func(string) bool { return true })
+			err = withoutUs.remove(func(string) bool { return true })
 		}
 		if err != nil {
 			return err
 		}
-		c.original = bare.bytes()
+		c.original = withoutUs.bytes()
 	}
 	if c.Changed() {
-		return c.read.Writable()
+		return c.onDisk.Writable()
 	}
 	return nil
 }
 
 func (c *Change) planUninstall(file *settings) error {
 	found := false
-	err := file.unwire(func(home string) bool {
+	err := file.remove(func(home string) bool {
 		if isAnotherHome(home, c.home) {
 			c.OtherHome = home
 			return false
@@ -210,14 +208,14 @@ func (c *Change) planUninstall(file *settings) error {
 		return err
 	}
 	c.After = file.bytes()
-	data, known := c.record.original(c.home)
+	original, known := c.record.original(c.home)
 	switch {
-	case file.isBlank() && (c.record.Created || filepath.Base(c.File) == ownFile):
+	case file.isBlank() && (c.record.Created || c.Hooks && c.Agent.Hooks.FileIsOurs):
 		c.After, c.Deletes = nil, true
 	case known && c.record.Written == digest(c.Before):
-		c.After = data
+		c.After = original
 	}
-	return c.read.Writable()
+	return c.onDisk.Writable()
 }
 
 // otherHome returns the first of homes, unless any is this one.
@@ -230,90 +228,5 @@ func otherHome(homes []string, home paths.Home) string {
 
 // isAnotherHome is false for a folder that is gone, whose hooks serve nobody.
 func isAnotherHome(path string, home paths.Home) bool {
-	theirs, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	ours, err := os.Stat(home.String())
-	return err != nil || !os.SameFile(theirs, ours)
-}
-
-// Apply backs the file up and makes the change. It sets Err if that fails, and
-// returns the backup's path if there was anything to back up.
-func (c *Change) Apply() (backup string) {
-	if c.read == nil {
-		return ""
-	}
-	if c.Changed() || c.Err != nil {
-		defer lock(c.File)()
-	}
-	// A running agent may save its settings at any moment.
-	const attempts = 5
-	for range attempts {
-		if errors.Is(c.read.Unchanged(), jsonedit.ErrChanged) {
-			c.planAgain()
-		}
-		if backup = c.apply(); c.read == nil || !errors.Is(c.Err, jsonedit.ErrChanged) {
-			break
-		}
-	}
-	return backup
-}
-
-func (c *Change) planAgain() {
-	fresh, file := open(c.home, c.known)
-	if fresh.forget, fresh.plan = c.forget, c.plan; fresh.Err == nil {
-		fresh.Err = fresh.plan(fresh, file)
-	}
-	*c = *fresh
-}
-
-func (c *Change) apply() (backup string) {
-	if c.Changed() && !c.Creates {
-		backup, c.Err = c.record.backUp(c.home, c.Before)
-	}
-	switch {
-	case c.Err != nil:
-	case c.forget:
-		c.Err = c.applyUninstall()
-	case c.Changed() || c.record.Written == "" && c.OtherHome == "":
-		c.Err = c.applyInstall()
-	}
-	return backup
-}
-
-func (c *Change) applyInstall() error {
-	r := c.record
-	if c.original != nil {
-		if _, err := r.backUp(c.home, c.original); err != nil {
-			return err
-		}
-		r.Original = r.backupName(c.original)
-	}
-	// The record comes first, so that no crash leaves a hook that we do not know of.
-	r.Written = digest(c.After)
-	if err := saveRecord(c.home, r); err != nil || !c.Changed() {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(c.read.Target), 0o700); err != nil {
-		return fmt.Errorf("%s: %w", c.File, err)
-	}
-	return c.read.Write(c.After)
-}
-
-func (c *Change) applyUninstall() (err error) {
-	if c.Deletes {
-		err = c.read.Remove()
-	} else if c.Changed() {
-		err = c.read.Write(c.After)
-	}
-	if err != nil {
-		return err
-	}
-	for _, dir := range c.record.Dirs {
-		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
-			_ = os.Remove(dir) // fails, rightly, if anyone has put something there
-		}
-	}
-	return saveRecord(c.home, record{File: c.File})
+	return files.Exists(path) && !files.Same(path, home.String())
 }

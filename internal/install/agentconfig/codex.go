@@ -1,7 +1,6 @@
 package agentconfig
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -17,7 +16,8 @@ import (
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
 
-// codexUntrusted reads the approvals that Codex keeps in dir's config.toml.
+// codexUntrusted reads the approvals that Codex keeps in dir's config.toml. It
+// returns a test for the hooks in file that the user has yet to approve.
 func codexUntrusted(dir, file string) func(entry) bool {
 	var settings struct {
 		Hooks struct {
@@ -33,7 +33,7 @@ func codexUntrusted(dir, file string) func(entry) bool {
 	// Codex names the file by its resolved folder.
 	folder, _ := filepath.EvalSymlinks(filepath.Dir(file))
 	return func(e entry) bool {
-		event := strings.ToLower(wordStart.ReplaceAllString(e.event, "_$0"))
+		event := strings.ToLower(wordStart.ReplaceAllString(e.Event, "_$0"))
 		for _, path := range []string{file, filepath.Join(folder, filepath.Base(file))} {
 			if state := settings.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", path, event, e.group, e.index)]; state.Hash != "" {
 				return state.Enabled != nil && !*state.Enabled || approvesAnother(state.Hash, event, e)
@@ -53,10 +53,7 @@ func approvesAnother(hash, event string, e entry) bool {
 	if !codexHash.MatchString(hash) || e.filtered || !slices.Equal(keys, []string{"command", "timeout", "type"}) {
 		return false
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	hook := map[string]any{"async": false, "command": e.command, "timeout": json.Number(e.node.Key("timeout").Text()), "type": "command"}
-	err := encoder.Encode(map[string]any{"event_name": event, "hooks": []any{hook}})
-	return err == nil && hash != "sha256:"+digest(bytes.TrimSpace(text.Bytes()))
+	hook := map[string]any{"async": false, "command": e.Command, "timeout": json.Number(e.node.Key("timeout").Text()), "type": "command"}
+	text := compactJSON(map[string]any{"event_name": event, "hooks": []any{hook}})
+	return len(text) > 0 && hash != "sha256:"+digest(text)
 }

@@ -2,34 +2,19 @@ package agentconfig
 
 import (
 	"path/filepath"
-	"runtime"
 	"strings"
+
+	"aforesaid/internal/agent"
 )
 
-type shell int
-
-const (
-	posix shell = iota
-	powerShell
-	// namedPowerShell has to be asked for in the hook's "shell" key.
-	namedPowerShell
-)
-
-func (a agent) shell() shell {
-	if runtime.GOOS == "windows" {
-		return a.windowsShell
-	}
-	return posix
-}
-
-// command spells a call of the stub that succeeds in silence if the stub is
+// hookCommand returns a call of the stub that succeeds in silence if the stub is
 // gone. Gemini CLI would otherwise drop every prompt.
-func (a agent) command(sh shell, stub, home, event string) string {
-	call := sh.quote(stub) + " --agent " + a.name + " --home " + sh.quote(home)
-	if a.namesEvent {
+func hookCommand(a agent.Agent, sh agent.Shell, stub, home, event string) string {
+	call := quote(sh, stub) + " --agent " + a.Name + " --home " + quote(sh, home)
+	if a.Hooks.OmitsEventName {
 		call += " --event " + event
 	}
-	if sh == posix {
+	if sh == agent.POSIX {
 		return call + " 2>/dev/null || true"
 	}
 	return powerShellPrefix + call + " } catch {}; exit 0"
@@ -41,13 +26,13 @@ const (
 	powerShellQuotes = "'‘’‚‛"
 )
 
-func (sh shell) quote(path string) string {
-	if sh == posix {
+func quote(sh agent.Shell, path string) string {
+	if sh == agent.POSIX {
 		// Gemini CLI and Qwen Code expand $NAME in their settings, whatever the quotes.
 		return "'" + strings.NewReplacer("'", `'\''`, "$", "$''").Replace(filepath.ToSlash(path)) + "'"
 	}
-	for _, quote := range strings.Split(powerShellQuotes, "") {
-		path = strings.ReplaceAll(path, quote, quote+quote)
+	for mark := range strings.SplitSeq(powerShellQuotes, "") {
+		path = strings.ReplaceAll(path, mark, mark+mark)
 	}
 	return "'" + path + "'"
 }
@@ -81,21 +66,23 @@ func homeIn(words []string) (home string) {
 func splitWords(command string) (words []string) {
 	command, isPowerShell := strings.CutPrefix(command, powerShellPrefix)
 	var word []rune
-	var open rune
-	for text, i := []rune(command+" "), 0; i < len(text); i++ {
+	var openQuote rune
+	text := []rune(command + " ")
+	for i := 0; i < len(text); i++ {
 		switch r := text[i]; {
-		case isPowerShell && open != 0 && strings.ContainsRune(powerShellQuotes, r) && text[i+1] == r,
-			!isPowerShell && open == 0 && r == '\\':
-			i++
+		case isPowerShell && openQuote != 0 && strings.ContainsRune(powerShellQuotes, r) && text[i+1] == r,
+			!isPowerShell && openQuote == 0 && r == '\\':
+			i++ // the next character is escaped
 			word = append(word, text[i])
-		case open != 0 && r == open:
-			open = 0
-		case open == 0 && (r == '\'' || r == '"'):
-			open = r
-		case open != 0 || r != ' ' && r != '\t':
+		case openQuote != 0 && r == openQuote:
+			openQuote = 0
+		case openQuote == 0 && (r == '\'' || r == '"'):
+			openQuote = r
+		case openQuote != 0 || r != ' ' && r != '\t':
 			word = append(word, r)
 		case len(word) > 0:
-			words, word = append(words, string(word)), nil
+			words = append(words, string(word))
+			word = nil
 		}
 	}
 	return words

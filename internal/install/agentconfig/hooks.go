@@ -1,9 +1,11 @@
 package agentconfig
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/install/jsonedit"
 )
 
@@ -18,80 +20,92 @@ type handler struct {
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 }
 
-func (a agent) handler(stub, home, event string) handler {
-	if a.layout == perShell {
-		return handler{
-			Type: "command", TimeoutSec: a.timeout,
-			Bash: a.command(posix, stub, home, event), PowerShell: a.command(powerShell, stub, home, event),
-		}
+func newHandler(a agent.Agent, opts Options, event string) handler {
+	command := func(sh agent.Shell) string { return hookCommand(a, sh, opts.Stub, opts.Home.String(), event) }
+	if a.Hooks.Layout == agent.PerShell {
+		return handler{Type: "command", TimeoutSec: a.Hooks.Timeout, Bash: command(agent.POSIX), PowerShell: command(agent.PowerShell)}
 	}
-	h := handler{Command: a.command(a.shell(), stub, home, event), Timeout: a.timeout}
-	if a.layout == grouped {
+	shell := agent.POSIX
+	if runtime.GOOS == "windows" {
+		shell = a.Hooks.WindowsShell
+	}
+	h := handler{Command: command(shell), Timeout: a.Hooks.Timeout}
+	if a.Hooks.Layout == agent.Grouped {
 		h.Type = "command"
 	}
-	if a.shell() == namedPowerShell {
+	if shell == agent.NamedPowerShell {
 		h.Shell = "powershell"
 	}
 	return h
 }
 
-// entry is one of our hooks in a file.
+// An entry is a Hook with its position in a file.
 type entry struct {
+	Hook
 	node jsonedit.Node
 	// group is the position in the event's list, and index that in the group.
-	group, index               int
-	event, command, stub, home string
+	group, index int
 	// filtered is set if the group has a matcher.
 	filtered bool
 }
 
-// entries lists our hooks in file order.
-func (a agent) entries(doc *jsonedit.Doc) (found []entry) {
+func (s *settings) isGrouped() bool { return s.agent.Hooks.Layout == agent.Grouped }
+
+// hooks lists ours in file order.
+func (s *settings) hooks() (found []entry) {
+	if !s.hasHooks {
+		return nil
+	}
 	key := "command"
-	if a.layout == perShell {
-		if key = "bash"; runtime.GOOS == "windows" {
+	if s.agent.Hooks.Layout == agent.PerShell {
+		key = "bash"
+		if runtime.GOOS == "windows" {
 			key = "powershell"
 		}
 	}
 	add := func(e entry) {
-		e.command = e.node.Key(key).Text()
-		if e.stub, e.home = parseCommand(e.command); e.stub != "" {
+		e.Command = e.node.Key(key).Text()
+		e.Stub, e.Home = parseCommand(e.Command)
+		if e.Stub != "" {
 			found = append(found, e)
 		}
 	}
-	hooks, seen := doc.Root().Key("hooks"), map[string]bool{}
-	for _, event := range hooks.Keys() {
-		list := hooks.Key(event)
-		for g := 0; !seen[event] && g < list.Len(); g++ {
-			if a.layout != grouped {
-				add(entry{node: list.Index(g), event: event, group: g})
+	hooks := s.doc.Root().Key("hooks")
+	events := hooks.Keys()
+	for position, event := range events {
+		if slices.Index(events, event) < position {
+			continue // a repeated key
+		}
+		for g := range hooks.Key(event).Len() {
+			item := hooks.Key(event).Index(g)
+			if !s.isGrouped() {
+				add(entry{node: item, Hook: Hook{Event: event}, group: g})
 				continue
 			}
-			group := list.Index(g).Key("hooks")
-			for i := range group.Len() {
-				add(entry{node: group.Index(i), event: event, group: g, index: i, filtered: list.Index(g).Key("matcher").Kind() != jsonedit.Absent})
+			for i := range item.Key("hooks").Len() {
+				add(entry{node: item.Key("hooks").Index(i), Hook: Hook{Event: event}, group: g, index: i, filtered: !isAbsent(item.Key("matcher"))})
 			}
 		}
-		seen[event] = true
 	}
 	return found
 }
 
-// check refuses a file in which the agent would not find added hooks.
-func (a agent) check(doc *jsonedit.Doc) error {
-	root := doc.Root()
+// checkHooks refuses a file in which the agent would not find added hooks.
+func (s *settings) checkHooks() error {
+	root := s.doc.Root()
+	rules := s.agent.Hooks
 	for _, key := range root.Keys() {
-		if a.onlyKeys != nil && !slices.Contains(a.onlyKeys, key) {
-			return root.Key(key).Errorf("%s ignores this whole file because of the top-level key %q", a.title, key)
+		if rules.OnlyKeys != nil && !slices.Contains(rules.OnlyKeys, key) {
+			return root.Key(key).Errorf("%s ignores this whole file because of the top-level key %q", s.agent.Title, key)
 		}
 	}
-	if version := root.Key("version"); a.layout != grouped && version.Kind() != jsonedit.Absent && version.Text() != "1" {
+	if version := root.Key("version"); !s.isGrouped() && !isAbsent(version) && version.Text() != "1" {
 		return version.Errorf("only version 1 of this file is known")
 	}
 	if err := root.Key("hooks").Expect(jsonedit.Object); err != nil {
 		return err
 	}
-	for _, event := range slices.Concat(a.events, a.toolEvents) {
+	for _, event := range slices.Concat(rules.Events.Session(), rules.Events.Tools()) {
 		if err := root.Key("hooks").Key(event).Expect(jsonedit.Array); err != nil {
 			return err
 		}
@@ -99,68 +113,68 @@ func (a agent) check(doc *jsonedit.Doc) error {
 	return nil
 }
 
-// wire leaves exactly one of our hooks on each of events, and none elsewhere.
+// addHooks leaves exactly one of our hooks on each wanted event, and none elsewhere.
 // Codex trusts a hook by position and content, so one that is there keeps both
 // if it can, and a new one goes last.
-func (a agent) wire(doc, original *jsonedit.Doc, events []string, stub, home string) error {
-	wired := map[string]bool{}
-	err := a.unwire(doc, original, func(e entry) bool {
-		surplus := wired[e.event] || !slices.Contains(events, e.event)
-		wired[e.event] = true
+func (s *settings) addHooks(opts Options) error {
+	if err := s.checkHooks(); err != nil {
+		return err
+	}
+	events, toolEvents := s.agent.Hooks.Events.Session(), s.agent.Hooks.Events.Tools()
+	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(toolEvents, e.Event) })
+	if opts.ToolHooks == nil && hadTools || opts.ToolHooks != nil && *opts.ToolHooks {
+		events = append(events, toolEvents...)
+	}
+	hooked := map[string]bool{}
+	err := s.removeHooks(func(e entry) bool {
+		surplus := hooked[e.Event] || !slices.Contains(events, e.Event)
+		hooked[e.Event] = true
 		return surplus
 	})
 	if err != nil {
 		return err
 	}
-	for _, e := range a.entries(doc) {
-		h := a.handler(stub, home, e.event)
-		for _, field := range [][2]string{{"command", h.Command}, {"bash", h.Bash}, {"powershell", h.PowerShell}} {
-			if node, want := e.node.Key(field[0]), field[1]; want != "" && node.Text() != want {
-				if err := node.Set(want); err != nil {
-					return err
-				}
-			}
+	for _, e := range s.hooks() {
+		h := newHandler(s.agent, opts, e.Event)
+		if err := errors.Join(update(e.node.Key("command"), h.Command), update(e.node.Key("bash"), h.Bash), update(e.node.Key("powershell"), h.PowerShell)); err != nil {
+			return err
 		}
 	}
-	if version := doc.Root().Key("version"); a.layout != grouped && version.Kind() == jsonedit.Absent {
+	if version := s.doc.Root().Key("version"); !s.isGrouped() && isAbsent(version) {
 		if err := version.Set(1); err != nil {
 			return err
 		}
 	}
 	for _, event := range events {
-		if wired[event] {
+		if hooked[event] {
 			continue
 		}
-		var item any = a.handler(stub, home, event)
-		if a.layout == grouped {
+		var item any = newHandler(s.agent, opts, event)
+		if s.isGrouped() {
 			item = map[string][]any{"hooks": {item}}
 		}
-		if err := doc.Root().Key("hooks").Key(event).Append(item); err != nil {
+		if err := s.doc.Root().Key("hooks").Key(event).Append(item); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// unwire removes the chosen hooks, and the containers that this leaves empty,
-// except those that original has too.
-func (a agent) unwire(doc, original *jsonedit.Doc, chosen func(entry) bool) error {
-	var doomed []entry
-	for _, e := range a.entries(doc) {
-		if chosen(e) {
-			doomed = append(doomed, e)
-		}
-	}
-	hooks, theirs := doc.Root().Key("hooks"), original.Root().Key("hooks")
-	for _, e := range slices.Backward(doomed) {
-		err, list := e.node.Remove(), hooks.Key(e.event)
-		if group := list.Index(e.group); err == nil && a.layout == grouped && isVacant(group.Key("hooks")) {
+// removeHooks removes the chosen hooks, and the containers that this leaves empty,
+// except those that the original file has too.
+func (s *settings) removeHooks(chosen func(entry) bool) error {
+	unwanted := slices.DeleteFunc(s.hooks(), func(e entry) bool { return !chosen(e) })
+	for _, e := range slices.Backward(unwanted) {
+		hooks, theirs := s.doc.Root().Key("hooks"), s.original.Root().Key("hooks")
+		list := hooks.Key(e.Event)
+		err := e.node.Remove()
+		if group := list.Index(e.group); err == nil && s.isGrouped() && isEmpty(group.Key("hooks")) {
 			err = group.Remove()
 		}
-		if err == nil && isVacant(list) && theirs.Key(e.event).Kind() == jsonedit.Absent {
+		if err == nil && isEmpty(list) && isAbsent(theirs.Key(e.Event)) {
 			err = list.Remove()
 		}
-		if err == nil && isVacant(hooks) && theirs.Kind() == jsonedit.Absent {
+		if err == nil && isEmpty(hooks) && isAbsent(theirs) {
 			err = hooks.Remove()
 		}
 		if err != nil {
@@ -170,10 +184,14 @@ func (a agent) unwire(doc, original *jsonedit.Doc, chosen func(entry) bool) erro
 	return nil
 }
 
-func isVacant(n jsonedit.Node) bool { return n.Len() == 0 && !n.HasComments() }
-
-// isBlank reports whether a document says nothing that a user could miss.
-func (a agent) isBlank(doc *jsonedit.Doc) bool {
-	keys := doc.Root().Keys()
-	return !doc.Root().HasComments() && (len(keys) == 0 || a.layout != grouped && slices.Equal(keys, []string{"version"}))
+// update sets a node's text, unless text is empty or is there already.
+func update(n jsonedit.Node, text string) error {
+	if text == "" || n.Text() == text {
+		return nil
+	}
+	return n.Set(text)
 }
+
+func isAbsent(n jsonedit.Node) bool { return n.Kind() == jsonedit.Absent }
+
+func isEmpty(n jsonedit.Node) bool { return n.Len() == 0 && !n.HasComments() }

@@ -1,26 +1,25 @@
 package agentconfig
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/paths"
 )
 
 // Report is the state of one hooks file.
 type Report struct {
-	// File is empty for an agent that has no hooks.
-	Agent, File string
+	Agent agent.Agent
+	File  string
 	// Project is empty for the user's own settings.
 	Project string
 	// Present is set if the agent is on this machine.
 	Present bool
-	// Err is why the file cannot be read or wired.
+	// Err is why the file cannot be read, or cannot take our hooks.
 	Err   error
 	Hooks []Hook
-	// Missing are the events that install wires and the file lacks.
+	// Missing are the events that install hooks and the file lacks.
 	Missing []string
 	// OtherHome is set if all of Hooks serve another home, which exists.
 	OtherHome string
@@ -31,11 +30,11 @@ type Report struct {
 	ServerErr  error
 }
 
-// Hook is one of our entries.
+// Hook is one of our hooks.
 type Hook struct {
 	// Event is the agent's own name for it.
 	Event string
-	// Command is for sh, or on Windows for PowerShell (Claude Code: Git Bash).
+	// Command is for sh, or on Windows for the agent's WindowsShell.
 	Command string
 	// Stub and Home are the paths that Command names. Home may be empty.
 	Stub, Home string
@@ -43,62 +42,47 @@ type Hook struct {
 	Untrusted bool
 }
 
-// Inspect reads every agent's user-level file, and the other files that
-// installs for this home have wired.
+// Inspect reads every agent's user-level hooks file, and the others that
+// installs for this home have edited.
 func Inspect(home paths.Home) (reports []Report) {
-	for _, a := range agents {
-		files := knownFiles(home, []string{a.name}, "")
-		if len(files) == 0 {
-			reports = append(reports, Report{Agent: a.name, Present: Present(a.name)})
+	for _, r := range (Options{Home: home}).selectedFiles() {
+		if r.ServerOnly {
+			continue
 		}
-		for _, r := range files {
-			if r.ServerOnly {
-				continue
-			}
-			c, file := open(home, r)
-			if c.Err == nil && !c.read.Exists() && r.File != a.file("") {
-				continue // the project or profile is gone
-			}
-			report := Report{Agent: a.name, File: r.File, Project: r.Project, Present: r.File != a.file("") || Present(a.name), Err: c.Err}
-			if c.Err == nil {
-				report.Err = a.check(file.doc)
-				report.Hooks, report.Missing = a.describe(r, file.hooks())
-				report.OtherHome = otherHome(file.homes(), home)
-			}
-			if c, file = open(home, a.serversBeside(r)); c.Err == nil {
-				report.Server = file.server()
-			}
-			report.ServerFile, report.ServerErr = c.File, c.Err
-			reports = append(reports, report)
+		hooks, file := open(home, r)
+		a := hooks.Agent
+		isUsual := r.File == hooksFile(a, "")
+		if hooks.Err == nil && !hooks.onDisk.Exists() && !isUsual {
+			continue // the project or profile is gone
 		}
+		report := Report{Agent: a, File: r.File, Project: r.Project, Present: !isUsual || Present(a), Err: hooks.Err}
+		if hooks.Err == nil {
+			report.Err = file.checkHooks()
+			report.Hooks, report.Missing = file.describeHooks(r)
+			report.OtherHome = otherHome(file.homes(), home)
+		}
+		servers, file := open(home, record{Agent: a.Name, File: serversBeside(a, r), ServerOnly: true})
+		report.ServerFile, report.ServerErr = servers.File, servers.Err
+		if servers.Err == nil {
+			report.Server = file.server()
+		}
+		reports = append(reports, report)
 	}
 	return reports
 }
 
-// serversBeside returns the file of MCP servers that goes with a file of hooks.
-func (a agent) serversBeside(hooks record) record {
-	servers := record{Agent: a.name, File: a.serverFile(hooks.Project), ServerOnly: true}
-	if hooks.File != a.file(hooks.Project) { // another profile
-		servers.File = strings.TrimSuffix(hooks.File, filepath.FromSlash(a.userFile)) + cmp.Or(a.userServers, a.userFile)
-		// Claude Code's default profile keeps it outside its folder.
-		if usual := paths.Expand(a.dir); a.userServers == claudeState && filepath.Dir(servers.File) == usual {
-			servers.File = filepath.Join(filepath.Dir(usual), claudeState)
-		}
-	}
-	return servers
-}
-
-func (a agent) describe(r record, entries []entry) (hooks []Hook, missing []string) {
+func (s *settings) describeHooks(r record) (hooks []Hook, missing []string) {
 	untrusted := func(entry) bool { return false }
-	if a.untrusted != nil && r.Project == "" {
-		untrusted = a.untrusted(filepath.Dir(r.File), r.File)
-	} else if a.untrusted != nil {
-		untrusted = a.untrusted(a.folder(), r.File)
+	if s.agent.Hooks.NeedsTrust && r.Project == "" {
+		untrusted = codexUntrusted(filepath.Dir(r.File), r.File)
+	} else if s.agent.Hooks.NeedsTrust {
+		untrusted = codexUntrusted(configDir(s.agent), r.File)
 	}
-	missing = slices.Clone(a.events)
-	for _, e := range entries {
-		hooks = append(hooks, Hook{Event: e.event, Command: e.command, Stub: e.stub, Home: e.home, Untrusted: untrusted(e)})
-		missing = slices.DeleteFunc(missing, func(event string) bool { return event == e.event })
+	missing = s.agent.Hooks.Events.Session()
+	for _, e := range s.hooks() {
+		e.Untrusted = untrusted(e)
+		hooks = append(hooks, e.Hook)
+		missing = slices.DeleteFunc(missing, func(event string) bool { return event == e.Event })
 	}
 	return hooks, missing
 }
@@ -110,6 +94,6 @@ func (c *Change) AwaitsTrust() bool {
 	if err != nil {
 		return false
 	}
-	hooks, _ := file.agent.describe(c.record, file.hooks())
+	hooks, _ := file.describeHooks(c.record)
 	return slices.ContainsFunc(hooks, func(h Hook) bool { return h.Untrusted })
 }

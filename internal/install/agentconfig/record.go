@@ -2,20 +2,20 @@ package agentconfig
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
 // A record is what undoing an edit needs. Without one, our entries can still
-// be told by their content.
+// be recognised by their content.
 type record struct {
 	Agent   string `json:"agent"`
 	File    string `json:"file"`
@@ -31,10 +31,10 @@ type record struct {
 	Dirs    []string `json:"dirs,omitempty"`
 }
 
-func (r record) holdsServer() bool { return r.ServerOnly || find(r.Agent).userServers == "" }
+func (r record) holdsServer() bool { return r.ServerOnly || agent.Find(r.Agent).Servers.UserFile == "" }
 
 func loadRecords(home paths.Home) (records []record) {
-	if data, err := os.ReadFile(home.Path(paths.AgentConfigRecord)); err != nil || json.Unmarshal([]byte(disk.Text(data)), &records) != nil {
+	if files.ReadJSON(home.Path(paths.AgentConfigRecord), &records) != nil {
 		return nil
 	}
 	return records
@@ -53,20 +53,16 @@ func saveRecord(home paths.Home, r record) error {
 		}
 		return os.Remove(home.Path(paths.AgentConfigRecord))
 	}
-	data, err := json.MarshalIndent(records, "", "  ")
-	if err == nil {
-		err = disk.PrivateDir(home.String())
-	}
-	if err != nil {
+	if err := disk.PrivateDir(home.String()); err != nil {
 		return err
 	}
-	return disk.WriteFile(home.Path(paths.AgentConfigRecord), append(data, '\n'), 0o600)
+	return files.WriteJSON(home.Path(paths.AgentConfigRecord), records)
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // backupName depends on the content, so that equal backups are kept once and a
-// damaged one can be told.
+// damaged one can be detected.
 func (r record) backupName(data []byte) string {
 	return r.Agent + "-" + digest(data)[:16] + "-" + filepath.Base(r.File)
 }
@@ -92,15 +88,4 @@ func (r record) original(home paths.Home) (data []byte, known bool) {
 		return nil, false
 	}
 	return data, true
-}
-
-// missingDirs lists the folders that a file at path would need, deepest first.
-func missingDirs(path string) (dirs []string) {
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		dirs = append(dirs, dir)
-	}
-	return dirs
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/install/jsonedit"
 )
 
@@ -22,12 +23,11 @@ type Server struct {
 
 const posixShell = "/bin/sh"
 
-func (a agent) server(cli, home string) Server {
-	s := a.serverExtras
-	s.Command, s.Args = cli, []string{"mcp", "--home", home}
+func newServer(a agent.Agent, cli, home string) Server {
+	s := Server{Type: a.Servers.Type, Command: cli, Args: []string{"mcp", "--home", home}, Tools: a.Servers.Tools}
 	// Agents expand variables in these fields, and only a shell can hide one.
 	if strings.Contains(cli+home, "$") && runtime.GOOS != "windows" {
-		s.Command, s.Args = posixShell, []string{"-c", "exec " + posix.quote(cli) + " mcp --home " + posix.quote(home)}
+		s.Command, s.Args = posixShell, []string{"-c", "exec " + quote(agent.POSIX, cli) + " mcp --home " + quote(agent.POSIX, home)}
 	}
 	return s
 }
@@ -52,8 +52,8 @@ func (s Server) isOurs() bool {
 	return cli != ""
 }
 
-// A registry is the list of MCP servers in a settings file.
-type registry interface {
+// A serverList is the list of MCP servers in a settings file.
+type serverList interface {
 	// find returns the server that has our name, whoever put it there.
 	find() (s Server, found bool)
 	// put adds it, or corrects its command and keeps its other keys.
@@ -61,23 +61,23 @@ type registry interface {
 	remove() error
 }
 
-// jsonRegistry leaves an empty list in doc only if original has one.
-type jsonRegistry struct{ doc, original *jsonedit.Doc }
+// jsonServers leaves an empty list in doc only if original has one.
+type jsonServers struct{ doc, original *jsonedit.Doc }
 
 const serversKey = "mcpServers"
 
-func (r jsonRegistry) list() jsonedit.Node { return r.doc.Root().Key(serversKey) }
+func (r jsonServers) list() jsonedit.Node { return r.doc.Root().Key(serversKey) }
 
-func (r jsonRegistry) find() (s Server, found bool) {
+func (r jsonServers) find() (s Server, found bool) {
 	node := r.list().Key(serverName)
 	s.Command = node.Key("command").Text()
 	for i := range node.Key("args").Len() {
 		s.Args = append(s.Args, node.Key("args").Index(i).Text())
 	}
-	return s, node.Kind() != jsonedit.Absent
+	return s, !isAbsent(node)
 }
 
-func (r jsonRegistry) put(s Server) error {
+func (r jsonServers) put(s Server) error {
 	node := r.list().Key(serverName)
 	if err := r.list().Expect(jsonedit.Object); err != nil {
 		return err
@@ -89,10 +89,8 @@ func (r jsonRegistry) put(s Server) error {
 	if !found {
 		return node.Set(s)
 	}
-	if old.Command != s.Command {
-		if err := node.Key("command").Set(s.Command); err != nil {
-			return err
-		}
+	if err := update(node.Key("command"), s.Command); err != nil {
+		return err
 	}
 	if !slices.Equal(old.Args, s.Args) {
 		return node.Key("args").Set(s.Args)
@@ -100,9 +98,9 @@ func (r jsonRegistry) put(s Server) error {
 	return nil
 }
 
-func (r jsonRegistry) remove() error {
+func (r jsonServers) remove() error {
 	err := r.list().Key(serverName).Remove()
-	if err == nil && isVacant(r.list()) && r.original.Root().Key(serversKey).Kind() == jsonedit.Absent {
+	if err == nil && isEmpty(r.list()) && isAbsent(r.original.Root().Key(serversKey)) {
 		err = r.list().Remove()
 	}
 	return err
@@ -110,9 +108,8 @@ func (r jsonRegistry) remove() error {
 
 // HasServer reports whether an agent that is started in dir has our server in its settings.
 func HasServer(name, dir string) bool {
-	a := find(name)
 	return slices.ContainsFunc([]string{"", dir}, func(project string) bool {
-		c, file := open("", record{Agent: name, File: a.serverFile(project), ServerOnly: true})
+		c, file := open("", record{Agent: name, File: serversFile(agent.Find(name), project), ServerOnly: true})
 		return c.Err == nil && file.server().isOurs()
 	})
 }

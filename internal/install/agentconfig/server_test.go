@@ -12,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
 )
 
@@ -64,7 +65,7 @@ func TestEachAgentGetsTheServerInItsOwnFile(t *testing.T) {
 		if report := inspect(opts.Home, hooks); report.Server.isOurs() || len(report.Hooks) != 5 {
 			t.Errorf("without the server: %+v", report)
 		}
-		apply(t, Uninstall(opts.Home, nil, ""))
+		apply(t, Uninstall(Options{Home: opts.Home}))
 		for dir, want := range map[string]int{user: 1, project: 0} {
 			if left, _ := os.ReadDir(dir); len(left) != want {
 				t.Errorf("%s left %v", name, left)
@@ -83,7 +84,7 @@ func TestCodexSettingsKeepTheirBytes(t *testing.T) {
 	} {
 		opts, _ := sandbox(t, "codex")
 		opts.CLI = filepath.Join(t.TempDir(), "it's é", "aforesaid")
-		file := find("codex").serverFile("")
+		file := serversFile(agent.Find("codex"), "")
 		write(t, file, original)
 		apply(t, Install(opts))
 		if wantServer(t, file, opts); !strings.HasPrefix(read(file), original) {
@@ -93,7 +94,7 @@ func TestCodexSettingsKeepTheirBytes(t *testing.T) {
 		if err := os.RemoveAll(opts.Home.String()); err != nil {
 			t.Fatal(err)
 		}
-		if apply(t, Uninstall(opts.Home, nil, "")); read(file) != original {
+		if apply(t, Uninstall(Options{Home: opts.Home})); read(file) != original {
 			t.Errorf("%q came back as %q", original, read(file))
 		}
 	}
@@ -102,14 +103,14 @@ func TestCodexSettingsKeepTheirBytes(t *testing.T) {
 func TestCodexServerIsCorrectedAndRemovedInPlace(t *testing.T) {
 	const before, after = "model = 'x'\n", "\n# trust\n[hooks.state.a]\ntrusted_hash = 'h'\n"
 	opts, _ := sandbox(t, "codex")
-	file := find("codex").serverFile("")
+	file := serversFile(agent.Find("codex"), "")
 	write(t, file, before+"\n[ mcp_servers . \"aforesaid\" ]\n  command = '/old/aforesaid' # here\nargs = [\n  'mcp', # ]\n]\ntool_timeout_sec = 9\n"+
 		after+"\n[mcp_servers.aforesaid.tools.get]\napproval_mode = 'approve'\n")
 	apply(t, Install(opts))
 	if wantServer(t, file, opts); !strings.Contains(read(file), "\" # here\n") || registered(t, file)["tool_timeout_sec"] != int64(9) {
 		t.Errorf("got:\n%s", read(file))
 	}
-	if apply(t, Uninstall(opts.Home, nil, "")); read(file) != before+after {
+	if apply(t, Uninstall(Options{Home: opts.Home})); read(file) != before+after {
 		t.Errorf("got:\n%s", read(file))
 	}
 }
@@ -125,13 +126,13 @@ func TestServersThatAreNotOursToEditStay(t *testing.T) {
 		{"claude", `{"mcpServers": {"aforesaid": {"url": "http://localhost:1"}}}`, ""},
 	} {
 		opts, _ := sandbox(t, c[0])
-		file := find(c[0]).serverFile("")
+		file := serversFile(agent.Find(c[0]), "")
 		write(t, file, c[1])
 		change := Install(opts)[1]
 		if change.Apply(); (change.Err == nil) != (c[2] == "") || !strings.Contains(fmt.Sprint(change.Err), c[2]) {
 			t.Errorf("%q: %v", c[1], change.Err)
 		}
-		for _, change := range Uninstall(opts.Home, nil, "") {
+		for _, change := range Uninstall(Options{Home: opts.Home}) {
 			change.Apply()
 		}
 		if read(file) != c[1] {
@@ -142,7 +143,7 @@ func TestServersThatAreNotOursToEditStay(t *testing.T) {
 
 func TestClaudeCodeMaySaveItsStateDuringAnInstall(t *testing.T) {
 	opts, _ := sandbox(t, "claude")
-	file := find("claude").serverFile("")
+	file := serversFile(agent.Find("claude"), "")
 	write(t, file, "{\n  \"numStartups\": 1\n}")
 	changes := Install(opts)
 
@@ -158,7 +159,7 @@ func TestClaudeCodeMaySaveItsStateDuringAnInstall(t *testing.T) {
 	apply(t, changes)
 	wantServer(t, file, opts)
 
-	changes = Uninstall(opts.Home, nil, "")
+	changes = Uninstall(Options{Home: opts.Home})
 	write(t, file, strings.Replace(read(file), ": 2", ": 3", 1))
 	apply(t, changes)
 	if _, err := os.Stat(file + ".lock"); err == nil || read(file) != strings.Replace(saved, "2", "3", 1) {

@@ -5,22 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/install/jsonedit"
 )
 
 // settings is a file open for editing. It is where its agent keeps hooks, or
 // MCP servers, or both.
 type settings struct {
-	agent    agent
+	agent    agent.Agent
 	hasHooks bool
-	servers  registry // nil if they are in another file
+	servers  serverList // nil if they are in another file
 	// Either doc or toml is set. original is doc without us, and empty if that is unknown.
 	doc, original *jsonedit.Doc
-	toml          *tomlRegistry
+	toml          *tomlServers
 }
 
 func parseSettings(r record, data, original []byte) (s *settings, err error) {
-	s = &settings{agent: find(r.Agent), hasHooks: !r.ServerOnly}
+	s = &settings{agent: agent.Find(r.Agent), hasHooks: !r.ServerOnly}
 	if filepath.Ext(r.File) == ".toml" {
 		s.toml, err = parseTOML(r.File, data)
 		s.servers = s.toml
@@ -30,7 +31,7 @@ func parseSettings(r record, data, original []byte) (s *settings, err error) {
 		s.original, err = jsonedit.Parse(r.File, original)
 	}
 	if r.holdsServer() {
-		s.servers = jsonRegistry{s.doc, s.original}
+		s.servers = jsonServers{s.doc, s.original}
 	}
 	return s, err
 }
@@ -42,18 +43,13 @@ func (s *settings) bytes() []byte {
 	return s.doc.Bytes()
 }
 
+// isBlank reports whether the file says nothing that a user could miss.
 func (s *settings) isBlank() bool {
 	if s.toml != nil {
 		return strings.TrimSpace(s.toml.text) == ""
 	}
-	return s.agent.isBlank(s.doc)
-}
-
-func (s *settings) hooks() []entry {
-	if !s.hasHooks {
-		return nil
-	}
-	return s.agent.entries(s.doc)
+	keys := s.doc.Root().Keys()
+	return !s.doc.Root().HasComments() && (len(keys) == 0 || !s.isGrouped() && slices.Equal(keys, []string{"version"}))
 }
 
 // server returns the one that has our name, which need not be ours.
@@ -67,7 +63,7 @@ func (s *settings) server() (server Server) {
 // homes lists the home that each of our entries serves.
 func (s *settings) homes() (homes []string) {
 	for _, e := range s.hooks() {
-		homes = append(homes, e.home)
+		homes = append(homes, e.Home)
 	}
 	if cli, home := s.server().Paths(); cli != "" {
 		homes = append(homes, home)
@@ -75,9 +71,10 @@ func (s *settings) homes() (homes []string) {
 	return homes
 }
 
-func (s *settings) wire(opts Options) error {
+// add puts our entries in, or brings them up to date.
+func (s *settings) add(opts Options) error {
 	if s.hasHooks {
-		if err := s.wireHooks(opts); err != nil {
+		if err := s.addHooks(opts); err != nil {
 			return err
 		}
 	}
@@ -90,31 +87,15 @@ func (s *settings) wire(opts Options) error {
 	case opts.NoServer:
 		return s.servers.remove()
 	}
-	return s.servers.put(s.agent.server(opts.CLI, opts.Home.String()))
+	return s.servers.put(newServer(s.agent, opts.CLI, opts.Home.String()))
 }
 
-func (s *settings) wireHooks(opts Options) error {
-	a := s.agent
-	if err := a.check(s.doc); err != nil {
-		return err
-	}
-	events := a.events
-	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(a.toolEvents, e.event) })
-	if opts.ToolHooks == nil && hadTools || opts.ToolHooks != nil && *opts.ToolHooks {
-		events = slices.Concat(events, a.toolEvents)
-	}
-	return a.wire(s.doc, s.original, events, opts.Stub, opts.Home.String())
-}
-
-// unwire removes our entries for the chosen homes.
-func (s *settings) unwire(chosen func(home string) bool) error {
+// remove takes out our entries for the chosen homes.
+func (s *settings) remove(chosen func(home string) bool) error {
 	if cli, home := s.server().Paths(); cli != "" && chosen(home) {
 		if err := s.servers.remove(); err != nil {
 			return err
 		}
 	}
-	if !s.hasHooks {
-		return nil
-	}
-	return s.agent.unwire(s.doc, s.original, func(e entry) bool { return chosen(e.home) })
+	return s.removeHooks(func(e entry) bool { return chosen(e.Home) })
 }

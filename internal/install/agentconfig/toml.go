@@ -17,27 +17,27 @@ const tomlServersKey = "mcp_servers"
 
 var tomlServerPath = []string{tomlServersKey, serverName}
 
-// tomlRegistry is Codex's config.toml. An edit is a splice into the text, and
-// stands only if the file then says what was meant and nothing else has changed.
-type tomlRegistry struct {
+// tomlServers is Codex's config.toml. An edit is a splice into the text, and
+// is kept only if the file then says what was meant and nothing else has changed.
+type tomlServers struct {
 	name   string
 	text   string
 	encode func(text []byte) []byte
 	file   *tomlfile.File
 }
 
-func parseTOML(name string, raw []byte) (*tomlRegistry, error) {
+func parseTOML(name string, raw []byte) (*tomlServers, error) {
 	text, encode, err := jsonedit.Decode(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	file, err := tomlfile.Parse(name, text)
-	return &tomlRegistry{name: name, text: string(text), encode: encode, file: file}, err
+	return &tomlServers{name: name, text: string(text), encode: encode, file: file}, err
 }
 
-func (r *tomlRegistry) bytes() []byte { return r.encode([]byte(r.text)) }
+func (r *tomlServers) bytes() []byte { return r.encode([]byte(r.text)) }
 
-func (r *tomlRegistry) find() (s Server, found bool) {
+func (r *tomlServers) find() (s Server, found bool) {
 	servers, _ := r.file.Values[tomlServersKey].(map[string]any)
 	table, _ := servers[serverName].(map[string]any)
 	s.Command, _ = table["command"].(string)
@@ -48,7 +48,7 @@ func (r *tomlRegistry) find() (s Server, found bool) {
 	return s, servers[serverName] != nil
 }
 
-func (r *tomlRegistry) put(s Server) error {
+func (r *tomlServers) put(s Server) error {
 	var args []string
 	for _, arg := range s.Args {
 		args = append(args, tomlString(arg))
@@ -83,7 +83,7 @@ func (r *tomlRegistry) put(s Server) error {
 	return r.load(text, isWanted)
 }
 
-func (r *tomlRegistry) remove() error {
+func (r *tomlServers) remove() error {
 	text := r.text
 	for _, s := range slices.Backward(r.statements()) {
 		before, after := text[:strings.LastIndexByte(text[:s.start], '\n')+1], ""
@@ -113,10 +113,11 @@ type statement struct {
 }
 
 // statements lists those about our server.
-func (r *tomlRegistry) statements() (ours []statement) {
+func (r *tomlServers) statements() (ours []statement) {
 	var parser unstable.Parser
 	var table []string
-	for parser.Reset([]byte(r.text)); parser.NextExpression(); {
+	parser.Reset([]byte(r.text))
+	for parser.NextExpression() {
 		node := parser.Expression()
 		s := statement{isHeader: node.Kind != unstable.KeyValue}
 		if !s.isHeader {
@@ -124,10 +125,13 @@ func (r *tomlRegistry) statements() (ours []statement) {
 		}
 		for parts := node.Key(); parts.Next(); {
 			part := parts.Node()
-			s.key, s.start, s.keyEnd = append(s.key, string(part.Data)), int(part.Raw.Offset), int(part.Raw.Offset+part.Raw.Length)
+			s.key = append(s.key, string(part.Data))
+			s.start, s.keyEnd = int(part.Raw.Offset), int(part.Raw.Offset+part.Raw.Length)
 		}
-		if s.end = int(node.Raw.Offset + node.Raw.Length); s.isHeader {
-			table, s.end = s.key, s.keyEnd
+		s.end = int(node.Raw.Offset + node.Raw.Length)
+		if s.isHeader {
+			table = s.key
+			s.end = s.keyEnd
 		}
 		if n := len(tomlServerPath); len(s.key) >= n && slices.Equal(s.key[:n], tomlServerPath) {
 			s.key = s.key[n:]
@@ -137,18 +141,19 @@ func (r *tomlRegistry) statements() (ours []statement) {
 	return ours
 }
 
-func (r *tomlRegistry) load(text string, isWanted func(Server, bool) bool) error {
+// load adopts the edited text, if our server is as wanted there and all else is as before.
+func (r *tomlServers) load(text string, isWanted func(Server, bool) bool) error {
 	file, err := tomlfile.Parse(r.name, []byte(text))
-	edited := &tomlRegistry{name: r.name, text: text, encode: r.encode, file: file}
-	if err != nil || !isWanted(edited.find()) || edited.theRest() != r.theRest() {
+	edited := &tomlServers{name: r.name, text: text, encode: r.encode, file: file}
+	if err != nil || !isWanted(edited.find()) || edited.withoutOurServer() != r.withoutOurServer() {
 		return r.file.Errorf(strings.Join(tomlServerPath, "."), "cannot be edited in this form; give each server a [%s.NAME] table of its own", tomlServersKey)
 	}
 	*r = *edited
 	return nil
 }
 
-// theRest spells all that the file says apart from our server.
-func (r *tomlRegistry) theRest() string {
+// withoutOurServer prints all that the file says apart from our server.
+func (r *tomlServers) withoutOurServer() string {
 	rest := map[string]any{}
 	for key, value := range r.file.Values {
 		servers, ok := value.(map[string]any)
@@ -167,9 +172,14 @@ func (r *tomlRegistry) theRest() string {
 
 // tomlString relies on JSON's escapes being TOML's too.
 func tomlString(text string) string {
+	return strings.ReplaceAll(string(compactJSON(text)), "\x7f", `\u007f`)
+}
+
+// compactJSON does not escape HTML, as json.Marshal would. It is empty for a value that cannot be encoded.
+func compactJSON(value any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.ReplaceAll(strings.TrimSpace(out.String()), "\x7f", `\u007f`)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes())
 }

@@ -9,10 +9,12 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
+	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/cli/term"
 	"aforesaid/internal/config"
+	"aforesaid/internal/launch/control"
 	"aforesaid/rpc"
 )
 
@@ -39,102 +41,84 @@ type Report struct {
 	Checks []Check `json:"checks"`
 }
 
-// Options say what to examine.
-type Options struct {
-	Home paths.Home
-	// Connect returns a client of the daemon, which it starts if need be.
-	Connect func(context.Context) (*rpc.Client, error)
-	// Command spells one of our commands for this home.
-	Command func(words string) string
-	// OnDemand is the program that hooks start, if any.
-	OnDemand string
-}
-
-type exam struct {
-	Options
+// A checker collects the findings about one daemon.
+type checker struct {
+	control.Daemon
 	checks []Check
-	// serving is set once the daemon has given its status.
+	// serving is set if the daemon answers and has no outage.
 	serving  bool
 	status   rpc.StatusResult
 	sessions []rpc.Session
 }
 
 // Run makes every check that the earlier ones leave possible.
-func Run(ctx context.Context, opts Options) Report {
-	e := &exam{Options: opts}
+func Run(ctx context.Context, d control.Daemon) Report {
+	c := &checker{Daemon: d}
 	// Starting the daemon would hide what these three look for.
-	e.checkSettings()
-	e.checkPermissions()
-	installed := e.checkStartup()
+	c.checkSettings()
+	c.checkPermissions()
+	installed := c.checkStartup()
 
-	e.checkDaemon(ctx, installed)
-	e.checkHooks(ctx)
-	e.checkDelivery()
-	if e.serving {
-		e.checkWarnings()
-		e.checkPauses()
-		e.checkModels()
-		e.checkRetention()
+	c.checkDaemon(ctx, installed)
+	c.checkHooks(ctx)
+	c.checkDelivery()
+	if c.serving {
+		c.checkWarnings()
+		c.checkPauses()
+		c.checkModels()
+		c.checkRetention()
 	}
-	return Report{OK: !slices.ContainsFunc(e.checks, func(c Check) bool { return c.Result == Fail }), Checks: e.checks}
+	return Report{OK: !slices.ContainsFunc(c.checks, func(check Check) bool { return check.Result == Fail }), Checks: c.checks}
 }
 
-func (e *exam) pass(name, detail string) {
-	e.checks = append(e.checks, Check{Name: name, Result: OK, Detail: detail})
+func (c *checker) pass(name, detail string) {
+	c.checks = append(c.checks, Check{Name: name, Result: OK, Detail: detail})
 }
 
-func (e *exam) warn(name, detail, repair string) {
-	e.checks = append(e.checks, Check{Name: name, Result: Warn, Detail: detail, Repair: repair})
+func (c *checker) warn(name, detail, repair string) {
+	c.checks = append(c.checks, Check{Name: name, Result: Warn, Detail: detail, Repair: repair})
 }
 
-func (e *exam) fail(name, detail, repair string) {
-	e.checks = append(e.checks, Check{Name: name, Result: Fail, Detail: detail, Repair: repair})
+func (c *checker) fail(name, detail, repair string) {
+	c.checks = append(c.checks, Check{Name: name, Result: Fail, Detail: detail, Repair: repair})
 }
 
-// about marks the checks that run adds as being of one agent.
-func (e *exam) about(agent string, run func()) {
-	first := len(e.checks)
+// forAgent marks the checks that run adds as being of one agent.
+func (c *checker) forAgent(agent string, run func()) {
+	first := len(c.checks)
 	run()
-	for i := first; i < len(e.checks); i++ {
-		e.checks[i].Agent = agent
+	for i := first; i < len(c.checks); i++ {
+		c.checks[i].Agent = agent
 	}
 }
 
-func (e *exam) run(words string) string { return "Run '" + e.Command(words) + "'." }
+func (c *checker) adviseRun(args string) string { return "Run '" + c.Command(args) + "'." }
 
-func (e *exam) checkSettings() {
-	if _, err := config.Load(e.Home); err != nil {
-		e.fail("settings", err.Error(), "Correct "+e.Home.Path(paths.Settings)+", or the variable that is named.")
+func (c *checker) checkSettings() {
+	if _, err := config.Load(c.Home); err != nil {
+		c.fail("settings", err.Error(), "Correct "+c.Home.Path(paths.Settings)+", or the variable that is named.")
 		return
 	}
-	e.pass("settings", "valid")
+	c.pass("settings", "valid")
 }
 
-func (e *exam) checkPermissions() {
-	if _, err := os.Stat(e.Home.String()); err != nil || runtime.GOOS == "windows" {
+func (c *checker) checkPermissions() {
+	if !files.Exists(c.Home.String()) || runtime.GOOS == "windows" {
 		return // the daemon's check has the reason, if there is one
 	}
-	private := []string{e.Home.String()}
+	private := []string{c.Home.String()}
 	// What the user has put here is theirs, and the home's own mode covers it.
 	for _, entry := range []paths.Entry{paths.Run, paths.Spool, paths.Logs, paths.Index, paths.Database} {
-		private = append(private, e.Home.Path(entry))
+		private = append(private, c.Home.Path(entry))
 	}
 	for _, path := range private {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
-			e.fail("permissions", fmt.Sprintf("other users can use %s (mode %o)", path, info.Mode()&fs.ModePerm),
-				"Run: chmod -R go-rwx "+Quote(e.Home.String()))
+			c.fail("permissions", fmt.Sprintf("other users can use %s (mode %o)", path, info.Mode()&fs.ModePerm),
+				"Run: chmod -R go-rwx "+term.Quote(c.Home.String()))
 			return
 		}
 	}
-	e.pass("permissions", e.Home.String()+" is private")
-}
-
-// Quote spells a path for the user's shell.
-func Quote(path string) string {
-	if runtime.GOOS != "windows" {
-		path = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(path)
-	}
-	return `"` + path + `"`
+	c.pass("permissions", c.Home.String()+" is private")
 }
 
 func count(n int, noun string) string {

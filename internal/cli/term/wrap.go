@@ -1,6 +1,7 @@
-package cli
+package term
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -11,19 +12,19 @@ import (
 	"aforesaid/rpc"
 )
 
-// Prose is hard to read in longer lines than maxMeasure, and is not worth
-// wrapping into shorter ones than minMeasure.
-const minMeasure, maxMeasure = 10, 110
+// Prose is hard to read in longer lines than maxWidth, and is not worth
+// wrapping into shorter ones than minWidth.
+const minWidth, maxWidth = 10, 110
 
 // glyph is a character that is safe to print, with its style.
 type glyph struct {
 	r     rune
-	style style
+	style Style
 }
 
-// snippet prints stored text as one paragraph. The highlights are offsets into
+// Snippet prints stored text as one paragraph. The highlights are offsets into
 // the raw text, so they are applied while it is made plain.
-func (s *screen) snippet(indent, raw string, highlights []rpc.Span) {
+func (s *Screen) Snippet(indent, raw string, highlights []rpc.Span) {
 	var line []glyph
 	gap := false
 	for offset, r := range plain.Runes(raw) {
@@ -32,29 +33,29 @@ func (s *screen) snippet(indent, raw string, highlights []rpc.Span) {
 			continue
 		}
 		if gap {
-			line, gap = append(line, glyph{r: ' '}), false
+			line = append(line, glyph{r: ' '})
+			gap = false
 		}
 		for len(highlights) > 0 && highlights[0].End <= offset {
 			highlights = highlights[1:]
 		}
 		g := glyph{r: r}
 		if len(highlights) > 0 && highlights[0].Start <= offset {
-			g.style = marked
+			g.style = Highlight
 		}
 		line = append(line, g)
 	}
 	s.wrap(indent, line)
 }
 
-// block prints stored text with its own line breaks and indentation.
-func (s *screen) block(indent string, st style, raw string) {
+// Block prints stored text with its own line breaks and indentation.
+func (s *Screen) Block(indent string, st Style, raw string) {
 	text := strings.Trim(plain.Text(raw), "\n")
-	if s.width > 0 {
+	if s.Width > 0 {
 		text = strings.ReplaceAll(text, "\t", "    ")
 	}
-	var line []glyph
 	for source := range strings.Lines(text) {
-		line = line[:0]
+		var line []glyph
 		for _, r := range strings.TrimSuffix(source, "\n") {
 			line = append(line, glyph{r, st})
 		}
@@ -64,18 +65,19 @@ func (s *screen) block(indent string, st style, raw string) {
 
 // wrap prints one line, folded on a terminal only: a pipe gets it whole, so
 // that grep finds any phrase in it.
-func (s *screen) wrap(indent string, line []glyph) {
+func (s *Screen) wrap(indent string, line []glyph) {
 	if len(line) == 0 {
 		fmt.Fprintln(s, strings.TrimRight(indent, " "))
 	}
-	room := min(s.width, maxMeasure) - columns(indent)
+	room := min(s.Width, maxWidth) - columns(indent)
 	for len(line) > 0 {
 		end := len(line)
-		if room >= minMeasure {
+		if room >= minWidth {
 			end = breakAt(line, room)
 		}
 		fmt.Fprintln(s, indent+s.render(line[:end]))
-		for line = line[end:]; len(line) > 0 && line[0].r == ' '; {
+		line = line[end:]
+		for len(line) > 0 && line[0].r == ' ' {
 			line = line[1:]
 		}
 	}
@@ -90,22 +92,20 @@ func breakAt(line []glyph, room int) int {
 		if i > 0 && line[i-1].r != ' ' && (g.r == ' ' || n == 2) {
 			best = i
 		}
-		if used += n; used > room {
-			if best == 0 {
-				return i
-			}
-			return best
+		used += n
+		if used > room {
+			return cmp.Or(best, i)
 		}
 	}
 	return len(line)
 }
 
-func (s *screen) render(line []glyph) string {
+func (s *Screen) render(line []glyph) string {
 	var out, run strings.Builder
 	for i, g := range line {
 		run.WriteRune(g.r)
 		if i+1 == len(line) || line[i+1].style != g.style {
-			out.WriteString(s.paint(g.style, run.String()))
+			out.WriteString(s.Paint(g.style, run.String()))
 			run.Reset()
 		}
 	}
@@ -130,8 +130,8 @@ func columns(text string) (n int) {
 	return n
 }
 
-// clip shortens text to room columns, the closing ellipsis included.
-func clip(text string, room int) string {
+// Clip shortens text to room columns, the closing ellipsis included.
+func Clip(text string, room int) string {
 	if columns(text) <= room {
 		return text
 	}
@@ -139,15 +139,16 @@ func clip(text string, room int) string {
 		if room <= 0 {
 			break
 		}
-		if room -= runeColumns(r); room < 1 {
+		room -= runeColumns(r)
+		if room < 1 {
 			return text[:i] + "…"
 		}
 	}
 	return ""
 }
 
-// clipStart is clip for paths, whose ends say the most.
-func clipStart(text string, room int) string {
+// ClipStart is Clip for paths, whose ends say the most.
+func ClipStart(text string, room int) string {
 	excess := columns(text) - room
 	if excess <= 0 {
 		return text

@@ -7,33 +7,35 @@ import (
 	"time"
 )
 
-// moment is a flag that takes a date, a time or an age. A date is a whole
+// timeFlag is a flag that takes a date, a time or an age. A date is a whole
 // local day or month, so it has two ends.
-type moment struct {
+type timeFlag struct {
 	text     string
 	from, to time.Time
 }
 
-func (m *moment) String() string { return m.text }
-func (m *moment) Type() string   { return "WHEN" }
+func (m *timeFlag) String() string { return m.text }
+func (m *timeFlag) Type() string   { return "WHEN" }
 
-func (m *moment) Set(value string) error {
+func (m *timeFlag) Set(value string) error {
 	m.text = value
 	now := time.Now()
-	switch value = strings.TrimSpace(value); strings.ToLower(value) {
+	value = strings.TrimSpace(value)
+	switch strings.ToLower(value) {
 	case "today":
 		value = now.Format(time.DateOnly)
 	case "yesterday":
 		value = now.AddDate(0, 0, -1).Format(time.DateOnly)
 	}
-	for _, form := range []struct {
-		layout       string
-		months, days int
-	}{{time.DateOnly, 0, 1}, {"2006-01", 1, 0}, {time.RFC3339, 0, 0}, {"2006-01-02T15:04", 0, 0}, {"2006-01-02 15:04", 0, 0}, {time.DateTime, 0, 0}} {
-		if from, err := time.ParseInLocation(form.layout, value, time.Local); err == nil {
+	const yearMonth = "2006-01"
+	for _, layout := range []string{time.DateOnly, yearMonth, time.RFC3339, "2006-01-02T15:04", "2006-01-02 15:04", time.DateTime} {
+		if from, err := time.ParseInLocation(layout, value, time.Local); err == nil {
 			m.from, m.to = from, from
-			if form.months+form.days > 0 {
-				m.to = from.AddDate(0, form.months, form.days).Add(-time.Second)
+			switch layout {
+			case time.DateOnly:
+				m.to = from.AddDate(0, 0, 1).Add(-time.Second)
+			case yearMonth:
+				m.to = from.AddDate(0, 1, 0).Add(-time.Second)
 			}
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/paths"
 )
 
@@ -18,13 +19,11 @@ func sandbox(t *testing.T, name string) (opts Options, file string) {
 	for _, key := range []string{"HOME", "USERPROFILE", "PATH"} {
 		t.Setenv(key, user)
 	}
-	for _, a := range agents {
-		if key := a.dirEnv + a.baseEnv; key != "" {
-			t.Setenv(key, "")
-		}
+	for _, key := range agent.FolderVars() {
+		t.Setenv(key, "")
 	}
 	home := paths.Home(filepath.Join(user, ".aforesaid"))
-	return Options{Home: home, CLI: filepath.Join(user, "aforesaid"), Stub: filepath.Join(user, "aforesaid-hook"), Agents: []string{name}}, find(name).file("")
+	return Options{Home: home, CLI: filepath.Join(user, "aforesaid"), Stub: filepath.Join(user, "aforesaid-hook"), Agents: []string{name}}, hooksFile(agent.Find(name), "")
 }
 
 func write(t *testing.T, path, text string) {
@@ -63,8 +62,8 @@ func inspect(home paths.Home, file string) Report {
 func TestCommandsAreReadBack(t *testing.T) {
 	for _, name := range []string{"Jo O'Neil & 50%", `a"b $HOME ${x} $`, "it’s `x`; é 日本"} {
 		stub, home := filepath.FromSlash("/"+name+"/aforesaid-hook"), filepath.FromSlash("/"+name)
-		for _, sh := range []shell{posix, powerShell} {
-			command := find("cursor").command(sh, stub, home, "stop")
+		for _, sh := range []agent.Shell{agent.POSIX, agent.PowerShell} {
+			command := hookCommand(agent.Find("cursor"), sh, stub, home, "stop")
 			if gotStub, gotHome := parseCommand(command); gotStub != stub || gotHome != home {
 				t.Errorf("%s names %q and %q", command, gotStub, gotHome)
 			}
@@ -88,7 +87,7 @@ func TestUninstallKeepsEditsMadeSinceAnyInstall(t *testing.T) {
 			opts.Stub = filepath.Join(t.TempDir(), "aforesaid-hook")
 			apply(t, Install(opts))
 		}
-		apply(t, Uninstall(opts.Home, nil, ""))
+		apply(t, Uninstall(Options{Home: opts.Home}))
 		if want := strings.Replace(original, "old", "new", 1); read(file) != want {
 			t.Errorf("reinstall %v left:\n%s", reinstall, read(file))
 		}
@@ -102,7 +101,7 @@ func TestAHookKeepsItsPlaceAndLosesItsTwin(t *testing.T) {
 	if hooks := inspect(opts.Home, file).Hooks; len(hooks) != 5 || hooks[0].Stub != opts.Stub || !strings.Contains(read(file), `"timeout":9},{"command":"theirs"}]}],`) {
 		t.Errorf("got %s", read(file))
 	}
-	apply(t, Uninstall(opts.Home, nil, ""))
+	apply(t, Uninstall(Options{Home: opts.Home}))
 	if want := `{"hooks":{"Stop":[{"hooks":[{"command":"theirs"}]}]}}`; read(file) != want {
 		t.Errorf("got %s", read(file))
 	}
@@ -112,7 +111,7 @@ func TestUninstallLeavesAnotherHomesHooks(t *testing.T) {
 	opts, file := sandbox(t, "claude")
 	apply(t, Install(opts))
 	wired := read(file)
-	changes := Uninstall(paths.Home(t.TempDir()), opts.Agents, "")
+	changes := Uninstall(Options{Home: paths.Home(t.TempDir()), Agents: opts.Agents})
 	if apply(t, changes); read(file) != wired || changes[0].OtherHome != opts.Home.String() {
 		t.Errorf("other home %q, file:\n%s", changes[0].OtherHome, read(file))
 	}
