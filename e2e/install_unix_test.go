@@ -249,6 +249,61 @@ func TestUninstallWithPurgeLeavesNothing(t *testing.T) {
 	u.unchangedSince(before, "")
 }
 
+func TestPurgeEmptiesAHomeInWhichEveryFeatureWasUsed(t *testing.T) {
+	u := newInstaller(t)
+	u.put("ledger/.git/HEAD", "ref: refs/heads/main\n")
+	u.put(".claude/settings.json", "{}")
+	u.put("decisions.md", "# Queues\n\nWe chose beanstalkd.\n")
+	u.Dir = u.project()
+	kept, forgotten := u.claude("kept"), u.claude("forgotten")
+	u.must(kept.Append(exchanges(kept, 1, 3)))
+	u.must(forgotten.Append(exchanges(forgotten, 4, 5)))
+	before := u.snapshot("")
+
+	u.cli(0, "install", everyAgent)
+	u.cli(0, "service", "stop")
+	u.must(os.WriteFile(filepath.Join(u.Home, "memory.db"), []byte(strings.Repeat("not a database ", 500)), 0o600))
+	u.cli(0, "recover", "--yes")
+	u.cli(0, "service", "stop")
+	supervisor := u.Spawn("serve", "--supervise")
+	defer func() { _ = supervisor.Signal(os.Kill) }()
+	u.eventually("the daemon answers", func() bool { return u.servingPID() != 0 })
+	u.wantFiles("memory.db.damaged-*") // which a forget deletes
+	archive := filepath.Join(t.TempDir(), "archive.jsonl")
+	for _, args := range [][]string{
+		{"sync"}, {"hybrid", "off"}, {"ingest", u.at("decisions.md")}, {"handoff", "Next: the parser."},
+		{"remember", "Retries stop at 5."}, {"remember", "--global", "Use tabs."},
+		{"forget", "--session", forgotten.ID, "--yes"}, {"pause", "--session", kept.ID},
+		{"export", archive}, {"import", archive}, {"reindex"}, {"service", "stop"},
+	} {
+		u.cli(0, args...)
+	}
+	supervisor.Wait()
+	u.eventually("an event is spooled", func() bool {
+		u.stop(u.claude("unheard"), false)
+		return u.counts().Spooled > 0 && u.counts().Unreachable.Count > 0
+	})
+
+	u.wantFiles("config.toml", "memory.db", "index/current", "vault/index.md", "vault/notes/*.md", "vault/*/*/notes/*.md",
+		"logs/daemon.log", "logs/stderr.log", "run/service", "run/supervisor.lock", "run/install.lock",
+		"spool/paused.json", "spool/forgotten/*", "spool/[0-9]*", "spool/*.count",
+		"install.json", "wiring.json", "roots.json", "backups/*", "on-demand.stopped")
+	if out := u.cli(0, "uninstall", "--purge", "--yes"); strings.Contains(out, "not ours") {
+		t.Errorf("the purge did not know all of our files:\n%s", out)
+	}
+	u.unchangedSince(before, "")
+}
+
+// wantFiles wants a match in the home for each pattern.
+func (u installer) wantFiles(patterns ...string) {
+	u.t.Helper()
+	for _, pattern := range patterns {
+		if matches, _ := fs.Glob(os.DirFS(u.Home), pattern); len(matches) == 0 {
+			u.t.Errorf("the home has no %s", pattern)
+		}
+	}
+}
+
 func TestPurgeSparesStrangersFiles(t *testing.T) {
 	t.Parallel()
 	u := newInstaller(t)

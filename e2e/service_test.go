@@ -3,11 +3,16 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"aforesaid/internal/agent"
+	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/paths"
+	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
@@ -52,9 +57,13 @@ func TestServiceStopHoldsAgainstHooks(t *testing.T) {
 	u := newUser(t)
 	wantHooksStartNothing := func() {
 		t.Helper()
-		u.ask("Is anyone there?")
-		time.Sleep(time.Second)
-		if rpc.Running(u.Home) {
+		before := u.counts().Unreachable.Count
+		u.eventually("a hook finds no daemon", func() bool {
+			u.ask("Is anyone there?")
+			return u.counts().Unreachable.Count > before
+		})
+		// A hook makes the stamp before it starts a daemon, which removes it only once it has the lock.
+		if files.Exists(paths.Home(u.Home).Path(paths.StartStamp)) || rpc.Running(u.Home) {
 			t.Fatal("a hook started the daemon")
 		}
 	}
@@ -88,5 +97,38 @@ func TestSupervisorRestartsOnlyAfterACrash(t *testing.T) {
 	u.eventually("the supervisor ends", supervisor.Exited)
 	if result := supervisor.Wait(); result.Code != 0 || rpc.Running(u.Home) {
 		t.Errorf("the supervisor: %s", result)
+	}
+}
+
+func TestRelativeAgentFoldersReachADetachedDaemon(t *testing.T) {
+	t.Parallel()
+	for _, name := range agent.FolderVars() {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.Env = append(u.Env, name+"=elsewhere")
+			u.serviceSays("start", "Started")
+			want := filepath.Join(u.Dir, "elsewhere")
+			sources := u.sync().Sources
+			if !slices.ContainsFunc(sources, func(s rpc.Source) bool { return strings.HasPrefix(s.Path, want) }) {
+				t.Errorf("the daemon reads nothing in %s: %+v", want, sources)
+			}
+		})
+	}
+}
+
+// Whatever the stub links is initialised on every prompt.
+func TestTheStubLinksNoServiceControl(t *testing.T) {
+	t.Parallel()
+	list := exec.Command("go", "list", "-deps", "./cmd/aforesaid-hook")
+	list.Dir = testenv.Checkout()
+	out, err := list.Output()
+	linked := strings.Fields(string(out))
+	if err != nil || !slices.Contains(linked, "aforesaid/internal/launch") {
+		t.Fatalf("go list: %v\n%s", err, out)
+	}
+	for _, name := range []string{"aforesaid/internal/launch/control", "aforesaid/service"} {
+		if slices.Contains(linked, name) {
+			t.Errorf("the stub links %s", name)
+		}
 	}
 }

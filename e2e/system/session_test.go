@@ -12,15 +12,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
+	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
-
-// quiet outlasts the unit's delay before a restart.
-const quiet = 4 * time.Second
 
 // session is a user who is logged in, with a manager of their own.
 type session struct {
@@ -151,10 +149,14 @@ func (s *session) awaitOtherThan(old int) int {
 	return s.managedPID()
 }
 
+// wantStaysStopped waits for the state from which systemd restarts nothing. A
+// unit that is due to restart is in "auto-restart", or has a job.
 func (s *session) wantStaysStopped() {
 	s.t.Helper()
-	time.Sleep(quiet)
-	if state := s.property("ActiveState"); state != "inactive" || rpc.Running(s.Home) {
+	s.eventually("the unit is at rest", func() bool { return s.property("SubState") == "dead" && s.property("Job") == "" })
+	// A hook makes the stamp before it starts a daemon, which removes it only once it has the lock.
+	hookStarted := files.Exists(paths.Home(s.Home).Path(paths.StartStamp))
+	if state := s.property("ActiveState"); state != "inactive" || hookStarted || rpc.Running(s.Home) {
 		s.t.Fatalf("the unit is %s, and pid %d answers", state, s.pid())
 	}
 }

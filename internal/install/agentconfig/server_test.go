@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -141,7 +142,12 @@ func TestServersThatAreNotOursToEditStay(t *testing.T) {
 	}
 }
 
+// The clock is synctest's, so the agent saves only once Apply is waiting for its lock.
 func TestClaudeCodeMaySaveItsStateDuringAnInstall(t *testing.T) {
+	synctest.Test(t, saveDuringAnInstall)
+}
+
+func saveDuringAnInstall(t *testing.T) {
 	opts, _ := sandbox(t, "claude")
 	file := serversFile(agent.Find("claude"), "")
 	write(t, file, "{\n  \"numStartups\": 1\n}")
