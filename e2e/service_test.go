@@ -12,6 +12,7 @@ import (
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -57,10 +58,10 @@ func TestServiceStopHoldsAgainstHooks(t *testing.T) {
 	u := newUser(t)
 	wantHooksStartNothing := func() {
 		t.Helper()
-		before := u.counts().Unreachable.Count
+		before := delivery.Counts(u.Home).Unreachable.Count
 		u.eventually("a hook finds no daemon", func() bool {
 			u.ask("Is anyone there?")
-			return u.counts().Unreachable.Count > before
+			return delivery.Counts(u.Home).Unreachable.Count > before
 		})
 		// A hook makes the stamp before it starts a daemon, which removes it only once it has the lock.
 		if files.Exists(paths.Home(u.Home).Path(paths.StartStamp)) || rpc.Running(u.Home) {

@@ -8,7 +8,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// tidyArguments spares a model a second try where its meaning is plain.
+// tidyArguments corrects the slips whose meaning is plain, such as a number in
+// quotes, so that a model need not call again.
 func tidyArguments(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		var args map[string]any

@@ -17,7 +17,7 @@ import (
 
 const (
 	rootsTimeout = 3 * time.Second
-	// From this version on, a server asks by answering a call with a question.
+	// From this protocol version on, a server asks for roots in a call's result.
 	askByResultSince = "2026-07-28"
 	rootsQuestion    = "roots"
 )

@@ -198,8 +198,11 @@ func (d Daemon) AwaitOutage(ctx context.Context) (status rpc.StatusResult, err e
 		}
 		status, _ = Call(ctx, client, rpc.Status, rpc.Empty{}) // it may hang up yet
 		_ = client.Close()
-		if status.Outage != nil || worker.Sleep(ctx, 100*time.Millisecond) != nil {
+		if status.Outage != nil {
 			break
+		}
+		if err := worker.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return status, err
 		}
 	}
 	return status, nil
