@@ -52,7 +52,8 @@ func run(timeout time.Duration, tool string, args ...string) (string, error) {
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, tool, args...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w: %s", tool, strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))

@@ -43,8 +43,9 @@ func (p programs) copy(ctx context.Context, home paths.Home) (written []string, 
 	}
 	record, _ := ReadRecord(home)
 	record.CLI, record.Stub = p.cli, p.stub
-	for _, pair := range [][2]string{{p.stubSource, p.stub}, {p.cliSource, p.cli}} {
-		source, target := pair[0], pair[1]
+	sources := map[string]string{p.stub: p.stubSource, p.cli: p.cliSource}
+	for _, target := range []string{p.stub, p.cli} {
+		source := sources[target]
 		if source == "" {
 			continue
 		}

@@ -53,7 +53,8 @@ func locatePrograms() (programs, error) {
 	}
 	p.stub = programPath(dir, stubName)
 	if !stable {
-		p.cli, p.cliSource = programPath(dir, cliName), running
+		p.cli = programPath(dir, cliName)
+		p.cliSource = running
 	}
 	if beside := programPath(filepath.Dir(running), stubName); isFile(beside) {
 		p.stubSource = beside

@@ -59,7 +59,8 @@ func listHits(hits []rpc.Hit, session string) string {
 	var entries []string
 	room := bodyBytes
 	for i, hit := range hits {
-		entry, snippet := cite(hit, session), plain.Line(hit.Snippet)
+		entry := cite(hit, session)
+		snippet := plain.Line(hit.Snippet)
 		share := room/(len(hits)-i) - 1
 		title := plain.Cut(plain.Line(hit.Title), min(titleBytes, share/5))
 		if title != "" && !strings.Contains(snippet, strings.TrimSuffix(title, "…")) {

@@ -147,8 +147,8 @@ func (c *toolCall) checkCapture(ctx context.Context) error {
 
 // guessSession takes the caller for its agent's session that was just at work here.
 func (c *toolCall) guessSession(ctx context.Context) error {
-	const justNow, latest = 2 * time.Minute, 5
-	list, err := rpc.SessionList.Call(ctx, c.client, rpc.SessionListParams{Cwd: c.dir, Limit: latest})
+	const justNow = 2 * time.Minute
+	list, err := rpc.SessionList.Call(ctx, c.client, rpc.SessionListParams{Cwd: c.dir, Limit: 5})
 	if i := slices.IndexFunc(list.Sessions, func(s rpc.Session) bool { return s.Agent == c.agent && time.Since(s.Updated) < justNow }); i >= 0 {
 		c.session = list.Sessions[i].SessionID
 	}

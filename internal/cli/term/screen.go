@@ -113,7 +113,8 @@ func (s *Screen) table(indent string, rows [][]Cell, maxColumns int) {
 		}
 	}
 	for _, row := range rows {
-		line, used := indent, 0
+		line := indent
+		used := 0
 		for i, c := range row {
 			text := c.Text
 			padding := strings.Repeat(" ", widths[i]-columns(text))

@@ -86,7 +86,7 @@ func (s *Screen) wrap(indent string, line []glyph) {
 // breakAt returns how many glyphs to put in room columns. It breaks at a space
 // or before a wide character, as scripts with those have no spaces.
 func breakAt(line []glyph, room int) int {
-	used, best := 0, 0
+	var used, best int
 	for i, g := range line {
 		n := runeColumns(g.r)
 		if i > 0 && line[i-1].r != ' ' && (g.r == ' ' || n == 2) {

@@ -86,10 +86,9 @@ func (r *tomlServers) put(s Server) error {
 func (r *tomlServers) remove() error {
 	text := r.text
 	for _, s := range slices.Backward(r.statements()) {
-		before, after := text[:strings.LastIndexByte(text[:s.start], '\n')+1], ""
-		if end := strings.IndexByte(text[s.end:], '\n'); end >= 0 {
-			after = text[s.end+end+1:]
-		} else {
+		before := text[:strings.LastIndexByte(text[:s.start], '\n')+1]
+		_, after, hasLineEnd := strings.Cut(text[s.end:], "\n")
+		if !hasLineEnd {
 			before = trimLineEnd(before) // the file had no final line break
 		}
 		if rest := trimLineEnd(before); s.isHeader && strings.HasSuffix(rest, "\n") {
