@@ -69,7 +69,7 @@ func hasTranscript(event rpc.Event) bool {
 }
 
 // redactedTool returns the call redacted and bounded, or nil if it names an ignored path.
-func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redactor *redact.Policy) *rpc.ToolUse {
+func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redactor *redact.Redactor) *rpc.ToolUse {
 	args := arguments(tool.Input)
 	_, ofOneFile := args["file_path"]
 	kept := map[string]json.RawMessage{}

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -56,7 +55,7 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 	rest, err := io.ReadAll(io.LimitReader(file, maxDocument))
 	text = disk.Text(append(raw, rest...))
 	if err == nil && strings.Contains(strings.TrimRight(text, "\x00"), "\x00") {
-		err = errors.New("it is neither text nor a transcript")
+		err = fmt.Errorf("it is neither text nor a transcript: %w", disk.ErrZeroBytes)
 	}
 	return text, true, err
 }

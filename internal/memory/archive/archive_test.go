@@ -54,7 +54,7 @@ func TestAnArchiveReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"clean": text, "BOM": "\ufeff" + text, "no last newline": strings.TrimSpace(text), "padded": text + "\x1a\x00\x00",
 		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "CR": strings.ReplaceAll(text, "\n", "\r"),
 		"spaced":   "\n" + strings.ReplaceAll(text, "\n", " \t\n\n  "),
-		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE, unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		if got, err := read(saved); err != nil || !reflect.DeepEqual(got, sample) {
 			t.Errorf("%s: %v, %v", name, got, err)

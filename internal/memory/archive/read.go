@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"aforesaid/internal/base/disk"
 )
@@ -97,21 +98,9 @@ func Read(from io.Reader, visit func(r Record, size int) error) (counts Counts, 
 // padding is what editors and copying add around a line.
 const padding = " \t\ufeff\x00\x1a"
 
-// decode reads UTF-16 as UTF-8. An archive starts with ASCII, so the zero in
-// its first character gives the byte order where there is no mark.
+// decode reads UTF-16 with a byte order mark as UTF-8.
 func decode(from io.Reader) *bufio.Reader {
-	raw := bufio.NewReaderSize(from, 64<<10)
-	start, _ := raw.Peek(2) // a later read meets any error again
-	order := unicode.LittleEndian
-	switch {
-	case len(start) < 2:
-		return raw
-	case string(start) == "\xfe\xff" || start[0] == 0:
-		order = unicode.BigEndian
-	case string(start) != "\xff\xfe" && start[1] != 0:
-		return raw
-	}
-	return bufio.NewReader(unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(raw))
+	return bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), 64<<10)
 }
 
 var opening = regexp.MustCompile(`^[\s\x{feff}]*\{[^{]*"format"\s*:\s*"` + formatName + `"`)
@@ -130,6 +119,8 @@ func notAnArchive(text *bufio.Reader) error {
 		return &Error{Cause: "the file is empty; export again"}
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")), bytes.HasPrefix(start, []byte("PK\x03\x04")), bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
 		return &Error{Cause: "the file is compressed; unpack it first"}
+	case bytes.Contains(start, []byte{0}):
+		return &Error{Cause: disk.ErrZeroBytes.Error()}
 	}
 	return &Error{Cause: "this is not an archive from `aforesaid export`, which starts with a header; `aforesaid ingest` reads transcripts and documents"}
 }

@@ -34,7 +34,7 @@ type Policy struct {
 
 type compiledPatterns struct {
 	patterns []string
-	redactor *redact.Policy
+	redactor *redact.Redactor
 }
 
 // New returns the policy of db. settings gives those in force.
@@ -42,7 +42,7 @@ func New(db *store.DB, settings func() config.Settings) *Policy {
 	return &Policy{db: db, settings: settings}
 }
 
-func (p *Policy) redactor(patterns []string) *redact.Policy {
+func (p *Policy) redactor(patterns []string) *redact.Redactor {
 	compiled := p.compiled.Load()
 	if compiled == nil || !slices.Equal(compiled.patterns, patterns) {
 		compiled = &compiledPatterns{patterns, redact.New(patterns)}
@@ -69,7 +69,7 @@ func (p *Policy) IsFixed(held error) bool {
 
 // Rules are the policy at one moment, for one goroutine.
 type Rules struct {
-	Redactor *redact.Policy
+	Redactor *redact.Redactor
 	Settings config.Settings
 	// Pauses includes those that have ended.
 	Pauses []store.Pause

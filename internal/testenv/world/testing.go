@@ -25,8 +25,12 @@ func Main(m *testing.M) {
 }
 
 // For makes a world that lasts as long as the test, with no daemon running yet.
+// Under -short it skips the test, since building and starting the programs takes time.
 func For(t testing.TB) *World {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs the real programs, and -short is set")
+	}
 	if binDir == "" {
 		t.Fatal("TestMain must call world.Main")
 	}

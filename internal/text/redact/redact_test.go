@@ -105,10 +105,10 @@ var untouched = []string{
 
 func expect(t *testing.T, text, want string) {
 	t.Helper()
-	var policy Policy
-	if got := policy.Text(text).String(); got != want {
+	var redactor Redactor
+	if got := redactor.Text(text).String(); got != want {
 		t.Errorf("Text(%q)\n got %q\nwant %q", text, got, want)
-	} else if again := policy.Text(got).String(); again != got {
+	} else if again := redactor.Text(got).String(); again != got {
 		t.Errorf("redacting %q again gives %q", got, again)
 	}
 }

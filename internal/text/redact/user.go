@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// New returns a Policy that also redacts what patterns match: the first group
+// New returns a Redactor that also redacts what patterns match: the first group
 // where one took part, else the whole match. The settings have checked them; one
 // that does not compile is taken as plain text.
-func New(patterns []string) *Policy {
-	p := new(Policy)
+func New(patterns []string) *Redactor {
+	p := new(Redactor)
 	for _, pattern := range patterns {
 		compiled, err := regexp.Compile(pattern)
 		if err != nil {
@@ -21,7 +21,7 @@ func New(patterns []string) *Policy {
 	return p
 }
 
-func (p *Policy) redactPatterns(s string) string {
+func (p *Redactor) redactPatterns(s string) string {
 	if p == nil {
 		return s
 	}
@@ -54,7 +54,7 @@ func inRedaction(s string, found span) bool {
 
 // Prompt is Text with each <private>...</private> span replaced by "[private]".
 // Spans nest, and one that is not closed runs to the end.
-func (p *Policy) Prompt(s string) Text {
+func (p *Redactor) Prompt(s string) Text {
 	s = clean(s)
 	var out strings.Builder
 	copied, depth := 0, 0

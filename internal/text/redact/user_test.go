@@ -9,7 +9,7 @@ import (
 )
 
 func TestUserPatterns(t *testing.T) {
-	policy := New([]string{`ACME-\d+`, `badge (\w+)`, `[A-Z]{8}`, `Rk2V`, `(?s)BEGIN.*?STOP`, `a(b`})
+	redactor := New([]string{`ACME-\d+`, `badge (\w+)`, `[A-Z]{8}`, `Rk2V`, `(?s)BEGIN.*?STOP`, `a(b`})
 	for text, want := range map[string]string{
 		"see ACME-12 and ACME-3.":             "see § and §.",
 		"badge seven, please":                 "badge §, please",
@@ -20,19 +20,19 @@ func TestUserPatterns(t *testing.T) {
 		"ACME- stays":                         "ACME- stays",
 	} {
 		want = strings.ReplaceAll(want, "§", redacted)
-		if got := policy.Text(text).String(); got != want || policy.Text(got).String() != want {
+		if got := redactor.Text(text).String(); got != want || redactor.Text(got).String() != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
 }
 
 func TestUserPatternsAcrossTheEdge(t *testing.T) {
-	policy := New([]string{`(?s)BEGIN.*?STOP`})
+	redactor := New([]string{`(?s)BEGIN.*?STOP`})
 	filler := strings.Repeat("some output\n", 30_000)
 	for _, length := range []int{20, 3 * margin} {
 		for offset := ObservationLimit - 30; offset < ObservationLimit; offset += 10 {
 			output := filler[:offset] + "BEGIN" + strings.Repeat("z", length) + "STOP" + filler
-			if got := policy.Output(output, false, ObservationLimit).String(); strings.ContainsAny(got, "zB") || len(got) != ObservationLimit {
+			if got := redactor.Output(output, false, ObservationLimit).String(); strings.ContainsAny(got, "zB") || len(got) != ObservationLimit {
 				t.Errorf("%d bytes at %d: ends in %q", length, offset, tail(got, 40))
 			}
 		}
@@ -49,17 +49,17 @@ func TestPrivateSpans(t *testing.T) {
 		"İ</private> <private key> <privateer> a<b <":         "İ</private> <private key> <privateer> a<b <",
 		"<private>x</private> PASSWORD=" + password:           "[private] PASSWORD=" + redacted,
 	} {
-		if got := (*Policy)(nil).Prompt(text).String(); got != want {
+		if got := (*Redactor)(nil).Prompt(text).String(); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
 }
 
 func TestTheDocumentedCountsAreMeasured(t *testing.T) {
-	var policy Policy
+	var redactor Redactor
 	var secrets, keys, ordinary []bool
 	hides := func(text, secret string) bool {
-		return !strings.Contains(policy.Text(strings.Replace(text, "§", secret, 1)).String(), secret)
+		return !strings.Contains(redactor.Text(strings.Replace(text, "§", secret, 1)).String(), secret)
 	}
 	for _, c := range caught {
 		for _, text := range c.texts {
@@ -72,7 +72,7 @@ func TestTheDocumentedCountsAreMeasured(t *testing.T) {
 		}
 	}
 	for _, text := range untouched {
-		ordinary = append(ordinary, policy.Text(text).String() != text)
+		ordinary = append(ordinary, redactor.Text(text).String() != text)
 	}
 	doc, err := os.ReadFile("../../../docs/measurements.md")
 	for cases, results := range map[string][]bool{"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary} {

@@ -18,7 +18,7 @@ import (
 // ObservationLimit is the most bytes kept of one tool call's output.
 const ObservationLimit = 2048
 
-// Text is valid UTF-8 that has passed a Policy. The zero value is empty.
+// Text is valid UTF-8 that has passed a Redactor. The zero value is empty.
 type Text struct{ s string }
 
 func (t Text) String() string { return t.s }
@@ -29,12 +29,12 @@ func (t Text) Len() int { return len(t.s) }
 // Head returns at most the first n bytes, cut on a character boundary.
 func (t Text) Head(n int) Text { return Text{plain.Head(t.s, n)} }
 
-// Policy decides what is kept. The zero value, and nil, are the default policy.
+// Redactor decides what is kept. The zero value, and nil, apply the built-in rules.
 // It is safe for concurrent use.
-type Policy struct{ patterns []*regexp.Regexp }
+type Redactor struct{ patterns []*regexp.Regexp }
 
 // Text returns all of s as valid UTF-8, without NULs and with credentials redacted.
-func (p *Policy) Text(s string) Text { return Text{redact(p.redactPatterns(clean(s)))} }
+func (p *Redactor) Text(s string) Text { return Text{redact(p.redactPatterns(clean(s)))} }
 
 const cutMark = "\n[…]\n"
 
@@ -44,7 +44,7 @@ const margin = 2 * maxKeyBlock
 
 // Output is Text bounded to limit bytes: the head, or for a failed call the head
 // and the tail, where errors usually are. Of a long output it redacts only the ends.
-func (p *Policy) Output(s string, failed bool, limit int) Text {
+func (p *Redactor) Output(s string, failed bool, limit int) Text {
 	if limit <= 0 {
 		return Text{}
 	}

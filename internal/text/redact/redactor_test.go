@@ -13,7 +13,7 @@ func TestTextIsCleanedBeforeRedaction(t *testing.T) {
 }
 
 func TestHeadCutsBetweenCharacters(t *testing.T) {
-	text := new(Policy).Text("a日本")
+	text := new(Redactor).Text("a日本")
 	for n, want := range map[int]string{-1: "", 0: "", 1: "a", 3: "a", 4: "a日", 6: "a日", 7: "a日本", 99: "a日本"} {
 		if got := text.Head(n); got.String() != want || got.Len() != len(want) {
 			t.Errorf("Head(%d) = %q, want %q", n, got, want)
@@ -24,7 +24,7 @@ func TestHeadCutsBetweenCharacters(t *testing.T) {
 func TestOutputKeepsTheTailOnlyOfAFailure(t *testing.T) {
 	output := "first " + strings.Repeat("日本 ", 100_000) + "last"
 	for _, failed := range []bool{false, true} {
-		got := new(Policy).Output(output, failed, ObservationLimit).String()
+		got := new(Redactor).Output(output, failed, ObservationLimit).String()
 		if len(got) > ObservationLimit || len(got) < ObservationLimit-8 || !utf8.ValidString(got) ||
 			!strings.HasPrefix(got, "first") || strings.HasSuffix(got, "last") != failed || strings.Contains(got, cutMark) != failed {
 			t.Errorf("failed=%v: got %d bytes: %q", failed, len(got), got)
@@ -34,7 +34,7 @@ func TestOutputKeepsTheTailOnlyOfAFailure(t *testing.T) {
 
 // Scanning only the ends must give what redacting everything and then cutting gives.
 func TestSecretsAcrossEveryCut(t *testing.T) {
-	var policy Policy
+	var redactor Redactor
 	filler := strings.Repeat("some output\n", 12_000)
 	secrets := []string{
 		"gh" + "p_" + sampleMixed,
@@ -49,11 +49,11 @@ func TestSecretsAcrossEveryCut(t *testing.T) {
 			for offset := edge - 20; offset < edge+5; offset += 6 {
 				near := filler[:offset]
 				output := near + "\n" + secret + "\n\n$ " + filler + secret + "\n\n$ " + near
-				whole := policy.Text(output).String()
-				if got := policy.Output(output, false, ObservationLimit).String(); got != whole[:ObservationLimit] {
+				whole := redactor.Text(output).String()
+				if got := redactor.Output(output, false, ObservationLimit).String(); got != whole[:ObservationLimit] {
 					t.Fatalf("secret %d at %d: wrong head %q", i, offset, got)
 				}
-				front, back, _ := strings.Cut(policy.Output(output, true, ObservationLimit).String(), cutMark)
+				front, back, _ := strings.Cut(redactor.Output(output, true, ObservationLimit).String(), cutMark)
 				if back == "" || !strings.HasPrefix(whole, front) || !strings.HasSuffix(whole, back) {
 					t.Fatalf("secret %d at %d: wrong ends %q and %q", i, offset, front, back)
 				}
@@ -62,7 +62,7 @@ func TestSecretsAcrossEveryCut(t *testing.T) {
 	}
 }
 
-func FuzzPolicy(f *testing.F) {
+func FuzzRedactor(f *testing.F) {
 	for _, c := range caught {
 		for _, text := range c.texts {
 			f.Add(strings.Replace(text, "§", c.secret, 1), uint8(40))
@@ -72,16 +72,16 @@ func FuzzPolicy(f *testing.F) {
 		f.Add(text, uint8(10))
 	}
 	f.Fuzz(func(t *testing.T, input string, limit uint8) {
-		var policy Policy
-		text := policy.Text(input).String()
+		var redactor Redactor
+		text := redactor.Text(input).String()
 		if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 			t.Errorf("not clean: %q", text)
 		}
-		if again := policy.Text(text).String(); again != text {
+		if again := redactor.Text(text).String(); again != text {
 			t.Errorf("%q became %q", text, again)
 		}
 		for _, failed := range []bool{false, true} {
-			got := policy.Output(input, failed, int(limit)).String()
+			got := redactor.Output(input, failed, int(limit)).String()
 			if len(got) > int(limit) || !utf8.ValidString(got) || len(text) <= int(limit) && got != text {
 				t.Errorf("Output(failed=%v, %d) = %q", failed, limit, got)
 			}
