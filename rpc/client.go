@@ -44,7 +44,6 @@ func Dial(ctx context.Context, home string) (*Client, error) {
 		return nil, fmt.Errorf("%w for %s", ErrNotRunning, home)
 	}
 	c := &Client{stream: &clientStream{framer: newFramer(socket, maxReplyBytes, frameTimeout)}}
-	noLog := log.New(io.Discard, "", 0) // agents show stderr to their users
 	c.conn = jsonrpc2.NewConn(context.Background(), c.stream, &c.listeners, jsonrpc2.SetLogger(noLog))
 	return c, nil
 }
@@ -208,3 +207,6 @@ func (s *clientStream) WriteObject(message any) error {
 }
 
 func (s *clientStream) Close() error { return s.conn.Close() }
+
+// noLog keeps jsonrpc2 off stderr, which agents show to their users.
+var noLog = log.New(io.Discard, "", 0)

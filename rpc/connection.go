@@ -5,164 +5,121 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
+	"io"
 	"sync"
 	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
 )
 
 // hangUpPoll is how often a client that has finished sending is checked for
 // having gone altogether.
 const hangUpPoll = 50 * time.Millisecond
 
-// A connection is the server's side of one client.
+// A connection is the server's side of one client. It is both the stream that
+// jsonrpc2 reads, and the handler that it calls.
 type connection struct {
 	*framer
 	server *Server
 	// serving ends when the server stops.
 	serving  context.Context
 	handlers sync.WaitGroup
+	// readDone is closed when the last request has been read and answered.
+	readDone chan struct{}
 
-	callsMu sync.Mutex
-	// calls are those that run. Clients may reuse ids, so an id is no key.
-	calls map[*call]struct{}
+	runningMu sync.Mutex
+	running   map[*running]struct{}
 
 	streamMu  sync.Mutex
 	endStream func()
 }
 
-// A call is a request from when it is read until it is answered.
-type call struct {
-	request
-	// invalid is set if the message is no request. It is answered even without an id.
-	invalid *Error
-	// ctx and cancel are set if the call was admitted to run.
-	ctx    context.Context
+// A running is a request being handled. Clients may reuse ids, so id is no key.
+type running struct {
+	id     string // JSON text; empty for a notification
 	cancel context.CancelFunc
 }
 
 func serveConnection(ctx context.Context, s *Server, frames *framer) {
-	c := &connection{framer: frames, server: s, calls: map[*call]struct{}{}}
+	c := &connection{framer: frames, server: s, readDone: make(chan struct{}), running: map[*running]struct{}{}}
 	c.serving = context.WithValue(ctx, connectionKey{}, c)
 	defer context.AfterFunc(ctx, frames.stop)()
-	c.readRequests()
-	c.drain()
-	_ = c.conn.Close()
+	// jsonrpc2 hangs up when its context ends, which would drop the last replies.
+	jsonrpc2.NewConn(context.WithoutCancel(ctx), c, c, jsonrpc2.SetLogger(noLog))
+	<-c.readDone
+	_ = c.Close()
 	c.stream(nil)
 }
 
-func (c *connection) readRequests() {
+// ReadObject returns the next valid request. jsonrpc2 hangs up on any error, so
+// invalid ones are answered here, and the end of input waits for the handlers.
+func (c *connection) ReadObject(message any) error {
 	for {
 		body, err := c.read()
 		switch {
 		case errors.Is(err, errTooLarge):
-			c.refuse(errRequestTooLarge)
+			c.refuse(nil, errRequestTooLarge)
+			continue
 		case errors.Is(err, errBadHeader):
-			c.refuse(newError(CodeParseError, "%v", err))
-			return
+			c.refuse(nil, newError(CodeParseError, "%v", err))
+			fallthrough
 		case err != nil:
-			return
-		case bytes.HasPrefix(bytes.TrimLeft(body, " \t\r\n"), []byte("[")):
-			c.readBatch(body)
-		default:
-			req, invalid := parseRequest(body)
-			if req.method == exitMethod {
-				return
+			return c.endReading(err)
+		case isBatch(body):
+			c.startBatch(body)
+			continue
+		}
+		req, failure := parseRequest(body)
+		if req.method == exitMethod {
+			return c.endReading(io.EOF)
+		}
+		if failure == nil {
+			if err = json.Unmarshal(req.forLibrary(), message); err == nil {
+				return nil
 			}
-			c.answer([]*call{c.begin(req, invalid)}, false)
+			failure = newError(CodeInvalidRequest, "%v", err)
 		}
+		c.refuse(req.id, failure)
 	}
 }
 
-func (c *connection) readBatch(body []byte) {
-	var members []json.RawMessage
-	failure := decodeMessage(body, &members)
-	if most := c.server.limits.requestsPerConnection; failure == nil && (len(members) == 0 || len(members) > most) {
-		failure = newError(CodeInvalidRequest, "the batch has %d requests; send from 1 to %d", len(members), most)
-	}
-	if failure != nil {
-		c.refuse(failure)
-		return
-	}
-	var calls []*call
-	for _, member := range members {
-		calls = append(calls, c.begin(parseRequest(member)))
-	}
-	c.answer(calls, true)
+func (c *connection) endReading(cause error) error {
+	c.drain()
+	close(c.readDone)
+	return cause
 }
 
-// begin runs on the read loop, so that a cancellation finds every request that came before it.
-func (c *connection) begin(req request, invalid *Error) *call {
-	next := &call{request: req, invalid: invalid}
-	switch {
-	case invalid != nil:
-	case req.method == cancelMethod:
-		c.cancelRequest(req.params)
-	default:
-		c.admit(next)
+// send closes the connection if it fails.
+func (c *connection) send(message any) error {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false) // an id goes back as it was spelled
+	err := encoder.Encode(message)
+	if err == nil {
+		err = c.write(bytes.TrimSpace(body.Bytes()))
 	}
-	return next
-}
-
-// answer runs calls in order, so that one of a batch may rely on the one before.
-func (c *connection) answer(calls []*call, isBatch bool) {
-	work := func() {
-		var replies [][]byte
-		for _, next := range calls {
-			defer c.release(next)
-			result, err := c.run(next)
-			if next.id != nil || next.invalid != nil {
-				replies = append(replies, encodeReply(next.id, result, err))
-			}
-		}
-		switch {
-		case len(replies) == 0:
-		case isBatch:
-			_ = c.send(fmt.Appendf(nil, "[%s]", bytes.Join(replies, []byte(","))))
-		default:
-			_ = c.send(replies[0])
-		}
-	}
-	// Only admitted calls get a goroutine, which bounds their number.
-	if slices.ContainsFunc(calls, func(next *call) bool { return next.ctx != nil }) {
-		c.handlers.Go(work)
-	} else {
-		work()
-	}
-}
-
-func (c *connection) run(next *call) (json.RawMessage, error) {
-	switch {
-	case next.invalid != nil:
-		return nil, next.invalid
-	case next.method == cancelMethod:
-		return json.RawMessage("null"), nil
-	case next.ctx == nil:
-		return nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again")
-	}
-	result, err := c.server.dispatch(next.ctx, next.method, next.params)
-	switch {
-	case err == nil || next.ctx.Err() == nil || errors.As(err, new(*Error)):
-		return result, err
-	case c.serving.Err() == nil:
-		return nil, Errorf(CodeCancelled, "the request was cancelled")
-	case errors.Is(context.Cause(c.serving), context.Canceled):
-		return nil, Errorf(CodeUnavailable, "the daemon is stopping; try again")
-	}
-	return nil, Errorf(CodeUnavailable, "the daemon is stopping: %v", context.Cause(c.serving))
-}
-
-// send closes the connection if the write fails, which is all that can be done.
-func (c *connection) send(body []byte) error {
-	err := c.write(body)
 	if err != nil {
-		_ = c.conn.Close()
+		_ = c.Close()
 	}
 	return err
 }
 
-// refuse answers a message in which no request could be read.
-func (c *connection) refuse(failure *Error) { _ = c.send(encodeReply(nil, nil, failure)) }
+func (c *connection) WriteObject(message any) error {
+	body, err := json.Marshal(message)
+	if err == nil {
+		body, err = restoreID(body)
+	}
+	if err != nil {
+		return errors.Join(err, c.Close())
+	}
+	return c.send(json.RawMessage(body))
+}
+
+func (c *connection) Close() error { return c.conn.Close() }
+
+func (c *connection) refuse(id json.RawMessage, failure *Error) {
+	_ = c.send(replyOf(id, nil, failure))
+}
 
 // drain waits for the handlers, and cancels them if nobody is left to answer.
 func (c *connection) drain() {
@@ -179,33 +136,91 @@ func (c *connection) drain() {
 		}
 	}
 	// The sender of a notification never meant to wait for it.
-	c.cancelWhere(func(id json.RawMessage) bool { return id != nil })
+	c.cancelWhere(func(id string) bool { return id != "" })
 	<-done
 }
 
-// admit lets a call run, unless too many do.
-func (c *connection) admit(next *call) {
-	c.callsMu.Lock()
-	defer c.callsMu.Unlock()
-	if len(c.calls) >= c.server.limits.requestsPerConnection {
+// Handle runs on the read loop, so it only starts the work.
+func (c *connection) Handle(_ context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	finish, f := c.begin(req.ID.Str, req.Method, *req.Params)
+	answer := func() {
+		result, err := finish()
+		c.reply(conn, req, result, err)
+	}
+	if f == nil {
+		answer()
 		return
+	}
+	c.handlers.Go(func() {
+		defer c.release(f)
+		answer()
+	})
+}
+
+// begin admits a request and returns its work. There is no running request if the work
+// is instant; otherwise the caller releases it once the reply is written.
+func (c *connection) begin(id, method string, params json.RawMessage) (finish func() (json.RawMessage, error), f *running) {
+	if method == cancelMethod {
+		c.cancelRequest(params)
+		return func() (json.RawMessage, error) { return json.RawMessage("null"), nil }, nil
+	}
+	ctx, cancel := context.WithCancel(c.serving)
+	f = &running{id: id, cancel: cancel}
+	if !c.admit(f) {
+		cancel()
+		return func() (json.RawMessage, error) {
+			return nil, Errorf(CodeBusy, "too many requests are in flight; wait for some replies and try again")
+		}, nil
+	}
+	return func() (json.RawMessage, error) {
+		result, err := c.server.dispatch(ctx, method, params)
+		switch {
+		case err == nil || ctx.Err() == nil || errors.As(err, new(*Error)):
+		case c.serving.Err() != nil:
+			err = Errorf(CodeUnavailable, "the daemon is stopping; try again")
+			if cause := context.Cause(c.serving); !errors.Is(cause, context.Canceled) {
+				err = Errorf(CodeUnavailable, "the daemon is stopping: %v", cause)
+			}
+		default:
+			err = Errorf(CodeCancelled, "the request was cancelled")
+		}
+		return result, err
+	}, f
+}
+
+func (c *connection) reply(conn *jsonrpc2.Conn, req *jsonrpc2.Request, result json.RawMessage, err error) {
+	if req.Notif {
+		return
+	}
+	response := &jsonrpc2.Response{ID: req.ID, Result: &result}
+	if err != nil {
+		failure := wireError(err)
+		response.Result, response.Error = nil, &jsonrpc2.Error{Code: int64(failure.Code), Message: failure.Message}
+	}
+	// A failed write closes the connection, which is all that can be done.
+	_ = conn.SendResponse(c.serving, response)
+}
+
+func (c *connection) admit(f *running) bool {
+	c.runningMu.Lock()
+	defer c.runningMu.Unlock()
+	if len(c.running) >= c.server.limits.requestsPerConnection {
+		return false
 	}
 	select {
 	case c.server.requests <- struct{}{}:
-		next.ctx, next.cancel = context.WithCancel(c.serving)
-		c.calls[next] = struct{}{}
+		c.running[f] = struct{}{}
+		return true
 	default:
+		return false
 	}
 }
 
-func (c *connection) release(answered *call) {
-	if answered.ctx == nil {
-		return
-	}
-	answered.cancel()
-	c.callsMu.Lock()
-	defer c.callsMu.Unlock()
-	delete(c.calls, answered)
+func (c *connection) release(f *running) {
+	f.cancel()
+	c.runningMu.Lock()
+	defer c.runningMu.Unlock()
+	delete(c.running, f)
 	<-c.server.requests
 }
 
@@ -217,18 +232,18 @@ func (c *connection) cancelRequest(params json.RawMessage) {
 		return
 	}
 	// Ids are compared as values, since one string has many spellings.
-	c.cancelWhere(func(spelled json.RawMessage) bool {
+	c.cancelWhere(func(spelled string) bool {
 		var id any
-		return json.Unmarshal(spelled, &id) == nil && id == target.ID
+		return json.Unmarshal([]byte(spelled), &id) == nil && id == target.ID
 	})
 }
 
-func (c *connection) cancelWhere(matches func(id json.RawMessage) bool) {
-	c.callsMu.Lock()
-	defer c.callsMu.Unlock()
-	for running := range c.calls {
-		if matches(running.id) {
-			running.cancel()
+func (c *connection) cancelWhere(matches func(id string) bool) {
+	c.runningMu.Lock()
+	defer c.runningMu.Unlock()
+	for f := range c.running {
+		if matches(f.id) {
+			f.cancel()
 		}
 	}
 }

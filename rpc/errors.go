@@ -52,3 +52,9 @@ func Errorf(code int, format string, args ...any) error {
 func newError(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Errorf(format, args...).Error()}
 }
+
+func wireError(err error) *Error {
+	coded := &Error{Code: CodeInternal}
+	errors.As(err, &coded)
+	return &Error{Code: coded.Code, Message: err.Error()}
+}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
 )
 
 // playback is a connection that only has something to read.
@@ -66,18 +68,22 @@ func checkMessage(t *testing.T, body []byte) {
 	if failure != nil {
 		return
 	}
-	if req.method == "" || req.params == nil {
-		t.Fatalf("%q became %+v", body, req)
+	var passed jsonrpc2.Request
+	if err := json.Unmarshal(req.forLibrary(), &passed); err != nil || passed.Method != req.method || passed.Params == nil || passed.Notif != (req.id == nil) {
+		t.Fatalf("%q became %+v: %v", body, passed, err)
 	}
-	_ = decodeParams(req.params, new(SearchParams))
-	_ = refuseUnknown[ForgetParams](req.params)
-	(&connection{calls: map[*call]struct{}{{request: req, cancel: func() {}}: {}}}).cancelRequest(req.params)
-	if req.id == nil {
+	_ = decodeParams(*passed.Params, new(SearchParams))
+	_ = refuseUnknown[ForgetParams](*passed.Params)
+	(&connection{running: map[*running]struct{}{{id: string(req.id), cancel: func() {}}: {}}}).cancelRequest(*passed.Params)
+	if passed.Notif {
 		return
 	}
-	reply := encodeReply(req.id, json.RawMessage("1"), nil)
+	reply, err := json.Marshal(&jsonrpc2.Response{ID: passed.ID, Result: new(json.RawMessage("1"))})
+	if err == nil {
+		reply, err = restoreID(reply)
+	}
 	var got struct{ ID json.RawMessage }
-	if err := json.Unmarshal(reply, &got); err != nil || !bytes.Equal(got.ID, req.id) {
+	if err = errors.Join(err, json.Unmarshal(reply, &got)); err != nil || !bytes.Equal(got.ID, req.id) {
 		t.Errorf("%q is answered by %q: %v", body, reply, err)
 	}
 }

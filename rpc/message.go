@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 )
 
 const (
@@ -33,7 +32,7 @@ func parseRequest(body []byte) (request, *Error) {
 		if bytes.ContainsAny(id[:1], "{[tf") {
 			return req, newError(CodeInvalidRequest, `"id" must be a string, a number or null`)
 		}
-		req.id = validUTF8(id)
+		req.id = bytes.ToValidUTF8(id, []byte("\ufffd"))
 	}
 	if version, ok := fields["jsonrpc"]; ok && string(version) != `"2.0"` {
 		return req, newError(CodeInvalidRequest, `"jsonrpc" must be "2.0"`)
@@ -47,9 +46,6 @@ func parseRequest(body []byte) (request, *Error) {
 	}
 	return req, nil
 }
-
-// validUTF8 is for what is sent back as it came.
-func validUTF8(raw json.RawMessage) json.RawMessage { return bytes.ToValidUTF8(raw, []byte("\ufffd")) }
 
 func decodeMessage(body []byte, into any) *Error {
 	if nestsDeeperThan(body, maxNesting) {
@@ -66,18 +62,36 @@ func decodeMessage(body []byte, into any) *Error {
 	return nil
 }
 
-// encodeReply keeps the id as the client spelled it, which json.Marshal would not. A nil id is null.
-func encodeReply(id, result json.RawMessage, err error) []byte {
-	if id == nil {
-		id = json.RawMessage("null")
+// forLibrary spells the request for jsonrpc2, which keeps only string and
+// unsigned ids intact. The id's own JSON text travels through it as a string,
+// and restoreID undoes that in the reply.
+func (r request) forLibrary() []byte {
+	body := append([]byte(`{"method":`), quote(r.method)...)
+	if r.id != nil {
+		body = append(append(body, `,"id":`...), quote(string(r.id))...)
 	}
-	if err == nil {
-		return fmt.Appendf(nil, `{"id":%s,"result":%s,"jsonrpc":"2.0"}`, id, result)
+	return append(append(append(body, `,"params":`...), r.params...), '}')
+}
+
+// restoreID relies on jsonrpc2 writing a reply's id first. Notifications have
+// none, and pass unchanged.
+func restoreID(message []byte) ([]byte, error) {
+	const start = `{"id":`
+	rest, isReply := bytes.CutPrefix(message, []byte(start))
+	if !isReply {
+		return message, nil
 	}
-	coded := &Error{Code: CodeInternal}
-	errors.As(err, &coded)
-	failure, _ := json.Marshal(Error{coded.Code, err.Error()}) // a number and a string always encode
-	return fmt.Appendf(nil, `{"id":%s,"error":%s,"jsonrpc":"2.0"}`, id, failure)
+	var id string
+	decoder := json.NewDecoder(bytes.NewReader(rest))
+	if err := decoder.Decode(&id); err != nil {
+		return nil, err
+	}
+	return append([]byte(start+id), rest[decoder.InputOffset():]...), nil
+}
+
+func quote(text string) []byte {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return quoted
 }
 
 func nestsDeeperThan(body []byte, limit int) bool {

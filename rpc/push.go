@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 )
 
@@ -19,11 +18,7 @@ func (n Notification[P]) Send(ctx context.Context, params P) error {
 	if !ok {
 		return errors.New("a notification needs the context of a request")
 	}
-	body, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "method": n.name, "params": params})
-	if err != nil {
-		return err
-	}
-	if c.send(body) != nil {
+	if c.send(map[string]any{"jsonrpc": "2.0", "method": n.name, "params": params}) != nil {
 		return Errorf(CodeUnavailable, "the client has gone")
 	}
 	return nil

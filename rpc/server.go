@@ -145,7 +145,8 @@ func (s *Server) Serve(ctx context.Context) error {
 					serveConnection(ctx, s, frames)
 				})
 			default:
-				_ = frames.write(encodeReply(nil, nil, Errorf(CodeBusy, "the daemon has too many connections; try again")))
+				refusal, _ := json.Marshal(replyOf(nil, nil, Errorf(CodeBusy, "the daemon has too many connections; try again")))
+				_ = frames.write(refusal)
 				_ = socket.Close()
 			}
 		}
@@ -218,7 +219,7 @@ func (s *Server) dispatch(ctx context.Context, method string, params json.RawMes
 		return nil, Errorf(CodeMethodNotFound, "unknown method %.80q; initialize lists the methods", method)
 	}
 	if head.WorkToken != nil && string(head.WorkToken) != "null" {
-		ctx = context.WithValue(ctx, workTokenKey{}, validUTF8(head.WorkToken))
+		ctx = context.WithValue(ctx, workTokenKey{}, head.WorkToken)
 	}
 	value, err := handle.run(ctx, params)
 	if err != nil {

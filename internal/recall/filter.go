@@ -78,5 +78,3 @@ func (f Filter) project(v store.View) (int64, error) {
 	named, err := registry.Named(v, f.Project)
 	return named.Num, err
 }
-
-func facts(m store.Heading) index.Facts { return indexer.Facts(m, 0) }

@@ -9,6 +9,7 @@ import (
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
@@ -87,7 +88,7 @@ func (rk *ranking) addMeaning(found []candidate) {
 }
 
 func (rk *ranking) weight(m store.Memory) float64 {
-	return rk.weigh(vectors.Facts(m.Heading(), m.Session))
+	return rk.weigh(indexer.Facts(m.Heading(), m.Session))
 }
 
 func substance(m store.Memory) float64 {

@@ -10,6 +10,7 @@ import (
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/config"
+	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/pattern"
@@ -191,7 +192,7 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 		}
 		seen[num] = true
 		m, err := v.Memory(num, store.WithoutOutput)
-		if err == nil && weigh(facts(m.Heading())) > 0 && hasAll(m, []*regexp.Regexp{find}) {
+		if err == nil && weigh(indexer.Facts(m.Heading(), 0)) > 0 && hasAll(m, []*regexp.Regexp{find}) {
 			found = collapse(found, candidate{match: &match{Memory: m}})
 		}
 		return len(found) < limit, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"reflect"
 
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/daemon/api/openrpc"
@@ -24,9 +23,7 @@ func (a Protocol) Register(server *rpc.Server) {
 		return Greeting(server, rpc.WorkProgress.Name(), rpc.MemoryNotice.Name()), nil
 	})
 	rpc.Discover.Handle(server, func(context.Context, rpc.Empty) (map[string]any, error) {
-		return openrpc.Document(version.String(), append(server.Signatures(),
-			rpc.Signature{Name: rpc.WorkProgress.Name(), Params: reflect.TypeFor[rpc.ProgressParams]()},
-			rpc.Signature{Name: rpc.MemoryNotice.Name(), Params: reflect.TypeFor[rpc.Notice]()}))
+		return openrpc.Document(version.String(), rpc.Declared())
 	})
 	rpc.DaemonStop.Handle(server, func(context.Context, rpc.Empty) (rpc.StopResult, error) {
 		a.Stop()

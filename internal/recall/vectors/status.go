@@ -32,7 +32,8 @@ func (t *Service) Status(v store.View) (*rpc.Semantic, error) {
 		left := o.tally.Load()
 		s.Memories, s.Vectors, s.Withheld, s.Refused = left.vectors+left.lacking, left.vectors, left.withheld, left.refused
 		s.Pending, err = v.CountChanges(left.seq)
-		if s.Pending, s.State = s.Pending+left.pending, rpc.ModelReady; s.Pending > 0 {
+		s.Pending, s.State = s.Pending+left.pending, rpc.ModelReady
+		if s.Pending > 0 {
 			s.State = rpc.ModelEmbedding
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"aforesaid/index"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
 )
@@ -109,9 +108,6 @@ func (tr *tracker) apply(c store.VectorChange) {
 		j.hasOld = len(c.Vector.Bytes) == tr.table.width
 	}
 }
-
-// Facts is indexer.Facts.
-func Facts(m store.Heading, session int64) index.Facts { return indexer.Facts(m, session) }
 
 // dueAfterChange says when to embed a memory that has changed. The longer an
 // exchange has been growing, the less often it is embedded again.
