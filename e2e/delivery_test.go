@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -24,8 +23,6 @@ func (u *user) elsewhere(name string, messages int) *world.Transcript {
 	u.must(tr.Append(exchanges(tr, 1, messages)))
 	return tr
 }
-
-func (u *user) counts() rpc.Delivery { return delivery.Counts(u.Home) }
 
 // sendUntil repeats a hook, since on a busy machine any may run out of time.
 func (u *user) sendUntil(payload object, what string, ok func() bool) {

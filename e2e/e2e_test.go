@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"aforesaid/internal/delivery"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
@@ -68,6 +69,8 @@ func (u *user) sync() rpc.StatusResult {
 	u.t.Helper()
 	return call(u, rpc.IngestSync, rpc.Empty{})
 }
+
+func (u *user) counts() rpc.Delivery { return delivery.Counts(u.Home) }
 
 func (u *user) project() string { return filepath.Join(u.UserHome, "ledger") }
 

@@ -2,7 +2,7 @@ package delivery
 
 import "os"
 
-func ours(home string) bool {
+func ownedByUser(home string) bool {
 	info, err := os.Stat(home)
 	return err == nil && info.IsDir()
 }
