@@ -33,12 +33,23 @@ type Session struct {
 	Updated       time.Time `json:"updated"`
 	Workspace     string    `json:"workspace"`
 	ProjectID     string    `json:"project_id"`
-	// Title is the start of the first prompt.
+	// Title is the client's name for it, else its plan's heading, else its first prompt with a subject.
 	Title string `json:"title"`
 	// SourceMissing is set once the agent has deleted the transcript.
 	SourceMissing bool `json:"source_missing"`
 	// Saves are its checkpoints, oldest first.
 	Saves []Save `json:"saves"`
+	// Scripted is set if a script sent its latest prompt.
+	Scripted bool `json:"scripted,omitempty"`
+	// Commits and PullRequests are those that it made, oldest first. The latter are addresses.
+	Commits      []Commit `json:"commits,omitempty"`
+	PullRequests []string `json:"pull_requests,omitempty"`
+}
+
+// Commit is one that a session made.
+type Commit struct {
+	Hash    string `json:"hash"`
+	Subject string `json:"subject"`
 }
 
 // SearchParams is a query. Its text has no syntax, except that a short one must
@@ -100,6 +111,10 @@ type Hit struct {
 	Note *Note `json:"note,omitempty"`
 	// Path is the file that a document or a note came from.
 	Path string `json:"path,omitempty"`
+	// Undone is set for an exchange that was rewound.
+	Undone bool `json:"undone,omitempty"`
+	// Imported is set for one that its agent took over from another. Time is then that of the import.
+	Imported bool `json:"imported,omitempty"`
 	// Highlights are the matching words of Snippet, in order.
 	Highlights []Span `json:"highlights,omitempty"`
 }
@@ -142,4 +157,8 @@ type Part struct {
 	Input string `json:"input,omitempty"`
 	// Outcome is "ok" or "failed", or empty while unknown.
 	Outcome string `json:"outcome,omitempty"`
+	// Refused is set for a call that never ran.
+	Refused bool `json:"refused,omitempty"`
+	// Kind is "plan", or for what the person said in the course of the turn "feedback" or "answer".
+	Kind string `json:"kind,omitempty"`
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/text/clienttext"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -69,17 +71,19 @@ type claude struct {
 	// Command is a slash command that has not started a model turn so far.
 	Command span        `json:",omitzero"`
 	Queue   claudeQueue `json:",omitzero"`
-	Chains  []sidechain `json:",omitempty"`
+	// Title is the latest record that names the session.
+	Title  span        `json:",omitzero"`
+	Chains []sidechain `json:",omitempty"`
 
 	// The client sometimes writes earlier records again. Seen has the uuids of
 	// recent records, and Opened those of all prompts. A prompt is a repeat if
 	// Opened has it and its time is before Newest. While records are repeated,
 	// Resume holds the exchange that was open.
-	Opened   bloomFilter `json:",omitempty"`
-	Seen     recent      `json:",omitempty"`
-	Newest   time.Time   `json:",omitzero"`
-	LastUUID string      `json:",omitzero"`
-	Resume   exchange    `json:",omitzero"`
+	Opened bloomFilter `json:",omitempty"`
+	Seen   recent      `json:",omitempty"`
+	Newest time.Time   `json:",omitzero"`
+	Chain  chain       `json:",omitzero"`
+	Resume exchange    `json:",omitzero"`
 }
 
 func (p *claude) parse(c *conversation, rec object) {
@@ -106,6 +110,13 @@ func (p *claude) parse(c *conversation, rec object) {
 		c.Current, p.Resume = p.Resume, exchange{}
 	}
 
+	if uuid != "" {
+		p.Chain.follow(rec.get("parentUuid"), kind == "assistant" || kind == "system" && rec.str("subtype") == "compact_boundary")
+	}
+	if rec.has("entrypoint") {
+		c.Scripted = rec.str("entrypoint") == "sdk-cli"
+	}
+
 	entriesBefore, exchangeBefore, commandBefore := len(c.entries), c.Current, p.Command
 	switch kind {
 	case "user":
@@ -118,6 +129,13 @@ func (p *claude) parse(c *conversation, rec object) {
 		p.system(c, rec, uuid)
 	case "queue-operation":
 		p.queueOperation(c, rec)
+	case "custom-title", "ai-title":
+		p.Title = c.at
+		p.title(c)
+	case "pr-link":
+		if address := rec.str("prUrl"); address != "" && c.Current.Key != "" && !c.Titles.repeats(address) {
+			c.add(Entry{Kind: PullRequest, Key: "pull:" + id(address), Text: address})
+		}
 	default:
 		if !isClaudeBookkeeping(kind) && (suggestsPrompt(kind) || suggestsPrompt(rec.str("role")) || suggestsPrompt(rec.object("message").str("role"))) {
 			c.MaybeMissed = true
@@ -126,7 +144,7 @@ func (p *claude) parse(c *conversation, rec object) {
 	if uuid == "" {
 		return
 	}
-	p.LastUUID = uuid
+	p.Chain.passed(uuid)
 	if len(c.entries) > entriesBefore || c.Current != exchangeBefore || p.Command != commandBefore {
 		p.Seen.add(uuid)
 		if c.time.After(p.Newest) {
@@ -196,7 +214,7 @@ func (p *claude) open(c *conversation, rec object, kind Kind, text string) {
 	}
 	// A prompt typed mid-turn bears the time of typing, but follows on from the
 	// record before it; the start of a replay does not.
-	follows := rec.str("parentUuid") == p.LastUUID
+	follows := rec.str("parentUuid") == p.Chain.Last
 	known := uuid != "" && p.Opened.add(uuid)
 	if known && !c.time.IsZero() && c.time.Before(p.Newest) && !follows && p.Resume.Key == "" && rec.str("type") != "attachment" {
 		p.Resume = c.Current
@@ -205,12 +223,33 @@ func (p *claude) open(c *conversation, rec object, kind Kind, text string) {
 		p.Resume = exchange{}
 	}
 	p.Command = span{}
-	c.open(e)
+	c.Ignored = c.Ignored || strings.HasPrefix(rec.str("entrypoint"), "sdk-") && clienttext.IsObservation(text)
+	if known { // a prompt that is written again starts no turn, and undoes none
+		turns := c.Turns
+		c.open(e)
+		c.Turns = turns
+	} else {
+		p.Chain.open(c, func() { c.open(e) })
+	}
+	p.title(c)
+}
+
+// title emits the latest name, which may have come before there was an exchange.
+func (p *claude) title(c *conversation) {
+	if p.Title.Len == 0 || c.Current.Key == "" {
+		return
+	}
+	rec := c.reread(p.Title)
+	p.Title = span{}
+	c.title(rec.str("customTitle")+rec.str("aiTitle"), rec.has("customTitle"))
 }
 
 func (p *claude) user(c *conversation, rec object) {
 	content := blocks(claudeContent(rec))
 	results := blockResults(c, content, "system-reminder")
+	if results {
+		p.Chain.Branch = "" // those of parallel calls each name their own call
+	}
 	said, media := texts(content)
 	if len(said) == 0 && (results || !media) {
 		c.MaybeMissed = c.MaybeMissed || !results && (len(content) == 0 || !content[0].has("text"))
@@ -221,6 +260,7 @@ func (p *claude) user(c *conversation, rec object) {
 		said = slices.DeleteFunc(said, func(text string) bool { return text == "Tool loaded." })
 	}
 	c.noteSaveRequest(said...)
+	claudeNotification(c, strings.Join(said, "\n"))
 	if rec.flag("isCompactSummary") || rec.flag("isVisibleInTranscriptOnly") {
 		return
 	}
@@ -234,21 +274,6 @@ func (p *claude) user(c *conversation, rec object) {
 	case from == person && !rec.flag("isMeta") && !p.Queue.delivered(text):
 		p.open(c, rec, Prompt, text)
 	}
-}
-
-// blockResults emits the results among content, and reports whether there were any.
-func blockResults(c *conversation, content []object, wrappers ...string) (found bool) {
-	for _, b := range content {
-		if b.str("type") == "tool_result" {
-			found = true
-			output := contentText(b.get("content"))
-			if len(wrappers) > 0 {
-				output = trimElements(output, wrappers...)
-			}
-			c.result(id(b.str("tool_use_id")), output, b.flag("is_error"))
-		}
-	}
-	return found
 }
 
 // machineSent reports whether a record names a sender other than the person.
@@ -271,11 +296,7 @@ func (p *claude) assistant(c *conversation, rec object, uuid string) {
 	}
 	said, _ := texts(content)
 	c.reply(uuid, uuid, strings.Join(said, "\n\n"))
-	for _, b := range content {
-		if b.str("type") == "tool_use" {
-			c.call(id(b.str("id")), describeCall(b.str("name"), arguments(b, "input")))
-		}
-	}
+	blockCalls(c, content)
 }
 
 // claudeReply returns an assistant record's blocks, unless the client made the
@@ -295,6 +316,7 @@ func (p *claude) attachment(c *conversation, rec object) {
 	a := rec.object("attachment")
 	switch a.str("type") {
 	case "queued_command":
+		claudeNotification(c, contentText(a.get("prompt")))
 		if mode := a.str("commandMode"); mode != "prompt" && mode != "" || a.flag("isMeta") || rec.flag("isMeta") || machineSent(a) {
 			return
 		}
@@ -314,56 +336,5 @@ func (p *claude) system(c *conversation, rec object, uuid string) {
 		c.add(Entry{Kind: Compaction, Key: c.keyOr(uuid)})
 	case "stop_hook_summary", "turn_duration":
 		c.endSave()
-	}
-}
-
-// A sidechain is a sub-agent's run of records. Where they carry no agentId,
-// parallel runs are told apart by the record that each last wrote.
-type sidechain struct {
-	Agent string
-	// Tip is the digest of the uuid of its latest record.
-	Tip uint64
-	// Idle marks a run that only warms a cache, and so reports nothing.
-	Idle bool `json:",omitzero"`
-}
-
-const maxSidechains = 16
-
-func (p *claude) sidechain(c *conversation, rec object, kind string) {
-	if c.SubAgent || c.Dir == "" {
-		c.setDir(rec.str("cwd"))
-		c.setBranch(rec.str("gitBranch"))
-	}
-	// In a sub-agent's file, what is not marked as its own is its parent's.
-	if rec.get("isSidechain").Type == gjson.False || c.copied {
-		return
-	}
-	agent, parent := id(rec.str("agentId")), digest(rec.str("parentUuid"))
-	if agent == "" && c.SubAgent {
-		agent = strings.TrimPrefix(c.stem(), "agent-")
-	}
-	i := slices.IndexFunc(p.Chains, func(s sidechain) bool { return s.Agent == agent || agent == "" && s.Tip == parent })
-	if i < 0 && agent == "" && (kind != "user" || rec.str("parentUuid") != "") {
-		i = len(p.Chains) - 1
-	}
-	var chain sidechain
-	if i >= 0 {
-		chain = p.Chains[i]
-		p.Chains = slices.Delete(p.Chains, i, i+1)
-	} else {
-		if agent == "" {
-			agent = c.keyOr(id(rec.str("uuid")))
-		}
-		chain = sidechain{Agent: agent, Idle: strings.HasPrefix(agent, "aprompt_suggestion") || kind == "user" && contentText(claudeContent(rec)) == "Warmup"}
-	}
-	if rec.has("uuid") {
-		chain.Tip = digest(rec.str("uuid"))
-	}
-	p.Chains = lastN(append(p.Chains, chain), maxSidechains)
-
-	if kind == "assistant" && !chain.Idle {
-		content, _ := claudeReply(rec)
-		said, _ := texts(content)
-		c.report(chain.Agent, strings.Join(said, "\n\n"))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"aforesaid/internal/text/clienttext"
 )
 
 func isCodexRecord(rec object) bool {
@@ -48,6 +50,9 @@ type codex struct {
 
 	Messages []codexMessage `json:"Twins,omitempty"`
 	Tools    codexTools     `json:",omitzero"`
+
+	// inRewind is set while the file is read only to find what a rewind undid.
+	inRewind bool
 }
 
 // A form is one of the ways in which a message is written.
@@ -98,6 +103,10 @@ func (p *codex) parse(c *conversation, rec object) {
 	}
 	p.Replay.follow(c, p.Thread, rec, payload)
 	c.copied = p.Replay.On
+	c.imported = isImportedTurn(p.Turn)
+	if c.SubAgent {
+		c.delegate = p.Thread
+	}
 
 	switch kind {
 	case "turn_context":
@@ -149,7 +158,12 @@ func (p *codex) meta(c *conversation, meta object) {
 	source := meta.object("source")
 	c.SubAgent = source.has("subagent") || meta.str("thread_source") == "subagent"
 	p.Replay = codexReplay{Fork: c.SubAgent || meta.has("forked_from_id"), FirstOwn: meta.get("subagent_history_start_ordinal").Int()}
+	c.Scripted = meta.str("source") == "exec"
+	c.Ignored = c.Ignored || strings.Contains(source.raw("subagent"), `"guardian"`) || meta.str("thread_source") == "guardian_review"
 	if !c.SubAgent {
+		if meta.object("history_base").has("thread_id") && !p.inRewind {
+			p.rewindFiles(c, meta.object("history_base"))
+		}
 		return
 	}
 	spawn := source.object("subagent").object("thread_spawn")
@@ -175,6 +189,9 @@ func (p *codex) item(c *conversation, item object, bare bool) {
 	case role == "assistant" && (kind == "message" || kind == ""):
 		p.reply(c, asItem, contentText(item.get("content")))
 	case c.SubAgent:
+		if !c.copied {
+			p.toolItem(c, kind, item)
+		}
 	case role == "user" && (kind == "message" || kind == ""):
 		p.userItem(c, item, bare)
 	case !p.toolItem(c, kind, item):
@@ -194,6 +211,9 @@ func (p *codex) event(c *conversation, event object) {
 		return
 	}
 	if c.SubAgent {
+		if !c.copied {
+			p.toolEvent(c, kind, event)
+		}
 		return
 	}
 	switch kind {
@@ -214,6 +234,10 @@ func (p *codex) event(c *conversation, event object) {
 		p.Review = true
 	case "exited_review_mode", "ExitedReviewMode":
 		p.Review = false
+	case "thread_rolled_back":
+		c.rewindTurns(int(event.get("num_turns").Int()))
+	case "thread_name_updated":
+		c.title(event.str("thread_name"), false)
 	case "context_compacted", "ContextCompaction":
 		p.compaction(c, asEvent)
 	default:
@@ -307,6 +331,13 @@ func (p *codex) userItem(c *conversation, item object, bare bool) {
 func (p *codex) open(c *conversation, e Entry) {
 	e.Key = c.promptKey(p.Salt, e.Time, e.Text)
 	p.InTurn++
+	if c.imported { // it is as Claude Code had it
+		from, text := claudeSender([]string{e.Text}, false, false)
+		e.Text = cmp.Or(text, e.Text)
+		if from != person {
+			e.Kind = Command
+		}
+	}
 	if uuidTime(p.Turn) != "" {
 		e.Origin = fmt.Sprintf("%s/%d/%016x", p.Turn, p.InTurn, digest(e.Text))
 	}
@@ -361,7 +392,10 @@ func (p *codex) reply(c *conversation, f form, text string) {
 		c.Current.Steps++
 		t.Step = c.Current.Steps
 	}
+	if c.imported {
+		text = withoutImportedTools(text)
+	}
 	if !seen || planned {
-		c.reply(fmt.Sprintf("%s/%d", c.exchangeKey(), t.Step), "", text)
+		c.reply(fmt.Sprintf("%s/%d", c.exchangeKey(), t.Step), "", clienttext.ReviewInProse(text))
 	}
 }

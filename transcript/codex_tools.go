@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/pattern"
 )
 
 // codexTools pairs the items and events of one tool call, which share its id.
@@ -40,6 +41,9 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 		if space := item.str("namespace"); strings.HasPrefix(space, "mcp__") {
 			name = strings.TrimSuffix(space, "__") + "__" + name
 		}
+		if name == "write_stdin" {
+			c.notePoll(args.get("session_id").String(), callID)
+		}
 		p.call(c, callID, describeCall(name, args))
 	case "custom_tool_call":
 		if name == "exec" {
@@ -55,7 +59,10 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 		if t.Ended.has(callID) {
 			break
 		}
-		output, failed := codexOutput(item.get("output"))
+		output, isError := codexOutput(item.get("output"))
+		if p.jobOutput(c, callID, item, output) {
+			break
+		}
 		if t.Scripts.has(callID) {
 			if callID != t.ScriptID || strings.HasPrefix(output, "Script running") {
 				break
@@ -67,9 +74,49 @@ func (p *codex) toolItem(c *conversation, kind string, item object) bool {
 				output = ""
 			}
 		}
-		c.result(callID, output, failed)
+		c.result(callID, output, failedIf(isError))
 	default:
 		return false
+	}
+	return true
+}
+
+var (
+	runningLine = pattern.Lazy(`(?m)^Process running with session ID (\d+)`)
+	codexHeader = pattern.Lazy(`^(?s:.{0,400}?)\nOutput:`)
+)
+
+// jobOutput reads the output of a command that outlasts its call, or of a poll
+// of one, and reports whether item is either.
+func (p *codex) jobOutput(c *conversation, callID string, item object, output string) bool {
+	header := codexHeader().FindString(contentText(item.get("output")))
+	running := runningLine().FindStringSubmatch(header)
+	j := c.polledJob(callID)
+	switch {
+	case j == nil && running != nil:
+		c.startJob(running[1], callID)
+		c.result(callID, output, unfinished)
+		return true
+	case j == nil || header == "":
+		return false
+	}
+	c.result(callID, "", succeeded)
+	if !p.Tools.Ended.has(j.Call) {
+		var whole strings.Builder
+		for _, part := range j.Output {
+			earlier, _ := codexOutput(c.reread(part).object("payload").get("output"))
+			whole.WriteString(earlier)
+		}
+		ended := unfinished
+		if code := exitLine.FindStringSubmatch(header); code != nil {
+			ended = statusOf(code[1])
+		}
+		c.result(j.Call, whole.String()+output, ended)
+	}
+	if running == nil {
+		c.endJob(j.ID)
+	} else if output != "" {
+		j.Output = lastN(append(j.Output, c.at), maxJobParts)
 	}
 	return true
 }
@@ -151,7 +198,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 	p.call(c, callID, e)
 	if !strings.HasSuffix(kind, "_begin") {
 		status := event.str("status")
-		c.result(callID, output, failed || status == "failed" || status == "declined")
+		c.result(callID, output, failedIf(failed || status == "failed" || status == "declined"))
 		// Some clients blank the output in the event and leave it to the item.
 		if output != "" || failed {
 			p.Tools.Ended.add(callID)

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"aforesaid/internal/text/clienttext"
 	"aforesaid/internal/text/ownoutput"
 )
 
@@ -36,6 +37,16 @@ type thread struct {
 	// OwnCalls are the latest calls whose output is our own stored text.
 	OwnCalls recent `json:",omitempty"`
 
+	// Turns are the latest exchanges that have not been undone.
+	Turns []turn `json:",omitempty"`
+	Jobs  []job  `json:",omitempty"`
+	// Titles has the latest, which clients write again and again.
+	Titles recent `json:",omitempty"`
+	// Scripted is set while prompts come from a script, and Ignored once the file
+	// has turned out to be no conversation of the person's.
+	Scripted bool `json:",omitzero"`
+	Ignored  bool `json:",omitzero"`
+
 	// Spoken is set once the main agent has replied or called a tool.
 	Spoken bool `json:",omitzero"`
 	// MaybeMissed is set by a record of unknown shape that may be a prompt, and
@@ -57,7 +68,7 @@ type exchange struct {
 }
 
 func (t *thread) unrecognised() bool {
-	return !t.SubAgent && (t.Missed || t.MaybeMissed && t.Spoken && t.Current.Key == "")
+	return !t.SubAgent && !t.Ignored && (t.Missed || t.MaybeMissed && t.Spoken && t.Current.Key == "")
 }
 
 // A conversation collects the entries of one chunk on behalf of a parser.
@@ -67,10 +78,15 @@ type conversation struct {
 	reread  func(span) object
 	entries []Entry
 
-	// at, time and copied describe the record being parsed.
-	at     span
-	time   time.Time
-	copied bool
+	// again is how much of the file an earlier release has read.
+	again int64
+
+	// These describe the record being parsed. delegate names the sub-agent that wrote it, if one did.
+	at       span
+	time     time.Time
+	copied   bool
+	imported bool
+	delegate string
 }
 
 // stem is the file's name without its extensions.
@@ -108,6 +124,7 @@ func (c *conversation) setDir(dir string) {
 	c.Dir = copyValid(dir)
 	if c.FirstDir == "" {
 		c.FirstDir = c.Dir
+		c.Ignored = c.Ignored || clienttext.IsObserverDir(dir)
 	}
 }
 
@@ -129,15 +146,20 @@ func (c *conversation) add(e Entry) {
 	if c.Session == "" {
 		c.Session = c.sessionNamed(c.stem())
 	}
+	if c.Ignored {
+		return
+	}
 	if e.Kind != Report {
-		e.Exchange = c.exchangeKey()
+		e.Exchange = cmp.Or(e.Exchange, c.exchangeKey())
 	}
 	if e.Time.IsZero() {
 		e.Time = c.time
 	}
 	e.Dir, e.Branch = c.Dir, c.Branch
-	e.Copy = e.Copy || c.copied
-	e.Text, e.Tool = copyValid(e.Text), copyValid(e.Tool)
+	e.Copy = e.Copy || c.copied || c.imported
+	e.Imported = c.imported
+	e.Again = c.at.At < c.again
+	e.Text, e.Tool, e.Plan = copyValid(e.Text), copyValid(e.Tool), copyValid(e.Plan)
 	for i, file := range e.Files {
 		e.Files[i] = copyValid(file)
 	}
@@ -146,8 +168,24 @@ func (c *conversation) add(e Entry) {
 
 // open emits a Prompt or Command and begins its exchange.
 func (c *conversation) open(e Entry) {
+	text, isPlan := clienttext.Unwrap(e.Text)
+	e.Text = text
+	if isPlan {
+		e.Plan = text
+	}
+	e.Previous, e.Scripted = c.Current.Key, c.Scripted
 	c.Current = exchange{Key: e.Key}
+	c.Turns = lastN(append(c.Turns, turn{Key: e.Key}), maxTurns)
 	c.add(e)
+}
+
+// title emits the client's name for the session. Before the first prompt there
+// is no exchange to keep it with, but clients repeat it.
+func (c *conversation) title(text string, chosen bool) {
+	text = strings.TrimSpace(text)
+	if text != "" && !c.SubAgent && c.Current.Key != "" && !c.Titles.repeats(fmt.Sprint(chosen, text)) {
+		c.add(Entry{Kind: Title, Key: fmt.Sprintf("title:%016x", digest(text)), Text: text, Chosen: chosen})
+	}
 }
 
 // openMessage is open for a prompt that is known by its MessageID, if it has one.
@@ -198,9 +236,18 @@ func (c *conversation) reply(key, messageID, text string) {
 
 func (c *conversation) report(agent, text string) {
 	text = strings.TrimSpace(ownoutput.Strip(text))
-	if text != "" {
-		c.add(Entry{Kind: Report, Key: "report:" + agent, Text: text})
+	if text != "" && !clienttext.IsVerdict(text) {
+		c.add(Entry{Kind: Report, Key: reportKey(agent), Text: clienttext.ReviewInProse(text)})
 	}
+}
+
+func reportKey(agent string) string { return "report:" + agent }
+
+// asDelegate has the calls and results that emit makes count as a sub-agent's.
+func (c *conversation) asDelegate(agent string, emit func()) {
+	c.delegate = agent
+	emit()
+	c.delegate = ""
 }
 
 // beginSave notes our save request. Clients record one request several times.
@@ -230,35 +277,70 @@ func (c *conversation) endSave() {
 
 // call emits a ToolCall made by describeCall.
 func (c *conversation) call(callID string, e Entry) {
-	c.Spoken, c.Current.Answered = true, true
-	if callID != "" {
-		e.Key = "tool:" + callID
-		command := ""
-		if e.Action == ActionRun {
-			command = e.Text
-		}
-		if ownoutput.IsOwnTool(e.Tool, command) {
-			c.OwnCalls.add(callID)
-		}
+	command := ""
+	if e.Action == ActionRun {
+		command = e.Text
+	}
+	if callID != "" && ownoutput.IsOwnTool(e.Tool, command) {
+		c.OwnCalls.add(callID)
 	}
 	// A query would match itself ever after, and a note would outlive being forgotten.
 	if ownoutput.IsOwnTool(e.Tool, "") {
 		e.Text, e.Files = "", nil
 	}
-	e.Kind = ToolCall
-	e.Key = c.keyOr(e.Key)
 	e.Text = ownoutput.Strip(e.Text)
+	if c.delegate != "" {
+		if callID != "" && (e.Action == ActionRun || e.Action == ActionEdit) {
+			e.Kind, e.Key, e.Exchange = DelegatedCall, c.callKey(callID), reportKey(c.delegate)
+			c.add(e)
+		}
+		return
+	}
+	c.Spoken, c.Current.Answered = true, true
+	e.Kind = ToolCall
+	e.Key = c.keyOr(c.callKey(callID))
 	c.add(e)
 }
 
-func (c *conversation) result(callID, output string, failed bool) {
+// callKey is "" for a call with no id.
+func (c *conversation) callKey(callID string) string {
+	switch {
+	case callID == "":
+		return ""
+	case c.delegate != "":
+		return "tool:" + c.delegate + "/" + callID
+	}
+	return "tool:" + callID
+}
+
+// A status is how a call ended, as its client tells it.
+type status int
+
+const (
+	unfinished status = iota
+	succeeded
+	failed
+)
+
+func failedIf(isError bool) status {
+	if isError {
+		return failed
+	}
+	return succeeded
+}
+
+func (c *conversation) result(callID, output string, ended status) {
 	if callID == "" {
 		return
 	}
 	if c.OwnCalls.has(callID) {
 		output = ""
 	}
-	c.add(Entry{Kind: ToolResult, Key: "tool:" + callID, Text: withoutOwnOutput(output), Failed: failed})
+	e := Entry{Kind: ToolResult, Key: c.callKey(callID), Text: withoutOwnOutput(output), Failed: ended == failed, Unfinished: ended == unfinished}
+	if c.delegate != "" {
+		e.Kind, e.Exchange = DelegatedResult, reportKey(c.delegate)
+	}
+	c.add(e)
 }
 
 // copyValid makes s valid UTF-8 that does not keep its line's buffer alive.
@@ -281,64 +363,4 @@ func id(s string) string {
 func digest(parts ...string) uint64 {
 	sum := sha256.Sum256([]byte(strings.ToValidUTF8(strings.Join(parts, "\x00"), "\uFFFD")))
 	return binary.BigEndian.Uint64(sum[:])
-}
-
-// recent holds the digests of the last few ids added to it.
-type recent []byte
-
-const recentLen, digestLen = 32, 8
-
-func (r *recent) add(id string) {
-	*r = lastN(binary.BigEndian.AppendUint64(*r, digest(id)), recentLen*digestLen)
-}
-
-func (r *recent) has(id string) bool {
-	if len(*r) == 0 {
-		return false
-	}
-	want := digest(id)
-	for sum := range slices.Chunk(*r, digestLen) {
-		if len(sum) == digestLen && binary.BigEndian.Uint64(sum) == want {
-			return true
-		}
-	}
-	return false
-}
-
-// repeats notes id, and reports whether it was there already. An empty id never is.
-func (r *recent) repeats(id string) bool {
-	if id == "" {
-		return false
-	}
-	seen := r.has(id)
-	if !seen {
-		r.add(id)
-	}
-	return seen
-}
-
-// A bloomFilter is a set of ids. It never forgets one, and after hundreds it
-// begins to report a few that it was not given.
-type bloomFilter []byte
-
-const bloomLen = 512
-
-// add notes id, and reports whether it may have been added before.
-func (s *bloomFilter) add(id string) (known bool) {
-	if len(*s) != bloomLen {
-		*s = make(bloomFilter, bloomLen)
-	}
-	known = true
-	sum := digest(id)
-	for range 4 {
-		cell, bit := &(*s)[sum/8%bloomLen], byte(1)<<(sum%8)
-		known = known && *cell&bit != 0
-		*cell |= bit
-		sum >>= 16
-	}
-	return known
-}
-
-func lastN[T any](list []T, n int) []T {
-	return list[max(0, len(list)-n):]
 }

@@ -41,8 +41,13 @@ func (p *copilot) parse(c *conversation, rec object) {
 		}
 	}
 	if agent := cmp.Or(rec.str("agentId"), data.str("parentToolCallId")); agent != "" {
-		if kind == "assistant.message" {
+		switch kind {
+		case "assistant.message":
 			c.report(id(agent), contentText(data.get("content")))
+		case "tool.execution_start":
+			c.asDelegate(id(agent), func() { p.call(c, data.str("toolName"), data) })
+		case "tool.execution_complete":
+			c.asDelegate(id(agent), func() { copilotResult(c, data) })
 		}
 		return
 	}
@@ -72,6 +77,8 @@ func (p *copilot) parse(c *conversation, rec object) {
 		if data.get("success").Type != gjson.False {
 			c.add(Entry{Kind: Compaction, Key: c.keyOr(key)})
 		}
+	case "session.title_changed":
+		c.title(data.str("title"), false)
 	case "system.notification":
 		c.endSave()
 	default:
@@ -125,5 +132,5 @@ func copilotResult(c *conversation, data object) {
 	output := cmp.Or(contentText(data.object("result").get("content")), data.object("error").str("message"), data.str("error"))
 	output, failed := copilotOutput("", output)
 	failed = failed || data.get("success").Type == gjson.False || data.object("shellExecution").get("exitCode").Int() != 0
-	c.result(id(data.str("toolCallId")), output, failed)
+	c.result(id(data.str("toolCallId")), output, failedIf(failed))
 }

@@ -9,9 +9,9 @@ import (
 // are then read again from the start.
 const stateVersion = 2
 
-// readersVersion is raised when the readers learn a new format or shape. Files
-// that were left unrecognised are then read again from the start.
-const readersVersion = 1
+// Version is raised when the readers learn to get more from a file. Every file
+// is then read again from the start.
+const Version = 2
 
 // Outdated reports whether an earlier release made c, and this one may get more
 // from the file. Read then starts over, so call it even if the file is unchanged.
@@ -25,6 +25,8 @@ type state struct {
 	Version int   `json:"v"`
 	Readers int   `json:"readers"`
 	Offset  int64 `json:"offset"`
+	// Again is how much of the file an earlier release had read.
+	Again int64 `json:"again,omitzero"`
 	// Unpacked is the length of a compressed file's text.
 	Unpacked int64 `json:"unpacked,omitzero"`
 
@@ -61,15 +63,19 @@ const (
 // unreadable or the file is no longer the one it describes.
 func resume(src *source, path string, from Cursor) (state, error) {
 	s, ok := decodeState(from)
-	if !ok || s.outdated() || s.Offset != from.Offset || s.Offset <= 0 {
+	if !ok || s.Offset != from.Offset || s.Offset <= 0 {
 		s = state{}
 	}
-	if isZstd(src.read(span{0, signatureLen})) {
+	packed := isZstd(src.read(span{0, signatureLen}))
+	if !packed && (s.Unpacked > 0 || !s.describes(src)) {
+		return state{}, nil
+	}
+	if s.outdated() {
+		s = s.restarted()
+	}
+	if packed {
 		err := src.unpack(path, &s)
 		return s, err
-	}
-	if s.Unpacked > 0 || !s.describes(src) {
-		return state{}, nil
 	}
 	return s, nil
 }
@@ -83,10 +89,14 @@ func (s *state) unrecognised() bool {
 	return s.Agent == "" && s.Unclaimed || s.Thread.unrecognised()
 }
 
-// outdated counts a file with only bad lines as unrecognised too: it may be
-// compressed in a way that the readers have since learnt.
-func (s *state) outdated() bool {
-	return s.Version != stateVersion || s.Readers < readersVersion && (s.unrecognised() || s.Agent == "" && s.Skipped > 0)
+func (s *state) outdated() bool { return s.Version != stateVersion || s.Readers < Version }
+
+// restarted is the state in which a file is read again. What was not understood before is all new.
+func (s *state) restarted() state {
+	if s.Agent == "" || s.unrecognised() {
+		return state{}
+	}
+	return state{Again: max(s.Again, s.Offset), Encoding: s.Encoding}
 }
 
 // describes reports whether src is still the file that was read, perhaps with more at its end.

@@ -114,7 +114,9 @@ func cursorReply(c *conversation, said []string, content []object) {
 		if c.Dir == "" {
 			c.setDir(dirAbove(cursorSlug(c.path), append([]string{args.str("working_directory"), args.str("target_directory")}, call.Files...)))
 		}
-		if !c.SubAgent {
+		if c.SubAgent {
+			c.asDelegate(c.stem(), func() { c.call(c.keyOr(id(b.str("id"))), call) })
+		} else {
 			c.call(id(b.str("id")), call)
 		}
 	}

@@ -26,6 +26,17 @@ const (
 	// Summary is one of the agent's replies to a save request from aforesaid.
 	// Its Exchange is the one in which the request was made.
 	Summary
+	// DelegatedCall and DelegatedResult are a sub-agent's edit or command. Their
+	// Exchange is the Key of that sub-agent's Report.
+	DelegatedCall
+	DelegatedResult
+	// Rewind says that its Exchange was undone.
+	Rewind
+	// Title is the client's name for the session. A later one replaces an earlier,
+	// unless only the earlier has Chosen set.
+	Title
+	// PullRequest has the address of one that the client has linked to the session.
+	PullRequest
 )
 
 // Entry is one step of a conversation. Its text is valid UTF-8, and free of
@@ -48,6 +59,15 @@ type Entry struct {
 	Origin string
 	// Copy is set where the format itself marks the entry as inherited.
 	Copy bool
+	// Previous is set on an opening entry: the Key of the exchange before, if any.
+	Previous string
+	// Scripted is set on an opening entry that a script sent, as with "claude -p".
+	Scripted bool
+	// Imported is set where the client has taken the entry over from another
+	// agent's session. Its Time is that of the import.
+	Imported bool
+	// Again is set if an earlier release has read this part of the file.
+	Again bool
 
 	// Time is zero where the format records none.
 	Time   time.Time
@@ -65,6 +85,14 @@ type Entry struct {
 	Files []string
 	// Failed is set on the ToolResult of a call that failed.
 	Failed bool
+	// Unfinished is set on the ToolResult of a call that is still running, or was
+	// stopped. A later ToolResult with the same Key may say how it ended.
+	Unfinished bool
+	// Plan is the whole of a plan that a ToolCall proposes. On a Prompt it is
+	// equal to Text, if that is a plan which the person approved.
+	Plan string
+	// Chosen is set on a Title that the person gave.
+	Chosen bool
 }
 
 // Action classifies a tool call across agents.

@@ -70,9 +70,12 @@ func (p *gemini) parse(c *conversation, rec object) {
 	switch {
 	case rec.has("$set"):
 		p.snapshot(c, blocks(rec.object("$set").get("messages")))
+		c.title(rec.object("$set").str("summary"), false)
+	case rec.has("$rewindTo"):
+		c.rewindTo(id(rec.str("$rewindTo")))
 	case rec.has("sessionId"):
 		p.header(c, rec)
-	case !rec.has("$patch") && !rec.has("$rewindTo"):
+	case !rec.has("$patch"):
 		c.MaybeMissed = true
 	}
 }
@@ -97,6 +100,7 @@ func (p *gemini) header(c *conversation, rec object) {
 	for _, message := range messages {
 		p.message(c, message, false)
 	}
+	c.title(rec.str("summary"), false)
 }
 
 // hashedDir finds, above the files that were used, the folder with this SHA-256.
@@ -262,6 +266,7 @@ func (p *gemini) reply(c *conversation, rec object, key string) {
 			}
 		}
 		c.report(c.stem(), text)
+		c.asDelegate(c.stem(), func() { geminiCalls(c, calls, true) })
 		return
 	}
 	current := key == "" || key == p.Open || !p.Seen.has(key)
@@ -275,9 +280,14 @@ func (p *gemini) reply(c *conversation, rec object, key string) {
 		}
 		partCalls(c, parts)
 	}
+	geminiCalls(c, calls, current)
+}
+
+// geminiCalls emits the results of calls, and with isNew the calls too.
+func geminiCalls(c *conversation, calls []object, isNew bool) {
 	for _, call := range calls {
 		callID := id(call.str("id"))
-		if current {
+		if isNew {
 			c.call(callID, describeCall(call.str("name"), arguments(call, "args")))
 		}
 		partResults(c, blocks(call.get("result")), callID, call.str("status") == "error")

@@ -45,9 +45,9 @@ func (r *rows) sync(t testing.TB, path string) *rows {
 			}
 			old := r.byKey[b.Session+" "+e.Key]
 			switch {
-			case e.Kind == ToolResult:
+			case e.Kind == ToolResult || e.Kind == DelegatedResult:
 				if old != nil {
-					old.Output, old.Failed = e.Text, e.Failed
+					old.Output, old.Failed, old.Unfinished = e.Text, e.Failed, e.Unfinished
 				}
 			case old != nil:
 				old.Entry = e
@@ -80,7 +80,8 @@ func (r *rows) texts(kind Kind) []string {
 // outline gives a line for each row. A row outside the exchange that was opened
 // last names its own.
 func (r *rows) outline() []string {
-	names := map[Kind]string{Prompt: "prompt", Command: "command", Reply: "reply", ToolCall: "tool", Report: "report", Compaction: "compaction", Summary: "summary"}
+	names := map[Kind]string{Prompt: "prompt", Command: "command", Reply: "reply", ToolCall: "tool", Report: "report", Compaction: "compaction", Summary: "summary",
+		DelegatedCall: "delegated", Rewind: "rewind", Title: "title", PullRequest: "pull request"}
 	var lines []string
 	open := beforeFirstPrompt
 	for _, e := range r.list {
@@ -88,11 +89,14 @@ func (r *rows) outline() []string {
 		switch e.Kind {
 		case Prompt, Command:
 			open = e.Key
-		case ToolCall:
+		case ToolCall, DelegatedCall:
 			line += fmt.Sprintf(" %v -> %s", e.Files, e.Output)
 		}
 		if e.Failed {
 			line += " (failed)"
+		}
+		if e.Unfinished {
+			line += " (unfinished)"
 		}
 		if e.Copy {
 			line += " (copy)"

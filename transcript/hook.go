@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	agents "aforesaid/internal/agent"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -28,7 +30,12 @@ func ToolUse(agent, callID, tool, args, output string, failed bool) (call, resul
 	c := conversation{thread: &thread{Session: "hook"}}
 	key := id(cmp.Or(callID, "none"))
 	c.call(key, describeCall(tool, parsed))
-	c.result(key, output, failed || exited)
+	ended := failedIf(failed || exited)
+	// Codex's hooks do not say how a command exited.
+	if ended == succeeded && (parsed.flag("run_in_background") || agent == agents.Codex && actions[strings.ToLower(tool)] == ActionRun) {
+		ended = unfinished
+	}
+	c.result(key, output, ended)
 	call, result = c.entries[0], c.entries[1]
 	call.Exchange, result.Exchange = "", ""
 	if callID == "" {

@@ -52,7 +52,7 @@ func partResults(c *conversation, parts []object, callID string, failed bool) (f
 				text = body.get("error").String()
 			}
 			output, exited := unwrapPartOutput(response.str("name"), text)
-			c.result(cmp.Or(id(response.str("id")), callID), output, failed || exited || body.has("error"))
+			c.result(cmp.Or(id(response.str("id")), callID), output, failedIf(failed || exited || body.has("error")))
 		}
 	}
 	return found

@@ -22,6 +22,7 @@ type pi struct {
 	// Forked is set if the file begins with copies, which keep their times.
 	Forked bool   `json:",omitzero"`
 	Seen   recent `json:",omitempty"`
+	Chain  chain  `json:",omitzero"`
 }
 
 func (p *pi) parse(c *conversation, rec object) {
@@ -40,10 +41,16 @@ func (p *pi) parse(c *conversation, rec object) {
 	if p.Seen.repeats(key) {
 		return
 	}
+	if kind != "session" {
+		p.Chain.follow(rec.get("parentId"), rec.object("message").word("role") == "assistant")
+		defer p.Chain.passed(key)
+	}
 
 	switch kind {
 	case "message":
-		piMessage(c, key, rec.object("message"))
+		p.message(c, key, rec.object("message"))
+	case "session_info":
+		c.title(rec.str("name"), true)
 	case "compaction":
 		c.add(Entry{Kind: Compaction, Key: c.keyOr("")})
 	case "custom_message":
@@ -56,7 +63,7 @@ func (p *pi) parse(c *conversation, rec object) {
 
 var piSkill = regexp.MustCompile(`(?s)^<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>(.*)$`)
 
-func piMessage(c *conversation, key string, message object) {
+func (p *pi) message(c *conversation, key string, message object) {
 	content := blocks(message.get("content"))
 	said, media := texts(content)
 	switch role := message.word("role"); role {
@@ -78,7 +85,7 @@ func piMessage(c *conversation, key string, message object) {
 			e.Origin = fmt.Sprintf("pi:%016x", digest(c.time.String(), e.Text))
 		}
 		e.Key = c.promptKey("", c.time, e.Text)
-		c.open(e)
+		p.Chain.open(c, func() { c.open(e) })
 	case "assistant":
 		c.reply("", key, strings.Join(said, "\n\n"))
 		for _, b := range content {
@@ -87,7 +94,7 @@ func piMessage(c *conversation, key string, message object) {
 			}
 		}
 	case "toolresult":
-		c.result(id(message.str("toolCallId")), strings.Join(said, "\n"), message.flag("isError"))
+		c.result(id(message.str("toolCallId")), strings.Join(said, "\n"), failedIf(message.flag("isError")))
 	default:
 		c.MaybeMissed = c.MaybeMissed || role == "" || suggestsPrompt(role)
 	}

@@ -19,6 +19,7 @@ type qwen struct {
 	// Command is a slash command whose expansion is the next user record.
 	Command span   `json:",omitzero"`
 	Seen    recent `json:",omitempty"`
+	Chain   chain  `json:",omitzero"`
 	// Settled is set once Born is final: at the first record that is no copy.
 	Settled bool `json:",omitzero"`
 }
@@ -42,14 +43,21 @@ func (p *qwen) parse(c *conversation, rec object) {
 	parts := blocks(rec.object("message").get("parts"))
 	said, media := partTexts(parts)
 	if c.SubAgent || rec.flag("isSidechain") {
+		agent := cmp.Or(id(rec.str("agentId")), c.stem())
 		if kind == "assistant" {
-			c.report(cmp.Or(id(rec.str("agentId")), c.stem()), strings.Join(said, ""))
+			c.report(agent, strings.Join(said, ""))
 		}
+		c.asDelegate(agent, func() {
+			partCalls(c, parts)
+			qwenResults(c, rec, parts)
+		})
 		return
 	}
 	if kind != "system" && p.Seen.repeats(uuid) {
 		return
 	}
+	p.Chain.follow(rec.get("parentUuid"), kind == "assistant")
+	defer p.Chain.passed(uuid)
 
 	switch kind {
 	case "user":
@@ -61,12 +69,14 @@ func (p *qwen) parse(c *conversation, rec object) {
 		c.reply(uuid, uuid, strings.Join(said, ""))
 		partCalls(c, parts)
 	case "tool_result":
-		outcome := rec.object("toolCallResult")
-		partResults(c, parts, id(outcome.str("callId")), outcome.str("status") == "error")
+		qwenResults(c, rec, parts)
 	case "system":
 		switch rec.str("subtype") {
 		case "chat_compression":
 			c.add(Entry{Kind: Compaction, Key: c.keyOr(uuid)})
+		case "custom_title":
+			payload := rec.object("systemPayload")
+			c.title(payload.str("customTitle"), payload.str("titleSource") != "auto")
 		case "slash_command":
 			if rec.object("systemPayload").flag("sentToModel") {
 				p.Command = c.at
@@ -75,6 +85,11 @@ func (p *qwen) parse(c *conversation, rec object) {
 	default:
 		c.MaybeMissed = c.MaybeMissed || suggestsPrompt(kind)
 	}
+}
+
+func qwenResults(c *conversation, rec object, parts []object) {
+	outcome := rec.object("toolCallResult")
+	partResults(c, parts, id(outcome.str("callId")), outcome.str("status") == "error")
 }
 
 func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
@@ -103,5 +118,6 @@ func (p *qwen) user(c *conversation, rec object, said []string, media bool) {
 		return
 	}
 	uuid := id(rec.str("uuid"))
-	c.openMessage(Entry{Kind: kind, MessageID: uuid, Origin: cmp.Or(id(rec.object("forkedFrom").str("messageUuid")), uuid), Text: text})
+	e := Entry{Kind: kind, MessageID: uuid, Origin: cmp.Or(id(rec.object("forkedFrom").str("messageUuid")), uuid), Text: text}
+	p.Chain.open(c, func() { c.openMessage(e) })
 }

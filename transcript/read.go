@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -41,7 +42,7 @@ func Read(path string, from Cursor) (Batch, error) {
 	if !r.restoreParser() {
 		r = reader{src: src}
 	}
-	r.conv = conversation{thread: &r.Thread, path: path, reread: r.reread}
+	r.conv = conversation{thread: &r.Thread, path: path, reread: r.reread, again: r.Again}
 	more := r.readChunk()
 	if src.err != nil {
 		return Batch{}, src.err
@@ -89,7 +90,7 @@ func (r *reader) restoreParser() bool {
 
 func (r *reader) cursor() (Cursor, error) {
 	r.Identity, r.Size, r.Modified = r.src.identity(), r.src.info.Size(), r.src.info.ModTime().UnixNano()
-	r.Version, r.Readers = stateVersion, readersVersion
+	r.state.Version, r.Readers = stateVersion, Version
 	if r.src.zstd != nil {
 		r.Unpacked = r.src.size
 	}
@@ -111,11 +112,11 @@ func (r *reader) readChunk() (more bool) {
 			return false
 		}
 		// Otherwise the user would only hear that every line is malformed.
-		if bytes.HasPrefix(bytes.TrimPrefix(data, []byte{0}), []byte("{\x00\"\x00")) {
+		if r.Encoding == utf8Text && bytes.HasPrefix(bytes.TrimPrefix(data, []byte{0}), []byte("{\x00\"\x00")) {
 			r.src.err = fmt.Errorf("%s: %w", r.conv.path, disk.ErrZeroBytes)
 			return false
 		}
-		r.Encoding = encodingOf(data)
+		r.Encoding = cmp.Or(r.Encoding, encodingOf(data))
 		if r.readDocument(data) {
 			return false
 		}
@@ -268,7 +269,7 @@ func (r *reader) readRecords(line []byte, at int64) {
 			if rec, ok := parseObject(text); ok {
 				r.conv.at = span{at, int64(len(record))}
 				r.parse(rec)
-			} else {
+			} else if !r.readDamaged(record, at) {
 				malformed = true
 			}
 		}
@@ -278,6 +279,27 @@ func (r *reader) readRecords(line []byte, at int64) {
 	if malformed {
 		r.Skipped++
 	}
+}
+
+// readDamaged parses the whole records on a line that is not one, and reports
+// whether they are all that it holds.
+func (r *reader) readDamaged(line []byte, at int64) bool {
+	if r.Encoding != utf8Text {
+		return false
+	}
+	text := string(line)
+	isRecord := func(rec object) bool {
+		return rec.has("timestamp") && formatWhere(func(f format) bool { return f.recognises(rec) }).agent != ""
+	}
+	whole, end := true, 0
+	for start, length := range wholeRecords(text, isRecord) {
+		whole = whole && r.Encoding.text(line[end:start]) == ""
+		end = start + length
+		rec, _ := parseObject(text[start:end])
+		r.conv.at = span{at + int64(start), int64(length)}
+		r.parse(rec)
+	}
+	return whole && r.Encoding.text(line[end:]) == ""
 }
 
 func (r *reader) parse(rec object) {

@@ -63,7 +63,7 @@ func TestCandidatesLeaveOutOtherFiles(t *testing.T) {
 	}
 }
 
-func TestUnrecognisedFilesAreReadAgainByBetterReaders(t *testing.T) {
+func TestFilesAreReadAgainByBetterReaders(t *testing.T) {
 	path := tempFile(t, jsonl(piHeader, piSays("user", 1, "hello")))
 	current := readAll(t, path).last.Next
 	earlier := func(change func(*state)) Cursor {
@@ -77,12 +77,15 @@ func TestUnrecognisedFilesAreReadAgainByBetterReaders(t *testing.T) {
 		outdated bool
 	}{
 		"current":    {current, false},
-		"understood": {earlier(func(*state) {}), false},
+		"understood": {earlier(func(*state) {}), true},
 		"unclaimed":  {earlier(func(s *state) { s.Agent, s.Unclaimed = "", true }), true},
 		"bad lines":  {earlier(func(s *state) { s.Agent, s.Skipped = "", 2 }), true},
 		"drifted":    {earlier(func(s *state) { s.Thread.Missed = true }), true},
 	} {
 		b := must(Read(path, c.from))
+		for _, e := range b.Entries {
+			equal(t, name+" again", e.Again, name == "understood")
+		}
 		equal(t, name, []bool{c.from.Outdated(), len(b.Entries) == 1, b.Next.Outdated()}, []bool{c.outdated, c.outdated, false})
 	}
 	unknown := readAll(t, tempFile(t, jsonl(`{"text":"hello"}`))).last
@@ -141,7 +144,7 @@ func TestUTF16WithoutAMarkIsRefusedUnlessPartlyRead(t *testing.T) {
 		defer src.file.Close()
 		saved := fmt.Appendf(nil, `{"v":2,"readers":1,"offset":%d,"file":%d,"encoding":%d,"agent":"claude","parser":{}}`, len(first), src.identity(), stored)
 		rest := &rows{last: Batch{Next: Cursor{int64(len(first)), saved}}}
-		equal(t, "prompts", rest.sync(t, path).texts(Prompt), []string{"b"})
+		equal(t, "prompts", rest.sync(t, path).texts(Prompt), []string{"a", "b"})
 	}
 }
 

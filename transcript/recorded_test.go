@@ -32,7 +32,7 @@ func TestFixtures(t *testing.T) {
 	}
 	for name, parent := range map[string]string{"agent-": "8aac1972", "04-09-38": "01a2ab62", "04-10-04": "01a2ab62", "252f7f76": "e36d65b3"} {
 		got := readAll(t, fixture(t, name))
-		equal(t, name, []any{got.last.SubAgent, got.last.Session[:8], len(got.list), len(got.texts(Report))}, []any{true, parent, 1, 1})
+		equal(t, name, []any{got.last.SubAgent, got.last.Session[:8], len(got.list) - len(got.texts(DelegatedCall)), len(got.texts(Report))}, []any{true, parent, 1, 1})
 	}
 }
 

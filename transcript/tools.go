@@ -52,6 +52,10 @@ func describeCall(tool string, args object) Entry {
 	case ActionRead, ActionEdit:
 		e.Text = strings.Join(e.Files, " ")
 	default:
+		if plan := args.str("plan"); plan != "" && strings.Contains(strings.ToLower(tool), "exit") {
+			e.Plan, e.Files = plan, nil
+			break
+		}
 		e.Text = summarise(args)
 	}
 	return e

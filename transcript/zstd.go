@@ -126,7 +126,9 @@ func (s *source) unpack(path string, saved *state) error {
 			return fmt.Errorf("%s cannot be decompressed (%w); unpack it with `zstd -d` to have it read", path, err)
 		}
 		z.floor = 0
-		*saved = state{}
+		if saved.Offset > 0 { // it is another file now
+			*saved = state{}
+		}
 	}
 	s.zstd, s.text, s.size = z, z, size
 	return nil

@@ -179,6 +179,7 @@ func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 	} {
 		workers.Go(func() { work(ctx) })
 	}
+	workers.Go(func() { upkeep.Correct(ctx, p.db, p.writer) })
 	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.files.Busy) })
 	workers.Go(func() { _ = p.sync(ctx) }) // status reports a failure
 	group.Go(func() error { return watchForDamage(ctx, p.db, p.rolledBack) })
@@ -222,6 +223,9 @@ func (p *parts) readAll(ctx context.Context) error {
 
 // finish returns once all that is stored is searchable, erasures are complete and recall is calibrated.
 func (p *parts) finish(ctx context.Context) error {
+	if err := p.writer.Correct(ctx); err != nil {
+		return err
+	}
 	if err := p.index.Wait(ctx); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -115,6 +116,17 @@ func (w *Writer) MarkEnded(ctx context.Context, session store.Session, at time.T
 		return nil
 	}
 	return w.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkEnded(session.Num, at) })
+}
+
+// MarkScripted records that a script sent the session's latest prompt, where only a hook could tell.
+func (w *Writer) MarkScripted(ctx context.Context, session store.Session) error {
+	if session.Num == 0 || session.Scripted {
+		return nil
+	}
+	return w.db.Update(ctx, func(tx *store.Tx) error {
+		last, err := tx.LastExchange(session.Num)
+		return cmp.Or(err, tx.SetSender(last, store.SenderScript))
+	})
 }
 
 // ClaimRestore reports, to one caller, that a compacted session is owed its working state.

@@ -127,14 +127,17 @@ func (w *Writer) Observe(ctx context.Context, h Hook, during Prompt, call, resul
 			start := func(text string) string { return s.Redactor.Output(text, false, store.InputLimit).String() }
 			call.Key = store.HookKey + store.ID(turn, call.Tool, start(call.Text), start(result.Text))
 		}
-		stored, err := s.Tx.CallAt(s.stored.Num, call.Key)
+		stored, err := s.Tx.EntryAt(s.stored.Num, call.Key)
 		if err != nil || stored.Outcome != "" {
 			return err
 		}
-		call.Exchange = cmp.Or(stored.MemoryKey, looseKey+call.Key)
+		if call.Exchange, err = s.Tx.MemoryKey(stored.Memory); err != nil {
+			return err
+		}
+		call.Exchange = cmp.Or(call.Exchange, looseKey+call.Key)
 		result.Key, result.Exchange = call.Key, call.Exchange
 		var entries []transcript.Entry
-		if stored.MemoryKey == "" {
+		if stored.Role == "" {
 			entries = append(entries, call)
 		}
 		if result.Kind != 0 {
@@ -250,7 +253,7 @@ func (s *hookStep) looseCalls() (entries []transcript.Entry, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, call := range m.Entries {
+		for _, call := range m.Entries[:min(len(m.Entries), 1)] { // any others come of its result
 			entry := transcript.Entry{
 				Kind: transcript.ToolCall, Key: strings.TrimPrefix(m.Key, looseKey), Exchange: turn,
 				Time: m.Time, Dir: m.Dir, Tool: call.Tool, Text: call.Input, Files: call.Files(),

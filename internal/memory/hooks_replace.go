@@ -37,7 +37,7 @@ type fromHooks struct {
 // loadHookMemories loads what hooks have left. A transcript takes over the session that hooks began
 // under another name, so that it keeps its saves and notes.
 func (w *sessionWriter) loadHookMemories() error {
-	hookAgent, name, err := w.tx.NamedBy(w.path)
+	hookAgent, name, err := w.Tx.NamedBy(w.path)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (w *sessionWriter) loadHookMemories() error {
 		w.hooks.names = append(w.hooks.names, name)
 	}
 	for _, name := range w.hooks.names {
-		if erased, err := w.tx.HasTombstone(tombstone.Hooks(name)); err != nil {
+		if erased, err := w.Tx.HasTombstone(tombstone.Hooks(name)); err != nil {
 			return err
 		} else if erased {
 			w.hooks.erased = append(w.hooks.erased, name)
@@ -60,19 +60,19 @@ func (w *sessionWriter) loadHookMemories() error {
 		}
 	}
 	if w.stored.Num != 0 {
-		w.hooks.built, err = w.tx.HookBuilt(w.stored.Num)
+		w.hooks.built, err = w.Tx.HookBuilt(w.stored.Num)
 	}
 	return err
 }
 
 func (w *sessionWriter) takeOver(hookAgent, id string) error {
-	other, err := w.tx.Session(hookAgent, id)
+	other, err := w.Tx.Session(hookAgent, id)
 	if err != nil || other.Num == 0 || other.Age.Born != store.UnknownAge.Born { // it has a transcript of its own
 		return err
 	}
 	w.stored = other
 	w.stored.Agent, w.stored.ID = w.agent, w.session
-	return w.tx.RenameSession(other.Num, w.agent, w.session)
+	return w.Tx.RenameSession(other.Num, w.agent, w.session)
 }
 
 // takeLoose withdraws the hook's report of a call that now has its exchange, and returns it.
@@ -84,7 +84,7 @@ func (w *sessionWriter) takeLoose(entry transcript.Entry) (store.Entry, error) {
 	if i < 0 {
 		return store.Entry{}, nil
 	}
-	entries, err := w.tx.Withdraw(w.stored.Num, w.hooks.built[i].Num)
+	entries, err := w.Tx.Withdraw(w.stored.Num, w.hooks.built[i].Num)
 	w.hooks.built = slices.Delete(w.hooks.built, i, i+1)
 	if len(entries) == 0 {
 		return store.Entry{}, err
@@ -92,13 +92,22 @@ func (w *sessionWriter) takeLoose(entry transcript.Entry) (store.Entry, error) {
 	return entries[0].Entry, err
 }
 
+// restoreResult gives a call the result that its hook reported.
+func (w *sessionWriter) restoreResult(entry transcript.Entry, reported store.Entry) error {
+	call, err := w.Tx.EntryAt(w.stored.Num, entry.Key)
+	if err != nil {
+		return err
+	}
+	return w.Tx.PutResult(call, reported.Outcome, w.Redactor.Text(reported.Text))
+}
+
 // refuseCall keeps the other source from bringing in a call that was not admitted. Where
 // capture is off, no hook is heard anyway.
 func (w *sessionWriter) refuseCall(entry transcript.Entry, at *policy.Site) error {
-	if entry.Kind != transcript.ToolCall || at.Off() || w.began.Off() {
+	if entry.Kind != transcript.ToolCall || entry.Again || at.Off() || w.began.Off() {
 		return nil
 	}
-	return w.tx.AddTombstones(store.Withheld, tombstone.Call(w.session, entry.Key))
+	return w.Tx.AddTombstones(store.Withheld, tombstone.Call(w.session, entry.Key))
 }
 
 // replaceHookBuilt runs before a transcript adds an exchange. It spares the calls
@@ -114,11 +123,11 @@ func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
 			spared = append(spared, m)
 			continue
 		}
-		if _, err := w.tx.Withdraw(w.stored.Num, m.Num); err != nil {
+		if _, err := w.Tx.Withdraw(w.stored.Num, m.Num); err != nil {
 			return err
 		}
 		// An older archive must not bring it back beside its successor.
-		if err := w.tx.AddTombstones(store.Withheld, m.ID); err != nil {
+		if err := w.Tx.AddTombstones(store.Withheld, m.ID); err != nil {
 			return err
 		}
 		w.hooks.withdrawn = append(w.hooks.withdrawn, m.Num)
@@ -129,7 +138,7 @@ func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
 
 func (w *sessionWriter) moveSaves() (err error) {
 	for _, num := range w.hooks.withdrawn {
-		err = cmp.Or(err, w.tx.MoveSave(w.stored.Num, num))
+		err = cmp.Or(err, w.Tx.MoveSave(w.stored.Num, num))
 	}
 	return err
 }
@@ -156,9 +165,9 @@ func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
 	for _, name := range w.hooks.erased {
 		switch {
 		case opens(entry):
-			hashes = append(hashes, tombstone.Said(name, store.RolePrompt, w.rules.Redactor.Prompt(entry.Text).String())...)
+			hashes = append(hashes, tombstone.Said(name, store.RolePrompt, w.Redactor.Prompt(entry.Text).String())...)
 		case entry.Kind == transcript.Reply, entry.Kind == transcript.Summary:
-			hashes = append(hashes, tombstone.Said(name, store.RoleReply, w.rules.Redactor.Text(entry.Text).String())...)
+			hashes = append(hashes, tombstone.Said(name, store.RoleReply, w.Redactor.Text(entry.Text).String())...)
 		}
 	}
 	return hashes

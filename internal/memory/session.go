@@ -2,26 +2,17 @@ package memory
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 	"time"
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/memory/policy"
-	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/redact"
+	"aforesaid/internal/text/shell"
 	"aforesaid/transcript"
 )
 
-var actions = map[transcript.Action]string{
-	transcript.ActionRun:  store.ActionRun,
-	transcript.ActionRead: store.ActionRead,
-	transcript.ActionEdit: store.ActionEdit,
-}
-
-// part is some entries of one session, from wherever they came.
+// A part is some entries of one session, from wherever they came.
 type part struct {
 	agent, session string
 	// dir is where the session began.
@@ -32,6 +23,8 @@ type part struct {
 	// path is the transcript, if they came from one. Otherwise hooked is set.
 	path   string
 	hooked bool
+	// delegatedAt is when the sub-agent began, if they come from its own file.
+	delegatedAt time.Time
 	// Each entry has a time.
 	entries []transcript.Entry
 }
@@ -49,15 +42,14 @@ func check(r *policy.Rules, v store.View, p part) error {
 // writePart stores what the rules allow of a checked part, and returns its
 // session, or zero if nothing of that session has ever been kept.
 func (c Change) writePart(p part) (session int64, err error) {
-	tx := c.Tx
-	w := &sessionWriter{tx: tx, rules: c.Rules, part: p}
-	if w.anyTombstones, err = tx.AnyTombstones(); err != nil {
+	w := &sessionWriter{Change: c, part: p}
+	if w.anyTombstones, err = c.Tx.AnyTombstones(); err != nil {
 		return 0, err
 	}
-	if w.stored, err = tx.Session(p.agent, p.session); err != nil {
+	if w.stored, err = c.Tx.Session(p.agent, p.session); err != nil {
 		return 0, err
 	}
-	if w.began, err = c.Site(tx.View, p.dir); err != nil {
+	if w.began, err = c.Site(c.Tx.View, p.dir); err != nil {
 		return 0, err
 	}
 	if err := w.loadHookMemories(); err != nil {
@@ -71,17 +63,20 @@ func (c Change) writePart(p part) (session int64, err error) {
 	if err := w.moveSaves(); err != nil || w.stored.Num == 0 {
 		return 0, err
 	}
+	// What an earlier release never stored must not come in beside a forgotten exchange.
+	if err := c.adoptDelegated(w.stored.Num, w.delegatedAgain); err != nil {
+		return 0, err
+	}
 	if w.stored.Age.Born == store.UnknownAge.Born {
 		w.stored.Age = p.age
 	} else if p.age.Born != store.UnknownAge.Born { // a fork's birth shows only after its copies
 		w.stored.Age.Born = max(w.stored.Age.Born, p.age.Born)
 	}
-	return w.stored.Num, tx.UpdateSession(w.stored)
+	return w.stored.Num, c.Tx.UpdateSession(w.stored)
 }
 
 type sessionWriter struct {
-	tx    *store.Tx
-	rules *policy.Rules
+	Change
 	part
 	// began is where the session began.
 	began  *policy.Site
@@ -91,14 +86,15 @@ type sessionWriter struct {
 	hooks fromHooks
 	// anyTombstones is false in most databases, which saves a look-up for each entry.
 	anyTombstones bool
+	// delegatedAgain is set if a sub-agent's own file is being read again.
+	delegatedAgain bool
 }
 
-// target is the memory that an entry belongs to.
-type target struct {
-	key, id, origin string
-	// num is zero until it is stored.
-	num        int64
-	tombstoned bool
+func (w *sessionWriter) idOf(key string) string { return store.ID(w.agent, w.session, key) }
+
+func (w *sessionWriter) isStored(key string) (bool, error) {
+	num, err := w.Tx.MemoryNum(w.idOf(key))
+	return num != 0, err
 }
 
 func (w *sessionWriter) put(entry transcript.Entry) error {
@@ -108,9 +104,20 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		if w.stored.Num == 0 {
 			return nil
 		}
-		return w.tx.PutCompaction(w.stored, entry.Key)
+		return w.Tx.PutCompaction(w.stored, entry.Key)
+	case transcript.Rewind:
+		return w.Tx.MarkUndone(w.idOf(entry.Exchange))
 	case transcript.Report:
 		kind, entry.Exchange = kinds.Observation, entry.Key
+	case transcript.DelegatedCall:
+		stored, err := w.Tx.EntryAt(w.stored.Num, entry.Key) // it may have moved to its exchange
+		if stored.Role != "" || err != nil || entry.Action == transcript.ActionRun && shell.OnlyLooks(entry.Text) {
+			return err
+		}
+		kind, entry.Kind = kinds.Observation, transcript.ToolCall
+		w.delegatedAgain = entry.Again && !w.delegatedAt.IsZero()
+	case transcript.DelegatedResult:
+		entry.Kind = transcript.ToolResult
 	case transcript.Prompt, transcript.Command:
 		entry.Exchange = entry.Key
 	case transcript.ToolCall:
@@ -118,7 +125,10 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 			kind = kinds.Observation
 		}
 	}
-	at, err := w.rules.Site(w.tx.View, cmp.Or(entry.Dir, w.dir))
+	if entry.Action == transcript.ActionRun {
+		entry.Files = withShellFiles(entry.Files, entry.Text)
+	}
+	at, err := w.Site(w.Tx.View, cmp.Or(entry.Dir, w.dir))
 	if err != nil {
 		return err
 	}
@@ -126,16 +136,18 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	if err != nil {
 		return err
 	}
-	if keep, err := w.admit(entry, at); err != nil {
+	if keep, err := w.admit(entry, at); !keep || err != nil {
 		return err
-	} else if !keep {
-		return w.refuseCall(entry, at)
 	}
-	redactor := w.rules.Redactor
-	if entry.Kind == transcript.ToolResult {
-		return w.tx.PutResult(w.stored.Num, entry.Key, entry.Failed, func(room int) redact.Text {
-			return redactor.Output(entry.Text, entry.Failed, room)
-		})
+	switch entry.Kind {
+	case transcript.ToolResult:
+		call, err := w.Tx.EntryAt(w.stored.Num, entry.Key)
+		if call.Role != store.RoleTool { // it was not admitted
+			return err
+		}
+		return w.putResult(call, entry)
+	case transcript.Title, transcript.PullRequest:
+		return w.putAnnotation(entry)
 	}
 	if w.open.num == 0 {
 		if err := w.replaceHookBuilt(entry); err != nil {
@@ -151,142 +163,132 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 	if entry.Time.After(w.stored.Updated) {
 		w.stored.Updated = entry.Time
 	}
-	slot := store.Slot{Memory: w.open.num, Session: w.stored.Num, Key: entry.Key}
+	if err := w.putEntry(entry); err != nil || reported.Outcome == "" {
+		return err
+	}
+	// What the hook saw stands until the transcript has the result too.
+	return w.restoreResult(entry, reported)
+}
+
+func (w *sessionWriter) putEntry(entry transcript.Entry) error {
+	if entry.Kind == transcript.Summary {
+		return w.Tx.PutSummary(w.open.num, entry.Key, entry.Time, w.Redactor.Text(entry.Text))
+	}
+	slot, err := w.slotFor(entry)
+	if err != nil {
+		return err
+	}
 	switch entry.Kind {
 	case transcript.Prompt, transcript.Command:
-		return w.tx.PutText(slot, store.RolePrompt, redactor.Prompt(entry.Text))
-	case transcript.Summary:
-		return w.tx.PutSummary(w.open.num, entry.Key, entry.Time, redactor.Text(entry.Text))
+		if entry.Again && entry.Scripted {
+			err = w.Tx.SetSender(slot.Memory, store.SenderScript)
+		}
+		return cmp.Or(err, w.putPrompt(slot, entry.Text, entry.Plan != ""))
 	case transcript.ToolCall:
-		err := w.tx.PutCall(slot, store.Call{
-			Tool:   redactor.Text(entry.Tool),
-			Action: actions[entry.Action],
-			Input:  redactor.Output(entry.Text, false, store.InputLimit),
-			Files:  redactor.Output(strings.Join(entry.Files, "\n"), false, redact.ObservationLimit),
-		})
-		if err != nil || reported.Outcome == "" {
+		if err := w.putCall(slot, entry.Tool, actions[entry.Action], entry.Text, entry.Files); err != nil || entry.Plan == "" {
 			return err
 		}
-		// What the hook saw stands until the transcript has the result too.
-		entry.Kind, entry.Text, entry.Failed = transcript.ToolResult, reported.Text, reported.Outcome == store.OutcomeFailed
-		return w.put(entry)
+		call, err := w.Tx.EntryAt(slot.Session, slot.Key)
+		return cmp.Or(err, w.putPlan(call, entry.Plan))
 	}
-	return w.tx.PutText(slot, store.RoleReply, redactor.Text(entry.Text))
+	return w.Tx.PutText(slot, store.RoleReply, w.Redactor.Text(entry.Text))
 }
 
-// admit opens the entry's memory, and reports whether the entry may be kept.
-// What is withheld gets a tombstone, so that no later reading picks it up.
-func (w *sessionWriter) admit(entry transcript.Entry, at *policy.Site) (keep bool, err error) {
-	if err := errors.Join(w.began.Remember(w.tx), at.Remember(w.tx), w.openMemory(entry)); err != nil || w.open.tombstoned {
-		return false, err
+func (c Change) putPrompt(at store.Slot, text string, isPlan bool) error {
+	prompt := store.Said{Role: store.RolePrompt, Text: c.Redactor.Prompt(text)}
+	if isPlan {
+		prompt.Action = store.ActionPlan
 	}
-	exchange := cmp.Or(w.open.origin, w.open.id)
-	hash := func() string {
-		if entry.Kind == transcript.ToolResult {
-			return tombstone.Result(exchange, entry.Key)
-		}
-		return tombstone.Entry(exchange, entry.Key)
-	}
-	if w.withholds(at, entry.Time) || w.withholds(w.began, entry.Time) {
-		w.anyTombstones = true
-		if w.open.num == 0 {
-			return false, w.withholdMemory(entry)
-		}
-		return false, w.tx.AddTombstones(store.Withheld, hash())
-	}
-	if entry.Kind == transcript.ToolCall && w.rules.Ignores(at, w.began, entry.Files, entry.Text) {
-		// The tombstone keeps out the result too, even if an earlier reading stored the call.
-		w.anyTombstones = true
-		return false, w.tx.AddTombstones(store.Withheld, hash(), tombstone.Result(exchange, entry.Key))
-	}
-	if !w.anyTombstones {
-		return true, nil
-	}
-	tombstoned, err := w.tx.HasTombstone(append(w.hookHashes(entry), hash())...)
-	return !tombstoned, err
+	return c.Tx.PutSaid(at, prompt)
 }
 
-func (w *sessionWriter) withholds(s *policy.Site, said time.Time) bool {
-	if w.hooked {
-		return w.rules.WithholdsExactly(s, w.session, said)
+// slotFor says where an entry goes. One that an earlier release has read may have
+// been missed then, or put in another exchange.
+func (w *sessionWriter) slotFor(entry transcript.Entry) (store.Slot, error) {
+	slot := store.Slot{Memory: w.open.num, Session: w.stored.Num, Key: entry.Key, Time: entry.Time.UnixMilli()}
+	if !entry.Again {
+		return slot, nil
 	}
-	return w.rules.Withholds(s, w.session, said, w.written)
+	stored, err := w.Tx.EntryAt(slot.Session, slot.Key)
+	if err != nil {
+		return slot, err
+	}
+	if stored.Memory == slot.Memory {
+		slot.Follows = stored.Follows
+		return slot, w.Tx.MoveEntry(stored, slot)
+	}
+	before, err := w.Tx.EntryBefore(slot.Memory, slot.Time)
+	slot.Follows = before.After("").Follows
+	if err != nil || stored.Role == "" {
+		return slot, err
+	}
+	return slot, w.Tx.MoveEntry(stored, slot)
 }
 
-// openMemory makes the entry's memory the open one.
-func (w *sessionWriter) openMemory(entry transcript.Entry) (err error) {
-	if w.open.id != "" && w.open.key == entry.Exchange {
+// putAnnotation keeps a title or a link with the exchange that was under way, so that it is forgotten with it.
+func (w *sessionWriter) putAnnotation(entry transcript.Entry) error {
+	slot := store.Slot{Memory: w.open.num, Session: w.stored.Num, Key: entry.Key, Time: entry.Time.UnixMilli()}
+	switch {
+	case slot.Memory == 0:
 		return nil
+	case entry.Kind == transcript.PullRequest:
+		return w.putPullRequest(slot, entry.Text)
+	case entry.Chosen:
+		return w.annotate(slot, store.ActionName, "", entry.Text)
 	}
-	w.open = target{key: entry.Exchange, id: store.ID(w.agent, w.session, entry.Exchange)}
-	if w.open.num, w.open.origin, err = w.tx.MemoryOrigin(w.open.id); w.open.num != 0 || err != nil {
-		return err
-	}
-	w.open.origin = entry.Origin
-	if !w.anyTombstones {
-		return nil
-	}
-	if w.open.tombstoned, err = w.tx.HasTombstone(append(w.sessionHashes(), w.open.id)...); w.open.tombstoned || err != nil {
-		return err
-	}
-	var asCopy []string
-	if opens(entry) {
-		asCopy = w.hookHashes(entry)
-	}
-	if entry.Origin != "" {
-		asCopy = append(asCopy, tombstone.Origin(entry.Origin))
-	}
-	if entry.Copy {
-		asCopy = append(asCopy, tombstone.Prompt(w.rules.Redactor.Prompt(entry.Text).String())...)
-	}
-	if w.open.tombstoned, err = w.tx.HasTombstone(asCopy...); !w.open.tombstoned || err != nil {
-		return err
-	}
-	// The rest of the exchange may come in a later step, without its opening.
-	return w.tx.AddTombstones(store.Withheld, w.open.id)
-}
-
-// withholdMemory keeps out a whole exchange, since its replies would repeat its prompt.
-func (w *sessionWriter) withholdMemory(opener transcript.Entry) error {
-	w.open.tombstoned = true
-	hashes := []string{w.open.id}
-	if opener.Origin != "" && !opener.Copy {
-		kept, err := w.tx.CopiesOf(opener.Origin)
-		if err != nil {
-			return err
-		}
-		if len(kept) == 0 {
-			hashes = append(hashes, tombstone.Origin(opener.Origin))
-		}
-	}
-	return w.tx.AddTombstones(store.Withheld, hashes...)
+	return w.annotate(slot, store.ActionTitle, "", entry.Text)
 }
 
 func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *policy.Site) (num int64, err error) {
 	if w.stored.Num == 0 {
 		w.stored = store.Session{Agent: w.agent, ID: w.session, Dir: w.dir, Age: w.age, Started: opener.Time, Updated: opener.Time}
-		if w.stored.Project, err = w.began.EnsureProject(w.tx); err != nil {
+		if w.stored.Project, err = w.began.EnsureProject(w.Tx); err != nil {
 			return 0, err
 		}
-		if w.stored.Num, err = w.tx.AddSession(w.stored); err != nil {
+		if w.stored.Num, err = w.Tx.AddSession(w.stored); err != nil {
 			return 0, err
 		}
 	}
 	m := store.Memory{
-		ID: w.open.id, Key: w.open.key, Kind: kind, Session: w.stored.Num, Time: opener.Time, MessageID: opener.MessageID,
-		Dir: at.Dir, Branch: w.rules.Redactor.Text(opener.Branch).String(),
+		ID: w.open.id, Key: w.open.key, Kind: kind, Session: w.stored.Num, Time: cmp.Or(w.delegatedAt, opener.Time), MessageID: opener.MessageID,
+		Dir: at.Dir, Branch: w.Redactor.Text(opener.Branch).String(),
 		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
 	}
 	if registry.FollowsSession(at.Location, at.Dir, w.dir) {
 		at = w.began
 	}
-	if m.Project, err = at.EnsureProject(w.tx); err != nil {
+	if m.Project, err = at.EnsureProject(w.Tx); err != nil {
 		return 0, err
 	}
 	if kind == kinds.Exchange {
-		if m.Previous, err = w.tx.LastExchange(w.stored.Num); err != nil {
+		if m.Previous, err = w.previousOf(opener); err != nil {
 			return 0, err
 		}
 	}
-	return w.tx.AddMemory(m, w.stored.Age)
+	switch {
+	case opener.Imported:
+		m.Sender = store.SenderImport
+	case opener.Scripted:
+		m.Sender = store.SenderScript
+	}
+	if opener.Imported && opener.Previous == "" {
+		m.Origin = importOrigin(w.Redactor.Prompt(opener.Text).String())
+	}
+	if num, err = w.Tx.AddMemory(m, w.stored.Age); err != nil {
+		return 0, err
+	}
+	switch {
+	case opener.Again:
+		err = w.Tx.SkipForSave(num)
+	case opens(opener) && opener.Previous == "" && !opener.Imported:
+		err = w.dropImportsOf(m.Project, w.Redactor.Prompt(opener.Text).String())
+	}
+	return num, err
+}
+
+func (w *sessionWriter) previousOf(opener transcript.Entry) (int64, error) {
+	if opener.Again { // later exchanges are stored already
+		return w.Tx.MemoryNum(w.idOf(opener.Previous))
+	}
+	return w.Tx.LastExchange(w.stored.Num)
 }

@@ -141,7 +141,7 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 	}
 	c.after = store.File{
 		Path: path, Session: file.Session, Offset: c.batch.Next.Offset, State: c.batch.Next.State,
-		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument,
+		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument, Readers: transcript.Version,
 	}
 	if err == nil && len(c.batch.Entries) > 0 {
 		c.part = partOf(c.batch, path, c.info)
@@ -155,7 +155,7 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 func (c chunk) changed() bool {
 	a, b := c.before, c.after
 	return c.isDocument() || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Identity != b.Identity ||
-		a.Missing != b.Missing || !bytes.Equal(a.State, b.State)
+		a.Missing != b.Missing || a.Readers != b.Readers || !bytes.Equal(a.State, b.State)
 }
 
 func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
@@ -169,7 +169,9 @@ func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
 		now = cmp.Or(p.entries[i].Time, now)
 		p.entries[i].Time = now
 	}
-	if !batch.SubAgent {
+	if batch.SubAgent {
+		p.delegatedAt = cmp.Or(batch.Born, p.entries[0].Time)
+	} else {
 		p.age = store.Age{Born: cmp.Or(batch.Born, p.entries[0].Time).UnixMilli(), FileTime: disk.Born(path, file).UnixNano(), FileSize: file.Size()}
 	}
 	return p

@@ -13,6 +13,7 @@ import (
 
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
+	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 )
 
@@ -32,15 +33,21 @@ func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSe
 				return nil, err
 			}
 		}
-		return withSaves(v, filter)
+		return listSessions(v, filter)
 	})
 }
 
-func withSaves(v store.View, filter store.SessionFilter) ([]store.ListedSession, error) {
+// listSessions gives each session its title, its saves and its annotations.
+func listSessions(v store.View, filter store.SessionFilter) ([]store.ListedSession, error) {
 	sessions, err := v.Sessions(filter)
-	for i, session := range sessions {
-		if sessions[i].Saves, err = v.Saves(session.Num); err != nil {
-			break
+	for i := range sessions {
+		s := &sessions[i]
+		var titleErr, savesErr error
+		s.Title, titleErr = handoff.Title(v, s.Num)
+		s.Saves, savesErr = v.Saves(s.Num)
+		s.Annotations, err = v.Annotations(s.Num)
+		if err := cmp.Or(titleErr, savesErr, err); err != nil {
+			return nil, err
 		}
 	}
 	return sessions, err
@@ -73,7 +80,7 @@ type Timeline struct {
 // Timeline returns a page of a session, oldest first.
 func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
 	return store.Read(ctx, r.db, func(v store.View) (t Timeline, err error) {
-		sessions, err := withSaves(v, store.SessionFilter{Agent: q.Agent, ID: q.Session})
+		sessions, err := listSessions(v, store.SessionFilter{Agent: q.Agent, ID: q.Session})
 		switch {
 		case err != nil:
 			return t, err

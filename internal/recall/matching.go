@@ -52,7 +52,7 @@ func (r *Reader) Matching(ctx context.Context, text string) ([]string, error) {
 var wordOrPhrase = pattern.Lazy(`"([^"]+)"|(\S+)`)
 
 func mentions(m store.Memory, word *regexp.Regexp) bool {
-	return slices.ContainsFunc(m.Entries, func(entry store.Entry) bool {
+	return slices.ContainsFunc(m.All(), func(entry store.Entry) bool {
 		return word.MatchString(entry.Text) || word.MatchString(entry.Input) || slices.ContainsFunc(entry.Files(), word.MatchString)
 	})
 }

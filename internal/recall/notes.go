@@ -35,6 +35,9 @@ func weightOf(m store.Memory) float64 {
 	if m.Note != nil && m.Note.SupersededBy != "" {
 		return retiredWeight
 	}
+	if m.Undone {
+		return retiredWeight
+	}
 	return kindWeight(index.Facts{Class: indexer.Class(m.Kind, ""), Session: uint32(m.Session)})
 }
 

@@ -228,7 +228,7 @@ func (d *Decision) consider(ctx context.Context, p Prompt) (byPart [][]*Judged, 
 		for _, c := range found {
 			if inView, err := d.inView(c.Memory, p); err != nil {
 				return nil, err
-			} else if inView {
+			} else if inView || c.Undone {
 				continue
 			}
 			j := &Judged{Memory: c.Memory, Score: c.score, Part: part.text, match: c.match, part: at}

@@ -57,7 +57,7 @@ func quote(m store.Memory, weights map[string]float64, width int) string {
 		case store.RoleReply:
 			replies = append(replies, entry.Text)
 		case store.RolePrompt:
-			asked = append(asked, entry.Text)
+			asked = append(asked, entry.Shown())
 		default:
 			asked, askedLabel = append(asked, entry.Text), "Text"
 		}

@@ -95,6 +95,9 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, by
 		m := rk.loaded[hit.ID]
 		// The vectors may lag behind the database, which has the last word on a memory's project.
 		if m.Num != 0 && (!byMeaning || rk.weight(m.Memory) > 0) {
+			if m.Undone { // which the index does not know
+				hit.Score *= retiredWeight
+			}
 			found = append(found, candidate{match: m, score: hit.Score})
 			for both := range m.pairs {
 				holders[both]++

@@ -79,7 +79,7 @@ func statements(m store.Memory) []string {
 		case store.RoleReply:
 			answer = entry.Text
 		default:
-			asked = entry.Text
+			asked += entry.Text + "\n"
 		}
 	}
 	return []string{asked[:min(len(asked), room)], prose.BothEnds(answer, room)}
@@ -92,7 +92,7 @@ func (rk *ranking) isSubject(term string) bool {
 
 // revises reports whether later seems to overrule earlier on what was asked.
 func (rk *ranking) revises(later, earlier *match) bool {
-	if later.Kind == kinds.Checkpoint && later.Session != 0 { // it only repeats, and is dated later
+	if later.Undone || later.Sender == store.SenderImport || later.Kind == kinds.Checkpoint && later.Session != 0 { // the last two only repeat, and are dated later
 		return false
 	}
 	if !revisions || !later.Time.After(earlier.Time) || later.Project != earlier.Project {

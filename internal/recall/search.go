@@ -160,7 +160,7 @@ func quotedPhrases(text string) (phrases []string) {
 
 func hasAll(m store.Memory, required []*regexp.Regexp) bool {
 	for _, phrase := range required {
-		if !slices.ContainsFunc(m.Entries, func(entry store.Entry) bool { return phrase.MatchString(Shown(entry)) }) {
+		if !slices.ContainsFunc(m.All(), func(entry store.Entry) bool { return phrase.MatchString(entry.Shown()) }) {
 			return false
 		}
 	}

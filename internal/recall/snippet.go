@@ -1,7 +1,6 @@
 package recall
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 
@@ -17,30 +16,23 @@ type Snippet struct {
 	Highlights []prose.Span
 }
 
-// Shown is an entry as a person would read it.
-func Shown(entry store.Entry) string {
-	switch {
-	case entry.Role != store.RoleTool:
-		return entry.Text
-	case entry.Action == store.ActionRun:
-		return "$ " + entry.Input + "\n" + entry.Text
-	}
-	return entry.Tool + " " + cmp.Or(entry.Input, strings.Join(entry.Files(), " ")) + "\n" + entry.Text
-}
-
 // snippet shows what was asked, and then the step that best matches the query
 // or else the conclusion.
 func snippet(m store.Memory, weights map[string]float64) Snippet {
 	var asked, answer string
 	var askedCore, answerCore prose.Span
 	var askedWeight, answerWeight float64
-	for _, entry := range m.Entries {
-		text := Shown(entry)
+	for _, entry := range m.All() {
+		text := entry.Shown()
 		core, weight := densest(matches(text, weights), weights, snippetWidth*2/3)
-		switch entry.Role {
-		case store.RolePrompt:
+		switch {
+		case entry.Role == store.RolePrompt && !entry.IsRemark():
 			asked, askedCore, askedWeight = text, core, weight
-		case store.RoleTool:
+		case entry.Role == store.RolePrompt, entry.Role == store.RoleAnnotation:
+			if weight > answerWeight {
+				answer, answerCore, answerWeight = text, core, weight
+			}
+		case entry.Role == store.RoleTool:
 			// Tools repeat the prompt's words, so they must add to them.
 			if weight > askedWeight && weight/2 > answerWeight {
 				answer, answerCore, answerWeight = text, core, weight/2
@@ -92,8 +84,8 @@ func literalFinder(literal string) *regexp.Regexp {
 func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
 
 func literalSnippet(m store.Memory, find *regexp.Regexp) Snippet {
-	for _, entry := range m.Entries {
-		text := Shown(entry)
+	for _, entry := range m.All() {
+		text := entry.Shown()
 		if at := find.FindStringIndex(text); at != nil {
 			out := Snippet{Text: prose.Passage(text, prose.Span{Start: at[0], End: at[1]}, snippetWidth)}
 			for _, at := range find.FindAllStringIndex(out.Text, -1) {

@@ -82,34 +82,12 @@ func (v View) EachMemory(after int64, visit func(m Memory, previous string) erro
 	}
 	return each(v, func(m *row) []any {
 		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Agent, &m.SessionID, &m.previous}
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Sender, &m.Undone, &m.Agent, &m.SessionID, &m.previous}
 	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
+			m.human, m.origin, m.marked_copy, m.sender, m.id IN undone, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN memories p ON p.num = m.previous
 		WHERE m.num > ? ORDER BY m.num LIMIT ?`, after,
 		func(m row) int64 { return m.Num }, func(m row) error { return visit(m.Memory, m.previous) })
-}
-
-// KeyedEntry is an entry with the key of its slot.
-type KeyedEntry struct {
-	Key string
-	Entry
-}
-
-func (e *KeyedEntry) fields() []any {
-	return []any{&e.Key, &e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
-}
-
-const keyedEntries = "SELECT key, role, tool, action, outcome, files, input, text FROM entries "
-
-// KeyedEntries lists a memory's entries in order.
-func (v View) KeyedEntries(memory int64) ([]KeyedEntry, error) {
-	return list(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ? ORDER BY num", memory)
-}
-
-// EntryAt returns the entry that a session has under key. One that it lacks has no Role.
-func (v View) EntryAt(session int64, key string) (KeyedEntry, error) {
-	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE session = ? AND key = ?", session, key)
 }
 
 // ArchivedSummary is a row of the summaries at one exchange.

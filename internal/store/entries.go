@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -9,11 +10,14 @@ import (
 
 // The roles of an entry.
 const (
+	// RolePrompt is what the person said: the prompt, and anything later in the turn.
 	RolePrompt = "prompt"
 	RoleReply  = "reply"
 	RoleTool   = "tool"
 	// RoleText is writing that is no part of a conversation.
 	RoleText = "text"
+	// RoleAnnotation is a fact about the session that became known in this memory.
+	RoleAnnotation = "annotation"
 )
 
 // What a tool did, where that is known.
@@ -23,10 +27,35 @@ const (
 	ActionEdit = "edit"
 )
 
+// What a prompt or a reply is, where it is not an ordinary one.
+const (
+	// ActionPlan is a plan that the agent proposed, or that the person sent as approved.
+	ActionPlan = "plan"
+	// ActionFeedback is what the person said as they refused the call before it.
+	ActionFeedback = "feedback"
+	// ActionAnswer answers a question of the agent's, which is its Input.
+	ActionAnswer = "answer"
+)
+
+// What an annotation is.
+const (
+	// ActionTitle is the client's name for the session, and ActionName the person's.
+	ActionTitle = "title"
+	ActionName  = "name"
+	// ActionCommit has the hash as its Input, and the subject as its Text.
+	ActionCommit = "commit"
+	// ActionPullRequest has the number as its Input, and the address as its Text.
+	ActionPullRequest = "pull_request"
+)
+
 // How a tool call ended. It is empty until the result arrives.
 const (
 	OutcomeOK     = "ok"
 	OutcomeFailed = "failed"
+	// OutcomeUnknown is for a command whose status was hidden, or that has not finished.
+	OutcomeUnknown = "unknown"
+	// OutcomeRefused is for a call that never ran.
+	OutcomeRefused = "refused"
 )
 
 // Entry is one step of a memory.
@@ -46,23 +75,96 @@ func (e Entry) Files() []string {
 	return strings.FieldsFunc(e.files, func(r rune) bool { return r == '\n' })
 }
 
+// IsRemark reports whether the person said e in the course of the turn.
+func (e Entry) IsRemark() bool { return e.Action == ActionFeedback || e.Action == ActionAnswer }
+
+// Shown is e as a person would read it.
+func (e Entry) Shown() string {
+	switch {
+	case e.Action == ActionRun:
+		return "$ " + e.Input + "\n" + e.Text
+	case e.Role == RoleTool:
+		return e.Tool + " " + cmp.Or(e.Input, strings.Join(e.Files(), " ")) + "\n" + e.Text
+	case e.Action == ActionCommit:
+		return "Commit " + e.Input + ": " + e.Text
+	case e.Action == ActionPullRequest:
+		return "Pull request (PR) #" + e.Input + ": " + e.Text
+	case e.Input != "":
+		return e.Input + " → " + e.Text
+	}
+	return e.Text
+}
+
+const inOrder = " ORDER BY iif(follows = 0, num, follows), follows <> 0, num"
+
 func (v View) entries(memory int64, detail Detail) ([]Entry, error) {
 	return list(v.conn, func(e *Entry) []any {
 		return []any{&e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
-	}, `SELECT role, tool, action, outcome, files, input, iif(?2 OR outcome <> 'ok', text, '')
-		FROM entries WHERE memory = ?1 ORDER BY num`, memory, bool(detail))
+	}, `SELECT role, tool, action, outcome, files, input, iif(?2 OR outcome NOT IN ('ok', 'unknown'), text, '')
+		FROM entries WHERE memory = ?1`+inOrder, memory, bool(detail))
 }
 
-// Slot says where an entry goes. Writing to a slot again replaces its entry.
+// Slot says where an entry goes. Writing to a slot again replaces its content.
 type Slot struct {
 	Memory, Session int64
 	Key             string
+	// Time is in Unix milliseconds. It is zero for an entry that format 2 stored.
+	Time int64
+	// Follows, if set, is the position of the entry after which a new one stands.
+	Follows int64
+}
+
+// KeyedEntry is an entry with its slot.
+type KeyedEntry struct {
+	Slot
+	Entry
+	num int64
+}
+
+// After returns the slot of a new entry that stands right after e.
+func (e KeyedEntry) After(key string) Slot {
+	slot := e.Slot
+	slot.Key, slot.Follows = key, cmp.Or(e.Follows, e.num)
+	return slot
+}
+
+func (e *KeyedEntry) fields() []any {
+	return []any{&e.num, &e.Memory, &e.Session, &e.Key, &e.Time, &e.Follows, &e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
+}
+
+const keyedEntries = "SELECT num, memory, session, key, time, follows, role, tool, action, outcome, files, input, text FROM entries "
+
+// KeyedEntries lists a memory's entries in order.
+func (v View) KeyedEntries(memory int64) ([]KeyedEntry, error) {
+	return list(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ?"+inOrder, memory)
+}
+
+// EntryAt returns the entry that a session has under key. One that it lacks has no Role.
+func (v View) EntryAt(session int64, key string) (KeyedEntry, error) {
+	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE session = ? AND key = ?", session, key)
+}
+
+// EntryBefore returns the last of a memory's entries that is no later than a time, if there is one.
+func (v View) EntryBefore(memory, time int64) (KeyedEntry, error) {
+	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ? AND time BETWEEN 1 AND ? AND follows = 0 ORDER BY num DESC LIMIT 1", memory, time)
 }
 
 // PutText stores something that was said.
 func (tx *Tx) PutText(at Slot, role string, text redact.Text) error {
-	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, role, text) VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET text = excluded.text WHERE text <> excluded.text`, role, text.String())
+	return tx.PutSaid(at, Said{Role: role, Text: text})
+}
+
+// Said is an entry other than a tool call.
+type Said struct {
+	Role, Action string
+	Input, Text  redact.Text
+}
+
+// PutSaid stores such an entry.
+func (tx *Tx) PutSaid(at Slot, said Said) error {
+	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, action, input, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET action = excluded.action, input = excluded.input, text = excluded.text
+		WHERE (action, input, text) <> (excluded.action, excluded.input, excluded.text)`, said.Role, said.Action, said.Input.String(), said.Text.String())
 }
 
 // InputLimit is how much of an observation a call's input may take. Its output has the rest.
@@ -78,67 +180,59 @@ type Call struct {
 
 // PutCall stores a tool call, keeping any result that it already has.
 func (tx *Tx) PutCall(at Slot, call Call) error {
-	for _, file := range (Entry{files: call.Files.String()}).Files() {
-		file = slashed(file)
-		if err := tx.run("INSERT OR IGNORE INTO touched VALUES (?, ?, ?)", path.Base(file), at.Memory, file); err != nil {
-			return err
-		}
+	if err := tx.addTouches(at.Memory, Entry{files: call.Files.String()}); err != nil {
+		return err
 	}
-	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, role, tool, action, files, input) VALUES (?, ?, ?, 'tool', ?, ?, ?, ?)
+	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, tool, action, files, input) VALUES (?, ?, ?, ?, ?, 'tool', ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET tool = excluded.tool, action = excluded.action, files = excluded.files, input = excluded.input
 		WHERE (tool, action, files, input) <> (excluded.tool, excluded.action, excluded.files, excluded.input)`,
 		call.Tool.String(), call.Action, call.Files.String(), call.Input.String())
 }
 
 func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
-	changed, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key}, values...)...)
+	changed, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
 	if changed {
 		tx.markChanged(at.Memory)
 	}
 	return err
 }
 
-// PutResult completes a stored call. output is told how many bytes the
-// observation has left. The result of a call that was not stored is dropped.
-func (tx *Tx) PutResult(session int64, key string, failed bool, output func(room int) redact.Text) error {
-	type stored struct {
-		num, memory int64
-		used        int
+// PutResult completes a stored call.
+func (tx *Tx) PutResult(call KeyedEntry, outcome string, output redact.Text) error {
+	if call.Outcome == outcome && call.Text == output.String() {
+		return nil
 	}
-	call, err := first(tx.conn, func(s *stored) []any { return []any{&s.num, &s.memory, &s.used} },
-		"SELECT num, memory, octet_length(input) FROM entries WHERE session = ? AND key = ?", session, key)
-	if call.num == 0 || err != nil {
-		return err
-	}
-	outcome := OutcomeOK
-	if failed {
-		outcome = OutcomeFailed
-	}
-	changed, err := tx.change("UPDATE entries SET outcome = ?2, text = ?3 WHERE num = ?1 AND (outcome, text) <> (?2, ?3)",
-		call.num, outcome, output(redact.ObservationLimit-call.used).String())
-	if changed {
-		tx.markChanged(call.memory)
-	}
-	return err
+	tx.markChanged(call.Memory)
+	return tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
 }
 
-func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
-
-// MemoriesTouching lists the memories whose tools named file: an absolute
-// path, or the end of one.
-func (v View) MemoriesTouching(file string) (map[int64]bool, error) {
-	type touch struct {
-		memory    int64
-		dir, path string
+// MoveEntry gives a stored entry the memory, the time and the position of a slot.
+func (tx *Tx) MoveEntry(e KeyedEntry, to Slot) error {
+	err := tx.run("UPDATE entries SET memory = ?, time = ?, follows = ? WHERE num = ?", to.Memory, to.Time, to.Follows, e.num)
+	if err != nil || to.Memory == e.Memory {
+		return err
 	}
-	file = slashed(file)
-	touches, err := list(v.conn, func(t *touch) []any { return []any{&t.memory, &t.dir, &t.path} },
-		"SELECT t.memory, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", path.Base(file))
-	nums := map[int64]bool{}
-	for _, t := range touches {
-		if t.path == file || strings.HasSuffix(t.path, "/"+file) || strings.HasSuffix("/"+path.Join(slashed(t.dir), t.path), "/"+file) {
-			nums[t.memory] = true
+	tx.markChanged(to.Memory)
+	return cmp.Or(tx.addTouches(to.Memory, e.Entry), tx.removed(e))
+}
+
+// DeleteEntry deletes a stored entry.
+func (tx *Tx) DeleteEntry(e KeyedEntry) error {
+	return cmp.Or(tx.run("DELETE FROM entries WHERE num = ?", e.num), tx.removed(e))
+}
+
+// removed follows an entry's leaving its memory, which goes if that leaves it empty.
+func (tx *Tx) removed(e KeyedEntry) error {
+	tx.markChanged(e.Memory)
+	for _, file := range e.Files() {
+		err := tx.run(`DELETE FROM touched WHERE name = ?1 AND memory = ?2 AND path = ?3
+			AND NOT EXISTS (SELECT 1 FROM entries WHERE memory = ?2 AND instr(files, ?4))`, path.Base(slashed(file)), e.Memory, slashed(file), file)
+		if err != nil {
+			return err
 		}
 	}
-	return nums, err
+	if others, err := first(tx.conn, column[bool], "SELECT 1 FROM entries WHERE memory = ? LIMIT 1", e.Memory); others || err != nil {
+		return err
+	}
+	return tx.DeleteMemory(e.Memory)
 }

@@ -77,16 +77,21 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
 // drops the sessions left empty, and has the index and the file made again.
 func (tx *Tx) FinishErasure() error {
+	return cmp.Or(tx.DropEmptySessions(), tx.script(`
+		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
+			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND project = sessions.project);
+		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
+		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`))
+}
+
+// DropEmptySessions deletes the sessions that have no memory left.
+func (tx *Tx) DropEmptySessions() error {
 	const empty = "(SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num))"
 	return tx.script(`
 		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;
 		DELETE FROM saves WHERE session IN ` + empty + `;
 		UPDATE files SET session = 0 WHERE session IN ` + empty + `;
-		DELETE FROM sessions WHERE num IN ` + empty + `;
-		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
-			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND project = sessions.project);
-		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
-		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`)
+		DELETE FROM sessions WHERE num IN ` + empty)
 }
 
 // Unscrubbed returns the number of the latest erasure if its text may still be

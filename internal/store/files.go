@@ -14,12 +14,14 @@ type File struct {
 	Unrecognised bool
 	Missing      bool
 	Document     bool
+	// Readers is the version of the readers that read it.
+	Readers int
 }
 
-const fileColumns = "path, session, offset, state, size, mtime, identity, skipped, unrecognised, missing, document"
+const fileColumns = "path, session, offset, state, size, mtime, identity, skipped, unrecognised, missing, document, readers"
 
 func (f *File) fields() []any {
-	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Identity, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document}
+	return []any{&f.Path, &f.Session, &f.Offset, &f.State, &f.Size, &f.ModTime, &f.Identity, &f.Skipped, &f.Unrecognised, &f.Missing, &f.Document, &f.Readers}
 }
 
 // File returns what is known of path, which is zero for a new file.
@@ -33,17 +35,15 @@ type Stamp struct {
 	Size, ModTime     int64
 	Identity          int64
 	Document, Missing bool
-	// State is the cursor's, and only for a file that gave nothing or was not understood.
-	State  []byte
-	Offset int64
+	Readers           int
 }
 
 // Stamps lists every file that has been read.
 func (v View) Stamps() ([]Stamp, error) {
 	return list(v.conn, func(s *Stamp) []any {
-		return []any{&s.Path, &s.Size, &s.ModTime, &s.Identity, &s.Document, &s.Missing, &s.Offset, &s.State}
+		return []any{&s.Path, &s.Size, &s.ModTime, &s.Identity, &s.Document, &s.Missing, &s.Readers}
 	},
-		"SELECT path, size, mtime, identity, document, missing, offset, iif(unrecognised OR session = 0, state, NULL) FROM files")
+		"SELECT path, size, mtime, identity, document, missing, readers FROM files")
 }
 
 // FilesWithProblems lists the files with skipped lines or an unknown shape.
@@ -54,6 +54,6 @@ func (v View) FilesWithProblems() ([]File, error) {
 
 // PutFile records f.
 func (tx *Tx) PutFile(f File) error {
-	return tx.run("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document)
+	return tx.run("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document, f.Readers)
 }

@@ -5,10 +5,16 @@ import (
 	"time"
 )
 
+// current is a condition on a memory m: it was neither rewound nor imported from another agent.
+const current = "m.sender <> 'import' AND m.id NOT IN undone"
+
+// lasting is current, and leaves out a script's run that changed no file.
+const lasting = current + " AND (m.sender <> 'script' OR EXISTS (SELECT 1 FROM entries WHERE memory = m.num AND action IN ('edit', 'commit')))"
+
 // ExchangesAtEnds lists, in order, the first and the last few of a session's
-// exchanges after a memory.
+// current exchanges after a memory.
 func (v View) ExchangesAtEnds(session, after int64, opening, latest int) ([]int64, error) {
-	const exchanges = "SELECT num FROM memories WHERE session = ?1 AND kind = 'exchange' AND num > ?2 ORDER BY num"
+	const exchanges = "SELECT num FROM memories m WHERE session = ?1 AND kind = 'exchange' AND num > ?2 AND " + current + " ORDER BY num"
 	return list(v.conn, column[int64], "SELECT num FROM memories WHERE num IN ("+exchanges+" LIMIT ?3) OR num IN ("+exchanges+" DESC LIMIT ?4) ORDER BY time, num",
 		session, after, opening, latest)
 }
@@ -29,17 +35,18 @@ func listRecent[T any](v View, fields func(*T) []any, query string, args ...any)
 	return list(v.conn, fields, query, append(args, int64(math.MaxInt64))...)
 }
 
-// RecentSessions lists a project's latest sessions that have work of their own.
+// RecentSessions lists a project's latest sessions that have lasting work of their own.
 func (v View) RecentSessions(project int64, limit int) ([]BranchedSession, error) {
 	return listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
 		`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
-		FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3 ORDER BY updated DESC LIMIT ?2`, project, limit)
+		FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3
+		AND EXISTS (SELECT 1 FROM memories m WHERE session = s.num AND kind = 'exchange' AND `+lasting+`) ORDER BY updated DESC LIMIT ?2`, project, limit)
 }
 
 // RecentMemories lists a project's latest exchanges and current notes, but for one session's.
 func (v View) RecentMemories(project, except int64, limit int) ([]int64, error) {
 	return listRecent(v, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
-		WHERE project = ?1 AND time < ?4 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2)
+		WHERE project = ?1 AND time < ?4 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2) AND `+lasting+`
 			AND (kind <> 'note' OR NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num))
 		ORDER BY time DESC, num DESC LIMIT ?3`, project, except, limit)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,21 +31,41 @@ type Memory struct {
 	Origin     string
 	MarkedCopy bool
 	Duplicate  bool
+	// Sender is empty where a person sent the prompt.
+	Sender string
 
 	// These are filled on reading only.
 	Agent, SessionID, ProjectName string
-	Entries                       []Entry
+	Entries, Annotations          []Entry
+	// Undone is set for an exchange that was rewound.
+	Undone bool
 	// Note is set for a note.
 	Note *Note
 }
 
 // Prompt returns the text that opened m, or "".
 func (m Memory) Prompt() string {
-	if len(m.Entries) == 0 || m.Entries[0].Role != RolePrompt {
+	if len(m.Entries) == 0 || m.Entries[0].Role != RolePrompt || m.Entries[0].IsRemark() {
 		return ""
 	}
 	return m.Entries[0].Text
 }
+
+// Answer returns the reply with which m ends, or "" if it broke off before one.
+func (m Memory) Answer() string {
+	for _, e := range slices.Backward(m.Entries) {
+		switch {
+		case e.Role == RoleReply && e.Action == "":
+			return e.Text
+		case e.Role != RoleTool || e.Action != "" || e.Outcome != OutcomeOK:
+			return "" // only bookkeeping, such as a to-do list, may follow an answer
+		}
+	}
+	return ""
+}
+
+// All returns the entries and then the annotations: all of m that can be searched.
+func (m Memory) All() []Entry { return slices.Concat(m.Entries, m.Annotations) }
 
 // FromHooks reports whether m was built from hooks' payloads.
 func (m Memory) FromHooks() bool { return strings.HasPrefix(m.Key, HookKey) }
@@ -63,14 +84,22 @@ const (
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	m, err := first(v.conn, func(m *Memory) []any {
 		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Agent, &m.SessionID, &m.ProjectName}
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Agent, &m.SessionID, &m.ProjectName}
 	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, m.duplicate, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
+			m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
-	if m.Entries, err = v.entries(num, detail); m.Kind == kinds.Note && err == nil {
+	entries, err := v.entries(num, detail)
+	for _, entry := range entries {
+		if entry.Role == RoleAnnotation {
+			m.Annotations = append(m.Annotations, entry)
+		} else {
+			m.Entries = append(m.Entries, entry)
+		}
+	}
+	if m.Kind == kinds.Note && err == nil {
 		m.Note, err = v.noteOf(num)
 	}
 	return m, err
@@ -108,6 +137,13 @@ func (v View) MemoryByID(id string) (Memory, error) {
 func (v View) MemoryOrigin(id string) (num int64, origin string, err error) {
 	m, err := first(v.conn, func(m *Memory) []any { return []any{&m.Num, &m.Origin} }, "SELECT num, origin FROM memories WHERE id = ?", id)
 	return m.Num, m.Origin, err
+}
+
+// NameBefore returns the origin, or else the id, of the exchange before a stored
+// memory. For one that is not stored, previous is the id of that exchange.
+func (v View) NameBefore(num int64, previous string) (string, error) {
+	return first(v.conn, column[string],
+		"SELECT iif(origin = '', id, origin) FROM memories WHERE num = (SELECT previous FROM memories WHERE num = ?1) OR ?1 = 0 AND id = ?2", num, previous)
 }
 
 // MemoriesStarting returns up to two memories whose id starts with prefix.
@@ -154,9 +190,9 @@ func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 			return 0, err
 		}
 	}
-	num, err := tx.insert(`INSERT INTO memories (id, key, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.ID, m.Key, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate)
+	num, err := tx.insert(`INSERT INTO memories (id, key, kind, session, project, previous, time, message_id, dir, branch, path, human, origin, marked_copy, duplicate, sender)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.ID, m.Key, m.Kind, m.Session, m.Project, m.Previous, m.Time.UnixMilli(), m.MessageID, m.Dir, m.Branch, m.Path, m.Human, m.Origin, m.MarkedCopy, m.Duplicate, m.Sender)
 	tx.markChanged(num)
 	return num, err
 }

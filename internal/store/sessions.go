@@ -22,6 +22,8 @@ type Session struct {
 	SavedAt int
 	// Ended is set if the agent said so, and has written nothing much later.
 	Ended bool
+	// Scripted is set if a script sent its latest prompt.
+	Scripted bool
 }
 
 // Age orders sessions that share messages. A fork keeps its parent's
@@ -39,11 +41,12 @@ func (a Age) Before(b Age) bool {
 }
 
 const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.file_born, s.first_size,
-	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at, s.ended > 0 AND s.ended + 5000 > s.updated`
+	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at, s.ended > 0 AND s.ended + 5000 > s.updated,
+	coalesce((SELECT sender = 'script' FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), 0)`
 
 func (s *Session) fields() []any {
 	return []any{&s.Num, &s.Agent, &s.ID, &s.Project, &s.Dir, &s.Age.Born, &s.Age.FileTime, &s.Age.FileSize,
-		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt, &s.Ended}
+		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt, &s.Ended, &s.Scripted}
 }
 
 // Session returns the agent's session with that id, or the zero Session.
@@ -66,10 +69,11 @@ func (v View) HookSession(agent, id, path string) (Session, error) {
 type ListedSession struct {
 	Session
 	ProjectID, Workspace, ProjectName string
-	Title                             string
 	SourceMissing                     bool
-	// Saves is for the caller to fill.
-	Saves []Save
+	// The rest is for the caller to fill.
+	Title       string
+	Saves       []Save
+	Annotations []KeyedEntry
 }
 
 // PageKey returns where s stands among sessions.
@@ -86,10 +90,8 @@ type SessionFilter struct {
 // Sessions lists sessions, newest first.
 func (v View) Sessions(f SessionFilter) ([]ListedSession, error) {
 	return list(v.conn, func(s *ListedSession) []any {
-		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.Title, &s.SourceMissing)
+		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.SourceMissing)
 	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name,
-		coalesce((SELECT substr(e.text, 1, 200) FROM memories m JOIN entries e ON e.memory = m.num
-			WHERE m.session = s.num AND m.kind = 'exchange' AND e.role = 'prompt' AND e.text <> '' ORDER BY m.time, m.num LIMIT 1), ''),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
 		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) AND ?2 IN ('', agent) AND ?3 IN ('', id)
 			AND (updated < ?4 OR updated = ?4 AND (id, agent) > (SELECT id, agent FROM sessions WHERE num = ?5))

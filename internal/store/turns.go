@@ -43,13 +43,9 @@ func (tx *Tx) RenameSession(num int64, agent, id string) error {
 	return tx.run("UPDATE sessions SET agent = ?, id = ? WHERE num = ?", agent, id, num)
 }
 
-// StoredCall is where a tool call is kept, and how it ended.
-type StoredCall struct{ MemoryKey, Outcome string }
-
-// CallAt returns the session's call under key, or the zero StoredCall.
-func (v View) CallAt(session int64, key string) (StoredCall, error) {
-	return first(v.conn, func(c *StoredCall) []any { return []any{&c.MemoryKey, &c.Outcome} },
-		"SELECT m.key, e.outcome FROM entries e JOIN memories m ON m.num = e.memory WHERE e.session = ? AND e.key = ?", session, key)
+// MemoryKey returns the key of a memory, or "".
+func (v View) MemoryKey(num int64) (string, error) {
+	return first(v.conn, column[string], "SELECT key FROM memories WHERE num = ?", num)
 }
 
 // Withdraw deletes a memory that another is taking the place of, and returns its

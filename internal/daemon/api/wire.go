@@ -48,17 +48,27 @@ func wireSession(s store.ListedSession) rpc.Session {
 	saves := wireAll(s.Saves, func(save store.Save) rpc.Save {
 		return rpc.Save{Time: save.Time, Reason: save.Reason, Through: save.Through, Checkpoint: save.Checkpoint, Asked: save.Asked, Answered: save.Answered}
 	})
-	return rpc.Session{
+	session := rpc.Session{
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
-		Started: s.Started, Updated: s.Updated, Title: plain.Cut(plain.Line(s.Title), 120), SourceMissing: s.SourceMissing,
-		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves,
+		Started: s.Started, Updated: s.Updated, Title: s.Title, SourceMissing: s.SourceMissing,
+		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves, Scripted: s.Scripted,
 	}
+	for _, a := range s.Annotations {
+		switch a.Action {
+		case store.ActionCommit:
+			session.Commits = append(session.Commits, rpc.Commit{Hash: a.Input, Subject: a.Text})
+		case store.ActionPullRequest:
+			session.PullRequests = append(session.PullRequests, a.Text)
+		}
+	}
+	return session
 }
 
 func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
 		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: titleOf(h.Memory),
+		Undone: h.Undone, Imported: h.Sender == store.SenderImport,
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))
@@ -69,19 +79,32 @@ func wireHit(h recall.Hit) rpc.Hit {
 func titleOf(m store.Memory) string {
 	const longest = 120
 	for _, entry := range m.Entries {
-		if title := plain.Line(plain.Cut(strings.TrimSpace(recall.Shown(entry)), 8*longest)); title != "" {
+		if title := plain.Line(plain.Cut(strings.TrimSpace(entry.Shown()), 8*longest)); title != "" {
 			return plain.Cut(title, longest)
 		}
 	}
 	return ""
 }
 
+func wirePart(entry store.Entry) rpc.Part {
+	part := rpc.Part{Role: entry.Role, Text: entry.Text, Tool: entry.Tool, Input: entry.Input}
+	switch {
+	case entry.Role != store.RoleTool:
+		part.Kind, part.Text, part.Input = entry.Action, entry.Shown(), ""
+	case entry.Outcome == store.OutcomeRefused:
+		part.Refused = true
+	case entry.Outcome != store.OutcomeUnknown:
+		part.Outcome = entry.Outcome
+	}
+	return part
+}
+
 func wireMemory(m store.Memory) rpc.Memory {
 	out := rpc.Memory{Hit: wireOpening(m), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
 	var texts []string
 	for _, entry := range m.Entries {
-		out.Parts = append(out.Parts, rpc.Part{Role: entry.Role, Text: entry.Text, Tool: entry.Tool, Input: entry.Input, Outcome: entry.Outcome})
-		texts = append(texts, strings.TrimRight(recall.Shown(entry), "\n"))
+		out.Parts = append(out.Parts, wirePart(entry))
+		texts = append(texts, strings.TrimRight(entry.Shown(), "\n"))
 		for _, file := range entry.Files() {
 			if !slices.Contains(out.Files, file) {
 				out.Files = append(out.Files, file)

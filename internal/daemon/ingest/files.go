@@ -148,22 +148,30 @@ func resolved(files []watcher.File) []watcher.File {
 
 // sinceLastRun drops the files that have not changed since they were read, and
 // adds those that the scan did not find: they are gone, or a hook named them.
+// It keeps those that better readers than the last run's may get more from.
 func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 	stamps := make(map[string]store.Stamp, len(f.stamps))
 	for _, stamp := range f.stamps {
 		stamps[stamp.Path] = stamp
 	}
 	f.stamps = nil
+	var outdated []watcher.File
 	unchanged := func(file watcher.File) bool {
 		stamp, known := stamps[file.Path]
 		delete(stamps, file.Path)
-		// This release may understand what an earlier one did not.
-		outdated := stamp.State != nil && transcript.Cursor{Offset: stamp.Offset, State: stamp.State}.Outdated()
-		if !known || outdated || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
+		if !known || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
 			return false
 		}
 		info, err := os.Stat(file.Path)
-		return err == nil && disk.Identity(info) == stamp.Identity
+		if err != nil || disk.Identity(info) != stamp.Identity {
+			return false
+		}
+		if stamp.Readers < transcript.Version && !stamp.Document {
+			// It is read again, once all that has changed is stored.
+			file.ModTime = file.ModTime.AddDate(-100, 0, 0)
+			outdated = append(outdated, file)
+		}
+		return true
 	}
 	files = slices.DeleteFunc(files, unchanged)
 	for path, stamp := range stamps {
@@ -182,5 +190,5 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 			}
 		}
 	}
-	return files
+	return append(files, outdated...)
 }

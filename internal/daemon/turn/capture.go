@@ -7,6 +7,7 @@ import (
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/text/clienttext"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
@@ -14,8 +15,9 @@ import (
 
 // capture does for an event all that does not need the agent to be listening.
 func (h *Handler) capture(ctx context.Context, event rpc.Event, spooled bool) (*call, error) {
-	if event.Name == rpc.EventPrompt && strings.TrimSpace(event.Prompt) != "" && promptIn(event).Text == "" {
-		return &call{}, nil // it is all our own words
+	ownWords := event.Name == rpc.EventPrompt && strings.TrimSpace(event.Prompt) != "" && promptIn(event).Text == ""
+	if ownWords || clienttext.IsObserverDir(event.Cwd) {
+		return &call{}, nil
 	}
 	c, err := h.resolve(ctx, event, spooled)
 	if err != nil {
@@ -25,7 +27,7 @@ func (h *Handler) capture(ctx context.Context, event rpc.Event, spooled bool) (*
 	switch {
 	case c.capture.State == policy.Held:
 		return c, h.hold(c)
-	case c.capture.State != policy.On:
+	case c.capture.State != policy.On, opensTurn && clienttext.IsObservation(c.Prompt):
 		if opensTurn { // its turn may outlast the pause, and must stay out whole
 			c.Prompt, c.Withheld = "", true
 			h.pending.add(c.Event)

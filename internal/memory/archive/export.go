@@ -103,10 +103,11 @@ func (x exporter) memories() error {
 		out := &Memory{
 			ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: x.projectIDs[m.Project], Time: m.Time.UnixMilli(),
 			Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
+			Sender: m.Sender, Undone: m.Undone,
 		}
 		for _, e := range entries {
 			out.Entries = append(out.Entries, Entry{
-				Key: e.Key, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
+				Key: e.Key, Time: e.Time, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
 			})
 		}
 		summaries, err := x.ArchivedSummaries(m.Num)

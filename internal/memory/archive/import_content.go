@@ -75,6 +75,7 @@ func (s *importStep) putMemory(r *Memory) error {
 	m := store.Memory{
 		ID: r.ID, Key: r.Key, Kind: r.Kind, Agent: r.Agent, SessionID: r.Session, Time: time.UnixMilli(r.Time), MessageID: r.MessageID,
 		Dir: s.paths.Map(r.Dir), Branch: s.Redactor.Text(r.Branch).String(), Human: r.Human, Origin: r.Origin, MarkedCopy: r.MarkedCopy,
+		Sender: r.Sender,
 	}
 	if len(r.Entries) > 0 && r.Entries[0].Role == store.RolePrompt {
 		m.Entries = []store.Entry{{Role: r.Entries[0].Role, Text: s.Redactor.Prompt(r.Entries[0].Text).String()}}
@@ -110,7 +111,13 @@ func (s *importStep) putMemory(r *Memory) error {
 		return err
 	}
 	for _, e := range entries {
-		err = cmp.Or(err, s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: e.Key}, e))
+		err = cmp.Or(err, s.putEntry(store.Slot{Memory: num, Session: stored.Num, Key: e.Key, Time: e.Time}, e))
+	}
+	if r.Undone {
+		err = cmp.Or(err, s.Tx.MarkUndone(m.ID))
+	}
+	if m.Kind != kinds.Checkpoint && slices.ContainsFunc(entries, func(e Entry) bool { return e.Time == 0 }) {
+		err = cmp.Or(err, s.Tx.MarkCorrected(num, false))
 	}
 	if !s.incomplete[session] {
 		for _, summary := range r.Summaries {
@@ -135,11 +142,16 @@ func (s *importStep) replacedHere(m store.Memory) (bool, error) {
 // allowedEntries returns what may be kept of a memory, and whether that is all of it.
 func (s *importStep) allowedEntries(r *Memory, at, began *policy.Site) (entries []Entry, whole bool, err error) {
 	exchange, whole := cmp.Or(r.Origin, r.ID), true
+	leftOut := false // whether the latest call or its result is
 	for _, e := range r.Entries {
+		if leftOut && e.comesOfCall() {
+			continue
+		}
+		leftOut = false
 		e.Files = s.paths.MapAll(e.Files)
 		tombstoned, err := s.tombstoned(tombstone.Entry(exchange, e.Key))
 		if tombstoned || err != nil || e.Role == store.RoleTool && s.ignoresCall(at, began, e) {
-			whole = false
+			whole, leftOut = false, true
 			if err != nil {
 				return nil, false, err
 			}
@@ -149,12 +161,18 @@ func (s *importStep) allowedEntries(r *Memory, at, began *policy.Site) (entries 
 			if tombstoned, err = s.tombstoned(tombstone.Result(exchange, e.Key)); err != nil {
 				return nil, false, err
 			} else if tombstoned {
-				e.Outcome, e.Text, whole = "", "", false
+				e.Outcome, e.Text = "", ""
+				whole, leftOut = false, true
 			}
 		}
 		entries = append(entries, e)
 	}
 	return entries, whole, nil
+}
+
+// comesOfCall reports whether e was taken from the tool call before it, or from its result.
+func (e Entry) comesOfCall() bool {
+	return e.Role != store.RoleTool && e.Action != "" && e.Action != store.ActionTitle && e.Action != store.ActionName
 }
 
 func (s *importStep) count(memories int, present, keep bool) {
@@ -236,10 +254,11 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 		if here.Role != "" && (here.Role != e.Role || here.Text == e.Text || !strings.HasPrefix(e.Text, here.Text)) {
 			return nil
 		}
-		if e.Role != store.RoleReply {
-			return s.Tx.PutText(slot, e.Role, redactor.Prompt(e.Text))
+		said := store.Said{Role: e.Role, Action: e.Action, Input: redactor.Prompt(e.Input), Text: redactor.Prompt(e.Text)}
+		if e.Role == store.RoleReply {
+			said.Text = redactor.Text(e.Text)
 		}
-		return s.Tx.PutText(slot, e.Role, redactor.Text(e.Text))
+		return s.Tx.PutSaid(slot, said)
 	}
 	if here.Role == "" {
 		err = s.Tx.PutCall(slot, store.Call{
@@ -250,8 +269,10 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 	if e.Outcome == "" || here.Outcome != "" || err != nil {
 		return err
 	}
-	failed := e.Outcome == store.OutcomeFailed
-	return s.Tx.PutResult(slot.Session, e.Key, failed, func(room int) redact.Text { return redactor.Output(e.Text, failed, room) })
+	if here, err = s.v.EntryAt(slot.Session, slot.Key); err != nil {
+		return err
+	}
+	return s.Tx.PutResult(here, e.Outcome, redactor.Output(e.Text, e.Outcome == store.OutcomeFailed, redact.ObservationLimit-len(here.Input)))
 }
 
 func (im *importer) documentDir(r *Document) string {

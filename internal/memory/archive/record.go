@@ -17,7 +17,7 @@ import (
 )
 
 // Version is the newest version of the format.
-const Version = 1
+const Version = 2
 
 const formatName = "aforesaid-archive"
 
@@ -128,6 +128,8 @@ type Memory struct {
 	Origin     string    `json:"origin,omitempty"`
 	Human      bool      `json:"human,omitempty"`
 	MarkedCopy bool      `json:"marked_copy,omitempty"`
+	Sender     string    `json:"sender,omitempty"`
+	Undone     bool      `json:"undone,omitempty"`
 	Entries    []Entry   `json:"entries,omitempty"`
 	Summaries  []Summary `json:"summaries,omitempty"`
 }
@@ -162,7 +164,9 @@ type Handoff struct {
 
 // Entry is one step of a memory.
 type Entry struct {
-	Key     string   `json:"key"`
+	Key string `json:"key"`
+	// Time is zero for an entry that the readers of archive version 1 stored.
+	Time    int64    `json:"time,omitempty"`
 	Role    string   `json:"role"`
 	Tool    string   `json:"tool,omitempty"`
 	Action  string   `json:"action,omitempty"`
@@ -237,11 +241,13 @@ func (h *Handoff) check() error { return errors.Join(need("id", h.ID), need("pro
 func (u *Use) check() error     { return need("outcome", u.Outcome) }
 
 func (m *Memory) check() error {
-	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, kinds.Exchange, kinds.Observation, kinds.Checkpoint))
+	err := errors.Join(need("id", m.ID), need("project", m.Project), oneOf("kind", m.Kind, kinds.Exchange, kinds.Observation, kinds.Checkpoint),
+		oneOf("sender", m.Sender, "", store.SenderScript, store.SenderImport))
 	for _, e := range m.Entries {
-		err = cmp.Or(err, oneOf("role", e.Role, store.RolePrompt, store.RoleReply, store.RoleTool, store.RoleText),
-			oneOf("action", e.Action, "", store.ActionRun, store.ActionRead, store.ActionEdit),
-			oneOf("outcome", e.Outcome, "", store.OutcomeOK, store.OutcomeFailed))
+		err = cmp.Or(err, oneOf("role", e.Role, store.RolePrompt, store.RoleReply, store.RoleTool, store.RoleText, store.RoleAnnotation),
+			oneOf("action", e.Action, "", store.ActionRun, store.ActionRead, store.ActionEdit, store.ActionPlan, store.ActionFeedback, store.ActionAnswer,
+				store.ActionTitle, store.ActionName, store.ActionCommit, store.ActionPullRequest),
+			oneOf("outcome", e.Outcome, "", store.OutcomeOK, store.OutcomeFailed, store.OutcomeUnknown, store.OutcomeRefused))
 	}
 	return err
 }

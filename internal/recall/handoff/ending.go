@@ -18,6 +18,8 @@ var (
 	decoration = pattern.Lazy(`^[#>]+ *|^[|:\- ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
 )
 
+const stateBytes = 1100
+
 // answerLines keeps an answer's lists and tables apart, and its short blocks of
 // code: those are commit hashes, commands and results.
 func answerLines(answer string) (lines []string) {
@@ -49,7 +51,6 @@ func answerLines(answer string) (lines []string) {
 
 // readEnding takes the state and the open ends from the last answer.
 func (w *work) readEnding(answer string) {
-	const width = 1100
 	answer = prose.BothEnds(answer, 6000)
 	said := proseSentences(answer)
 	for at, s := range said {
@@ -71,7 +72,7 @@ func (w *work) readEnding(answer string) {
 			lines = append(lines, strings.Join(rest, " "))
 		}
 	}
-	w.state = indented(lines, width)
+	w.state = indented(lines, stateBytes)
 }
 
 // indented joins as many lines as fit.
@@ -86,21 +87,32 @@ func indented(lines []string, width int) string {
 	return plain.Cut(text, width)
 }
 
-// interruption says how an exchange broke off, or "" if it ends with an answer.
-func interruption(m store.Memory) string {
-	if len(m.Entries) == 0 {
-		return ""
+// readInterruption says where the last turn broke off, and takes the state from the answer before.
+func (w *work) readInterruption(exchanges []store.Memory) {
+	for _, m := range slices.Backward(exchanges) {
+		if answer := m.Answer(); answer != "" {
+			w.state = indented(answerLines(prose.BothEnds(answer, 6000)), stateBytes)
+			break
+		}
 	}
-	switch end := m.Entries[len(m.Entries)-1]; end.Role {
-	case store.RoleTool:
-		action := cmp.Or(end.Action, plain.Line(end.Tool))
-		input := plain.Line(end.Input)
+	m := exchanges[len(exchanges)-1]
+	if len(m.Entries) == 0 {
+		return
+	}
+	switch end := m.Entries[len(m.Entries)-1]; {
+	case end.Action == store.ActionPlan && end.Role == store.RoleReply:
+		w.next = []string{"It ended with a plan: " + subjectOf(end, 260)}
+	case end.Role == store.RoleTool:
+		input := end.Input
 		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
 			input = relative(m.Dir, files[0])
 		}
-		return "The last turn has no final answer. Its last step: " + action + " `" + plain.Cut(input, commandWidth) + "`"
-	case store.RolePrompt:
-		return "Asked last, with no final answer: " + brief(end.Text, 260)
+		step := cmp.Or(end.Action, plain.Line(end.Tool)) + " " + quoted(input)
+		if end.Outcome == store.OutcomeRefused {
+			step += ", which was refused"
+		}
+		w.next = []string{"The last turn has no final answer. Its last step: " + step}
+	case end.Role == store.RolePrompt:
+		w.next = []string{"Said last, with no answer: " + subjectOf(end, 260)}
 	}
-	return ""
 }

@@ -217,7 +217,7 @@ func gist(m store.Memory, width int, told string) string {
 		if entry.Role == store.RoleReply {
 			answer = entry.Text
 		} else if entry.Role != store.RoleTool && asked == "" {
-			asked = entry.Text
+			asked = subjectOf(entry, 4*width)
 		}
 	}
 	answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " ")

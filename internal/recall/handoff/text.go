@@ -29,11 +29,14 @@ func (w work) text(limit int) string {
 		need  int // from 1, the greatest
 	}
 	sections := []section{
+		{"Earlier in the session", w.earlier, 6},
 		{"Goal", []string{w.goal}, 1},
 		{"Later requests", w.requests, 4},
 		{"Constraints", w.constraints, 3},
-		{"Decisions", w.decisions, 6},
+		{"Said on refusing a step", w.remarks, 5},
+		{"Decisions", w.decisions, 4},
 		{"Files changed", []string{fileList(w.files, 520)}, 2},
+		{"Committed", w.commits, 3},
 		{"Failing", w.failing, 2},
 		{"Passed", []string{strings.Join(w.passed, ", ")}, 4},
 		{"Its own summary", []string{w.summary}, 6},

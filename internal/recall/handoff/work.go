@@ -10,189 +10,115 @@ import (
 	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
-	"aforesaid/internal/text/words"
+	"aforesaid/internal/text/shell"
 )
 
-// work is what a run of exchanges amounts to, found by rule and with no model.
+// work is what a run of exchanges amounts to. A section that the rules are unsure of stays empty.
 type work struct {
-	goal        string
-	requests    []string // the latest, oldest first
-	constraints []string
-	decisions   []string
-	files       []string // most recently changed first
-	failing     []string
-	passed      []string
-	done        string // what it said after its last edit
-	state       string
-	next        []string
-	plan        []string // the agent's own to-do list
-	summary     string   // the agent's own, from its last save
+	// earlier has the requests that the session had moved on from.
+	earlier  []string
+	goal     string
+	requests []string // the latest since the goal, oldest first
+	// remarks are what the person said as they refused a step, apart from constraints.
+	constraints, remarks []string
+	decisions            []string
+	files                []string // most recently changed first
+	commits              []string
+	failing, passed      []string
+	done                 string // what it said after its last edit
+	state                string
+	next                 []string
+	plan                 []string // the agent's own to-do list
+	summary              string   // the agent's own, from its last save
 }
 
 // summarise reads exchanges in order. reply, if not empty, is the last one's
 // final answer, which may not have reached its transcript yet.
 func summarise(exchanges []store.Memory, reply string) (w work) {
-	var asked []string
-	var firstPrompt, lastAnswer, afterEdits string
+	if len(exchanges) == 0 {
+		return w
+	}
 	var runs []run
-	var todo plan
+	var todo todoList
+	var afterEdits string
 	var planned, edits int
 	for at, m := range exchanges {
-		var answer string
 		before := edits
 		for _, entry := range m.Entries {
+			changed := changedFiles(entry, m.Dir, exchanges[0].Dir)
+			for _, file := range changed {
+				w.files = moveToFront(w.files, file)
+			}
+			edits += len(changed)
 			switch {
 			case entry.Role == store.RolePrompt:
-				firstPrompt = cmp.Or(firstPrompt, entry.Text)
-				if hasSubject(entry.Text) {
-					asked = appendRequest(asked, entry.Text)
-				}
-				opening := ownWords(entry.Text)
-				w.constraints = appendSentences(w.constraints, opening, constraining().MatchString)
-				w.decisions = appendSentences(w.decisions, opening, deciding().MatchString)
-			case entry.Role == store.RoleReply:
-				answer = entry.Text
-			case entry.Action == store.ActionEdit && entry.Outcome != store.OutcomeFailed:
-				edits++
-				for _, file := range entry.Files() {
-					w.files = moveToFront(w.files, relative(m.Dir, file))
-				}
-			case entry.Action == store.ActionRun && entry.Outcome != "":
+				w.readPerson(entry)
+			case entry.Action == store.ActionRun && entry.Outcome != store.OutcomeRefused:
 				runs = append(runs, run{entry, edits})
 			case todo.follow(entry):
 				planned = at
 			}
 		}
-		w.decisions = appendSentences(w.decisions, answer, deciding().MatchString)
-		lastAnswer = cmp.Or(answer, lastAnswer)
+		w.readAnnotations(m.Annotations)
+		answer := m.Answer()
+		w.decisions = appendSentences(w.decisions, answer, isAgentsDecision)
 		if edits > before {
 			afterEdits = answer
 		}
 	}
-	w.readRequests(asked)
-	w.goal = cmp.Or(w.goal, brief(firstPrompt, 420)) // "fix the bug" is better than nothing
+	w.readRequests(exchanges)
 	w.failing, w.passed = outcomes(runs, edits)
-	w.readEnding(cmp.Or(reply, lastAnswer))
-	if afterEdits != lastAnswer { // a session may end in small talk
+
+	ending := exchanges[len(exchanges)-1]
+	lastAnswer := cmp.Or(reply, ending.Answer())
+	if lastAnswer != "" {
+		w.readEnding(lastAnswer)
+	} else {
+		w.readInterruption(exchanges)
+	}
+	if afterEdits != lastAnswer && w.state != indented(answerLines(afterEdits), stateBytes) { // a session may end in small talk
 		w.done = indented(answerLines(prose.BothEnds(afterEdits, 6000)), 500)
 	}
-	if reply == "" && len(exchanges) > 0 {
-		if broken := interruption(exchanges[len(exchanges)-1]); broken != "" {
-			w.next = slices.Insert(w.next, 0, broken)
-		}
-	}
-	if planned >= len(exchanges)-3 { // agents leave an old list unticked
+	// Agents leave a list unticked, also when they have finished.
+	if planned == len(exchanges)-1 || planned >= len(exchanges)-3 && len(w.commits) == 0 {
 		w.plan = todo.remaining()
 	}
-	w.constraints, w.decisions = last(w.unsaid(w.constraints), 4), last(w.unsaid(w.decisions), 4)
+	w.constraints = last(w.unsaid(w.constraints), 4)
+	w.remarks = last(w.remarks, 3)
+	w.decisions = last(w.unsaid(w.decisions), 4)
+	w.commits = last(w.commits, 4)
 	return w
 }
 
-// appendRequest keeps a repeated request once: as the goal, or else as the latest.
-func appendRequest(asked []string, prompt string) []string {
-	switch at := slices.Index(asked, prompt); {
-	case at == 0:
-		return asked
-	case at > 0:
-		asked = slices.Delete(asked, at, at+1)
-	}
-	return append(asked, prompt)
-}
-
-// readRequests takes the goal and the latest requests. A brief opening
-// question only leads up to the goal.
-func (w *work) readRequests(asked []string) {
-	if len(asked) == 0 {
-		return
-	}
-	w.goal, asked = brief(asked[0], 420), asked[1:]
-	if len(w.goal) < 60 && strings.HasSuffix(w.goal, "?") && len(asked) > 0 {
-		w.goal, asked = w.goal+" Then: "+brief(asked[0], 360), asked[1:]
-	}
-	for at, prompt := range last(asked, 3) {
-		width := 260
-		if at == min(len(asked), 3)-1 { // the one to carry on with
-			width = 420
-		}
-		w.requests = append(w.requests, brief(prompt, width))
+// readPerson takes constraints and decisions from something that the person said.
+func (w *work) readPerson(said store.Entry) {
+	const width = 240
+	switch text := brief(said.Text, width); {
+	case said.Action == store.ActionPlan: // the agent wrote it
+	case said.Action == store.ActionAnswer:
+		w.decisions = append(w.decisions, strings.TrimPrefix(oneLine(said.Input, width/2)+" → "+strings.TrimSuffix(text, " (Recommended)"), " → "))
+	case said.Action == store.ActionFeedback && len(appendSentences(nil, said.Text, isConstraint)) > 0:
+		w.constraints = append(w.constraints, text)
+	case said.Action == store.ActionFeedback:
+		w.remarks = append(w.remarks, text)
+	default:
+		typed := ownWords(said.Text)
+		w.constraints = appendSentences(w.constraints, typed, isConstraint)
+		w.decisions = appendSentences(w.decisions, typed, isPersonsDecision)
 	}
 }
 
-// ownWords is a prompt up to where pasted text is likely to begin.
-func ownWords(prompt string) string {
-	prompt = prompt[:min(len(prompt), 1200)]
-	own := 0
-	for line := range strings.Lines(prompt) {
-		if own > 0 && prose.IsLogLine(line) {
-			break
-		}
-		own += len(line)
-	}
-	return prompt[:own]
-}
-
-var (
-	constraining = pattern.Lazy(`(?i)(?:^|\b(?:and|but|please|we|you|it|also),? )(?:do not|don't|(?:never|always) (?:\w*[^\Ws]|\w+ss)|avoid|keep|only (?:use|touch|change))\b|` +
-		`\b(?:must|mustn't|constraints?|make sure|without (?:changing|touching|breaking|adding|introducing))\b|不要|必须`)
-	opinion  = pattern.Lazy(`(?i)\b(?:don't|do not) (?:think|know|see|understand|get|have|like)\b|\bkeep (?:going|getting|seeing)\b`)
-	deciding = pattern.Lazy(`(?i)\b(?:decided|decision|(?:we|i) chose|went with|settled on|agreed|from now on|(?:we'll|we will|let's) (?:use|go with|keep|stick with)|` +
-		`switched (?:\S+ ){0,3}to|root cause(?: is| was|: \w+))\b|决定`)
-	// Bullets, headings, table rules, emphasis and the targets of links.
-	markup = pattern.Lazy(`^(?:[-*] |[#>]+ *)|^[|:\- ]+$|\*\*|\[([^\]]*)\]\([^)]*\)`)
-	cheer  = pattern.Lazy(`(?i)^(?:perfect|excellent|great|done|good point|you're (?:absolutely )?right)[!.](?: +|$)`)
-)
-
-// hasSubject is false for "yes", "commit and push" and their like.
-func hasSubject(prompt string) bool {
-	var specifics, others int
-	words.Each(prompt[:min(len(prompt), 600)], func(token words.Token) {
-		if prose.Commonness(token.Term) == prose.Specific {
-			specifics++
-		} else {
-			others++
-		}
-	})
-	return specifics > 0 && specifics+others > 1 || others >= 6
-}
-
-// brief gives the start of what a person wrote, with the error that they pasted.
-func brief(prompt string, width int) string {
-	if len(prompt) <= width {
-		return plain.Line(prompt)
-	}
-	said, errorLines, _ := prose.Split(prose.BothEnds(prompt, 16<<10))
-	var pasted string
-	if len(errorLines) > 0 {
-		pasted = " [pasted: " + prose.Passage(errorLines[0], prose.Span{}, width/3) + "]"
-	}
-	return prose.Passage(cmp.Or(strings.Join(said, " "), prompt), prose.Span{}, width-len(pasted)) + pasted
-}
-
-// appendSentences adds the statements of text that are wanted and new.
-func appendSentences(found []string, text string, wanted func(string) bool) []string {
-	for _, s := range proseSentences(prose.BothEnds(text, 3000)) {
-		if len(s) >= 15 && !strings.HasSuffix(s, "?") && !strings.HasSuffix(s, ":") && wanted(s) && !opinion().MatchString(s) {
-			s = prose.Passage(s, prose.Span{}, 220)
-			if !slices.Contains(found, s) {
-				found = append(found, s)
-			}
+func (w *work) readAnnotations(annotations []store.Entry) {
+	for _, a := range annotations {
+		switch a.Action {
+		case store.ActionCommit:
+			// An amended commit takes the place of the one that it was.
+			subject := " " + oneLine(a.Text, 80)
+			w.commits = append(slices.DeleteFunc(w.commits, func(c string) bool { return strings.HasSuffix(c, subject) }), a.Input+subject)
+		case store.ActionPullRequest:
+			w.commits = append(w.commits, "pull request "+oneLine(a.Text, 120))
 		}
 	}
-	return found
-}
-
-// proseSentences leaves out code and pasted logs.
-func proseSentences(text string) (found []string) {
-	fenced := false
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		if strings.HasPrefix(trimmed, "```") {
-			fenced = !fenced
-		} else if trimmed != "" && !fenced && !prose.IsLogLine(line) {
-			found = append(found, prose.Sentences(markup().ReplaceAllString(trimmed, "$1"))...)
-		}
-	}
-	return slices.DeleteFunc(found, func(s string) bool { return s == "" || cheer().ReplaceAllString(s, "") == "" })
 }
 
 // unsaid drops the sentences that the goal, a request or the state has already.
@@ -201,12 +127,44 @@ func (w *work) unsaid(found []string) []string {
 	return slices.DeleteFunc(found, func(s string) bool { return strings.Contains(said, s) })
 }
 
+// changedFiles lists the files of the work that a call made in dir has changed,
+// as seen from the folder in which the session began.
+func changedFiles(call store.Entry, dir, began string) (files []string) {
+	var named []string
+	switch {
+	case call.Outcome != store.OutcomeOK && call.Outcome != "":
+	case call.Action == store.ActionEdit:
+		named = call.Files()
+	case call.Action == store.ActionRun && call.Outcome != "":
+		_, named = shell.Files(call.Input)
+	}
+	for _, file := range named {
+		if file = relative(began, absolute(dir, file)); !isScratch().MatchString(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+var (
+	// isScratch matches what lies outside the project and is temporary, or is an agent's own plan or memory.
+	isScratch  = pattern.Lazy(`^(?:/|~|[A-Za-z]:)(?:.*/)?(?:\.(?:claude|codex|gemini|qwen|copilot|cursor)/(?:plans|projects|tmp|session-state)|tmp|Temp|var/folders)/`)
+	isAbsolute = pattern.Lazy(`^(?:[/\\~]|[A-Za-z]:)`)
+)
+
+func absolute(dir, file string) string {
+	if dir == "" || isAbsolute().MatchString(file) {
+		return file
+	}
+	return dir + "/" + file
+}
+
 func relative(dir, file string) string {
-	dir, file = strings.ReplaceAll(dir, `\`, "/"), strings.ReplaceAll(file, `\`, "/")
+	dir, file = strings.ReplaceAll(dir, `\`, "/"), path.Clean(strings.ReplaceAll(file, `\`, "/"))
 	if rest, ok := strings.CutPrefix(file, dir+"/"); ok && dir != "" {
 		file = rest
 	}
-	return plain.Line(path.Clean(file))
+	return plain.Line(file)
 }
 
 func moveToFront(list []string, item string) []string {

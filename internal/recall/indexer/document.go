@@ -32,6 +32,9 @@ func Document(m store.Memory) index.Doc {
 		switch entry.Role {
 		case store.RolePrompt, store.RoleText:
 			prompt = append(prompt, entry.Text)
+			if entry.Input != "" { // the question that it answers
+				prompt = append(prompt, entry.Input)
+			}
 		case store.RoleTool:
 			actions = append(actions, entry.Input)
 			for _, file := range entry.Files() {
@@ -48,6 +51,9 @@ func Document(m store.Memory) index.Doc {
 		default:
 			reply = append(reply, entry.Text)
 		}
+	}
+	for _, annotation := range m.Annotations {
+		prompt = append(prompt, annotation.Shown())
 	}
 	if m.Note != nil {
 		actions = append(actions, m.Note.Labels)

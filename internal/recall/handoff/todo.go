@@ -11,8 +11,8 @@ import (
 	"aforesaid/internal/text/plain"
 )
 
-// plan is the to-do list that an agent keeps with its own tools.
-type plan []task
+// todoList is the to-do list that an agent keeps with its own tools.
+type todoList []task
 
 type task struct{ id, text, status string }
 
@@ -25,8 +25,8 @@ var (
 	taskNumber = pattern.Lazy(`#(\d+)`)
 )
 
-// follow applies a tool call, and reports whether that was about the plan.
-func (p *plan) follow(call store.Entry) bool {
+// follow applies a tool call, and reports whether that was about the list.
+func (p *todoList) follow(call store.Entry) bool {
 	if call.Outcome == store.OutcomeFailed {
 		return false
 	}
@@ -63,7 +63,7 @@ func argument(call store.Entry, name string) string {
 }
 
 // remaining lists the first few steps that are not done.
-func (p plan) remaining() (steps []string) {
+func (p todoList) remaining() (steps []string) {
 	const most = 5
 	for _, s := range p {
 		if text := plain.Cut(plain.Line(s.text), 140); text != "" && len(steps) < most {

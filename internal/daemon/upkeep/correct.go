@@ -1,0 +1,23 @@
+package upkeep
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"aforesaid/internal/base/worker"
+	"aforesaid/internal/memory"
+	"aforesaid/internal/store"
+)
+
+// Correct has memories that earlier readers stored looked at again, after an
+// upgrade or the import of an old archive.
+func Correct(ctx context.Context, db *store.DB, writer *memory.Writer) {
+	worker.Loop{Changed: db.Subscribe(), MaxBackoff: 10 * time.Minute}.Run(ctx, func(ctx context.Context) error {
+		err := writer.Correct(ctx)
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("cannot correct stored memories", "error", err)
+		}
+		return err
+	})
+}

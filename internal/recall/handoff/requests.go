@@ -1,0 +1,113 @@
+package handoff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/prose"
+	"aforesaid/internal/text/words"
+)
+
+// readRequests takes the goal, and the latest requests since. A session often does
+// one thing after another, and the goal is the request that began the last of them.
+func (w *work) readRequests(exchanges []store.Memory) {
+	var asked []store.Entry
+	seen := map[string]bool{} // the terms of all that was said so far
+	committed, answered := false, false
+	for _, m := range exchanges {
+		if prompt := m.Prompt(); hasSubject(prompt) {
+			if len(asked) > 0 && (committed || answered && changesSubject(prompt, seen)) {
+				w.earlier = append(w.earlier, subjectOf(asked[0], 140))
+				asked = nil
+			}
+			asked, committed = appendRequest(asked, m.Entries[0]), false
+		}
+		committed = committed || slices.ContainsFunc(m.Annotations, func(a store.Entry) bool { return a.Action == store.ActionCommit })
+		answered = m.Answer() != ""
+		for _, entry := range m.Entries {
+			words.Each(prose.BothEnds(entry.Input+" "+entry.Text, 3000), func(token words.Token) { seen[token.Term] = true })
+		}
+	}
+	if len(w.earlier) > 3 {
+		w.earlier = slices.Concat(w.earlier[:1], last(w.earlier, 2))
+	}
+	if len(asked) == 0 {
+		w.goal = brief(exchanges[0].Prompt(), 420) // "fix the bug" is better than nothing
+		return
+	}
+	w.goal, asked = subjectOf(asked[0], 420), asked[1:]
+	// A brief opening question only leads up to the goal.
+	if len(w.goal) < 60 && strings.HasSuffix(w.goal, "?") && len(asked) > 0 {
+		w.goal, asked = w.goal+" Then: "+subjectOf(asked[0], 360), asked[1:]
+	}
+	asked = last(asked, 3)
+	for at, prompt := range asked {
+		width := 260
+		if at == len(asked)-1 { // the one to carry on with
+			width = 420
+		}
+		w.requests = append(w.requests, subjectOf(prompt, width))
+	}
+}
+
+// appendRequest keeps a repeated request once: as the goal, or else as the latest.
+func appendRequest(asked []store.Entry, prompt store.Entry) []store.Entry {
+	switch at := slices.Index(asked, prompt); {
+	case at == 0:
+		return asked
+	case at > 0:
+		asked = slices.Delete(asked, at, at+1)
+	}
+	return append(asked, prompt)
+}
+
+var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well)\b`)
+
+// changesSubject reports whether a prompt stands by itself, and is about things that have not come up.
+func changesSubject(prompt string, seen map[string]bool) bool {
+	opening := brief(prompt, 200)
+	var fresh, known int
+	words.Each(opening, func(token words.Token) {
+		switch {
+		case prose.Commonness(token.Term) != prose.Specific:
+		case seen[token.Term]:
+			known++
+		default:
+			fresh++
+		}
+	})
+	return fresh >= 2 && fresh > 2*known && !followingOn().MatchString(opening)
+}
+
+// hasSubject is false for "yes", "commit and push", "can you take a look at this?" and their like.
+func hasSubject(prompt string) bool {
+	var specifics, everyday, routine int
+	words.Each(prompt[:min(len(prompt), 600)], func(token words.Token) {
+		switch prose.Commonness(token.Term) {
+		case prose.Specific:
+			specifics++
+		case prose.Everyday:
+			everyday++
+		default:
+			routine++
+		}
+	})
+	return specifics > 0 && specifics+everyday+routine > 1 || everyday >= 2 || everyday+routine >= 6
+}
+
+// brief gives the start of what a person wrote, with the error that they pasted.
+func brief(prompt string, width int) string {
+	if len(prompt) <= width {
+		return plain.Line(prompt)
+	}
+	said, errorLines, _ := prose.Split(prose.BothEnds(prompt, 16<<10))
+	var pasted string
+	if len(errorLines) > 0 {
+		pasted = " [pasted: " + prose.Passage(errorLines[0], prose.Span{}, width/3) + "]"
+	}
+	return prose.Passage(cmp.Or(strings.Join(said, " "), prompt), prose.Span{}, width-len(pasted)) + pasted
+}
