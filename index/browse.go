@@ -2,7 +2,10 @@ package index
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	bluge "github.com/blugelabs/bluge/index"
 )
 
 // Latest returns the newest documents that weigh lets through.
@@ -22,43 +25,45 @@ func (ix *Index) Latest(weigh func(Facts) float64, limit int) (hits []Hit, err e
 
 // Completions returns the commonest terms that a word being typed may become.
 func (ix *Index) Completions(start string, limit int) (terms []string, err error) {
-	const mostRead, shortestStem, longestEnding = 2000, 4, 5
-	type entry struct {
-		term string
-		docs uint64
-	}
-	var found []entry
+	const shortestStem, longestEnding = 4, 5
+	docs := map[string]uint64{}
 	err = ix.use(func(g *generation) error {
 		snapshot, err := g.writer.Reader()
 		if err != nil {
 			return err
 		}
 		defer snapshot.Close()
-		read := func(from, to string) error {
-			dictionary, err := snapshot.DictionaryIterator(textField, nil, []byte(from), []byte(to))
-			if err != nil {
-				return err
-			}
-			defer dictionary.Close()
-			for len(found) < mostRead {
-				next, err := dictionary.Next()
-				if next == nil || err != nil {
-					return err
-				}
-				found = append(found, entry{next.Term(), next.Count()})
-			}
-			return nil
-		}
-		err = read(start, start+"\xff")
+		err = countDocs(snapshot, start, start+"\xff", docs)
 		// Terms are stems, so the word may have passed the end of its own: "migratio" is "migrat".
-		for end := len(start) - 1; err == nil && len(found) == 0 && end >= max(shortestStem, len(start)-longestEnding); end-- {
-			err = read(start[:end], start[:end]+"\x00")
+		for end := len(start) - 1; err == nil && len(docs) == 0 && end >= max(shortestStem, len(start)-longestEnding); end-- {
+			err = countDocs(snapshot, start[:end], start[:end]+"\x00", docs)
 		}
 		return err
 	})
-	slices.SortStableFunc(found, func(a, b entry) int { return cmp.Compare(b.docs, a.docs) })
-	for _, e := range found[:min(limit, len(found))] {
-		terms = append(terms, e.term)
+	terms = slices.SortedFunc(maps.Keys(docs), func(a, b string) int { return cmp.Or(cmp.Compare(docs[b], docs[a]), cmp.Compare(a, b)) })
+	return terms[:min(limit, len(terms))], err
+}
+
+// countDocs adds to docs the first terms of a range. Bluge's own iterator would
+// read the segments from goroutines in which a fault ends the process.
+func countDocs(snapshot *bluge.Snapshot, from, to string, docs map[string]uint64) error {
+	const mostTerms = 2000
+	for _, s := range snapshot.Segments() {
+		dictionary, err := segmentOf(s).Dictionary(textField)
+		if err != nil {
+			return err
+		}
+		entries := dictionary.Iterator(nil, []byte(from), []byte(to))
+		for range mostTerms {
+			entry, err := entries.Next()
+			if err != nil {
+				return err
+			}
+			if entry == nil {
+				break
+			}
+			docs[entry.Term()] += entry.Count()
+		}
 	}
-	return terms, err
+	return nil
 }

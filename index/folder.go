@@ -16,6 +16,7 @@ import (
 	bluge "github.com/blugelabs/bluge/index"
 	segment "github.com/blugelabs/bluge_segment_api"
 
+	"aforesaid/index/internal/icefile"
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/worker"
 )
@@ -84,7 +85,7 @@ type checkedWrite struct {
 
 func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err error) {
 	defer w.folder.releasePagesMeanwhile()()
-	err = catchFaults(func() (err error) {
+	err = icefile.CatchFaults(func() (err error) {
 		n, err = w.WriterTo.WriteTo(to, closing)
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 
 	bluge "github.com/blugelabs/bluge/index"
 
+	"aforesaid/index/internal/icefile"
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/text/words"
 )
@@ -65,7 +66,7 @@ func newGeneration(dir string, number int) (*generation, error) {
 
 func reopenGeneration(dir string, number int) (*generation, error) {
 	g := &generation{number: number, path: filepath.Join(dir, strconv.Itoa(number))}
-	err := catchFaults(func() (err error) {
+	err := icefile.CatchFaults(func() (err error) {
 		if err = removeLeftovers(g.path); err != nil {
 			return err
 		}
@@ -164,5 +165,5 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 }
 
 func (g *generation) close() error {
-	return g.folder.await(func() error { return catchFaults(g.writer.Close) })
+	return g.folder.await(func() error { return icefile.CatchFaults(g.writer.Close) })
 }

@@ -6,21 +6,20 @@ package index
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"aforesaid/index/internal/icefile"
 	"aforesaid/internal/base/disk"
 )
 
 // ErrDamaged is matched by errors after which only Rebuild helps.
-var ErrDamaged = errors.New("the search index is damaged")
+var ErrDamaged = icefile.ErrDamaged
 
 var errClosed = errors.New("the search index is closed")
 
@@ -145,7 +144,7 @@ func (ix *Index) use(work func(*generation) error) error {
 	if err := ix.current.folder.verify(time.Second); err != nil {
 		return err
 	}
-	return catchFaults(func() error { return work(ix.current) })
+	return icefile.CatchFaults(func() error { return work(ix.current) })
 }
 
 // read is use for work that reads the mark or the catalog.
@@ -204,16 +203,4 @@ func unusedAfter(dir string, number int) int {
 			return number
 		}
 	}
-}
-
-// catchFaults turns a panic, or a fault in a mapped file that has changed under
-// us, into ErrDamaged.
-func catchFaults(work func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
-		}
-	}()
-	return work()
 }

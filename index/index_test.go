@@ -1,14 +1,17 @@
 package index
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func open(t *testing.T, dir string) *Index {
@@ -187,5 +190,45 @@ func TestRebuildAnswersFromTheOldIndexUntilDone(t *testing.T) {
 	must(t, ix.Close())
 	if _, err := ix.Search(Query{}); err == nil {
 		t.Error("searched a closed index")
+	}
+}
+
+// A fault in a mapped segment must leave no lock held, in ice either.
+func TestSegmentsEmptiedInUseHoldNothingUp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a mapped file cannot be shortened")
+	}
+	uses := map[string]func(ix *Index) error{
+		"one term": func(ix *Index) error {
+			_, err := ix.Search(Query{Terms: Terms("walrus"), Limit: 1})
+			return err
+		},
+		"terms for two goroutines": func(ix *Index) error {
+			_, err := ix.Search(Query{Terms: Terms("walrus otter seal whale heron crane stork egret"), Limit: 1})
+			return err
+		},
+		"completions": func(ix *Index) error {
+			_, err := ix.Completions("wal", 1)
+			return err
+		},
+	}
+	for name, use := range uses {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			ix := open(t, dir)
+			must(t, ix.Apply([]Doc{prompt(1, "walrus")}, nil, "m"))
+			ix.current.folder.verified = time.Now().Add(time.Hour) // so that the fault comes before the check
+			files, _ := filepath.Glob(filepath.Join(dir, "*", "*.seg"))
+			for _, path := range files {
+				must(t, os.Truncate(path, 0))
+			}
+			for range 2 {
+				if err := use(ix); !errors.Is(err, ErrDamaged) {
+					t.Fatalf("got %v, want damage", err)
+				}
+			}
+			must(t, ix.Rebuild(func(fresh *Index) error { return fresh.Apply([]Doc{prompt(2, "walrus")}, nil, "m") }))
+			expect(t, ix, "walrus", 2)
+		})
 	}
 }

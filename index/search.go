@@ -176,7 +176,9 @@ func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, er
 	}
 	half := len(lists) / 2
 	done := make(chan error, 2)
-	find := func(some []list) { done <- catchFaults(func() error { return findPieces(snapshot, field, some) }) }
+	find := func(some []list) {
+		done <- icefile.CatchFaults(func() error { return findPieces(snapshot, field, some) })
+	}
 	go find(lists[:half])
 	find(lists[half:])
 	return lists, errors.Join(<-done, <-done)
@@ -185,7 +187,7 @@ func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, er
 func findPieces(snapshot *bluge.Snapshot, field string, lists []list) error {
 	var text []byte
 	for _, s := range snapshot.Segments() {
-		dictionary, err := icefile.OpenTerms(s.(interface{ Segment() segment.Segment }).Segment(), field, s.Deleted())
+		dictionary, err := icefile.OpenTerms(segmentOf(s), field, s.Deleted())
 		if err != nil {
 			return err
 		}
@@ -212,4 +214,8 @@ func (l list) cost() float64 {
 		weight *= outputWeight
 	}
 	return float64(l.length) / (weight * weight)
+}
+
+func segmentOf(s bluge.SegmentSnapshot) segment.Segment {
+	return s.(interface{ Segment() segment.Segment }).Segment()
 }

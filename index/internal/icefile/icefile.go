@@ -7,7 +7,10 @@
 package icefile
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"runtime/debug"
 
 	"github.com/RoaringBitmap/roaring"
 	segment "github.com/blugelabs/bluge_segment_api"
@@ -34,12 +37,45 @@ type file struct {
 
 // Load opens a segment for Bluge, and for OpenTerms.
 func Load(data *segment.Data) (segment.Segment, error) {
-	loaded, err := ice.Load(data)
-	if err != nil {
-		return nil, err
-	}
-	bytes, err := data.Read(0, data.Len()) // a mapped file is not copied
-	return file{loaded, bytes}, err
+	var f file
+	err := CatchFaults(func() (err error) {
+		if f.Segment, err = ice.Load(data); err != nil {
+			return err
+		}
+		// ice reads a dictionary on first use, under a lock that a fault or an error leaves held.
+		for _, field := range f.Fields() {
+			if _, err := f.Segment.Dictionary(field); err != nil {
+				return err
+			}
+		}
+		f.bytes, err = data.Read(0, data.Len()) // a mapped file is not copied
+		return err
+	})
+	return f, err
+}
+
+// DocsMatchingTerms catches faults because Bluge calls it, and Load, from goroutines of its own.
+func (f file) DocsMatchingTerms(terms []segment.Term) (docs *roaring.Bitmap, err error) {
+	err = CatchFaults(func() (err error) {
+		docs, err = f.Segment.DocsMatchingTerms(terms)
+		return err
+	})
+	return docs, err
+}
+
+// ErrDamaged is the index's error of that name.
+var ErrDamaged = errors.New("the search index is damaged")
+
+// CatchFaults turns a panic, or a fault in a mapped file that has changed under
+// us, into ErrDamaged. It covers only the calling goroutine.
+func CatchFaults(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	return work()
 }
 
 // Merge is ice's, for segments from Load or Build.
