@@ -70,7 +70,8 @@ func (w *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error
 func (c Change) Erase(nums []int64) error {
 	tx := c.Tx
 	for _, num := range nums {
-		if err := errors.Join(tx.MarkNoteForDeletion(num), tx.DeleteMemory(num)); err != nil {
+		_, err := tx.SetMuted(num, false)
+		if err := errors.Join(err, tx.MarkNoteForDeletion(num), tx.DeleteMemory(num)); err != nil {
 			return err
 		}
 	}

@@ -82,9 +82,9 @@ func (v View) EachMemory(after int64, visit func(m Memory, previous string) erro
 	}
 	return each(v, func(m *row) []any {
 		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Sender, &m.Undone, &m.Agent, &m.SessionID, &m.previous}
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.previous}
 	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, m.sender, m.id IN undone, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
+			m.human, m.origin, m.marked_copy, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN memories p ON p.num = m.previous
 		WHERE m.num > ? ORDER BY m.num LIMIT ?`, after,
 		func(m row) int64 { return m.Num }, func(m row) error { return visit(m.Memory, m.previous) })
