@@ -1,0 +1,82 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"aforesaid/internal/text/pattern"
+)
+
+// A Commit is one that a command made. Branch is empty on a detached HEAD.
+type Commit struct{ Hash, Subject, Branch string }
+
+// A PullRequest is a pull or merge request that a command opened.
+type PullRequest struct {
+	Number int
+	URL    string
+}
+
+var (
+	commitLine  = pattern.Lazy(`^\[(?:detached HEAD|(\S+))(?: \([^)]+\))? ([0-9a-f]{7,64})\] (.+)`)
+	requestLine = pattern.Lazy(`^https?://[^\s@]+/(?:pull|merge_requests)/(\d+)$`)
+)
+
+// gitVerb returns a git command's verb and what follows it.
+func gitVerb(s *step) (string, []string) {
+	if s.program() != "git" {
+		return "", nil
+	}
+	rest := skipFlags(s.args[1:], "-C -c --git-dir --work-tree")
+	if len(rest) == 0 {
+		return "", nil
+	}
+	return rest[0], rest[1:]
+}
+
+// Commits returns the commits that a command made, as git announced them.
+func Commits(command, output string) []Commit {
+	if !strings.Contains(command, "git") || !strings.Contains(output, "] ") {
+		return nil
+	}
+	steps, _ := parse(command)
+	if !slices.ContainsFunc(steps, func(s *step) bool {
+		verb, _ := gitVerb(s)
+		return among(verb, "commit cherry-pick revert merge rebase")
+	}) {
+		return nil
+	}
+	var commits []Commit
+	for _, l := range linesOf(output) {
+		if match := commitLine().FindStringSubmatch(l.whole); match != nil {
+			commits = append(commits, Commit{Hash: match[2], Subject: match[3], Branch: match[1]})
+		}
+	}
+	return commits
+}
+
+// PullRequests returns the pull requests that a command opened.
+func PullRequests(command, output string) []PullRequest {
+	if !strings.Contains(command, " create") || !strings.Contains(output, "://") {
+		return nil
+	}
+	steps, _ := parse(command)
+	if !slices.ContainsFunc(steps, func(s *step) bool {
+		words := operands(s.args, "-R --repo")
+		return among(s.program(), "gh glab") && len(words) > 2 && among(words[1], "pr mr") && words[2] == "create"
+	}) {
+		return nil
+	}
+	var requests []PullRequest
+	previous := ""
+	for _, l := range linesOf(output) {
+		if match := requestLine().FindStringSubmatch(l.whole); match != nil && !strings.Contains(previous, "already exists") {
+			number, err := strconv.Atoi(match[1])
+			if request := (PullRequest{number, l.whole}); err == nil && !slices.Contains(requests, request) {
+				requests = append(requests, request)
+			}
+		}
+		previous = l.whole
+	}
+	return requests
+}

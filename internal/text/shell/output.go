@@ -1,0 +1,125 @@
+package shell
+
+import (
+	"strings"
+
+	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/plain"
+)
+
+type matcher = func() pattern.Pattern
+
+// Each pattern is tried at the start of a line, so most lines cost a few steps.
+func atStart(alternatives ...string) matcher {
+	return pattern.Lazy(`^(?:` + strings.Join(alternatives, "|") + `)`)
+}
+
+const some = `[1-9]\d*`
+
+var (
+	// culprit matches the lines in which a check names a test or a place that failed.
+	culprit = atStart(
+		`--- FAIL: `, `(?:FAILED|ERROR) \S+(?:::|\.py\b)`, `(?:FAIL|ERROR): \w+ \(`, `\(fail\) `, `FAIL +\S`, `not ok \d`, `● .+ › `, `✘ +\d+ `,
+		`test \S+ \.\.\. FAILED`, `rspec \./`, `Failed \S+ \[\d`, `Test Case '.+' failed`, `\S+ > .+ FAILED$`,
+		`(?:vet(?:\.exe)?: )?\S+\.go:\d+:\d+: `, `\S+\.pyi?:\d+:\d+: [A-Z]+\d+ `, `error\[E\d+\]`, `error TS\d+`, `e: \S+\.kts?:`,
+		`\S+(?::\d+|\(\d+,\d+\)):? (?:- )?(?:fatal )?error\b`, `\d+:\d+ +error `, `Type error: `, `\[ERROR\] \S+:\[\d`,
+	)
+
+	// failure matches the lines in which a check or its runner says that it failed.
+	failure = atStart(
+		`FAIL(?:$|\t)`, `FAILED(?:$| \(| \|)`, `FAILURES!`, `ERRORS!`, `FAILURE: `, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST|Build) FAIL`, `Failed! `,
+		`(?:=+ )?(?:\d+ \w+, )*`+some+` (?:fail|failed|failing)(?:$|,| in \d| \(| \|)`, `(?:=+ )?(?:\d+ \w+, )*`+some+` errors?(?:$| in \d)`,
+		`(?:Tests?|Test Suites|Test Files|Summary|DONE|Executed)\b.*\b`+some+` (?:failed|failures?|errors?)\b`, `Tests run: .*(?:Failures|Errors): `+some,
+		`(?:#|ℹ) fail `+some, `test result: FAILED`, `\d+ (?:examples?|tests?|runs?), (?:\d+ \w+, )*`+some+` (?:failures?|errors?)`, `\d+% tests passed, `+some,
+		`The following tests FAILED`, `Some tests failed`, `.+\.{5}Failed$`, some+` issues:`, some+` Error\(s\)`, some+` errors?, \d+ warning`,
+		`Found (?:\d+ warnings? and )?`+some+` errors?(?:$|\.| in )`, `Summary: `+some+` error`, `✖ \d+ problems? \(`+some, `ESLint found too many`,
+		`× Some \w+ were emitted`, `\[warn\] Code style issues`, `(?i:would reformat)`, `\d+ files? inspected, `+some+` offenses? detected$`,
+		`Failed to compile`, `error during build`, `error: (?:could not compile|test failed|build failed|script ".*" exited)`, `ninja: build stopped`,
+		`g?make(?:\[\d+\])?: \*\*\* .*(?:\d|Stop\.)$`, `npm (?:ERR!|error) `, `ELIFECYCLE`, `ERR_PNPM_`, `error Command failed`, `(?:mise )?ERROR +(?:task|run) failed`,
+		`error: [Rr]ecipe .* failed`, `task: Failed to run`, `NX +Running .* failed`,
+	)
+
+	// fault matches errors that a passing test might also have logged.
+	fault = atStart(
+		`(?i:error|fatal|fatal error|panic)(?:\[\w+\])?: `, `[\w.]*(?:Error|Exception)(?: \[\w+\])?: `, `Traceback \(`, `E {3}`,
+		`(?:\S+: ){1,3}(?:line \d+: )?(?:\S+: )?(?:command not found|not found$|[Nn]o such file)`, `\S+: No module named`,
+		`go: (?:cannot|go\.mod|updates to)`, `(?:pattern|stat) \S+: `, `no Go files`, `\S+\.go:\d+: [^ ]`+`.*(?:undefined|syntax error)`,
+	)
+
+	// trouble matches whatever is reason enough not to call a run a success.
+	trouble = pattern.Lazy(`(?i)\b(?:errors?|err|fail(?:s|ed|ure|ures|ing)?|fatal|panic|cannot|could not|unable|not found|no such|denied|killed|timed out|terminated|usage:)(?:$|[\s:!.,])|^exit status|^\S+:\d+:\d+`)
+
+	passedTests = atStart(
+		`ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:$|\s+coverage)`, `(?:=+ )?`+some+` (?:passed|passing)(?:$|,| in \d| \()`, `0 fail$`, `OK(?:$| \()`, `ok \| `+some,
+		`(?:Tests|Test Files|Test Suites):? +(?:\d+ \w+, )*`+some+` passed`, `(?:#|ℹ) fail 0`, `test result: ok\. `+some, `Summary .* `+some+` passed`, `DONE `+some+` tests`,
+		some+` (?:examples?|tests?|runs?), (?:\d+ \w+, )?0 failures`, `Passed! `, `100% tests passed`, `Executed `+some+` tests?, with 0 failures`,
+		`\*\* TEST SUCCEEDED`, `(?:[\d:]+ \S+ |✔ )?All (?:tests|specs) passed`, `✔ Test run with .* passed`,
+	)
+	passedBuild = atStart(
+		"Finished `?(?:dev|release)", `(?:\*\* )?BUILD SUCCEEDED`, `Build (?:succeeded|complete)`, `✓ built in`, `\[100%\] Built target`,
+		`(?:webpack .*)compiled successfully`, `○ +\(Static\)`, `\S+ .{0,4}Build success`, `\[SUCCESS\] Generated static`,
+	)
+	passedLint = atStart(
+		`0 issues\.`, `All checks passed`, `Success: no issues`, `Checked \d+ files? in `, `All matched files use`, `\d+ files? (?:already formatted|would be left unchanged)`,
+		`✖ \d+ problems? \(0 errors`, `✔ No ESLint`, `(?:Summary: |svelte-check found |Found (?:\d+ warnings? and )?)?0 errors?\b`, `\d+ files? inspected, no offenses`,
+		`No issues found`, `\[OK\] No errors`, "Finished `?(?:dev|release)",
+	)
+	passedAll = atStart(`BUILD SUCCESSFUL`, `\[INFO\] BUILD SUCCESS`, `Tasks: +`+some+` successful`, `NX +Successfully ran`)
+
+	// label matches what task runners put before the lines of a task.
+	label = atStart(`\[[a-z][\w:./@-]*\] `, `[\w@/.-]+:(?:test|build|lint|typecheck|check)[\w:-]*: `, `[\w@/.-]+ (?:test|build|lint|typecheck)[\w:-]*: `)
+	// banner matches what runners and clients print around a command's own output.
+	banner = atStart(`[$>] `, `Finished in \d`, `Done(?:$| in \d)`, `yarn run v`, `npm (?:warn|WARN|notice) `, `go: downloading `, `Shell cwd was reset`,
+		`\(\w+ completed with no output\)`, `Exit code \d+$`, `\?\s.*\[no test files\]`)
+	// cutMark matches what clients, and the store, put in place of text that they leave out.
+	cutMark = atStart(`\[…\]`, `.{0,30}(?:\btruncated|chars? cut|characters cut)\b.{0,20}$`)
+)
+
+// A line is a line of output, without colour and the space around it.
+type line struct {
+	whole string
+	text  string // without a task runner's label
+}
+
+func (l line) is(kind matcher) bool {
+	p := kind().Regexp
+	return p.MatchString(l.text) || l.text != l.whole && p.MatchString(l.whole)
+}
+
+// linesOf returns the lines that are not blank. Of a long output it takes both ends.
+func linesOf(output string) []line {
+	const head, tail, longestLine = 16 << 10, 48 << 10, 400
+	if len(output) > head+tail {
+		output = output[:head] + "\n[…]\n" + output[len(output)-tail:]
+	}
+	var lines []line
+	for text := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		text = strings.TrimSpace(plain.Text(plain.Head(text, longestLine)))
+		if text != "" {
+			lines = append(lines, line{text, strings.TrimSpace(text[len(label().FindString(text)):])})
+		}
+	}
+	return lines
+}
+
+// FailureLine returns the line of a failed command's output that best says what
+// failed, or "" if none does.
+func FailureLine(output string) string {
+	lines := linesOf(output)
+	for _, kind := range []matcher{culprit, fault, failure, trouble} {
+		for _, l := range lines {
+			if l.is(kind) && !l.is(banner) && !l.is(preamble) {
+				return l.text
+			}
+		}
+	}
+	for _, l := range lines {
+		if l.is(failure) && l.text != "FAIL" {
+			return l.text
+		}
+	}
+	return ""
+}
+
+// preamble matches the lines that tell of a failure without telling what it was.
+var preamble = atStart(`Traceback \(`, `FAIL$`, `error: script "`, `ELIFECYCLE`, `(?:mise )?ERROR +task failed`, `0 `, `\(pass\)`, `✓`, `--- PASS`, `=== RUN`)
