@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"aforesaid/internal/agent"
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/testenv"
@@ -64,7 +64,7 @@ func TestServiceStopHoldsAgainstHooks(t *testing.T) {
 			return delivery.Counts(u.Home).Unreachable.Count > before
 		})
 		// A hook makes the stamp before it starts a daemon, which removes it only once it has the lock.
-		if files.Exists(paths.Home(u.Home).Path(paths.StartStamp)) || rpc.Running(u.Home) {
+		if disk.Exists(paths.Home(u.Home).Path(paths.StartStamp)) || rpc.Running(u.Home) {
 			t.Fatal("a hook started the daemon")
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 )
 
 type launchd struct{}
@@ -52,7 +52,7 @@ func (launchd) path(u unit) string {
 func (launchd) render(u unit) (string, error) {
 	var words strings.Builder
 	for _, word := range append([]string{u.Executable}, u.arguments()...) {
-		fmt.Fprintf(&words, "\t\t<string>%s</string>\n", escapeXML(word))
+		fmt.Fprintf(&words, "\t\t<string>%s</string>\n", html.EscapeString(word))
 	}
 	return fmt.Sprintf(plistFile, u.name, words.String()), nil
 }
@@ -90,14 +90,14 @@ func (launchd) running(u unit) (running bool, err error) {
 }
 
 func (l launchd) register(u unit, text string) error {
-	if files.Exists(l.path(u)) {
-		return files.Update(l.path(u), []byte(text), definitionMode)
+	if disk.Exists(l.path(u)) {
+		return disk.Update(l.path(u), []byte(text), definitionMode)
 	}
 	return callLibrary(u, text, kardianos.Service.Install)
 }
 
 func (l launchd) unregister(u unit, reachable bool) error {
-	if reachable && files.Exists(l.path(u)) {
+	if reachable && disk.Exists(l.path(u)) {
 		if err := l.stop(u); err != nil {
 			return err
 		}

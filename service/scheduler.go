@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 )
@@ -76,7 +75,7 @@ func (scheduler) render(u unit) (string, error) {
 		return "", fmt.Errorf("find the user to run the task as: %w", err)
 	}
 	arguments := "--headless " + quoteWindows(u.Executable) + " serve --supervise --home " + quoteWindows(u.Home)
-	return fmt.Sprintf(taskFile, description, escapeXML(account.Username), escapeXML(arguments)), nil
+	return fmt.Sprintf(taskFile, description, html.EscapeString(account.Username), html.EscapeString(arguments)), nil
 }
 
 // quoteWindows quotes a path, which cannot itself hold a double quote.
@@ -107,7 +106,7 @@ func (s scheduler) register(u unit, text string) error {
 	if err := disk.PrivateDir(u.Home); err != nil {
 		return err
 	}
-	if err := files.Update(s.path(u), data, definitionMode); err != nil {
+	if err := disk.Update(s.path(u), data, definitionMode); err != nil {
 		return err
 	}
 	return s.schtasks(u, "/Create", "/F", "/XML", s.path(u))

@@ -19,7 +19,6 @@ import (
 	"unicode/utf8"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
@@ -90,7 +89,7 @@ func resolve(spec Spec) (manager, unit, error) {
 		return nil, u, ErrNoManager
 	}
 	u.userHome = filepath.Clean(userHome)
-	if !files.Same(u.Home, paths.ExpandTo(userHome, paths.DefaultHome)) {
+	if !disk.Same(u.Home, paths.ExpandTo(userHome, paths.DefaultHome)) {
 		sum := sha256.Sum256([]byte(u.Home))
 		u.name += fmt.Sprintf("-%x", sum[:4])
 	}
@@ -212,7 +211,7 @@ func control(spec Spec, verb string, steps ...func(manager, unit) error) error {
 	if !m.available(u) {
 		return ErrNoManager
 	}
-	if !files.Exists(m.path(u)) {
+	if !disk.Exists(m.path(u)) {
 		return errNotInstalled
 	}
 	for _, step := range steps {
@@ -236,7 +235,7 @@ func Status(spec Spec) (State, error) {
 	if m.available(u) {
 		state.Manager = m.name()
 	}
-	if !files.Exists(state.Definition) {
+	if !disk.Exists(state.Definition) {
 		return state, nil
 	}
 	state.Installed = true

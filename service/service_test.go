@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 )
 
 var awkward = []string{"plain", "Jo O'Neil & 50%", `a "b" \ $HOME ${X} %h`, "<é日本> {{Path}}; &amp;"}
@@ -232,7 +231,7 @@ func TestWithNoManager(t *testing.T) {
 	if state, err := Status(spec); err != nil || state != (State{Installed: true, Definition: path, Executable: spec.Executable}) {
 		t.Errorf("status: %+v, %v", state, err)
 	}
-	if err := Uninstall(spec); err != nil || files.Exists(path) {
+	if err := Uninstall(spec); err != nil || disk.Exists(path) {
 		t.Errorf("the definition was not removed: %v", err)
 	}
 }
@@ -268,7 +267,7 @@ func TestRemoveKeepsALinkedFolder(t *testing.T) {
 	if err := os.Symlink(dotfiles, link); err != nil {
 		t.Skip(err)
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(link, "unit"), nil, 0o600), remove(filepath.Join(link, "unit"), home)); err != nil || !files.Exists(link) {
+	if err := errors.Join(os.WriteFile(filepath.Join(link, "unit"), nil, 0o600), remove(filepath.Join(link, "unit"), home)); err != nil || !disk.Exists(link) {
 		t.Errorf("the link did not survive: %v", err)
 	}
 	wantEmpty(t, dotfiles)

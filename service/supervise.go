@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 )
@@ -29,7 +28,7 @@ func Supervise(ctx context.Context, spec Spec) error {
 		return err
 	}
 	// Status holds the lock for an instant when it looks.
-	unlock, err := files.AwaitLock(ctx, supervisorLock(spec.Home), 200*time.Millisecond)
+	unlock, err := disk.AwaitLock(ctx, supervisorLock(spec.Home), 200*time.Millisecond)
 	if err != nil {
 		return fmt.Errorf("become the only supervisor of %s: %w", spec.Home, err)
 	}

@@ -3,7 +3,6 @@ package service
 import (
 	"bytes"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,7 +16,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 )
 
 const (
@@ -64,7 +63,7 @@ func run(timeout time.Duration, tool string, args ...string) (string, error) {
 // isAccountHome reports whether the user database gives this user that folder.
 func isAccountHome(path string) bool {
 	account, err := user.Current()
-	return err == nil && files.Same(account.HomeDir, path)
+	return err == nil && disk.Same(account.HomeDir, path)
 }
 
 // remove deletes a file, and the folders below top that this leaves empty.
@@ -73,13 +72,8 @@ func remove(path, top string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	for dir := filepath.Dir(path); len(dir) > len(top) && files.RemoveEmptyDir(dir); {
-		dir = filepath.Dir(dir)
-	}
-	return nil
+	disk.RemoveEmptyDirs(filepath.Dir(path), top)
+	return err
 }
 
 // captured joins the groups of pattern's first match in text.
@@ -88,10 +82,4 @@ func captured(pattern *regexp.Regexp, text string) string {
 		return strings.Join(match[1:], "")
 	}
 	return ""
-}
-
-func escapeXML(text string) string {
-	var escaped strings.Builder
-	_ = xml.EscapeText(&escaped, []byte(text)) // a Builder cannot fail
-	return escaped.String()
 }

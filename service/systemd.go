@@ -8,7 +8,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 )
 
 type systemd struct{}
@@ -67,11 +67,11 @@ func (systemd) executable(text string) string {
 }
 
 func (systemd) available(u unit) bool {
-	if !files.Exists("/run/systemd/system") {
+	if !disk.Exists("/run/systemd/system") {
 		return false
 	}
 	environment, err := run(queryTimeout, "systemctl", "--user", "show-environment")
-	return err == nil && files.Same(managerHome(environment), u.userHome)
+	return err == nil && disk.Same(managerHome(environment), u.userHome)
 }
 
 // managerHome finds HOME in what show-environment printed, where a value with
@@ -97,13 +97,13 @@ func (systemd) running(u unit) (bool, error) {
 }
 
 func (s systemd) register(u unit, text string) error {
-	if !files.Exists(s.path(u)) {
+	if !disk.Exists(s.path(u)) {
 		// Where the file was written, the steps below repair or explain a failure.
-		if err := callLibrary(u, text, kardianos.Service.Install); err == nil || !files.Exists(s.path(u)) {
+		if err := callLibrary(u, text, kardianos.Service.Install); err == nil || !disk.Exists(s.path(u)) {
 			return err
 		}
 	}
-	if err := files.Update(s.path(u), []byte(text), definitionMode); err != nil {
+	if err := disk.Update(s.path(u), []byte(text), definitionMode); err != nil {
 		return err
 	}
 	// By path, since a manager with its own XDG_CONFIG_HOME looks elsewhere.
@@ -113,7 +113,7 @@ func (s systemd) register(u unit, text string) error {
 
 func (s systemd) unregister(u unit, reachable bool) error {
 	path := s.path(u)
-	tellManager := reachable && files.Exists(path)
+	tellManager := reachable && disk.Exists(path)
 	if tellManager {
 		if err := s.stop(u); err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"aforesaid/internal/base/disk"
 )
 
 // An entryPoint is a path that must be followed on its own, since listing a
@@ -80,7 +82,7 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 		e.pass = t.pass
 		t.revisited[path] = true
 		// A link to one of its own ancestors would walk in a circle, or the whole disk.
-		if e.in == nil || !within(real, e.in.real) && !within(real, path) {
+		if e.in == nil || !disk.Within(real, e.in.real) && !disk.Within(real, path) {
 			t.walk(path, real, info)
 		}
 		return
@@ -144,7 +146,7 @@ func (t *tree) rootsReach(real string) bool {
 
 func (t *tree) underRoot(path string) bool {
 	for _, root := range t.roots {
-		if within(root.real, path) {
+		if disk.Within(root.real, path) {
 			return true
 		}
 	}

@@ -22,12 +22,6 @@ func Resolve(path string) string {
 	return disk.Resolve(path)
 }
 
-// within reports whether path is dir or lies below it. Both must be clean.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(dir, separator))
-}
-
 // withinAny reports whether path is, or lies below, one of dirs.
 func withinAny(dirs map[string]bool, path string) bool {
 	for !dirs[path] {
@@ -42,7 +36,7 @@ func withinAny(dirs map[string]bool, path string) bool {
 
 // reaches reports whether a walk from dir arrives at path.
 func reaches(dir, path string) bool {
-	return within(dir, path) && !slices.ContainsFunc(strings.Split(path[len(dir):], separator), skipped)
+	return disk.Within(dir, path) && !slices.ContainsFunc(strings.Split(path[len(dir):], separator), skipped)
 }
 
 func skipped(name string) bool { return name == ".git" || name == "node_modules" }

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/disk"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -234,12 +236,9 @@ func (t *tree) wanted(f *folder, entry fs.DirEntry) bool {
 	return !entry.Type().IsRegular() || t.opts.Match(filepath.Join(f.path, entry.Name()))
 }
 
-// timestampStep is the largest step in which file systems record times.
-const timestampStep = 2 * time.Second
-
 func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
 	f.stamp = stampOf(info)
-	f.stampReliable = time.Since(info.ModTime()).Abs() > timestampStep
+	f.stampReliable = time.Since(info.ModTime()).Abs() > disk.TimestampStep
 	f.touch(f.stamp.modified)
 	entries, err := os.ReadDir(f.real)
 	f.entries = len(entries)
@@ -334,7 +333,7 @@ func (t *tree) summarise() {
 	for given, root := range t.roots {
 		count := 0
 		for path := range t.files {
-			if within(root.real, path) {
+			if disk.Within(root.real, path) {
 				count++
 			}
 		}

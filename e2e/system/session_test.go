@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/testenv/world"
@@ -155,7 +155,7 @@ func (s *session) wantStaysStopped() {
 	s.t.Helper()
 	s.eventually("the unit is at rest", func() bool { return s.property("SubState") == "dead" && s.property("Job") == "" })
 	// A hook makes the stamp before it starts a daemon, which removes it only once it has the lock.
-	hookStarted := files.Exists(paths.Home(s.Home).Path(paths.StartStamp))
+	hookStarted := disk.Exists(paths.Home(s.Home).Path(paths.StartStamp))
 	if state := s.property("ActiveState"); state != "inactive" || hookStarted || rpc.Running(s.Home) {
 		s.t.Fatalf("the unit is %s, and pid %d answers", state, s.pid())
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/agent"
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install"
 	"aforesaid/rpc"
@@ -48,7 +48,7 @@ func runInstall(c *invocation, opts install.Options) error {
 	if err := resolveProject(&opts); err != nil {
 		return err
 	}
-	if opts.Project != "" && !files.IsDir(opts.Project) {
+	if opts.Project != "" && !disk.IsDir(opts.Project) {
 		return fmt.Errorf("--project: %s is not a folder", opts.Project)
 	}
 	opts.OnBuild = func(checkout string) { c.hint("Building from " + term.Path(checkout) + "…") }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
@@ -101,7 +101,7 @@ names it would be dropped, and by which rule.`,
 }
 
 func showProject(c *invocation, dir string, given []string) (err error) {
-	if !files.IsDir(dir) {
+	if !disk.IsDir(dir) {
 		list, err := call(c, rpc.ProjectList, rpc.Empty{})
 		if err != nil {
 			return err
@@ -174,7 +174,7 @@ func findProject(c *invocation, arg string) (string, error) {
 	if err != nil || len(projectsNamed(list.Projects, arg)) > 0 {
 		return arg, err
 	}
-	if files.IsDir(dir) || dir != "" && slices.ContainsFunc(list.Projects, func(p rpc.Project) bool { return p.Root == dir }) {
+	if disk.IsDir(dir) || dir != "" && slices.ContainsFunc(list.Projects, func(p rpc.Project) bool { return p.Root == dir }) {
 		return dir, nil
 	}
 	return arg, nil

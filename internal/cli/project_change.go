@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
@@ -68,7 +68,7 @@ func moveProject(c *invocation, params rpc.MoveParams, flags consent) error {
 			out.Println("Merging:", describeProject(*preview.Merged))
 		}
 		out.Println("To:     ", describeProject(preview.After))
-		if params.To != "" && !files.IsDir(params.To) {
+		if params.To != "" && !disk.IsDir(params.To) {
 			out.Println(out.Paint(term.Yellow, term.Path(params.To)+" is not a folder at present; no files will be moved there."))
 		}
 	})

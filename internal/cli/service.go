@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install"
@@ -157,7 +157,7 @@ func printService(c *invocation, report serviceReport) {
 	if state.Installed {
 		field("File", term.Path(state.Definition))
 	}
-	if exe := cmp.Or(state.Executable, c.daemon.OnDemand()); files.Exists(exe) {
+	if exe := cmp.Or(state.Executable, c.daemon.OnDemand()); disk.Exists(exe) {
 		field("Program", term.Path(exe))
 	} else if exe != "" {
 		field("Program", plain.Line(exe)+c.out.Paint(term.Red, " is missing")+"; run '"+c.commandLine("install")+"'")

@@ -72,10 +72,7 @@ func Edit(home paths.Home, changes map[string]string) error {
 	if after, err := tomlfile.Parse(path, edited); err != nil || !reflect.DeepEqual(after.Values, wanted) {
 		return fmt.Errorf("cannot edit %s safely; write each of %s on one line, outside any section", path, strings.Join(slices.Sorted(maps.Keys(changes)), " and "))
 	}
-	if err := disk.PrivateDir(home.String()); err != nil {
-		return err
-	}
-	return disk.WriteFile(path, edited, 0o600)
+	return disk.WritePrivate(path, edited)
 }
 
 // afterValue returns a line's comment and its end. The comment starts at the

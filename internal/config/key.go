@@ -124,7 +124,7 @@ func list(name string, field *[]string, example string, read func(any) (string, 
 }
 
 // withNew returns list with the items that it lacks. It does not change list, which Settings may share.
-func withNew(list []string, items ...string) []string {
+func withNew[T comparable](list []T, items ...T) []T {
 	for _, item := range items {
 		if !slices.Contains(list, item) {
 			list = append(slices.Clip(list), item)

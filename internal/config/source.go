@@ -12,16 +12,12 @@ import (
 	"sync"
 	"time"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config/tomlfile"
 )
 
-const (
-	maxFileBytes = 1 << 20
-	// timestampStep is the largest step in which file systems record times. Within
-	// it, a second edit can leave both size and time unchanged.
-	timestampStep = 2 * time.Second
-)
+const maxFileBytes = 1 << 20
 
 // Load reads config.toml, then the environment. The settings are usable even
 // with an error, which has one line for each mistake.
@@ -73,7 +69,7 @@ func (s *Source) Current() (Settings, error) {
 	case !info.Mode().IsRegular() || info.Size() > maxFileBytes:
 		err = fmt.Errorf("%s is not a file of at most 1 MB; move it away", s.path)
 	default:
-		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > timestampStep {
+		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > disk.TimestampStep {
 			s.lastRead = info
 		}
 	}

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/delivery/spool"
@@ -63,8 +65,8 @@ func outcome(err error) string {
 // outcome, spools what a later attempt can use, and starts the daemon where
 // that is the hooks' job. It writes only in an existing home of this user's.
 func Defer(home string, event rpc.Event, cause error) (err error) {
-	if !ownedByUser(home) {
-		return nil
+	if info, err := os.Stat(home); err != nil || !info.IsDir() || !disk.IsOwn(info) {
+		return nil //nolint:nilerr // an agent run under sudo must not leave root's files there
 	}
 	how := outcome(cause)
 	settings, _ := config.Load(paths.Home(home)) // mistakes are the daemon's to report

@@ -35,26 +35,18 @@ func forgottenFile(home, session string) string {
 // SetPauses tells the stub which pauses are in force.
 func SetPauses(home string, pauses []Paused) error {
 	if len(pauses) == 0 {
-		if err := os.Remove(pausesFile(home)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return disk.Remove(pausesFile(home))
 	}
 	data, err := json.Marshal(pauses)
 	if err != nil {
 		return err
 	}
-	return writePrivate(pausesFile(home), data)
+	return disk.WritePrivate(pausesFile(home), data)
 }
 
 // SetForgotten tells the stub that a session has been forgotten.
-func SetForgotten(home, session string) error { return writePrivate(forgottenFile(home, session), nil) }
-
-func writePrivate(path string, data []byte) error {
-	if err := disk.PrivateDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	return disk.WriteFile(path, data, 0o600)
+func SetForgotten(home, session string) error {
+	return disk.WritePrivate(forgottenFile(home, session), nil)
 }
 
 // withheld reports whether nothing said in that session and place may be kept.

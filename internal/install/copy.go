@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 	"runtime"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
@@ -50,7 +48,7 @@ func (p programs) copy(ctx context.Context, home paths.Home) (written []string, 
 			continue
 		}
 		if !sameProgram(source, target) {
-			record.Dirs = append(files.MissingDirs(target), record.Dirs...)
+			record.Dirs = append(disk.MissingDirs(target), record.Dirs...)
 			if err = copyProgram(source, target); err != nil {
 				err = fmt.Errorf("install %s: %w", target, err)
 				break
@@ -117,14 +115,6 @@ func sameProgram(source, target string) bool {
 
 // digest is empty for a file that cannot be read.
 func digest(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	sum, _ := disk.Checksum(path)
+	return sum
 }

@@ -12,7 +12,6 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/install/agentconfig"
@@ -227,7 +226,7 @@ func lock(ctx context.Context, home paths.Home) (unlock func(), err error) {
 	if err := disk.PrivateDir(home.String()); err != nil {
 		return nil, fmt.Errorf("prepare the home folder: %w", err)
 	}
-	unlock, err = files.AwaitLock(ctx, home.Path(paths.InstallLock), timeout)
+	unlock, err = disk.AwaitLock(ctx, home.Path(paths.InstallLock), timeout)
 	if errors.Is(err, disk.ErrLocked) {
 		err = errors.New("another install or uninstall is still running; try again when it has finished")
 	}

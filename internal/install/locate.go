@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 )
 
 const (
@@ -41,7 +41,7 @@ func locatePrograms() (programs, error) {
 	invoked := invokedPath(running)
 	dir, dirErr := binDir()
 	p := programs{cli: invoked, stub: programPath(filepath.Dir(invoked), stubName)}
-	stable := isStable(invoked) || files.Same(filepath.Dir(invoked), dir)
+	stable := isStable(invoked) || disk.Same(filepath.Dir(invoked), dir)
 	if stable && isFile(p.stub) {
 		return p, nil
 	}
@@ -83,7 +83,7 @@ func binDir() (string, error) {
 // onPath reports whether a shell in any folder finds the programs in dir.
 func onPath(dir string) bool {
 	return slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
-		return filepath.IsAbs(entry) && files.Same(entry, dir)
+		return filepath.IsAbs(entry) && disk.Same(entry, dir)
 	})
 }
 
@@ -93,7 +93,7 @@ func invokedPath(running string) string {
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}
-	if err != nil || !files.Same(path, running) {
+	if err != nil || !disk.Same(path, running) {
 		return running
 	}
 	return path
@@ -123,7 +123,7 @@ func tempDirs() []string {
 // since either can be inside the other.
 func isTemporary(dir string) bool {
 	user, _ := os.UserHomeDir()
-	for ; dir != filepath.Dir(dir) && !files.Same(dir, user); dir = filepath.Dir(dir) {
+	for ; dir != filepath.Dir(dir) && !disk.Same(dir, user); dir = filepath.Dir(dir) {
 		if slices.Contains(tempDirs(), dir) || strings.HasPrefix(filepath.Base(dir), "go-build") {
 			return true
 		}

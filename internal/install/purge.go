@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/models"
@@ -74,11 +74,11 @@ func isGenerated(path string) bool {
 // remove deletes our files, and the home if that empties it.
 func (c Contents) remove(home paths.Home) (err error) {
 	for _, name := range c.Ours {
-		err = errors.Join(err, files.Remove(filepath.Join(home.String(), name)))
+		err = errors.Join(err, disk.Remove(filepath.Join(home.String(), name)))
 	}
 	for _, name := range slices.Backward(c.dirs) {
-		files.RemoveEmptyDir(filepath.Join(home.String(), name))
+		disk.RemoveEmptyDir(filepath.Join(home.String(), name))
 	}
-	files.RemoveEmptyDir(home.String())
+	disk.RemoveEmptyDir(home.String())
 	return err
 }

@@ -1,13 +1,11 @@
 package install
 
 import (
-	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
@@ -28,7 +26,7 @@ type Record struct {
 
 // ReadRecord returns a home's record, and whether it has one.
 func ReadRecord(home paths.Home) (r Record, found bool) {
-	found = files.ReadJSON(home.Path(paths.InstallRecord), &r) == nil && r.CLI != ""
+	found = disk.ReadJSON(home.Path(paths.InstallRecord), &r) == nil && r.CLI != ""
 	if !found {
 		r = Record{}
 	}
@@ -39,7 +37,7 @@ func ReadRecord(home paths.Home) (r Record, found bool) {
 }
 
 func (r Record) save(home paths.Home) error {
-	return files.WriteJSON(home.Path(paths.InstallRecord), r)
+	return disk.WriteJSON(home.Path(paths.InstallRecord), r)
 }
 
 // removable lists the copies that nobody has replaced since.
@@ -54,7 +52,7 @@ func (r Record) removable() []string {
 func (r Record) homesPath() string { return filepath.Join(filepath.Dir(r.Stub), ".aforesaid-homes") }
 
 func (r Record) homes() (homes []paths.Home) {
-	_ = files.ReadJSON(r.homesPath(), &homes) // each home's next install lists it again
+	_ = disk.ReadJSON(r.homesPath(), &homes) // each home's next install lists it again
 	return homes
 }
 
@@ -62,20 +60,16 @@ func (r Record) homes() (homes []paths.Home) {
 func (r Record) addHome(home paths.Home) error {
 	_, copied := r.Copies[r.Stub]
 	homes := r.homes()
-	if !copied && !files.Exists(r.homesPath()) || slices.Contains(homes, home) {
+	if !copied && !disk.Exists(r.homesPath()) || slices.Contains(homes, home) {
 		return nil
 	}
-	data, err := json.Marshal(append(homes, home))
-	if err != nil {
-		return err
-	}
-	return disk.WriteFile(r.homesPath(), append(data, '\n'), 0o600)
+	return disk.WriteJSON(r.homesPath(), append(homes, home))
 }
 
 // sharedWith returns another home that is still installed on the same programs, or "".
 func (r Record) sharedWith(home paths.Home) paths.Home {
 	for _, other := range r.homes() {
-		if theirs, found := ReadRecord(other); found && theirs.Stub == r.Stub && !files.Same(other.String(), home.String()) {
+		if theirs, found := ReadRecord(other); found && theirs.Stub == r.Stub && !disk.Same(other.String(), home.String()) {
 			return other
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/install/agentconfig"
@@ -65,7 +65,7 @@ func Uninstall(ctx context.Context, d control.Daemon, opts Options) (_ *Uninstal
 	if opts.Purge && len(r.Errors) == 0 {
 		r.purge(d.Home)
 	}
-	if files.Exists(d.Home.Path(paths.Database)) && !r.Purged && !opts.OnlyAgents() {
+	if disk.Exists(d.Home.Path(paths.Database)) && !r.Purged && !opts.OnlyAgents() {
 		r.note("Your memory is kept in %s. Installing again picks it up; uninstall --purge deletes it.", term.Path(r.Home))
 	}
 	return r, nil
@@ -118,14 +118,14 @@ func (r *UninstallReport) removePrograms(home paths.Home) error {
 }
 
 func (r *UninstallReport) deleteCopies(record Record) error {
-	if err := files.Remove(record.homesPath()); err != nil {
+	if err := disk.Remove(record.homesPath()); err != nil {
 		return err
 	}
 	running, _ := os.Executable()
 	for _, path := range record.removable() {
 		if runtime.GOOS == "windows" {
 			_ = os.Remove(path + replacedSuffix)
-			if files.Same(path, running) {
+			if disk.Same(path, running) {
 				r.note("Delete %s yourself: Windows does not let a program delete itself.", term.Path(path))
 				continue
 			}
@@ -136,7 +136,7 @@ func (r *UninstallReport) deleteCopies(record Record) error {
 		r.Programs = append(r.Programs, path)
 	}
 	for _, dir := range record.Dirs {
-		files.RemoveEmptyDir(dir)
+		disk.RemoveEmptyDir(dir)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 )
 
@@ -30,11 +30,11 @@ func EnableOnDemand(home, exe string) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	return files.Update(demandFile(home), []byte(exe+"\n"), 0o600)
+	return disk.Update(demandFile(home), []byte(exe+"\n"), 0o600)
 }
 
 // DisableOnDemand undoes EnableOnDemand, if there is anything to undo.
-func DisableOnDemand(home string) error { return files.Remove(demandFile(home)) }
+func DisableOnDemand(home string) error { return disk.Remove(demandFile(home)) }
 
 // OnDemand returns the program that hooks may start, or "".
 func OnDemand(home string) string {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/text/ownoutput"
@@ -117,10 +116,7 @@ func paginate(text string) (pages []string) {
 			text = text[end+1:]
 			continue
 		}
-		end := bodyBytes
-		for !utf8.RuneStart(text[end]) {
-			end--
-		}
+		end := len(plain.Head(text, bodyBytes))
 		pages = append(pages, text[:end])
 		text = indent + text[end:]
 	}

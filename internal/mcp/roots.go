@@ -12,7 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 )
 
 const (
@@ -51,7 +51,7 @@ func chooseDir(own string, roots []*sdk.Root) string {
 	first := ""
 	for _, root := range roots {
 		dir := localFolder(root)
-		if dir != "" && contains(dir, own) {
+		if dir != "" && disk.Within(disk.Resolve(dir), disk.Resolve(own)) {
 			return own
 		}
 		first = cmp.Or(first, dir)
@@ -73,16 +73,9 @@ func localFolder(root *sdk.Root) string {
 		if runtime.GOOS == "windows" {
 			path = strings.TrimPrefix(path, "/")
 		}
-		if filepath.IsAbs(path) && files.IsDir(path) {
+		if filepath.IsAbs(path) && disk.IsDir(path) {
 			return filepath.Clean(path)
 		}
 	}
 	return ""
-}
-
-func contains(outer, inner string) bool {
-	outer, errOuter := filepath.EvalSymlinks(outer)
-	inner, errInner := filepath.EvalSymlinks(inner)
-	path, err := filepath.Rel(outer, inner)
-	return errOuter == nil && errInner == nil && err == nil && filepath.IsLocal(path)
 }

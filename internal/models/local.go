@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/models/bert"
-	"aforesaid/internal/models/download"
 )
 
 // Local is an Embedder in this process. Dropping it frees its memory.
@@ -54,7 +54,7 @@ func (l *Local) identify(source Source) (err error) {
 	}
 	if source.named() {
 		for _, name := range []string{bert.WeightsFile, bert.VocabularyFile, bert.ConfigFile, bert.TokenizerFile} {
-			if sums[name], err = download.Checksum(filepath.Join(source.Dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if sums[name], err = disk.Checksum(filepath.Join(source.Dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}

@@ -1,16 +1,11 @@
 package store
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"embed"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 )
 
 //go:embed migrations
@@ -78,55 +73,4 @@ func checkFormat(format int) error {
 		return errors.New("it is not aforesaid's database: move it away, or choose another home")
 	}
 	return nil
-}
-
-// formatOffset is where the first page of a database has its user_version.
-const formatOffset = 60
-
-// refuseNewer reads the format without SQLite, which even for a reader makes
-// files beside the database, and on closing folds the log into it. What cannot
-// be read here is left for SQLite to explain.
-func refuseNewer(path string) error {
-	start, _ := readStart(path, headerSize)
-	if len(start) < headerSize || !bytes.HasPrefix(start, []byte(magic)) {
-		return nil
-	}
-	if err := checkFormat(max(formatIn(start), loggedFormat(path+"-wal"))); err != nil {
-		return fmt.Errorf("open %s: %w", path, err)
-	}
-	return nil
-}
-
-func formatIn(firstPage []byte) int {
-	return int(binary.BigEndian.Uint32(firstPage[formatOffset:]) & 0x7fffffff)
-}
-
-// loggedFormat returns the format last committed to a write-ahead log, or zero.
-// See https://sqlite.org/fileformat2.html#walformat.
-func loggedFormat(path string) (format int) {
-	const headerSize, frameHeaderSize = 32, 24
-	file, err := os.Open(path)
-	if err != nil {
-		return 0
-	}
-	defer file.Close()
-	log, header := bufio.NewReaderSize(file, 64<<10), make([]byte, headerSize)
-	if _, err := io.ReadFull(log, header); err != nil {
-		return 0
-	}
-	pageSize, salt := binary.BigEndian.Uint32(header[8:]), header[16:24]
-	if pageSize < 512 || pageSize > 65536 {
-		return 0
-	}
-	for frame, pending := make([]byte, frameHeaderSize+pageSize), 0; ; {
-		if _, err := io.ReadFull(log, frame); err != nil || !bytes.Equal(frame[8:16], salt) {
-			return format
-		}
-		if binary.BigEndian.Uint32(frame) == 1 {
-			pending = formatIn(frame[frameHeaderSize:])
-		}
-		if commits := binary.BigEndian.Uint32(frame[4:]) != 0; commits {
-			format = pending
-		}
-	}
 }

@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/base/disk"
 )
 
 // Recovery is what Recover saved.
@@ -69,7 +71,7 @@ func salvageInto(ctx context.Context, fresh, scratch, path string) (r Recovery, 
 	if err != nil {
 		return r, err
 	}
-	firstPage, err := readStart(fresh, pageSize)
+	firstPage, err := disk.ReadStart(fresh, pageSize)
 	if err != nil {
 		return r, err
 	}

@@ -74,11 +74,7 @@ func (d Dir) Remove(file string) error {
 			err = errors.Join(err, os.Remove(d.Path(path.Join(dir, entry.Name()))))
 		}
 	}
-	for ; dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(d.Path(dir)); err != nil || !info.IsDir() || os.Remove(d.Path(dir)) != nil {
-			break
-		}
-	}
+	disk.RemoveEmptyDirs(d.Path(dir), string(d))
 	return err
 }
 

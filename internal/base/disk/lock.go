@@ -1,9 +1,14 @@
 package disk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"time"
+
+	"aforesaid/internal/base/worker"
 
 	"github.com/gofrs/flock"
 )
@@ -34,4 +39,19 @@ func Held(path string) bool {
 	defer lock.Close()
 	taken, err := lock.TryRLock()
 	return err == nil && !taken
+}
+
+// AwaitLock makes the file's folder and takes Lock on the file. It fails
+// with ErrLocked if someone else still holds that after timeout.
+func AwaitLock(ctx context.Context, path string, timeout time.Duration) (unlock func(), err error) {
+	if err := PrivateDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_ = worker.Poll(ctx, 20*time.Millisecond, func() bool { // err says how it ended
+		unlock, err = Lock(path)
+		return !errors.Is(err, ErrLocked)
+	})
+	return unlock, err
 }

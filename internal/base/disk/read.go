@@ -1,12 +1,15 @@
 package disk
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // The reasons for which ReadSmall refuses a file.
@@ -28,12 +31,7 @@ func ReadSmall(path string, limit int64) ([]byte, fs.FileInfo, error) {
 	if info.Size() > limit {
 		return nil, nil, ErrTooLarge
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
+	raw, err := ReadStart(path, limit+1)
 	if int64(len(raw)) > limit { // it has grown
 		return nil, nil, ErrTooLarge
 	}
@@ -70,4 +68,37 @@ func Resolve(path string) string {
 func isLinkLoop(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, syscall.ELOOP)
+}
+
+// Born returns the earliest time at which the file is known to have existed.
+// A copy keeps the original's modification time but not its creation time.
+func Born(path string, info fs.FileInfo) time.Time {
+	if born := created(path, info); !born.IsZero() && born.Before(info.ModTime()) {
+		return born
+	}
+	return info.ModTime()
+}
+
+// ReadStart returns at most the first size bytes of a file.
+func ReadStart(path string, size int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
+}
+
+// Checksum returns a file's SHA-256 in hexadecimal, or "" with an error.
+func Checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }

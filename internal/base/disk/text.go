@@ -2,7 +2,9 @@ package disk
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -62,4 +64,13 @@ func TextToEdit(raw []byte) (text []byte, encode func(text []byte) []byte, err e
 		return nil, nil, ErrZeroBytes
 	}
 	return text, encode, nil
+}
+
+// ReadJSON decodes a file, which an editor may have saved in another encoding.
+func ReadJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(Text(data)), value)
 }

@@ -1,11 +1,15 @@
 package disk
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"syscall"
 )
 
 // tempPattern names the temporary files. paths.Patterns matches it too, for a purge.
@@ -78,4 +82,43 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 		_, err := temp.Write(data)
 		return errors.Join(err, temp.Chmod(perm))
 	})
+}
+
+// Update writes a file, unless it holds data already.
+func Update(path string, data []byte, perm fs.FileMode) error {
+	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
+		return nil
+	}
+	return WriteFile(path, data, perm)
+}
+
+// WriteJSON updates a private file with value, indented.
+func WriteJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Update(path, append(data, '\n'), 0o600)
+}
+
+// Unwritable reports whether err comes from a disk that is full, read-only or
+// forbidden: nothing is damaged, and the same write may succeed later.
+func Unwritable(err error) bool {
+	var errno syscall.Errno
+	if !errors.As(err, &errno) {
+		return false
+	}
+	if runtime.GOOS == "windows" {
+		const writeProtect, handleDiskFull, diskFull = 19, 39, 112
+		return errno == writeProtect || errno == handleDiskFull || errno == diskFull || errors.Is(err, fs.ErrPermission)
+	}
+	return errno == syscall.ENOSPC || errno == syscall.EDQUOT || errno == syscall.EFBIG || errno == syscall.EROFS || errors.Is(err, fs.ErrPermission)
+}
+
+// WritePrivate writes a file that only its owner can read, in a folder of the same kind.
+func WritePrivate(path string, data []byte) error {
+	if err := PrivateDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return WriteFile(path, data, 0o600)
 }

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/install/jsonedit"
 )
@@ -99,7 +99,7 @@ func (c *Change) applyUninstall() (err error) {
 		return err
 	}
 	for _, dir := range c.record.Dirs {
-		files.RemoveEmptyDir(dir)
+		disk.RemoveEmptyDir(dir)
 	}
 	return saveRecord(c.home, record{File: c.File})
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"aforesaid/internal/agent"
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/install/jsonedit"
 )
@@ -173,7 +173,7 @@ func (c *Change) planInstall(file *settings, opts Options) error {
 	switch r := &c.record; {
 	case c.Creates:
 		r.Created, r.Original = true, ""
-		r.Dirs = append(files.MissingDirs(c.onDisk.Target), r.Dirs...)
+		r.Dirs = append(disk.MissingDirs(c.onDisk.Target), r.Dirs...)
 	case !hadOurs:
 		r.Created = false
 		c.original = append([]byte{}, c.Before...)
@@ -228,5 +228,5 @@ func otherHome(homes []string, home paths.Home) string {
 
 // isAnotherHome is false for a folder that is gone, whose hooks serve nobody.
 func isAnotherHome(path string, home paths.Home) bool {
-	return files.Exists(path) && !files.Same(path, home.String())
+	return disk.Exists(path) && !disk.Same(path, home.String())
 }

@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"aforesaid/internal/agent"
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 )
 
 // Present reports whether an agent's folder exists or its program is on PATH.
 func Present(a agent.Agent) bool {
-	return files.IsDir(configDir(a)) || slices.ContainsFunc(a.Programs, func(program string) bool {
+	return disk.IsDir(configDir(a)) || slices.ContainsFunc(a.Programs, func(program string) bool {
 		_, err := exec.LookPath(program)
 		return err == nil
 	})

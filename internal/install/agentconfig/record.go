@@ -10,7 +10,6 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 )
 
@@ -34,7 +33,7 @@ type record struct {
 func (r record) holdsServer() bool { return r.ServerOnly || agent.Find(r.Agent).Servers.UserFile == "" }
 
 func loadRecords(home paths.Home) (records []record) {
-	if files.ReadJSON(home.Path(paths.AgentConfigRecord), &records) != nil {
+	if disk.ReadJSON(home.Path(paths.AgentConfigRecord), &records) != nil {
 		return nil
 	}
 	return records
@@ -56,7 +55,7 @@ func saveRecord(home paths.Home, r record) error {
 	if err := disk.PrivateDir(home.String()); err != nil {
 		return err
 	}
-	return files.WriteJSON(home.Path(paths.AgentConfigRecord), records)
+	return disk.WriteJSON(home.Path(paths.AgentConfigRecord), records)
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
@@ -69,10 +68,7 @@ func (r record) backupName(data []byte) string {
 
 func (r record) backUp(home paths.Home, data []byte) (path string, err error) {
 	path = filepath.Join(home.Path(paths.Backups), r.backupName(data))
-	if err = errors.Join(disk.PrivateDir(home.String()), disk.PrivateDir(home.Path(paths.Backups))); err == nil {
-		err = disk.WriteFile(path, data, 0o600)
-	}
-	if err != nil {
+	if err = errors.Join(disk.PrivateDir(home.String()), disk.WritePrivate(path, data)); err != nil {
 		return "", fmt.Errorf("back up %s: %w", r.File, err)
 	}
 	return path, nil

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/config/tomlfile"
-	"aforesaid/internal/install/jsonedit"
 )
 
 const tomlServersKey = "mcp_servers"
@@ -27,7 +27,7 @@ type tomlServers struct {
 }
 
 func parseTOML(name string, raw []byte) (*tomlServers, error) {
-	text, encode, err := jsonedit.Decode(raw)
+	text, encode, err := disk.TextToEdit(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
@@ -35,7 +35,7 @@ func (c *checker) checkStartup() (installed string) {
 		c.warn(name, "nothing will start the daemon again once it stops", c.adviseRun("install"))
 	case installed == "":
 		c.fail(name, "nothing starts the daemon: no service runs it, and hooks may not", c.adviseRun("install"))
-	case !files.Exists(installed):
+	case !disk.Exists(installed):
 		c.fail(name, "the daemon's program "+installed+" is missing", c.adviseRun("install"))
 		return ""
 	case !managed:

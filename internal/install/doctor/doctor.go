@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"slices"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/config"
@@ -103,7 +103,7 @@ func (c *checker) checkSettings() {
 }
 
 func (c *checker) checkPermissions() {
-	if !files.Exists(c.Home.String()) || runtime.GOOS == "windows" {
+	if !disk.Exists(c.Home.String()) || runtime.GOOS == "windows" {
 		return // the daemon's check has the reason, if there is one
 	}
 	private := []string{c.Home.String()}

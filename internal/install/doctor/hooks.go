@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"aforesaid/internal/agent"
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/install/agentconfig"
@@ -131,7 +131,7 @@ func (c *checker) verifyHook(ctx context.Context, a agent.Agent, hook agentconfi
 	switch {
 	case err != nil:
 		return err
-	case !files.Same(reply.Home, c.Home.String()):
+	case !disk.Same(reply.Home, c.Home.String()):
 		return fmt.Errorf("points at another home, %s", reply.Home)
 	case reply.Agent != a.Name && reply.Agent != agent.Generic:
 		return fmt.Errorf("speaks the dialect of %s", reply.Agent)
@@ -169,7 +169,7 @@ func probe(ctx context.Context, a agent.Agent, hook agentconfig.Hook) (reply del
 
 // checkProgram fails for an absolute path that leads nowhere.
 func checkProgram(path string) error {
-	if filepath.IsAbs(path) && !files.Exists(path) {
+	if filepath.IsAbs(path) && !disk.Exists(path) {
 		return fmt.Errorf("dead path: %s is missing", path)
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"time"
 
-	"aforesaid/internal/base/files"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/install"
 	"aforesaid/internal/install/agentconfig"
 	"aforesaid/internal/launch/control"
@@ -33,7 +33,7 @@ func (c *checker) checkServers(ctx context.Context, reports []agentconfig.Report
 				c.pass(name, "the server in "+report.ServerFile+" is your own command, which was not run")
 			case cli == "":
 				c.warn(name, "no server in "+report.ServerFile+", so the agent cannot search or save by itself", reinstall)
-			case home != "" && !files.Same(home, c.Home.String()):
+			case home != "" && !disk.Same(home, c.Home.String()):
 				if report.OtherHome == "" {
 					c.warn(name, "the server in "+report.ServerFile+" serves another home, "+home, reinstall)
 				}

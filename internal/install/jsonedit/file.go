@@ -36,9 +36,6 @@ func Read(path string) (*File, error) {
 	return &File{Path: path, Target: target, Data: data, info: info}, nil
 }
 
-// Decode is disk.TextToEdit, for settings files that are not JSON.
-var Decode = disk.TextToEdit
-
 // Exists reports whether there was a file.
 func (f *File) Exists() bool { return f.info != nil }
 
@@ -66,7 +63,7 @@ func (f *File) Write(data []byte) error {
 		if _, err := temp.Write(data); err != nil || !f.Exists() {
 			return err
 		}
-		return errors.Join(copyOwner(temp, f.info), temp.Chmod(f.info.Mode()))
+		return errors.Join(disk.CopyOwner(temp, f.info), temp.Chmod(f.info.Mode()))
 	})
 }
 

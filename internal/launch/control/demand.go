@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/launch"
 )
@@ -21,7 +20,7 @@ func (d Daemon) RunOnDemand(ctx context.Context, exe string) error {
 		return err
 	}
 	// The same build may be running from a download that is about to be deleted.
-	if status := d.Status(ctx); status.Build == launch.Build(exe) && files.Same(status.Executable, exe) {
+	if status := d.Status(ctx); status.Build == launch.Build(exe) && disk.Same(status.Executable, exe) {
 		return nil
 	}
 	if _, err := d.Stop(ctx); err != nil {
@@ -57,19 +56,19 @@ func (d Daemon) SuspendOnDemand() error {
 
 // DisableOnDemand keeps hooks from starting the daemon for good.
 func (d Daemon) DisableOnDemand() error {
-	return errors.Join(files.Remove(d.suspendedFile()), launch.DisableOnDemand(d.Home.String()))
+	return errors.Join(disk.Remove(d.suspendedFile()), launch.DisableOnDemand(d.Home.String()))
 }
 
 func (d Daemon) resumeOnDemand() error {
 	if exe := d.OnDemand(); filepath.IsAbs(exe) {
 		return d.enableOnDemand(exe)
 	}
-	return files.Remove(d.suspendedFile())
+	return disk.Remove(d.suspendedFile())
 }
 
 func (d Daemon) enableOnDemand(exe string) error {
 	if err := launch.EnableOnDemand(d.Home.String(), exe); err != nil {
 		return err
 	}
-	return files.Remove(d.suspendedFile())
+	return disk.Remove(d.suspendedFile())
 }

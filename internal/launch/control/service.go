@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/files"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/launch"
@@ -111,7 +110,7 @@ func (d Daemon) serviceFailure(offset int) string {
 		return strings.TrimPrefix(reason, ErrorPrefix+" ")
 	}
 	state := d.ServiceState()
-	if !files.Exists(state.Executable) {
+	if !disk.Exists(state.Executable) {
 		return fmt.Sprintf("its program %s is missing; run '%s'", state.Executable, d.Command("install"))
 	}
 	return fmt.Sprintf("see what %s says of %s, and the logs in %s", state.Manager, filepath.Base(state.Definition), d.Home.Path(paths.Logs))

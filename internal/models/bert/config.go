@@ -60,14 +60,10 @@ func parseConfig(text string) (config, error) {
 
 // ReadOptions decodes a JSON file in a model's folder, if the file is there.
 func ReadOptions(dir, name string, into any) error {
-	text, err := readText(dir, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if err := disk.ReadJSON(filepath.Join(dir, name), into); !errors.Is(err, fs.ErrNotExist) {
+		return unusable(dir, name, err)
 	}
-	if err != nil {
-		return err
-	}
-	return unusable(dir, name, json.Unmarshal([]byte(text), into))
+	return nil
 }
 
 func readText(dir, name string) (string, error) {

@@ -5,19 +5,16 @@ package download
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/base/worker"
 )
 
 // ErrDamaged means that a file is not the one that was pinned.
@@ -68,25 +65,11 @@ func (r Repo) Verify(dir string) error {
 }
 
 func (f File) verify(path string) error {
-	sum, err := Checksum(path)
+	sum, err := disk.Checksum(path)
 	if err == nil && sum != f.SHA256 {
 		return fmt.Errorf("%s: %w", path, ErrDamaged)
 	}
 	return err
-}
-
-// Checksum returns a file's SHA-256, in hexadecimal.
-func Checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // Fetch downloads the files that are missing or damaged in dir, from HF_ENDPOINT
@@ -105,17 +88,9 @@ func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from ser
 		progress(r.Size(), r.Size())
 		return nil
 	}
-	if err := disk.PrivateDir(dir); err != nil {
-		return err
-	}
-	var unlock func()
-	var lockErr error
-	err := worker.Poll(ctx, 200*time.Millisecond, func() bool {
-		unlock, lockErr = disk.Lock(filepath.Join(dir, ".lock"))
-		return !errors.Is(lockErr, disk.ErrLocked)
-	})
-	if err := cmp.Or(err, lockErr); err != nil {
-		return err
+	unlock, err := disk.AwaitLock(ctx, filepath.Join(dir, ".lock"), math.MaxInt64)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	defer unlock()
 	var done int64

@@ -49,13 +49,7 @@ func (c choice) key() (string, error) {
 		}
 		return "", nil
 	}
-	var raw []byte
-	info, err := os.Stat(c.keyFile)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > longest) {
-		err = errors.New("it is not a small file")
-	} else if err == nil {
-		raw, err = os.ReadFile(c.keyFile)
-	}
+	raw, _, err := disk.ReadSmall(c.keyFile, longest)
 	key := strings.TrimSpace(disk.Text(raw))
 	if err == nil && key == "" {
 		err = errors.New("it is empty")

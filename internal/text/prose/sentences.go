@@ -97,8 +97,5 @@ func wordEnd(text string, earliest, end int) int {
 	if space := strings.LastIndexAny(text[from:end+1], " \t\n"); space >= 0 {
 		return from + space
 	}
-	for end > earliest && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
+	return max(earliest, len(plain.Head(text, end)))
 }

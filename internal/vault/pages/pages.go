@@ -81,12 +81,13 @@ func (w *Writer) Survey(ctx context.Context) error {
 	names, err := fs.Glob(vaultFS, "*/*/"+vault.SessionsFolder+"/*")
 	for _, name := range names {
 		path := filepath.Join(w.root, name)
-		opening := startOf(path)
+		start, _ := disk.ReadStart(path, 100) // what is missing will not match
+		opening := string(start)
 		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
 			delete(w.stale, s.Num)
 		} else if strings.HasPrefix(opening, generated) || isLeftover(path) || hasPageName(path) && !isNote(path) {
 			err = errors.Join(err, os.Remove(path))
-			w.prune(filepath.Dir(path))
+			disk.RemoveEmptyDirs(filepath.Dir(path), w.root)
 		}
 	}
 	top, _ := os.ReadDir(w.root) // there may be no vault yet
@@ -116,23 +117,6 @@ func isNote(path string) bool {
 	raw, _, _ := vault.Dir(filepath.Dir(path)).Read(filepath.Base(path)) // what cannot be read has no id
 	note, _ := vault.Parse(raw)
 	return note.ID != ""
-}
-
-// prune removes dir and its parents in the vault, as far as they are empty.
-func (w *Writer) prune(dir string) {
-	for dir != w.root && os.Remove(dir) == nil {
-		dir = filepath.Dir(dir)
-	}
-}
-
-func startOf(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	opening, _ := io.ReadAll(io.LimitReader(file, 100)) // what is missing will not match
-	return string(opening)
 }
 
 // noteChanges needs mu.

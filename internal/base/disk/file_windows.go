@@ -2,6 +2,7 @@ package disk
 
 import (
 	"io/fs"
+	"os"
 	"syscall"
 )
 
@@ -13,3 +14,9 @@ func Identity(info fs.FileInfo) int64 {
 	}
 	return 0
 }
+
+// IsOwn is always true: privacy comes from the access list that a file inherits from its folder.
+func IsOwn(fs.FileInfo) bool { return true }
+
+// CopyOwner has nothing to do, for the same reason.
+func CopyOwner(*os.File, fs.FileInfo) error { return nil }
