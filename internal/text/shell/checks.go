@@ -19,13 +19,9 @@ type Check struct {
 func Checks(command string) []Check {
 	steps, _ := parse(command)
 	var checks []Check
-	stashed := false
 	for _, s := range steps {
-		if verb, rest := gitVerb(s); verb == "stash" && !looks(s) {
-			stashed = !hasFlag(rest, "pop apply")
-		}
 		t, ok := toolOf(s.args)
-		if !ok || stashed {
+		if !ok || s.stashed {
 			continue
 		}
 		identity := slices.DeleteFunc(slices.Clone(s.args[1:]), func(arg string) bool {
@@ -130,7 +126,8 @@ func toolOf(args []string) (tool, bool) {
 		args = args[1:]
 	}
 	program, _, _ := strings.Cut(programName(args[0]), "@")
-	args = args[1:]
+	const mostArgs = 100
+	args = args[1:min(len(args), mostArgs)]
 	if t, ok := tools[program]; ok {
 		t.args = args
 		return t, true
@@ -191,13 +188,11 @@ func taskOf(runner, family string, args []string) (tool, bool) {
 			rest := args[slices.Index(args, word)+1:]
 			return tool{family: family, job: j, quiet: j != tests, args: rest}, true
 		}
-		if i == 0 && family == "js" && words[0] != runner { // a package's program, as in "pnpm vitest"
-			if _, nested := taskRunners[word]; nested && !among(word, "turbo nx") {
-				break
-			}
+		if i == 0 && family == "js" { // a package's program, as in "pnpm vitest"
 			return toolOf(args[slices.Index(args, word):])
 		}
-		if word != "clean" && jobOfTask(word) == "" && !among(word, "fmt format generate") && !strings.Contains(word, "=") && strings.Trim(word, "0123456789") != "" {
+		isSetting := strings.Contains(word, "=") || strings.Trim(word, "0123456789") == ""
+		if !isSetting && !among(word, "clean fmt format generate") {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"aforesaid/internal/text/pattern"
@@ -25,12 +26,17 @@ var (
 		`\S+(?::\d+|\(\d+,\d+\)):? (?:- )?(?:fatal )?error\b`, `\d+:\d+ +error `, `Type error: `, `\[ERROR\] \S+:\[\d`,
 	)
 
-	// failure matches the lines in which a check or its runner says that it failed.
-	failure = atStart(
-		`FAIL(?:$|\t)`, `FAILED(?:$| \(| \|)`, `FAILURES!`, `ERRORS!`, `FAILURE: `, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST|Build) FAIL`, `Failed! `,
-		`(?:=+ )?(?:\d+ \w+, )*`+some+` (?:fail|failed|failing)(?:$|,| in \d| \(| \|)`, `(?:=+ )?(?:\d+ \w+, )*`+some+` errors?(?:$| in \d)`,
-		`(?:Tests?|Test Suites|Test Files|Summary|DONE|Executed)\b.*\b`+some+` (?:failed|failures?|errors?)\b`, `Tests run: .*(?:Failures|Errors): `+some,
+	// failedTests matches the totals of test runs that failed.
+	failedTests = atStart(
+		`(?:=+ )?(?:\d+ \w+, )*`+some+` (?:fail|failed|failing)(?:$|,| in \d| \(| \|)`, `FAILED(?:$| \(| \|)`, `Failed! `,
+		`(?:Tests?|Test Suites|Test Files|Summary|DONE|Executed)\b.*\b`+some+` (?:failed|failures?|errors?)\b`, `(?:\[ERROR\] )?Tests(?: run)?: .*(?:Failures|Errors): `+some,
 		`(?:#|ℹ) fail `+some, `test result: FAILED`, `\d+ (?:examples?|tests?|runs?), (?:\d+ \w+, )*`+some+` (?:failures?|errors?)`, `\d+% tests passed, `+some,
+	)
+
+	// failure matches the other lines in which a check or its runner says that it failed.
+	failure = atStart(
+		`FAIL(?:$|\t)`, `FAILURES!`, `ERRORS!`, `FAILURE: `, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST|Build) FAIL(?:ED|URE)`, `Jest: .*threshold.* not met`,
+		`(?:=+ )?(?:\d+ \w+, )*`+some+` errors?(?:$| in \d)`, `Errors +`+some+` error`, `\* [a-z]+: `+some+`$`,
 		`The following tests FAILED`, `Some tests failed`, `.+\.{5}Failed$`, some+` issues:`, some+` Error\(s\)`, some+` errors?, \d+ warning`,
 		`Found (?:\d+ warnings? and )?`+some+` errors?(?:$|\.| in )`, `Summary: `+some+` error`, `✖ \d+ problems? \(`+some, `ESLint found too many`,
 		`× Some \w+ were emitted`, `\[warn\] Code style issues`, `(?i:would reformat)`, `\d+ files? inspected, `+some+` offenses? detected$`,
@@ -43,21 +49,21 @@ var (
 	fault = atStart(
 		`(?i:error|fatal|fatal error|panic)(?:\[\w+\])?: `, `[\w.]*(?:Error|Exception)(?: \[\w+\])?: `, `Traceback \(`, `E {3}`,
 		`(?:\S+: ){1,3}(?:line \d+: )?(?:\S+: )?(?:command not found|not found$|[Nn]o such file)`, `\S+: No module named`,
-		`go: (?:cannot|go\.mod|updates to)`, `(?:pattern|stat) \S+: `, `no Go files`, `\S+\.go:\d+: [^ ]`+`.*(?:undefined|syntax error)`,
+		`go: (?:cannot|go\.mod|updates to)`, `(?:pattern|stat) \S+: `, `no Go files`, `mise ERROR `, `CONFLICT \(`, `(?:at )?\S+ (?:lint/|assist/|format |parse ).*━`,
 	)
 
 	// trouble matches whatever is reason enough not to call a run a success.
-	trouble = pattern.Lazy(`(?i)\b(?:errors?|err|fail(?:s|ed|ure|ures|ing)?|fatal|panic|cannot|could not|unable|not found|no such|denied|killed|timed out|terminated|usage:)(?:$|[\s:!.,])|^exit status|^\S+:\d+:\d+`)
+	trouble = pattern.Lazy(`(?i)(?:^|[\s\[(])(?:errors?|err|fail(?:s|ed|ure|ures|ing)?|fatal|panic|cannot|could not|unable|not found|no such|denied|killed|timed out|terminated|usage:)(?:$|[\s:!.,\])])|^exit status|^\S+:\d+:\d+`)
 
 	passedTests = atStart(
 		`ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:$|\s+coverage)`, `(?:=+ )?`+some+` (?:passed|passing)(?:$|,| in \d| \()`, `0 fail$`, `OK(?:$| \()`, `ok \| `+some,
-		`(?:Tests|Test Files|Test Suites):? +(?:\d+ \w+, )*`+some+` passed`, `(?:#|ℹ) fail 0`, `test result: ok\. `+some, `Summary .* `+some+` passed`, `DONE `+some+` tests`,
+		`(?:Tests|Test Files|Test Suites):? +(?:\d+ \w+, )*`+some+` passed`, `(?:#|ℹ) fail 0`, `test result: ok\. (?:[1-9]|.* 0 filtered out)`, `Summary .* `+some+` passed`, `DONE `+some+` tests`,
 		some+` (?:examples?|tests?|runs?), (?:\d+ \w+, )?0 failures`, `Passed! `, `100% tests passed`, `Executed `+some+` tests?, with 0 failures`,
-		`\*\* TEST SUCCEEDED`, `(?:[\d:]+ \S+ |✔ )?All (?:tests|specs) passed`, `✔ Test run with .* passed`,
+		`\*\* TEST SUCCEEDED`, `(?:[\d:]+ )?(?:\S{1,8} )?All (?:tests|specs) passed`, `✔ Test run with .* passed`,
 	)
 	passedBuild = atStart(
 		"Finished `?(?:dev|release)", `(?:\*\* )?BUILD SUCCEEDED`, `Build (?:succeeded|complete)`, `✓ built in`, `\[100%\] Built target`,
-		`(?:webpack .*)compiled successfully`, `○ +\(Static\)`, `\S+ .{0,4}Build success`, `\[SUCCESS\] Generated static`,
+		`webpack .*compiled successfully`, `○ +\(Static\)`, `\S+ .{0,4}Build success`, `\[SUCCESS\] Generated static`,
 	)
 	passedLint = atStart(
 		`0 issues\.`, `All checks passed`, `Success: no issues`, `Checked \d+ files? in `, `All matched files use`, `\d+ files? (?:already formatted|would be left unchanged)`,
@@ -67,12 +73,13 @@ var (
 	passedAll = atStart(`BUILD SUCCESSFUL`, `\[INFO\] BUILD SUCCESS`, `Tasks: +`+some+` successful`, `NX +Successfully ran`)
 
 	// label matches what task runners put before the lines of a task.
-	label = atStart(`\[[a-z][\w:./@-]*\] `, `[\w@/.-]+:(?:test|build|lint|typecheck|check)[\w:-]*: `, `[\w@/.-]+ (?:test|build|lint|typecheck)[\w:-]*: `)
+	label = atStart(`Output: `, `\[[a-z][\w:./@-]*\] `, `[\w@/.-]+:(?:test|build|lint|typecheck|check)[\w:-]*: `, `[\w@/.-]+ (?:test|build|lint|typecheck)[\w:-]*: `)
 	// banner matches what runners and clients print around a command's own output.
 	banner = atStart(`[$>] `, `Finished in \d`, `Done(?:$| in \d)`, `yarn run v`, `npm (?:warn|WARN|notice) `, `go: downloading `, `Shell cwd was reset`,
-		`\(\w+ completed with no output\)`, `Exit code \d+$`, `\?\s.*\[no test files\]`)
+		`\(\w+ completed with no output\)`, `\?\s.*\[no test files\]`, `(?i:exit code):? \d+$`, `(?:Process |<)exited with`, `Output:$`,
+		`(?:Command|Directory|Chunk ID|Wall time|Original token count|Process Group PGID): `, `(?:[\w ]+: )?\((?:none|empty|no output)\)$`)
 	// cutMark matches what clients, and the store, put in place of text that they leave out.
-	cutMark = atStart(`\[…\]`, `.{0,30}(?:\btruncated|chars? cut|characters cut)\b.{0,20}$`)
+	cutMark = atStart(`\[…\]`, `.{0,30}(?:\btruncated)\b.{0,20}$`)
 )
 
 // A line is a line of output, without colour and the space around it.
@@ -86,17 +93,22 @@ func (l line) is(kind matcher) bool {
 	return p.MatchString(l.text) || l.text != l.whole && p.MatchString(l.whole)
 }
 
-// linesOf returns the lines that are not blank. Of a long output it takes both ends.
+// linesOf returns the lines that are neither blank nor banners. Of a long output it takes both ends.
 func linesOf(output string) []line {
-	const head, tail, longestLine = 16 << 10, 48 << 10, 400
-	if len(output) > head+tail {
-		output = output[:head] + "\n[…]\n" + output[len(output)-tail:]
+	const headBytes, tailBytes, headLines, tailLines, longestLine = 16 << 10, 48 << 10, 500, 1500, 400
+	if len(output) > headBytes+tailBytes {
+		output = output[:headBytes] + "\n[…]\n" + output[len(output)-tailBytes:]
+	}
+	texts := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(texts) > headLines+tailLines {
+		texts = slices.Replace(texts, headLines, len(texts)-tailLines, "[…]")
 	}
 	var lines []line
-	for text := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for _, text := range texts {
 		text = strings.TrimSpace(plain.Text(plain.Head(text, longestLine)))
-		if text != "" {
-			lines = append(lines, line{text, strings.TrimSpace(text[len(label().FindString(text)):])})
+		l := line{text, strings.TrimSpace(text[len(label().FindString(text)):])}
+		if text != "" && !l.is(banner) {
+			lines = append(lines, l)
 		}
 	}
 	return lines
@@ -106,20 +118,19 @@ func linesOf(output string) []line {
 // failed, or "" if none does.
 func FailureLine(output string) string {
 	lines := linesOf(output)
-	for _, kind := range []matcher{culprit, fault, failure, trouble} {
+	// Totals come before errors, which tests that passed may have logged.
+	for _, kind := range []matcher{culprit, failedTests, fault, failure, trouble} {
 		for _, l := range lines {
-			if l.is(kind) && !l.is(banner) && !l.is(preamble) {
+			if l.is(kind) && !l.is(uninformative) {
 				return l.text
 			}
 		}
 	}
-	for _, l := range lines {
-		if l.is(failure) && l.text != "FAIL" {
-			return l.text
-		}
+	if len(lines) == 1 {
+		return lines[0].text
 	}
 	return ""
 }
 
-// preamble matches the lines that tell of a failure without telling what it was.
-var preamble = atStart(`Traceback \(`, `FAIL$`, `error: script "`, `ELIFECYCLE`, `(?:mise )?ERROR +task failed`, `0 `, `\(pass\)`, `✓`, `--- PASS`, `=== RUN`)
+// uninformative matches lines that speak of errors without saying what failed.
+var uninformative = atStart(`Traceback \(`, `FAIL$`, `(?:mise )?ERROR +task failed`, `npm (?:ERR!|error) (?:code|errno|syscall|path) `, `0 `, `\(pass\)`, `✓`, `--- PASS`, `=== RUN`)

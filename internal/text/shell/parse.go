@@ -12,7 +12,7 @@ import (
 
 const (
 	longestCommand = 64 << 10
-	mostSteps      = 500
+	mostSteps      = 300
 	deepestScript  = 3
 
 	// expansion stands for a part of a word that only the shell could work out.
@@ -25,10 +25,11 @@ const (
 // A step is one simple command.
 type step struct {
 	place
-	args   []string // unquoted, from the program on, without wrappers such as env
-	text   string   // as typed, without redirections
-	dir    string   // relative to where the command began, or absolute
-	inputs []string // of < redirections
+	args    []string // unquoted, from the program on, without wrappers such as env
+	text    string   // as typed, without redirections
+	dir     string   // relative to where the command began, or absolute
+	stashed bool     // it runs between "git stash" and "git stash pop"
+	inputs  []string // of < redirections
 }
 
 // A place is what the surrounding syntax does with a step's status and output.
@@ -36,6 +37,7 @@ type place struct {
 	hidden     bool // the whole command can succeed though this fails
 	masked     bool // hidden by more than a later statement
 	background bool
+	captured   bool     // it is in a substitution
 	piped      bool     // it reads another step's output
 	diverted   bool     // its output goes to a file, to a variable or nowhere
 	outputs    []string // of > redirections
@@ -72,6 +74,13 @@ func parse(command string) ([]*step, bool) {
 	r.script(command, place{})
 	if r.failed {
 		return nil, false
+	}
+	stashed := false
+	for _, s := range r.steps {
+		if verb, rest := gitVerb(s); verb == "stash" && !looks(s) {
+			stashed = !hasFlag(rest, "pop apply")
+		}
+		s.stashed = stashed
 	}
 	return r.steps, true
 }
@@ -187,7 +196,7 @@ func (r *reader) redirect(redirections []*syntax.Redirect, at *place) (inputs []
 }
 
 func (r *reader) substitutions(command syntax.Node, outer place) {
-	at := place{diverted: true, background: outer.background}.mask()
+	at := place{captured: true, diverted: true, background: outer.background}.mask()
 	syntax.Walk(command, func(node syntax.Node) bool {
 		switch inner := node.(type) {
 		case *syntax.CmdSubst:
