@@ -16,7 +16,7 @@ type turn struct {
 }
 
 // maxTurns is how far back a rewind is noticed.
-const maxTurns = 16
+const maxTurns = 14
 
 // rewindTurns undoes the last few exchanges.
 func (c *conversation) rewindTurns(count int) {
