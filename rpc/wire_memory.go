@@ -119,6 +119,17 @@ type Hit struct {
 	Highlights []Span `json:"highlights,omitempty"`
 }
 
+// Standing returns "undone" or "imported" for an exchange that is not current work, and otherwise "".
+func (h Hit) Standing() string {
+	switch {
+	case h.Undone:
+		return "undone"
+	case h.Imported:
+		return "imported"
+	}
+	return ""
+}
+
 // Span is a range of UTF-8 bytes; End is exclusive.
 type Span struct {
 	Start int `json:"start"`
@@ -161,4 +172,15 @@ type Part struct {
 	Refused bool `json:"refused,omitempty"`
 	// Kind is "plan", or for what the person said in the course of the turn "feedback" or "answer".
 	Kind string `json:"kind,omitempty"`
+}
+
+// Ending says how a tool call ended: "ok", "failed", "refused" or "outcome unknown".
+func (p Part) Ending() string {
+	switch {
+	case p.Refused:
+		return "refused"
+	case p.Outcome == "":
+		return "outcome unknown"
+	}
+	return p.Outcome
 }

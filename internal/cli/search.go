@@ -121,7 +121,11 @@ func printHeading(out *term.Screen, hit rpc.Hit) {
 		kind = ""
 	}
 	facts := joinFacts(kind, plain.Line(hit.Agent), term.Path(hit.Project), path, term.Age(hit.Time, time.Now()))
-	out.Printf("%s  %s\n", out.Paint(term.Cyan, plain.Line(hit.ID)), out.Paint(term.Dim, facts))
+	facts = out.Paint(term.Dim, facts)
+	if standing := hit.Standing(); standing != "" {
+		facts = out.Paint(term.Yellow, standing) + " · " + facts
+	}
+	out.Printf("%s  %s\n", out.Paint(term.Cyan, plain.Line(hit.ID)), facts)
 }
 
 // joinFacts leaves out those that are empty.

@@ -74,6 +74,20 @@ func printOrigin(c *invocation, memory rpc.Memory) {
 	}
 }
 
+var partKinds = map[string]string{"plan": " (plan)", "feedback": " (on refusing)", "answer": " (answering)"}
+
+func callHeading(out *term.Screen, call rpc.Part) string {
+	name := "▸ " + plain.Line(call.Tool)
+	switch ending := call.Ending(); ending {
+	case "ok":
+		return out.Paint(term.Green, name)
+	case "failed":
+		return out.Paint(term.Red, name+" (failed)")
+	default:
+		return out.Paint(term.Yellow, name+" ("+plain.Line(ending)+")")
+	}
+}
+
 func printParts(c *invocation, memory rpc.Memory) {
 	parts := memory.Parts
 	if len(parts) == 0 {
@@ -84,15 +98,11 @@ func printParts(c *invocation, memory rpc.Memory) {
 		indent, body := "  ", term.Normal
 		switch part.Role {
 		case "prompt":
-			c.out.Heading("You")
+			c.out.Heading("You" + partKinds[part.Kind])
 		case "reply":
-			c.out.Heading(plain.Line(memory.Agent))
+			c.out.Heading(plain.Line(memory.Agent) + partKinds[part.Kind])
 		case "tool":
-			heading := c.out.Paint(term.Green, "▸ "+plain.Line(part.Tool))
-			if part.Outcome == "failed" {
-				heading = c.out.Paint(term.Red, "▸ "+plain.Line(part.Tool)+" (failed)")
-			}
-			c.out.Println(heading)
+			c.out.Println(callHeading(c.out, part))
 			c.out.Block("  ", term.Normal, part.Input)
 			indent, body = "  │ ", term.Dim
 		}

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func cite(hit rpc.Hit, session string) string {
 	if hit.Note != nil && hit.Note.Kind != "" {
 		kind += " (" + hit.Note.Kind + ")"
 	}
-	facts := []string{date, kind, hit.Agent}
+	facts := []string{date, kind, hit.Standing(), hit.Agent}
 	if hit.Project != "" {
 		facts = append(facts, "project "+hit.Project)
 	}
@@ -101,7 +100,7 @@ func fullText(memory rpc.Memory) string {
 	}
 	for _, part := range memory.Parts {
 		if part.Role == "tool" {
-			write("Tool: ", label(part.Tool)+" ("+cmp.Or(part.Outcome, "unfinished")+") "+part.Input)
+			write("Tool: ", label(part.Tool)+" ("+part.Ending()+") "+part.Input)
 		}
 		write(map[string]string{"prompt": "User: ", "reply": "Agent: ", "tool": "Output: "}[part.Role], part.Text)
 	}

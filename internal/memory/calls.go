@@ -136,8 +136,10 @@ func (c Change) adoptDelegated(session int64, dropRest bool) error {
 	return err
 }
 
+// moveByTime never puts the entry after a reply. A sub-agent may work on after
+// its parent's last reply, which remains the exchange's answer.
 func (c Change) moveByTime(entry store.KeyedEntry, memory int64) error {
-	before, err := c.Tx.EntryBefore(memory, entry.Time)
+	before, err := c.Tx.StepBefore(memory, entry.Time)
 	if err != nil {
 		return err
 	}

@@ -149,6 +149,12 @@ func (v View) EntryBefore(memory, time int64) (KeyedEntry, error) {
 	return first(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ? AND time BETWEEN 1 AND ? AND follows = 0 ORDER BY num DESC LIMIT 1", memory, time)
 }
 
+// StepBefore is EntryBefore among the prompt and the calls.
+func (v View) StepBefore(memory, time int64) (KeyedEntry, error) {
+	return first(v.conn, (*KeyedEntry).fields, keyedEntries+`WHERE memory = ? AND time BETWEEN 1 AND ? AND follows = 0
+		AND role IN ('prompt', 'tool') ORDER BY num DESC LIMIT 1`, memory, time)
+}
+
 // PutText stores something that was said.
 func (tx *Tx) PutText(at Slot, role string, text redact.Text) error {
 	return tx.PutSaid(at, Said{Role: role, Text: text})

@@ -43,10 +43,11 @@ export function excerpt(hit: Hit): string {
   return snippet.slice(repeated).replace(/^[\s→]+/, "") || snippet;
 }
 
-/** Says who wrote a memory: an agent, or else what kind of thing it is. */
+/** Says who wrote a memory: an agent, or else what kind of thing it is. Marks what is not current work. */
 export function origin(hit: Hit): string {
   const kind = hit.note ? `${hit.note.superseded_by ? "superseded " : ""}${hit.note.kind}` : hit.kind;
-  return line(hit.kind === "exchange" ? hit.agent : [hit.agent, kind].join(" "));
+  const who = line(hit.kind === "exchange" ? hit.agent : [hit.agent, kind].join(" "));
+  return dotted(who, hit.undone ? "undone" : "", hit.imported ? "imported" : "");
 }
 
 export function age(time: string, now = new Date()): string {

@@ -47,3 +47,8 @@ test("a workspace cannot choose the program or the home", () => {
   const { properties } = manifest.contributes.configuration;
   assert.deepEqual([properties["aforesaid.path"].scope, properties["aforesaid.home"].scope], ["machine", "machine"]);
 });
+
+test("an exchange that is not current work says so", () => {
+  const hits = [hit, { ...hit, undone: true }, { ...hit, imported: true }];
+  assert.deepEqual(hits.map(origin), ["claude", "claude · undone", "claude · imported"]);
+});

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"aforesaid/internal/recall"
+	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -67,23 +67,13 @@ func wireSession(s store.ListedSession) rpc.Session {
 func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
-		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: titleOf(h.Memory),
+		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: handoff.MemoryTitle(h.Memory),
 		Undone: h.Undone, Imported: h.Sender == store.SenderImport,
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))
 	}
 	return hit
-}
-
-func titleOf(m store.Memory) string {
-	const longest = 120
-	for _, entry := range m.Entries {
-		if title := plain.Line(plain.Cut(strings.TrimSpace(entry.Shown()), 8*longest)); title != "" {
-			return plain.Cut(title, longest)
-		}
-	}
-	return ""
 }
 
 func wirePart(entry store.Entry) rpc.Part {

@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -28,6 +29,20 @@ func Title(v store.View, session int64) (string, error) {
 	}
 	openings, err := v.Openings(session)
 	return titleOf(openings), err
+}
+
+// MemoryTitle is the start of a memory's text, except that a plan gives its heading and JSON its words.
+func MemoryTitle(m store.Memory) string {
+	for _, entry := range m.All() {
+		text := plain.Cut(strings.TrimSpace(entry.Shown()), 8*titleBytes)
+		if entry.Action == store.ActionPlan {
+			text = cmp.Or(planHeading(text), text)
+		}
+		if title := oneLine(wordsOfJSON(text), titleBytes); title != "" {
+			return title
+		}
+	}
+	return ""
 }
 
 func titleOf(openings []store.Entry) string {
@@ -97,7 +112,7 @@ func wordsOfJSON(text string) string {
 	for _, match := range jsonValue().FindAllStringSubmatch(text, 20) {
 		values = append(values, strings.NewReplacer(`\n`, " ", `\"`, `"`).Replace(match[1]))
 	}
-	return strings.Join(values, "; ")
+	return cmp.Or(strings.Join(values, "; "), text)
 }
 
 func oneLine(text string, width int) string { return plain.Cut(plain.Line(text), width) }

@@ -37,7 +37,7 @@ func Judge(command, output string, exitedBadly bool) Outcome {
 	case len(checks) == 0:
 		return judgeOrdinary(steps, output)
 	case len(hidden) == 0 && !exitedBadly:
-		return Passed
+		return judgeCleanExit(output)
 	case slices.ContainsFunc(checks, func(s *step) bool { return s.stashed }): // it may be meant to fail
 		return Unknown
 	}
@@ -59,6 +59,16 @@ func Judge(command, output string, exitedBadly bool) Outcome {
 		return Failed
 	}
 	return Unknown // something failed, but perhaps no check
+}
+
+// judgeCleanExit doubts a status that the check's own last word contradicts,
+// since a wrapper or a script may have dropped the real one.
+func judgeCleanExit(output string) Outcome {
+	r := report{lines: linesOf(output)}
+	if r.last(failedTests, failure) > r.lastSuccess() {
+		return Unknown
+	}
+	return Passed
 }
 
 func judgeOrdinary(steps []*step, output string) Outcome {

@@ -38,7 +38,7 @@ var (
 		`FAIL(?:$|\t)`, `FAILURES!`, `ERRORS!`, `FAILURE: `, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST|Build) FAIL(?:ED|URE)`, `Jest: .*threshold.* not met`,
 		`(?:=+ )?(?:\d+ \w+, )*`+some+` errors?(?:$| in \d)`, `Errors +`+some+` error`, `\* [a-z]+: `+some+`$`,
 		`The following tests FAILED`, `Some tests failed`, `.+\.{5}Failed$`, some+` issues:`, some+` Error\(s\)`, some+` errors?, \d+ warning`,
-		`Found (?:\d+ warnings? and )?`+some+` errors?(?:$|\.| in )`, `Summary: `+some+` error`, `✖ \d+ problems? \(`+some, `ESLint found too many`,
+		`Found (?:\d+ warnings? and )?`+some+` errors?(?:$|\.| in )`, `(?:Summary|Lint): `+some+` error`, `✖ \d+ problems? \(`+some, `ESLint found too many`,
 		`× Some \w+ were emitted`, `\[warn\] Code style issues`, `(?i:would reformat)`, `\d+ files? inspected, `+some+` offenses? detected$`,
 		`Failed to compile`, `error during build`, `error: (?:could not compile|test failed|build failed|script ".*" exited)`, `ninja: build stopped`,
 		`g?make(?:\[\d+\])?: \*\*\* .*(?:\d|Stop\.)$`, `npm (?:ERR!|error) `, `ELIFECYCLE`, `ERR_PNPM_`, `error Command failed`, `(?:mise )?ERROR +(?:task|run) failed`,

@@ -19,6 +19,8 @@ func (r report) has(kind matcher) bool { return r.last(kind) >= 0 }
 
 func (r report) lastFailure() int { return r.last(culprit, failedTests, failure) }
 
+func (r report) lastSuccess() int { return r.last(passedTests, passedBuild, passedLint, passedAll) }
+
 // last returns the index of the last line of any of the kinds, or -1.
 func (r report) last(kinds ...matcher) int {
 	for i, l := range slices.Backward(r.lines) {
@@ -43,7 +45,7 @@ func (r report) judge() Outcome {
 			unstated = append(unstated, s)
 		}
 	}
-	success, failed, lastFault := r.last(passedTests, passedBuild, passedLint, passedAll), r.lastFailure(), r.last(fault)
+	success, failed, lastFault := r.lastSuccess(), r.lastFailure(), r.last(fault)
 	switch {
 	case len(unstated) == 0:
 		return Passed

@@ -56,6 +56,18 @@ func TestRunnersBehindAPipe(t *testing.T) {
 	}
 }
 
+func TestACleanExitIsDoubtedOnlyIfTheTotalsContradictIt(t *testing.T) {
+	for output, want := range map[string]Outcome{
+		" 8 pass\n 2 fail":                 Unknown,
+		"1 failed\nretrying\n9 passed":     Passed,
+		"error: logged by a test\nclosing": Passed,
+	} {
+		if got := Judge("npm test", output, false); got != want {
+			t.Errorf("%q: got %d, want %d", output, got, want)
+		}
+	}
+}
+
 func TestJudge(t *testing.T) {
 	for _, c := range []struct {
 		command, output string

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 func Markdown(m store.Memory, title string) string {
 	var out strings.Builder
 	facts := []string{m.Kind + " `" + m.ID + "`", formatTime(m.Time)}
-	for _, fact := range []string{m.Agent, m.ProjectName, m.Branch, m.Path} {
+	for _, fact := range []string{standing(m), m.Agent, m.ProjectName, m.Branch, m.Path} {
 		if fact != "" {
 			facts = append(facts, proseLine(plain.Line(fact)))
 		}
@@ -37,7 +38,7 @@ func Markdown(m store.Memory, title string) string {
 		if run > 0 {
 			out.WriteString(toolCalls(rest[:run]))
 		} else {
-			out.WriteString(prose(entry.Text))
+			out.WriteString(prose(entry.Shown()))
 		}
 		rest = rest[max(run, 1):]
 	}
@@ -63,21 +64,23 @@ func heading(m store.Memory, title string) string {
 // easy to find. No stored text goes into the HTML itself.
 func toolCalls(calls []store.Entry) string {
 	var body strings.Builder
-	failed := 0
+	counts := map[string]int{}
 	for _, call := range calls {
 		outcome := ""
-		if call.Outcome == store.OutcomeFailed {
-			outcome = " **failed**"
-			failed++
+		if mark := outcomeMark(call); mark != "" {
+			outcome = " **" + mark + "**"
 		}
+		counts[cmp.Or(call.Outcome, store.OutcomeUnknown)]++
 		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
 	}
 	summary := "1 tool call"
 	if len(calls) > 1 {
 		summary = fmt.Sprintf("%d tool calls", len(calls))
 	}
-	if failed > 0 {
-		summary += fmt.Sprintf(", %d failed", failed)
+	for _, outcome := range []string{store.OutcomeFailed, store.OutcomeRefused, store.OutcomeUnknown} {
+		if counts[outcome] > 0 {
+			summary += fmt.Sprintf(", %d %s", counts[outcome], outcome)
+		}
 	}
 	return "\n<details><summary>" + summary + "</summary>\n" + body.String() + "\n</details>\n<p></p>\n"
 }

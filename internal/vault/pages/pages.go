@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
@@ -46,10 +47,13 @@ type Writer struct {
 }
 
 type page struct {
+	session int64
 	path    string
 	project int64
 	agent   string
 	started time.Time
+	// title is looked up when the index first needs it.
+	title string
 }
 
 // New returns a writer for the vault at root. It must Survey before it can Update.
@@ -134,7 +138,7 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 			if old, ok := w.known[s.Num]; ok && old.path != w.pathOf(s) {
 				_ = os.Remove(old.path) // else the next survey does
 			}
-			w.known[s.Num] = page{w.pathOf(s), s.Project.Num, s.Agent, s.Started}
+			w.known[s.Num] = page{session: s.Num, path: w.pathOf(s), project: s.Project.Num, agent: s.Agent, started: s.Started}
 			w.stale[s.Num] = s
 		}
 		w.seq = now.Seq
@@ -223,9 +227,17 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 	}
 	latest := map[int64][]page{}
 	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b page) int { return cmp.Or(b.started.Compare(a.started), cmp.Compare(a.path, b.path)) }) {
-		if len(latest[p.project]) < maxIndexed {
-			latest[p.project] = append(latest[p.project], p)
+		if len(latest[p.project]) == maxIndexed {
+			continue
 		}
+		if p.title == "" {
+			p.title, err = store.Read(ctx, w.db, func(v store.View) (string, error) { return handoff.Title(v, p.session) })
+			if err != nil {
+				return err
+			}
+			w.known[p.session] = p
+		}
+		latest[p.project] = append(latest[p.project], p)
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)

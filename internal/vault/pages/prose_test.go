@@ -49,7 +49,7 @@ func TestProseKeepsHeadingsAndBoldWords(t *testing.T) {
 func TestToolCallsAreFoldedBetweenWhatWasSaid(t *testing.T) {
 	page := Markdown(store.Memory{Kind: kinds.Exchange, Agent: "claude", Entries: []store.Entry{
 		{Role: store.RolePrompt, Text: "Why?"},
-		{Role: store.RoleTool, Tool: "</summary>", Input: "ls"},
+		{Role: store.RoleTool, Tool: "</summary>", Input: "ls", Outcome: store.OutcomeOK},
 		{Role: store.RoleTool, Tool: "Bash", Text: "</details>", Outcome: store.OutcomeFailed},
 		{Role: store.RoleReply, Text: "Because."},
 	}}, "Why?")

@@ -73,21 +73,43 @@ func renderMemory(w io.Writer, m store.Memory) {
 		fmt.Fprintf(w, "\n## %s, note [[%s]]\n", formatTime(m.Time), vault.Name(m.Note.File))
 		return
 	}
-	fmt.Fprintf(w, "\n## %s, %s `%s`\n", formatTime(m.Time), m.Kind, m.ID)
+	fmt.Fprintf(w, "\n## %s, %s `%s`\n", formatTime(m.Time), strings.TrimSpace(standing(m)+" "+m.Kind), m.ID)
 	renderEntries(w, m)
+}
+
+// standing is empty for current work.
+func standing(m store.Memory) string {
+	switch {
+	case m.Undone:
+		return "undone"
+	case m.Sender == store.SenderImport:
+		return "imported"
+	}
+	return ""
+}
+
+// outcomeMark is empty for a call that succeeded.
+func outcomeMark(call store.Entry) string {
+	switch call.Outcome {
+	case store.OutcomeOK:
+		return ""
+	case store.OutcomeUnknown, "":
+		return "outcome unknown"
+	}
+	return call.Outcome
 }
 
 func renderEntries(w io.Writer, m store.Memory) {
 	for _, entry := range m.Entries {
 		switch entry.Role {
 		case store.RolePrompt:
-			fmt.Fprintf(w, "\n**You**\n%s", fenced(entry.Text))
+			fmt.Fprintf(w, "\n**You**\n%s", fenced(entry.Shown()))
 		case store.RoleReply:
 			fmt.Fprintf(w, "\n**%s**\n%s", inline(m.Agent), fenced(entry.Text))
 		case store.RoleTool:
 			outcome := ""
-			if entry.Outcome == store.OutcomeFailed {
-				outcome = " (failed)"
+			if mark := outcomeMark(entry); mark != "" {
+				outcome = " (" + mark + ")"
 			}
 			fmt.Fprintf(w, "\nTool: %s%s\n%s", inline(entry.Tool), outcome, fenced(entry.Input+"\n"+entry.Text))
 		default:
@@ -108,7 +130,8 @@ func renderIndex(projects []store.Project, latest map[int64][]page) string {
 		}
 		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
 		for _, session := range latest[p.Num] {
-			fmt.Fprintf(&out, "- [[%s|%s, %s]]\n", strings.TrimSuffix(filepath.Base(session.path), ".md"), formatTime(session.started), inline(session.agent))
+			fmt.Fprintf(&out, "- [[%s|%s, %s]] %s\n",
+				strings.TrimSuffix(filepath.Base(session.path), ".md"), formatTime(session.started), inline(session.agent), inline(session.title))
 		}
 	}
 	return out.String()

@@ -32,6 +32,8 @@ export function kindTags(hit) {
   return [
     hit.kind !== 'exchange' && h('span', { class: 'tag' }, hit.note?.kind ?? hit.kind),
     hit.note?.superseded_by && h('span', { class: 'tag warn' }, 'superseded'),
+    hit.undone && h('span', { class: 'tag warn', title: 'The session was rewound to before this.' }, 'undone'),
+    hit.imported && h('span', { class: 'tag', title: 'Taken over from another agent. The date is that of the import.' }, 'imported'),
   ];
 }
 
@@ -43,7 +45,7 @@ export function hitFacts(hit, ...more) {
 /** @param {Hit} hit @param {...Child} actions @returns {HTMLElement} */
 export function hitRow(hit, ...actions) {
   const { title, rest } = headline(hit);
-  return h('div', { class: `row ${hit.kind === 'exchange' ? '' : 'written'} ${hit.note?.superseded_by ? 'retired' : ''}` },
+  return h('div', { class: `row ${hit.kind === 'exchange' ? '' : 'written'} ${hit.note?.superseded_by || hit.undone ? 'retired' : ''}` },
     h('a', { 'class': 'title', 'href': hitLink(hit), 'data-item': true, 'dir': 'auto' }, hit.title || hit.snippet ? title : '(no text)'),
     rest.some(Boolean) && h('p', { class: 'snippet', dir: 'auto' }, rest),
     h('div', { class: 'row-foot' }, hitFacts(hit), h('div', { class: 'actions' }, actions)),

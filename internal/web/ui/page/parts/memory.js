@@ -36,16 +36,31 @@ function shortInput({ input = '' }, { cwd }) {
   return cwd ? input.replaceAll(`${cwd}/`, '').replaceAll(`${cwd}\\`, '') : input;
 }
 
+/** The endings of a call that are pointed out, each with its class. */
+const ENDINGS = { 'failed': 'failed', 'refused': 'warn', 'outcome unknown': 'warn' };
+
+/** @param {Part} part @returns {string} */
+function ending({ refused, outcome = 'outcome unknown' }) {
+  return refused ? 'refused' : outcome;
+}
+
+/** @param {Part[]} parts @param {boolean} counted @returns {Child[]} a mark for each way in which they did not succeed */
+function endings(parts, counted) {
+  return Object.entries(ENDINGS).map(([name, style]) => {
+    const { length } = parts.filter((part) => ending(part) === name);
+    return length > 0 && h('span', { class: style }, counted ? `${String(length)} ${name.replace('outcome ', '')}` : name);
+  });
+}
+
 /** @param {Part[]} parts @param {Memory} memory @returns {HTMLElement} */
 function toolCalls(parts, memory) {
-  const failed = parts.filter((part) => part.outcome === 'failed').length;
   return h('details', { class: 'tools', open: memory.kind === 'observation' },
     h('summary', {},
       h('span', {}, count(parts.length, 'tool call')),
-      failed > 0 && h('span', { class: 'failed' }, `${String(failed)} failed`),
+      endings(parts, true),
       h('span', { class: 'gist' }, parts.slice(0, 6).map((part) => shortInput(part, memory).slice(0, 80) || part.tool).join('  ·  '))),
     parts.map((part) => h('div', { class: 'tool' },
-      h('p', {}, h('span', { class: 'tag' }, part.tool), part.outcome === 'failed' && h('span', { class: 'failed' }, 'failed'),
+      h('p', {}, h('span', { class: 'tag' }, part.tool), endings([part], false),
         h('code', {}, shortInput(part, memory))),
       part.text.trim() && h('pre', {}, part.text.trimEnd()))),
   );
