@@ -94,6 +94,7 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 
 // reply returns what to print, or nil. Whatever the daemon says, only a first
 // stop can be blocked: a blocked prompt is lost, and a second block is a loop.
+// A script would take the summary for its answer.
 func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult) any {
 	if event.Passive {
 		return nil
@@ -105,7 +106,7 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 			return d.contextReply(hookEvent, result.Context)
 		}
 	case rpc.EventStop:
-		if result.SaveRequest != "" && !event.Continued {
+		if result.SaveRequest != "" && !event.Continued && !event.Scripted {
 			return d.saveReply(plain.Head(result.SaveRequest, d.Hooks.MaxBytes))
 		}
 	}

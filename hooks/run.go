@@ -16,6 +16,7 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/process"
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
 	"aforesaid/rpc"
@@ -141,6 +142,7 @@ func readCall(opts Options) (c call, err error) {
 	if c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, env)
+		c.event.Scripted = c.wanted && c.dialect.isScripted(c.event.Name, env, process.Caller())
 	}
 	return c, nil
 }

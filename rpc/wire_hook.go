@@ -46,6 +46,8 @@ type Event struct {
 	Passive bool `json:"passive,omitempty"`
 	// SubAgent marks an event that is no part of the main conversation.
 	SubAgent bool `json:"sub_agent,omitempty"`
+	// Scripted is set if a script runs the agent, as with "claude -p".
+	Scripted bool `json:"scripted,omitempty"`
 	// Settings override config.toml for this call, by lower-case key.
 	Settings map[string]string `json:"settings,omitempty"`
 }

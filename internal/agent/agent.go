@@ -22,6 +22,7 @@ type Agent struct {
 
 	Folders   Folders
 	Hooks     Hooks
+	Scripts   Scripts
 	Servers   Servers
 	Retention Retention
 }
@@ -74,6 +75,19 @@ type Hooks struct {
 	NoStartAfterCompaction bool
 	// NamesTranscriptLate is set if there is a transcript even when a prompt's hook names none.
 	NamesTranscriptLate bool
+}
+
+// Scripts says how a hook can tell a script's run of an agent from a person's.
+type Scripts struct {
+	// Variable, as KEY=value, is in the environment of a scripted run's hooks.
+	Variable string
+	// Package is a folder that holds the agent's program, where that is not named as in Programs.
+	Package string
+	// Args make the agent answer one prompt and exit. AppArgs make it serve an
+	// app, in which a person works, and outrank the former.
+	Args, AppArgs []string
+	// WithoutInterface is set if any other run that shows no terminal interface is a script's, as with a piped prompt.
+	WithoutInterface bool
 }
 
 // Events has an agent's name for each hook event, or "" where it has none.

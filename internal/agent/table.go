@@ -31,6 +31,11 @@ var All = []Agent{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
 		},
+		Scripts: Scripts{
+			// Run from an app's shell, it keeps the app's value of the variable.
+			Variable: "CLAUDE_CODE_ENTRYPOINT=sdk-cli", Package: "claude-code",
+			Args: []string{"-p", "--print"}, AppArgs: []string{"--input-format stream-json"},
+		},
 		Servers:   Servers{UserFile: ".claude.json", ProjectFile: ".mcp.json", InStateFile: true, Type: "stdio"},
 		Retention: Retention{Setting: "cleanupPeriodDays", AgeKey: "cleanupPeriodDays", DefaultAge: "30", AgeUnit: " days"},
 	},
@@ -49,6 +54,7 @@ var All = []Agent{
 			},
 			MaxBytes: usualMaxBytes,
 		},
+		Scripts: Scripts{Args: []string{"exec", "e", "review"}},
 		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml"},
 	},
 	{
@@ -63,6 +69,9 @@ var All = []Agent{
 			},
 			MaxBytes: 100_000, NoStartAfterCompaction: true,
 		},
+		Scripts: Scripts{
+			Package: "gemini-cli", Args: []string{"-p", "--prompt"}, AppArgs: []string{"--acp", "--experimental-acp"}, WithoutInterface: true,
+		},
 		Retention: Retention{
 			Setting: "general.sessionRetention", AgeKey: "general.sessionRetention.maxAge", DefaultAge: "30d",
 			CountKey: "general.sessionRetention.maxCount", EnabledKey: "general.sessionRetention.enabled",
@@ -75,6 +84,10 @@ var All = []Agent{
 			// Old versions count milliseconds, and new ones do for 1000 and over.
 			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
+		},
+		Scripts: Scripts{
+			Package: "qwen-code", Args: []string{"-p", "--prompt"}, WithoutInterface: true,
+			AppArgs: []string{"--acp", "--experimental-acp", "--input-format stream-json"},
 		},
 	},
 	{
@@ -89,6 +102,9 @@ var All = []Agent{
 			},
 			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes,
 			NoStartAfterCompaction: true, NamesTranscriptLate: true,
+		},
+		Scripts: Scripts{
+			Package: "copilot", Args: []string{"-p", "--prompt"}, AppArgs: []string{"--acp", "--headless", "--server"}, WithoutInterface: true,
 		},
 		Servers: Servers{UserFile: "mcp-config.json", ProjectFile: ".github/mcp.json", Type: "local", Tools: []string{"*"}},
 	},
@@ -106,6 +122,7 @@ var All = []Agent{
 			OmitsEventName: true, ContextKey: "additional_context", FollowUpKey: "followup_message", MaxBytes: usualMaxBytes,
 			IgnoresPromptContext: true,
 		},
+		Scripts: Scripts{Package: "cursor-agent", Args: []string{"-p", "--print"}},
 		Servers: Servers{UserFile: "mcp.json", ProjectFile: ".cursor/mcp.json", Type: "stdio"},
 	},
 	{

@@ -33,7 +33,7 @@ func Store(home string, event rpc.Event, settings config.Settings) error {
 	// Fields are copied one by one, so that a new one stays off the disk until it is given a rule.
 	label := func(text string) string { return redactor.Prompt(text).Head(maxNoteBytes).String() }
 	kept := rpc.Event{
-		ID: event.ID, Time: event.Time, Name: event.Name, Agent: event.Agent, Passive: true, SubAgent: event.SubAgent,
+		ID: event.ID, Time: event.Time, Name: event.Name, Agent: event.Agent, Passive: true, SubAgent: event.SubAgent, Scripted: event.Scripted,
 		SessionID: label(event.SessionID), Turn: label(event.Turn), Source: label(event.Source),
 		// A redacted path would name another file.
 		TranscriptPath: event.TranscriptPath, Cwd: event.Cwd,

@@ -36,11 +36,18 @@ func listRecent[T any](v View, fields func(*T) []any, query string, args ...any)
 }
 
 // RecentSessions lists a project's latest sessions that have lasting work of their own.
-func (v View) RecentSessions(project int64, limit int) ([]BranchedSession, error) {
-	return listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
-		`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
-		FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3
-		AND EXISTS (SELECT 1 FROM memories m WHERE session = s.num AND kind = 'exchange' AND `+lasting+`) ORDER BY updated DESC LIMIT ?2`, project, limit)
+// Where scripts' runs are all that there is, it lists those.
+func (v View) RecentSessions(project int64, limit int) (sessions []BranchedSession, err error) {
+	for _, wanted := range []string{lasting, current} {
+		sessions, err = listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
+			`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
+			FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3
+			AND EXISTS (SELECT 1 FROM memories m WHERE session = s.num AND kind = 'exchange' AND `+wanted+`) ORDER BY updated DESC LIMIT ?2`, project, limit)
+		if len(sessions) > 0 || err != nil {
+			break
+		}
+	}
+	return sessions, err
 }
 
 // RecentMemories lists a project's latest exchanges and current notes, but for one session's.

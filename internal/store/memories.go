@@ -184,6 +184,12 @@ func (v View) LastExchange(session int64) (int64, error) {
 	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' ORDER BY num DESC LIMIT 1", session)
 }
 
+// ExchangeAt returns the number of the session's last exchange that had begun by a time, or zero.
+func (v View) ExchangeAt(session int64, at time.Time) (int64, error) {
+	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' AND time <= ? ORDER BY num DESC LIMIT 1",
+		session, at.UnixMilli())
+}
+
 // AddMemory creates m, with no entries, in a session of the given age.
 func (tx *Tx) AddMemory(m Memory, age Age) (int64, error) {
 	var err error

@@ -109,6 +109,9 @@ func (h *Handler) endTurn(ctx context.Context, c *call) error {
 		}
 	}
 	h.pending.remove(promptsUpTo(c.Event, c.Time))
+	if c.Scripted {
+		return h.Writer.MarkScripted(ctx, c.session, c.Time)
+	}
 	return nil
 }
 

@@ -34,7 +34,7 @@ func (h *Handler) decideSave(ctx context.Context, c *call) (request string, err 
 	}
 	checkpoint := checkpointOf(c.session, memory.AtInterval, reply)
 	checkpoint.Interval = c.settings.SaveInterval
-	checkpoint.Ask = c.settings.SaveMode == "ask"
+	checkpoint.Ask = c.settings.SaveMode == "ask" && !c.isScripted()
 	due, err := h.Writer.Save(ctx, checkpoint)
 	if !due || !checkpoint.Ask {
 		return "", err

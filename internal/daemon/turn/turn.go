@@ -172,6 +172,9 @@ func (c *call) storedName() (agent, id string) {
 	return c.hook.Agent, c.hook.Session
 }
 
+// isScripted reports a turn that a script began. The transcript tells where an older stub does not.
+func (c *call) isScripted() bool { return c.Scripted || c.session.Scripted }
+
 // clearsContext reports a session that starts again with its conversation out of view.
 func (c *call) clearsContext() bool {
 	return c.Name == rpc.EventSessionStart && !c.Passive && (c.Source == "compact" || c.Source == "clear")
