@@ -224,3 +224,31 @@ func TestEachCodexShapeCountsOnceAndANewOneWarns(t *testing.T) {
 		t.Error("an unknown shape raises no warning")
 	}
 }
+
+func TestTheSaveWaitsWhileTheAgentAsksSomething(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.must(u.Configure("save_interval = 2\n"))
+	tr := u.claude("a")
+	for n, turn := range []struct {
+		reply           string
+		inPayload, asks bool
+	}{
+		{"Renamed it.", true, false},
+		{"Shall I rename its test too?", true, false},
+		{"Which name?\n\n1. parse\n2. decode", false, false},
+		{"It is called decode now.", true, true},
+		{"Committed.", true, false},
+	} {
+		stop := eventOf(tr, rpc.EventStop)
+		u.must(tr.Append(tr.Prompt("Go on with " + marker(n))))
+		if turn.inPayload {
+			stop.Reply = turn.reply
+		} else {
+			u.must(tr.Append(tr.Reply(turn.reply)))
+		}
+		if got := call(u, rpc.HookEvent, stop).SaveRequest; (got != "") != turn.asks || len(got) > 2*80 {
+			t.Errorf("after %q the request is %q", turn.reply, got)
+		}
+	}
+}

@@ -3,7 +3,10 @@ package hooks
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/text/ownoutput"
@@ -95,7 +98,7 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 // reply returns what to print, or nil. Whatever the daemon says, only a first
 // stop can be blocked: a blocked prompt is lost, and a second block is a loop.
 // A script would take the summary for its answer.
-func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult) any {
+func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult, env environment) any {
 	if event.Passive {
 		return nil
 	}
@@ -107,7 +110,7 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 		}
 	case rpc.EventStop:
 		if result.SaveRequest != "" && !event.Continued && !event.Scripted {
-			return d.saveReply(plain.Head(result.SaveRequest, d.Hooks.MaxBytes))
+			return d.saveReply(hookEvent, plain.Head(result.SaveRequest, d.Hooks.MaxBytes), env)
 		}
 	}
 	return nil
@@ -126,9 +129,25 @@ func (d dialect) contextReply(hookEvent, text string) any {
 	return map[string]output{"hookSpecificOutput": {hookEvent, text}}
 }
 
-func (d dialect) saveReply(request string) any {
+func (d dialect) saveReply(hookEvent, request string, env environment) any {
 	if key := d.Hooks.FollowUpKey; key != "" {
 		return map[string]string{key: request}
 	}
+	if since := d.Hooks.StopContextSince; since != "" && isAtLeast(env.get(d.Hooks.VersionVar), since) {
+		return d.contextReply(hookEvent, request)
+	}
 	return map[string]string{"decision": "block", "reason": request}
+}
+
+// isAtLeast compares two releases, each a product's name followed by numbers.
+func isAtLeast(release, oldest string) bool {
+	numbers := func(text string) (found []int) {
+		for digits := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsDigit(r) }) {
+			n, _ := strconv.Atoi(digits)
+			found = append(found, n)
+		}
+		return found
+	}
+	product := oldest[:strings.IndexFunc(oldest, unicode.IsDigit)]
+	return strings.HasPrefix(release, product) && slices.Compare(numbers(release), numbers(oldest)) >= 0
 }

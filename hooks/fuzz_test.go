@@ -62,7 +62,7 @@ func FuzzPayload(f *testing.F) {
 			t.Errorf("the prompt is %q", event.Prompt)
 		}
 		// Whatever the daemon says, only a first stop is ever blocked.
-		output, err := encode(c.dialect.reply(c.hookEvent, event, eager))
+		output, err := encode(c.dialect.reply(c.hookEvent, event, eager, c.env))
 		if err != nil || len(output) > 0 && !json.Valid(output) {
 			t.Fatalf("printed %q: %v", output, err)
 		}

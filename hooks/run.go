@@ -96,6 +96,7 @@ func within[T any](ctx context.Context, deadline time.Time, fn func(context.Cont
 type call struct {
 	showVersion bool
 	home        string
+	env         environment
 	// mistake is what is wrong with the payload or the agent's name.
 	mistake error
 	dialect dialect
@@ -127,8 +128,8 @@ func readCall(opts Options) (c call, err error) {
 	if flags.NArg() > 0 {
 		return c, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	env := environment(opts.Environ)
-	c.home = env.absolute(cmp.Or(*homeFlag, env.get("AFORESAID_HOME"), paths.DefaultHome))
+	c.env = opts.Environ
+	c.home = c.env.absolute(cmp.Or(*homeFlag, c.env.get("AFORESAID_HOME"), paths.DefaultHome))
 	if c.home == "" {
 		return c, errors.New("cannot find the home folder: set AFORESAID_HOME")
 	}
@@ -141,8 +142,8 @@ func readCall(opts Options) (c call, err error) {
 	c.dialect, c.mistake = dialectOf(*agentFlag, input)
 	if c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
-		c.event, c.wanted = c.dialect.event(c.hookEvent, input, env)
-		c.event.Scripted = c.wanted && c.dialect.isScripted(c.event.Name, env, process.Caller())
+		c.event, c.wanted = c.dialect.event(c.hookEvent, input, c.env)
+		c.event.Scripted = c.wanted && c.dialect.isScripted(c.event.Name, c.env, process.Caller())
 	}
 	return c, nil
 }
@@ -163,7 +164,7 @@ func (c call) answer(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(c.dialect.reply(c.hookEvent, c.event, result))
+	return encode(c.dialect.reply(c.hookEvent, c.event, result, c.env))
 }
 
 func encode(reply any) ([]byte, error) {

@@ -66,6 +66,9 @@ type Hooks struct {
 	ContextKey string
 	// FollowUpKey holds a save request. Without one, the request blocks the stop.
 	FollowUpKey string
+	// StopContextSince is the first release that takes a save request as context,
+	// which it does not show as an error. VersionVar tells a hook the release.
+	StopContextSince, VersionVar string
 	// MaxBytes stays under the size at which the agent cuts injected text.
 	MaxBytes int
 

@@ -29,7 +29,7 @@ var All = []Agent{
 		Folders: Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
 		},
 		Scripts: Scripts{
 			// Run from an app's shell, it keeps the app's value of the variable.

@@ -32,11 +32,16 @@ type Checkpoint struct {
 	Describe func(v store.View, after int64) (string, error)
 }
 
+// IsDue goes by the session as it was read. Only Save can tell for certain.
+func (c Checkpoint) IsDue() bool {
+	return c.Session.Num != 0 && (c.Reason != AtInterval || c.Session.OwnMessages-c.Session.SavedAt >= c.Interval)
+}
+
 // Save writes a checkpoint of all since the last one, if one is due. An
 // interval is used up in the same commit, so a failure leaves it due, and
 // however often Save is called a message has one answer of true.
 func (w *Writer) Save(ctx context.Context, c Checkpoint) (due bool, err error) {
-	if c.Session.Num == 0 || c.Reason == AtInterval && c.Session.OwnMessages-c.Session.SavedAt < c.Interval {
+	if !c.IsDue() {
 		return false, nil
 	}
 	due = true

@@ -8,12 +8,12 @@ import (
 	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/prose"
 	"aforesaid/rpc"
 )
 
-const defaultSaveReason = "Write a brief note for your future self, as your plain reply and with no tools: one diary line on what this session did; " +
-	"decisions, each with its reason; any quotes or snippets worth keeping, verbatim; and lasting facts about the project or the user's preferences. " +
-	"Leave out what does not apply, then stop."
+// The person sees the request too, so it fits two lines of a terminal.
+const defaultSaveReason = "Using no tools, reply with a brief note for later sessions: what was done, decisions and why, and facts or quotes worth keeping."
 
 // decideSave runs once the turn has been captured. It never waits for the final
 // reply to reach the file: the decision needs only the human messages.
@@ -35,11 +35,33 @@ func (h *Handler) decideSave(ctx context.Context, c *call) (request string, err 
 	checkpoint := checkpointOf(c.session, memory.AtInterval, reply)
 	checkpoint.Interval = c.settings.SaveInterval
 	checkpoint.Ask = c.settings.SaveMode == "ask" && !c.isScripted()
+	if checkpoint.Ask && checkpoint.IsDue() {
+		// The summary would bury the question. The save stays due.
+		if waits, err := h.awaitsAnswer(ctx, c); waits || err != nil {
+			return "", err
+		}
+	}
 	due, err := h.Writer.Save(ctx, checkpoint)
 	if !due || !checkpoint.Ask {
 		return "", err
 	}
 	return ownoutput.SaveRequest(cmp.Or(c.settings.SaveReason, defaultSaveReason)), nil
+}
+
+// awaitsAnswer reports whether the turn ended by asking the person something.
+func (h *Handler) awaitsAnswer(ctx context.Context, c *call) (bool, error) {
+	if c.Reply != "" {
+		return prose.AsksReader(c.Reply), nil
+	}
+	// Some agents' payloads have no reply.
+	return store.Read(ctx, h.DB, func(v store.View) (bool, error) {
+		num, err := v.LastExchange(c.session.Num)
+		if num == 0 || err != nil {
+			return false, err
+		}
+		last, err := v.Memory(num, store.WithoutOutput)
+		return prose.AsksReader(last.Answer()), err
+	})
 }
 
 func checkpointOf(session store.Session, reason, reply string) memory.Checkpoint {

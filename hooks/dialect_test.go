@@ -1,0 +1,43 @@
+package hooks
+
+import (
+	"strings"
+	"testing"
+
+	"aforesaid/internal/agent"
+	"aforesaid/rpc"
+)
+
+func printed(t *testing.T, name, hookEvent string, event rpc.Event, result rpc.EventResult, env ...string) string {
+	t.Helper()
+	d := dialect{agent.Find(name)}
+	event.Name = d.eventCalled(hookEvent)
+	output, err := encode(d.reply(hookEvent, event, result, env))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func TestTheSaveRequestIsNeutralOnlyWhereThatIsHonoured(t *testing.T) {
+	const (
+		block   = `{"decision":"block","reason":"Save."}`
+		neutral = `{"hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"Save."}}`
+	)
+	for _, c := range []struct{ agent, release, want string }{
+		{agent.Claude, "claude-code_2-1-163_harness", neutral},
+		{agent.Claude, "claude-code_2-10-0_harness", neutral},
+		{agent.Claude, "claude-code_2-1-99_harness", block},
+		{agent.Claude, "other_9-0-0", block},
+		{agent.Claude, "", block},
+		{agent.Codex, "claude-code_2-1-358_agent", block},
+	} {
+		if got := printed(t, c.agent, "Stop", rpc.Event{}, rpc.EventResult{SaveRequest: "Save."}, "AI_AGENT="+c.release); got != c.want {
+			t.Errorf("%s, %q: printed %s", c.agent, c.release, got)
+		}
+	}
+	// An older daemon asks a scripted run too.
+	if got := printed(t, agent.Claude, "Stop", rpc.Event{Scripted: true}, rpc.EventResult{SaveRequest: "Save."}); got != "" {
+		t.Errorf("a scripted run got %s", got)
+	}
+}
