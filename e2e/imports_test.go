@@ -15,7 +15,7 @@ import (
 // layers below its own.
 var layers = []string{
 	"internal/base/paths internal/base/worker internal/base/kinds internal/base/ablate internal/base/version internal/base/process",
-	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words internal/text/pattern",
+	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words internal/text/pattern internal/text/remote",
 	"index/internal/icefile internal/text/prose internal/text/clienttext internal/text/shell internal/models/bert/kernel",
 	"internal/launch internal/models/bert internal/models/download",
 	"transcript watcher index service",

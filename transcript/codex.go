@@ -136,7 +136,9 @@ func (p *codex) meta(c *conversation, meta object) {
 		return
 	}
 	c.setDir(meta.str("cwd"))
-	if git := meta.object("git"); git.has("branch") {
+	git := meta.object("git")
+	c.setRemote(git.str("repository_url"))
+	if git.has("branch") {
 		c.setBranch(git.str("branch"))
 	}
 	if p.Thread != "" {

@@ -15,6 +15,7 @@ import (
 
 	"aforesaid/internal/text/clienttext"
 	"aforesaid/internal/text/ownoutput"
+	"aforesaid/internal/text/remote"
 )
 
 // beforeFirstPrompt is the Exchange of entries that come before any prompt.
@@ -28,6 +29,7 @@ type thread struct {
 	FirstDir string    `json:",omitzero"`
 	Dir      string    `json:",omitzero"`
 	Branch   string    `json:",omitzero"`
+	Remote   string    `json:",omitzero"`
 
 	Current exchange `json:",omitzero"`
 	// Clock is the latest time of a prompt that has no id, and Ties counts those
@@ -125,6 +127,13 @@ func (c *conversation) setDir(dir string) {
 	if c.FirstDir == "" {
 		c.FirstDir = c.Dir
 		c.Ignored = c.Ignored || clienttext.IsObserverDir(dir)
+	}
+}
+
+// setRemote takes the address of the current directory's remote, which may hold credentials.
+func (c *conversation) setRemote(address string) {
+	if c.Remote == "" && c.Dir == c.FirstDir {
+		c.Remote = copyValid(remote.Name(address))
 	}
 }
 

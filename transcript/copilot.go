@@ -90,6 +90,7 @@ func copilotContext(c *conversation, context object) {
 	if context.has("cwd") {
 		c.setDir(context.str("cwd"))
 		c.setBranch(context.str("branch"))
+		c.setRemote("https://" + context.str("repositoryHost") + "/" + context.str("repository"))
 	}
 }
 

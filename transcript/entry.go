@@ -126,6 +126,9 @@ type Batch struct {
 	SubAgent bool
 	// Dir is the directory in which the session began.
 	Dir string
+	// Remote is the git remote that the agent recorded for Dir, if it did: a host
+	// and a path, as in "example.com/acme/shop", without credentials.
+	Remote string
 	// Born is when the file was begun, as near as its records tell. A fork's
 	// is not earlier than its parent's.
 	Born    time.Time

@@ -62,6 +62,7 @@ func Read(path string, from Cursor) (Batch, error) {
 		Session:      r.Thread.Session,
 		SubAgent:     r.Thread.SubAgent,
 		Dir:          r.Thread.FirstDir,
+		Remote:       r.Thread.Remote,
 		Born:         r.Thread.Born,
 		Entries:      r.conv.entries,
 		Next:         next,

@@ -168,8 +168,8 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
 func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 	upkeep.SpareThreads()
 	p.applySettings()
-	if err := p.writer.PublishPauses(ctx); err != nil {
-		slog.Warn("cannot write to the spool", "error", err)
+	if err := p.writer.Start(ctx); err != nil {
+		slog.Warn("cannot bring projects and pauses up to date", "error", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	var workers sync.WaitGroup

@@ -21,9 +21,10 @@ import (
 // Paused is a pause in force: of a session, of a project, or with neither of everything.
 type Paused struct {
 	Session string `json:"session,omitempty"`
-	// Roots and Names are those that lead to the project.
-	Roots []string `json:"roots,omitempty"`
-	Names []string `json:"names,omitempty"`
+	// Roots, Remotes and Names are those that lead to the project.
+	Roots   []string `json:"roots,omitempty"`
+	Remotes []string `json:"remotes,omitempty"`
+	Names   []string `json:"names,omitempty"`
 }
 
 func pausesFile(home string) string { return paths.Home(home).Path(paths.Pauses) }
@@ -62,6 +63,9 @@ func withheld(home, session string, location project.Location) bool {
 	return err != nil || json.Unmarshal(data, &pauses) != nil || slices.ContainsFunc(pauses, func(p Paused) bool {
 		if len(p.Roots)+len(p.Names) == 0 {
 			return p.Session == "" || p.Session == session
+		}
+		if location.Name == "" && (slices.Contains(p.Remotes, location.Remote) || location.Remote != "" && slices.Contains(p.Roots, location.Remote)) {
+			return true
 		}
 		// A plain folder's sessions take the folders under it along.
 		return slices.Contains(p.Names, location.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {

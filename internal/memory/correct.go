@@ -8,6 +8,7 @@ import (
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/memory/tombstone"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/clienttext"
 	"aforesaid/transcript"
@@ -48,6 +49,9 @@ func (c Change) correct(num int64) error {
 		all, err := c.Tx.MemoriesOfSession(m.Session)
 		return cmp.Or(err, c.delete(all))
 	}
+	if err := c.correctProject(m); err != nil {
+		return err
+	}
 	entries, err := c.Tx.KeyedEntries(num)
 	for i, entry := range entries {
 		switch {
@@ -66,6 +70,19 @@ func (c Change) correct(num int64) error {
 		}
 	}
 	return err
+}
+
+// correctProject gives a session back what its agent did in a nested repository.
+func (c Change) correctProject(m store.Memory) error {
+	session, err := c.Tx.Session(m.Agent, m.SessionID)
+	if err != nil || session.Num == 0 || session.Project == m.Project {
+		return err
+	}
+	project, err := registry.Of(c.Tx.View, m.Dir, session)
+	if err != nil || project != session.Project {
+		return err
+	}
+	return c.Tx.SetProject(m.Num, project)
 }
 
 func (c Change) correctPrompt(prompt store.KeyedEntry) error {

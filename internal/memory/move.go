@@ -66,7 +66,7 @@ func relocate(tx *store.Tx, p store.Project, dir string) (_ store.Project, merge
 		if merged, err = totalsOf(tx.View, there.Num); err != nil {
 			return p, merged, err
 		}
-		if err := tx.MergeProject(there.Num, p.Num); err != nil {
+		if p, err = tx.MergeProject(there.Num, p.Num); err != nil {
 			return p, merged, err
 		}
 	}

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -44,17 +45,15 @@ func pauseOf(tx *store.Tx, name, session string) (pause store.Pause, err error) 
 	if filepath.IsAbs(name) {
 		var location project.Location
 		if location, err = registry.Locate(tx.View, name); err == nil {
-			found, err = registry.Ensure(tx, location)
+			// Its deleted worktrees and other clones are paused with it.
+			if err = errors.Join(registry.Remember(tx, name, location), registry.Join(tx, location)); err == nil {
+				found, err = registry.Ensure(tx, location)
+			}
 		}
 	} else if name != "" {
 		found, err = registry.Named(tx.View, name)
 	}
 	return store.Pause{Project: found.Num, Session: session, Since: time.Now()}, err
-}
-
-// PublishPauses is for the start, when nothing has been committed yet.
-func (w *Writer) PublishPauses(ctx context.Context) error {
-	return w.Change(ctx, func(Change) error { return nil })
 }
 
 // publishPauses follows every commit, so that no caller has to know which
@@ -84,10 +83,15 @@ func pausesInForce(v store.View) ([]delivery.Paused, error) {
 		if pause.Project == 0 {
 			continue
 		}
-		inForce[i].Names = []string{pause.ProjectName}
-		if inForce[i].Roots, err = registry.Roots(v, pause.Project); err != nil {
+		paused, err := v.Project(pause.Project)
+		if err != nil {
 			return nil, err
 		}
+		ties, err := registry.TiesOf(v, paused)
+		if err != nil {
+			return nil, err
+		}
+		inForce[i].Names, inForce[i].Roots, inForce[i].Remotes = []string{paused.Name}, ties.Roots, ties.Remotes
 	}
 	return inForce, nil
 }

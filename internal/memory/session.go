@@ -15,9 +15,9 @@ import (
 // A part is some entries of one session, from wherever they came.
 type part struct {
 	agent, session string
-	// dir is where the session began.
-	dir string
-	age store.Age
+	// dir is where the session began, and remote what that was a clone of, if the source says.
+	dir, remote string
+	age         store.Age
 	// written is when their source last changed.
 	written time.Time
 	// path is the transcript, if they came from one. Otherwise hooked is set.
@@ -31,7 +31,7 @@ type part struct {
 
 // check fails if a marker or the settings hold the part back.
 func check(r *policy.Rules, v store.View, p part) error {
-	_, err := r.Site(v, p.dir)
+	_, err := r.SiteOfClone(v, p.dir, p.remote)
 	for _, entry := range p.entries {
 		_, entryErr := r.Site(v, cmp.Or(entry.Dir, p.dir))
 		err = cmp.Or(err, entryErr)
@@ -49,7 +49,7 @@ func (c Change) writePart(p part) (session int64, err error) {
 	if w.stored, err = c.Tx.Session(p.agent, p.session); err != nil {
 		return 0, err
 	}
-	if w.began, err = c.Site(c.Tx.View, p.dir); err != nil {
+	if w.began, err = c.SiteOfClone(c.Tx.View, p.dir, p.remote); err != nil {
 		return 0, err
 	}
 	if err := w.loadHookMemories(); err != nil {
@@ -254,7 +254,7 @@ func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *poli
 		Dir: at.Dir, Branch: w.Redactor.Text(opener.Branch).String(),
 		Human: opener.Kind == transcript.Prompt, Origin: opener.Origin, MarkedCopy: opener.Copy,
 	}
-	if registry.FollowsSession(at.Location, at.Dir, w.dir) {
+	if registry.FollowsSession(at.Location, w.began.Location) {
 		at = w.began
 	}
 	if m.Project, err = at.EnsureProject(w.Tx); err != nil {

@@ -87,12 +87,15 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 	}
 	// Work that is done is kept, even if the hook that asked for it has gone.
 	err = w.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		if err := r.RememberClones(tx); err != nil {
+			return err
+		}
 		for _, c := range chunks {
 			if err := c.store(Change{r, tx, w.vault}); err != nil {
 				return err
 			}
 		}
-		return nil
+		return r.JoinProjects(tx)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("write the database: %w", err)
@@ -160,7 +163,7 @@ func (c chunk) changed() bool {
 
 func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
 	p := part{
-		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir),
+		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir), remote: batch.Remote,
 		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries,
 	}
 	// Entries without a time of their own take the one before.

@@ -5,10 +5,12 @@ package memory
 
 import (
 	"context"
+	"errors"
 
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
@@ -58,12 +60,25 @@ func (w *Writer) Change(ctx context.Context, write func(Change) error) error {
 		if err != nil {
 			return err
 		}
-		return write(Change{rules, tx, w.vault})
+		if err := write(Change{rules, tx, w.vault}); err != nil {
+			return err
+		}
+		return rules.JoinProjects(tx)
 	})
 	if err != nil {
 		return err
 	}
 	return w.publishPauses(ctx)
+}
+
+// Start comes before any other write. It joins the projects that an earlier release
+// stored apart, so that their pauses reach every clone, and publishes the pauses.
+func (w *Writer) Start(ctx context.Context) error {
+	joinErr := w.Change(ctx, func(c Change) error { return registry.JoinStored(c.Tx) })
+	if joinErr == nil {
+		return nil
+	}
+	return errors.Join(joinErr, w.Change(ctx, func(Change) error { return nil }))
 }
 
 // Compact records that the session's agent has lost sight of what came

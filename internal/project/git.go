@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,9 +14,7 @@ func Branch(dir string) string {
 	if location.Top == "" {
 		return ""
 	}
-	linked, _ := pathInFile(location.Top, ".git", "gitdir:")
-	gitDir := cmp.Or(linked, filepath.Join(location.Top, ".git"))
-	head, _, _ := disk.ReadSmall(filepath.Join(gitDir, "HEAD"), maxMarkerBytes) // unreadable is as good as empty
+	head, _, _ := disk.ReadSmall(filepath.Join(gitDirOf(location.Top), "HEAD"), maxMarkerBytes) // unreadable is as good as empty
 	line, _, _ := strings.Cut(string(head), "\n")
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(line), "ref: refs/heads/"); ok {
 		return branch

@@ -31,7 +31,7 @@ func (p Location) Ignores(dir, path string) (rule string) {
 func Excluded(patterns []string, p Location) (rule string) {
 	for _, pattern := range patterns {
 		rules := compile(Location{}.With([]string{pattern}).Ignore)
-		for _, dir := range [...]string{p.Dir, p.Top, p.Root} {
+		for _, dir := range append([]string{p.Dir, p.Top, p.Root}, p.Clones...) {
 			if dir != "" && rules.covering(slashes(dir), false) != "" {
 				return pattern
 			}

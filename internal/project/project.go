@@ -27,6 +27,12 @@ type Location struct {
 	Top string `json:"top,omitempty"`
 	// Root is the main repository, else the folder of ScopeMarker, else Dir.
 	Root string `json:"root"`
+	// Remote is what Root was cloned from, as package remote names it.
+	Remote string `json:"remote,omitempty"`
+	// Inferred is set if Top was gone before it was seen, so that it and Root are
+	// known only from a path or a remote. Clones are the checkouts that it may have belonged to.
+	Inferred bool     `json:"inferred,omitempty"`
+	Clones   []string `json:"-"`
 	// Workspace and Name are empty unless a marker decides them.
 	Workspace     string `json:"workspace,omitempty"`
 	Name          string `json:"name,omitempty"`
@@ -50,8 +56,28 @@ func Find(dir string) (Location, error) {
 	p.Exists = err == nil && info.IsDir()
 	var gitErr *MarkerError
 	p.Top, p.Root, gitErr = repository(p.Dir)
+	if p.Top == "" && !p.Exists {
+		p.Top, p.Root = deletedWorktree(p.Dir)
+		p.Inferred = p.Top != ""
+	}
+	return describe(p, gitErr)
+}
 
-	found := markersAbove(p.Dir)
+// FindWorktree describes dir, in a deleted worktree at top of the repository at root.
+func FindWorktree(dir, top, root string) (Location, error) {
+	p := Location{Dir: dir, Top: top, Root: root, Strategy: RepoRoot, Inferred: true}
+	return describe(p, nil)
+}
+
+// describe adds the remote and what markers say to a location whose checkout is known.
+func describe(p Location, gitErr *MarkerError) (Location, error) {
+	if p.Root != "" {
+		p.Remote = RemoteOf(p.Root)
+	}
+	var found markers
+	if filepath.IsAbs(p.Dir) { // or it would be looked for in our own directory
+		found = markersAbove(p.Dir)
+	}
 	if p.Top != p.Root {
 		found = found.withMain(markersAbove(filepath.Join(p.Root, p.Dir[len(p.Top):])), p.Top)
 		found.capture.ignore = inBoth(found.capture.ignore, p.Top, p.Root)
@@ -71,6 +97,25 @@ func Find(dir string) (Location, error) {
 		return p, err
 	}
 	return p, nil
+}
+
+// Under returns p with other's limits on capture added to its own.
+func (p Location) Under(other Location) Location {
+	p.Disabled = p.Disabled || other.Disabled
+	p.Ignore = union(p.Ignore, other.Ignore)
+	return p
+}
+
+// Like gives a worktree the scope and the rules that its main checkout had, whose markers are gone.
+func (p Location) Like(main Location) Location {
+	p.ScopeMarker, p.Workspace, p.Name, p.Strategy = main.ScopeMarker, main.Workspace, main.Name, main.Strategy
+	main.Ignore = inBoth(main.Ignore, p.Top, p.Root)
+	return p.Under(main)
+}
+
+// IsNestedIn reports whether p is in a repository of its own within outer's checkout, as a submodule is.
+func (p Location) IsNestedIn(outer Location) bool {
+	return p.Top != outer.Top && Within(outer.Top, p.Top) && !isUserFolder(outer.Top)
 }
 
 // markers holds the nearest marker that sets each subject.

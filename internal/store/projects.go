@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Project is a body of work whose sessions share recall.
 type Project struct {
@@ -83,8 +86,9 @@ func (tx *Tx) UnbindKey(key string) error {
 	return tx.run("DELETE FROM project_keys WHERE key = ?", key)
 }
 
-// MergeProject gives all that belongs to one project to another, and deletes it.
-func (tx *Tx) MergeProject(from, into int64) error {
+// MergeProject gives all that belongs to one project to another, and deletes it. Its
+// pauses and its purge then hold for the other, which is returned.
+func (tx *Tx) MergeProject(from, into int64) (Project, error) {
 	moved, err := list(tx.conn, column[int64], "SELECT num FROM memories WHERE project = ?", from)
 	tx.changed = append(tx.changed, moved...)
 	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
@@ -92,10 +96,36 @@ func (tx *Tx) MergeProject(from, into int64) error {
 			err = tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from)
 		}
 	}
-	if err == nil {
-		err = tx.run("DELETE FROM projects WHERE num = ?", from)
+	err = cmp.Or(err,
+		tx.run(`DELETE FROM pauses WHERE project = ?1 AND until = 0
+			AND rowid <> (SELECT rowid FROM pauses WHERE project = ?1 AND until = 0 ORDER BY since LIMIT 1)`, into),
+		tx.run("UPDATE projects SET purged_at = (SELECT max(purged_at) FROM projects WHERE num IN (?1, ?2)) WHERE num = ?2", from, into),
+		tx.run("DELETE FROM projects WHERE num = ?", from))
+	if err != nil {
+		return Project{}, err
 	}
-	return err
+	return tx.Project(into)
+}
+
+// SetProject moves one memory to a project.
+func (tx *Tx) SetProject(memory, project int64) error {
+	tx.markChanged(memory)
+	return tx.run("UPDATE memories SET project = ? WHERE num = ?", project, memory)
+}
+
+// TakeUnjoinedRoots lists the folders of the projects that format 2 stored, the first time that it is called.
+func (tx *Tx) TakeUnjoinedRoots() ([]string, error) {
+	due, err := tx.change("UPDATE meta SET value = 1 WHERE key = 'projects_joined' AND NOT value")
+	if !due || err != nil {
+		return nil, err
+	}
+	return list(tx.conn, column[string], "SELECT root FROM projects ORDER BY num")
+}
+
+// ClonesOf lists the repositories that have been seen on disk with that remote.
+func (v View) ClonesOf(remote string) ([]string, error) {
+	return list(v.conn, column[string], `SELECT DISTINCT place ->> 'root' FROM places
+		WHERE place ->> 'remote' = ? AND place ->> 'inferred' IS NULL ORDER BY 1`, remote)
 }
 
 // Location returns what was last known of a directory, or "".

@@ -55,7 +55,7 @@ func (x exporter) locations() error {
 			return fmt.Errorf("what is remembered of %s: %w", dir, err)
 		}
 		return x.put(&Location{
-			Dir: dir, Root: p.Root, Top: p.Top, Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
+			Dir: dir, Root: p.Root, Top: p.Top, Remote: p.Remote, Inferred: p.Inferred, Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
 			ScopeMarker: p.ScopeMarker, CaptureMarker: p.CaptureMarker, Disabled: p.Disabled, Ignore: p.Ignore,
 		})
 	})

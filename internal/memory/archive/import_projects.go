@@ -153,6 +153,7 @@ func (s *importStep) putLocation(p *Location) error {
 		location := project.Location{
 			Dir: paths.Map(p.Dir), Exists: true, Root: paths.Map(p.Root), Top: paths.Map(p.Top), Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,
 			ScopeMarker: paths.Map(p.ScopeMarker), CaptureMarker: paths.Map(p.CaptureMarker), Disabled: p.Disabled, Ignore: paths.MapAll(p.Ignore),
+			Remote: paths.Map(p.Remote), Inferred: p.Inferred,
 		}
 		if known, err := s.v.Location(location.Dir); err != nil {
 			return err

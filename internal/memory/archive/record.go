@@ -80,6 +80,8 @@ type Location struct {
 	Dir           string   `json:"dir"`
 	Root          string   `json:"root"`
 	Top           string   `json:"top,omitempty"`
+	Remote        string   `json:"remote,omitempty"`
+	Inferred      bool     `json:"inferred,omitempty"`
 	Workspace     string   `json:"workspace,omitempty"`
 	Name          string   `json:"name,omitempty"`
 	Strategy      string   `json:"strategy,omitempty"`

@@ -4,6 +4,7 @@ package policy
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -91,19 +92,25 @@ type Site struct {
 	Project store.Project
 
 	err error
+	// recorded is the remote that a transcript gave for it.
+	recorded string
 	// exclusion is the setting that excludes it, if one does.
 	exclusion           string
 	ensured, remembered bool
 }
 
 // Site looks at each directory once. With an error it still returns what is known.
-func (r *Rules) Site(v store.View, dir string) (*Site, error) {
-	if s := r.sites[dir]; s != nil {
+func (r *Rules) Site(v store.View, dir string) (*Site, error) { return r.SiteOfClone(v, dir, "") }
+
+// SiteOfClone is Site with the remote that a transcript recorded for dir, if any.
+// Later calls of Site return the same.
+func (r *Rules) SiteOfClone(v store.View, dir, remote string) (*Site, error) {
+	if s := r.sites[dir]; s != nil && (remote == "" || remote == s.recorded || s.Location.Exists) {
 		return s, s.err
 	}
-	s := &Site{Dir: dir}
+	s := &Site{Dir: dir, recorded: remote}
 	r.sites[dir] = s
-	s.Location, s.err = registry.Locate(v, dir)
+	s.Location, s.err = registry.LocateClone(v, dir, remote)
 	s.exclusion = project.Excluded(r.Settings.Exclude, s.Location)
 	if s.exclusion != "" && IsHeld(s.err) {
 		s.err = nil // nothing would be kept anyway
@@ -116,6 +123,34 @@ func (r *Rules) Site(v store.View, dir string) (*Site, error) {
 		s.err = ErrPrivacyUnknown
 	}
 	return s, s.err
+}
+
+// RememberClones comes before a write that spans sessions, so that a deleted worktree
+// among them is under the rules of a checkout among them, whichever is read first.
+func (r *Rules) RememberClones(tx *store.Tx) error {
+	for dir, s := range r.sites {
+		if s.Location.Inferred {
+			delete(r.sites, dir)
+		} else if s.err == nil && s.Location.Remote != "" {
+			if err := s.Remember(tx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// JoinProjects merges the projects that the sites written to show to be one. It ends a
+// transaction, since the rules are out of date afterwards.
+func (r *Rules) JoinProjects(tx *store.Tx) error {
+	for _, dir := range slices.Sorted(maps.Keys(r.sites)) {
+		if s := r.sites[dir]; s.err == nil && (s.ensured || s.remembered) {
+			if err := registry.Join(tx, s.Location); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Off reports whether a marker or the settings keep the site out.

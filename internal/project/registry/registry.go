@@ -3,12 +3,9 @@ package registry
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"aforesaid/internal/project"
@@ -21,59 +18,14 @@ const DefaultWorkspace = "default"
 // ErrNoProject is matched when a name or directory has no one project.
 var ErrNoProject = errors.New("no such project")
 
-// Locate is project.Find, with a directory that has vanished keeping the project
-// and the rules that it had. A *project.MarkerError comes with a usable Location.
-func Locate(v store.View, dir string) (project.Location, error) {
-	location, err := project.Find(dir)
-	if location.Exists || !filepath.IsAbs(dir) {
-		return location, err
-	}
-	for at := filepath.Clean(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(at); err == nil {
-			break
-		}
-		text, readErr := v.Location(at)
-		if readErr != nil {
-			return location, readErr
-		}
-		var was project.Location
-		if json.Unmarshal([]byte(text), &was) != nil {
-			continue
-		}
-		if at != filepath.Clean(dir) && was.Top == "" && was.ScopeMarker == "" {
-			was.Root = location.Root // a plain folder does not own those under it
-		}
-		was.Dir, was.Exists, was.Disabled = location.Dir, false, was.Disabled || location.Disabled
-		was.Ignore = append(was.Ignore, slices.DeleteFunc(location.Ignore, func(rule string) bool { return slices.Contains(was.Ignore, rule) })...)
-		return was, err
-	}
-	return location, err
-}
+const rootPrefix, namePrefix = "root:", "name:"
 
-// Remember keeps what Locate will need once dir is gone.
-func Remember(tx *store.Tx, dir string, location project.Location) error {
-	if !location.Exists {
-		return nil
-	}
-	text, err := json.Marshal(location)
-	if err == nil {
-		err = tx.PutLocation(filepath.Clean(dir), string(text))
-	}
-	if err != nil || location.Top == "" || location.Top == location.Dir {
-		return err
-	}
-	if top, err := project.Find(location.Top); err == nil {
-		return Remember(tx, location.Top, top)
-	}
-	return nil
-}
-
-// RootKey and NameKey are the two ways in which a location leads to a project.
-func RootKey(root string) string { return "root:" + root }
+// RootKey leads from a folder to its project.
+func RootKey(root string) string { return rootPrefix + root }
 
 // NameKey is for a project that a marker names.
 func NameKey(workspace, name string) string {
-	return "name:" + cmp.Or(workspace, DefaultWorkspace) + "/" + name
+	return namePrefix + cmp.Or(workspace, DefaultWorkspace) + "/" + name
 }
 
 // declaredName is empty for a location that is known by its root.
@@ -104,12 +56,31 @@ func Key(p project.Location) string {
 // Lookup returns the location's project, or the zero Project. A marker that newly
 // names a repository renames its project, and so keeps its history.
 func Lookup(v store.View, p project.Location) (store.Project, error) {
+	if found, err := storedApart(v, p); found.Num != 0 || err != nil {
+		return found, err
+	}
+	if declaredName(p) == "" {
+		return lookupClone(v, p)
+	}
 	found, err := v.ProjectByKey(Key(p))
-	if found.Num != 0 || err != nil || declaredName(p) == "" || !markerCoversRoot(p) {
+	if found.Num != 0 || err != nil || !markerCoversRoot(p) {
 		return found, err
 	}
 	found, err = v.ProjectByKey(RootKey(p.Root))
 	if found.Root != p.Root {
+		found = store.Project{}
+	}
+	return found, err
+}
+
+// storedApart returns the project that a deleted worktree was given before its repository
+// was known. Until the two are joined, its pauses and its purge are found only there.
+func storedApart(v store.View, p project.Location) (store.Project, error) {
+	if !p.Inferred || p.Dir == p.Root {
+		return store.Project{}, nil
+	}
+	found, err := v.ProjectByKey(RootKey(p.Dir))
+	if found.Root != p.Dir {
 		found = store.Project{}
 	}
 	return found, err
@@ -136,6 +107,12 @@ func Ensure(tx *store.Tx, p project.Location) (store.Project, error) {
 	if found.Num == 0 {
 		return create(tx, p)
 	}
+	if apart, err := storedApart(tx.View, p); apart.Num != 0 || err != nil {
+		return found, err
+	}
+	if err := bindClone(tx, p, found); err != nil {
+		return found, err
+	}
 	if bound, err := tx.ProjectByKey(Key(p)); err != nil {
 		return found, err
 	} else if bound.Num == 0 {
@@ -161,10 +138,8 @@ func create(tx *store.Tx, p project.Location) (created store.Project, err error)
 		}
 	}
 	if declaredName(p) == "" {
-		for _, created.Name = range append(project.Names(p.Root), created.ID) {
-			if taken, err := tx.ProjectsNamed(created.Workspace + "/" + created.Name); len(taken) == 0 || err != nil {
-				break
-			}
+		if created.Name, err = freeName(tx.View, created); err != nil {
+			return created, err
 		}
 	}
 	if created.Num, err = tx.AddProject(created); err != nil {
@@ -177,26 +152,47 @@ func create(tx *store.Tx, p project.Location) (created store.Project, err error)
 			return created, err
 		}
 	}
-	return created, tx.BindKey(Key(p), created.Num)
+	return created, errors.Join(tx.BindKey(Key(p), created.Num), bindClone(tx, p, created))
 }
 
-// FollowsSession reports whether dir is just a subfolder that the agent of a
-// session begun in sessionDir has changed to.
-func FollowsSession(p project.Location, dir, sessionDir string) bool {
-	return dir == "" || p.Top == "" && p.ScopeMarker == "" && dir != sessionDir && project.Within(sessionDir, dir)
+// freeName returns the shortest name for p's folder that no other project of its workspace has.
+func freeName(v store.View, p store.Project) (string, error) {
+	for _, name := range project.Names(p.Root) {
+		taken, err := v.ProjectsNamed(p.Workspace + "/" + name)
+		if err != nil || len(taken) == 0 || len(taken) == 1 && taken[0].Num == p.Num {
+			return name, err
+		}
+	}
+	return p.ID, nil
+}
+
+// FollowsSession reports whether an agent that began in one location and has changed to
+// another is still at work on the same project: in a plain subfolder, or in a
+// repository nested in its own. A marker there decides otherwise.
+func FollowsSession(at, began project.Location) bool {
+	if at.Top == "" {
+		return at.Dir == "" || at.ScopeMarker == "" && at.Dir != began.Dir && project.Within(began.Dir, at.Dir)
+	}
+	return at.IsNestedIn(began) && (at.ScopeMarker == began.ScopeMarker || !project.Within(at.Top, at.ScopeMarker))
 }
 
 // Of returns the project in which a session, or the zero Session, works in
 // dir. It is zero for one with no history.
 func Of(v store.View, dir string, session store.Session) (int64, error) {
-	location, err := Locate(v, dir)
+	at, err := Locate(v, dir)
 	if err != nil && !errors.As(err, new(*project.MarkerError)) {
 		return 0, err
 	}
-	if FollowsSession(location, dir, session.Dir) {
+	began := at
+	if session.Dir != dir {
+		if began, err = Locate(v, session.Dir); err != nil && !errors.As(err, new(*project.MarkerError)) {
+			return 0, err
+		}
+	}
+	if FollowsSession(at, began) {
 		return session.Project, nil
 	}
-	found, err := Lookup(v, location)
+	found, err := Lookup(v, at)
 	return found.Num, err
 }
 
@@ -226,20 +222,4 @@ func Named(v store.View, name string) (store.Project, error) {
 		ids = append(ids, fmt.Sprintf("%s (%s)", p.ID, p.Root))
 	}
 	return store.Project{}, fmt.Errorf("%w: %q could be %s; give the id", ErrNoProject, name, strings.Join(ids, " or "))
-}
-
-// Roots lists the folders that lead to a project: its own, and those that it had before.
-func Roots(v store.View, num int64) ([]string, error) {
-	p, err := v.Project(num)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := v.ProjectKeys(num)
-	roots := []string{p.Root}
-	for _, key := range keys {
-		if root, ok := strings.CutPrefix(key, RootKey("")); ok && root != p.Root {
-			roots = append(roots, root)
-		}
-	}
-	return roots, err
 }

@@ -32,6 +32,8 @@ const (
 type Transcript struct {
 	Shape         Shape
 	ID, Path, Cwd string
+	// Remote is the address that Codex records for the repository.
+	Remote string
 	// Clock is the time of the latest record, and gains a second with each.
 	Clock time.Time
 
@@ -133,7 +135,11 @@ func (t *Transcript) Record(kind string, fields Object) string {
 	if t.Shape != Claude && !t.opened {
 		t.opened = true
 		version := map[Shape]string{Codex: "0.177.3", CodexLegacy: "0.118.0"}[t.Shape]
-		header = t.codex("session_meta", Object{"id": t.ID, "timestamp": t.Clock, "cwd": t.Cwd, "cli_version": version, "source": "cli", "git": Object{"branch": "main"}})
+		git := Object{"branch": "main"}
+		if t.Remote != "" {
+			git["repository_url"] = t.Remote
+		}
+		header = t.codex("session_meta", Object{"id": t.ID, "timestamp": t.Clock, "cwd": t.Cwd, "cli_version": version, "source": "cli", "git": git})
 	}
 	t.Clock = t.Clock.Add(time.Second)
 	record := Object{"type": kind, "timestamp": t.Clock}
