@@ -1,6 +1,9 @@
 package rpc
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // InitializeResult describes the daemon.
 type InitializeResult struct {
@@ -54,6 +57,13 @@ type StatusResult struct {
 	// message. Warnings has them too.
 	Drifted  []string `json:"drifted,omitempty"`
 	Warnings []string `json:"warnings"`
+	// Harmless has those of Warnings that need no action, such as a skipped line.
+	Harmless []string `json:"harmless,omitempty"`
+}
+
+// Problems returns the warnings that need action.
+func (s StatusResult) Problems() []string {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(warning string) bool { return slices.Contains(s.Harmless, warning) })
 }
 
 // Delivery counts what became of hook events: the delivered ones since the

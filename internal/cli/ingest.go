@@ -54,8 +54,11 @@ func ingest(c *invocation) error {
 	for _, problem := range total.Problems {
 		c.note("%s %s", c.err.Paint(term.Yellow, "Left out"), plain.Line(problem))
 	}
-	if !stored {
-		return errors.New("nothing there could be read; it takes agents' transcripts, and .md, .txt or .rst files")
+	switch {
+	case stored:
+		return nil
+	case len(total.Problems) > 0:
+		return errors.New("nothing was stored: every file was left out, for the reason given above")
 	}
-	return nil
+	return errors.New("there is nothing to read there; it takes agents' transcripts, and .md, .txt or .rst files")
 }

@@ -60,15 +60,18 @@ func printStatus(c *invocation, status rpc.StatusResult) {
 	printSection(c, "Sources")
 	printSources(c, status.Sources)
 
-	warnings := status.Warnings
+	warnings := status.Problems()
 	if status.Version != version.String() {
 		warnings = append(warnings, "This command is version "+version.String()+". "+c.daemon.RestartAdvice())
 	}
-	if len(warnings) > 0 {
+	if len(warnings)+len(status.Harmless) > 0 {
 		printSection(c, "Warnings")
 	}
 	for _, warning := range warnings {
 		c.out.Block("  ", term.Yellow, warning)
+	}
+	for _, warning := range status.Harmless {
+		c.out.Block("  ", term.Dim, warning+" (no action is needed)")
 	}
 }
 
@@ -106,7 +109,7 @@ func printEmptyHistory(c *invocation, status rpc.StatusResult) {
 
 // noteWarnings points a person at problems that could explain a result.
 func noteWarnings(c *invocation, status rpc.StatusResult) {
-	if n := len(status.Warnings); n > 0 {
+	if n := len(status.Problems()); n > 0 {
 		c.warn(term.Count(n, "warning") + "; see '" + c.commandLine("status") + "'.")
 	}
 }

@@ -4,7 +4,7 @@ import { count, dotted, line } from "./text";
 
 export interface StatusData {
   state: State;
-  status?: Pick<StatusResult, "sessions" | "exchanges" | "warnings" | "pauses" | "version">;
+  status?: Pick<StatusResult, "sessions" | "exchanges" | "warnings" | "harmless" | "pauses" | "version">;
   /** What is in force in the folder of the active file. */
   project?: ProjectShowResult;
   importing?: WorkDone;
@@ -17,6 +17,11 @@ export interface Summary {
   isWarning: boolean;
 }
 
+/** Returns the warnings that need action. */
+export function problemsOf(status: StatusData["status"]): string[] {
+  return status?.warnings.filter((warning) => !status.harmless?.includes(warning)) ?? [];
+}
+
 export function summarize({ state, status, project, importing }: StatusData): Summary {
   if ("reason" in state) {
     const missing = state.kind === "missing";
@@ -26,7 +31,7 @@ export function summarize({ state, status, project, importing }: StatusData): Su
     return { text: "$(loading~spin) aforesaid", details: ["Connecting…"], isWarning: false };
   }
 
-  const warnings = status?.warnings ?? [];
+  const warnings = problemsOf(status);
   const capture = project?.capture ?? (status?.pauses.some((pause) => !pause.project && !pause.session_id) ? "paused" : "on");
   const signs = [
     importing && { icon: "sync~spin", word: `importing ${importing.percentage}%` },

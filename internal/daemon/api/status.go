@@ -121,6 +121,7 @@ func (a Status) reportIndex(v store.View, result *rpc.StatusResult) error {
 	}
 	if state.Damage != nil {
 		warn(result, "the search index was damaged (%v) and is rebuilt from the database; nothing is lost", state.Damage)
+		result.Harmless = append(result.Harmless, result.Warnings[len(result.Warnings)-1])
 	}
 	return err
 }

@@ -45,7 +45,8 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 			case read.Unrecognised || read.Skipped > 0:
 				result.Problems = append(result.Problems, file.Path+": not a transcript of a known agent")
 			case read.Offset > 0:
-				result.Problems = append(result.Problems, file.Path+": nothing of it is kept: it is forgotten, excluded or from a pause, or has no messages")
+				result.Problems = append(result.Problems, file.Path+": it was read, but nothing of it is kept: it has no messages, "+
+					"is another tool's own session or an imported copy, or is forgotten, excluded or from a pause")
 			}
 		}
 		return nil

@@ -31,13 +31,13 @@ func (f *Files) Report(v store.View, status *rpc.StatusResult) error {
 		status.Sources = append(status.Sources, rpc.Source{Agent: root.Agent, Path: root.Dir, Exists: err == nil, Files: watching.Files[root.Dir]})
 	}
 
-	var general, unreadable, held, skipped, unknown []string
+	var general, harmless, unreadable, held, skipped, unknown []string
 	_, failed, stalled := f.queue.state()
 	if stalled != nil {
 		general = append(general, fmt.Sprintf("nothing can be stored (%v); check the free space and permissions of %s, and it will catch up by itself", stalled, f.home))
 	}
 	if watching.Polling {
-		general = append(general, "polling for changes: "+watching.Reason)
+		harmless = append(harmless, "polling for changes: "+watching.Reason)
 	}
 	for _, dir := range watching.Unreadable {
 		unreadable = append(unreadable, fmt.Sprintf("cannot list %s; check its permissions", dir))
@@ -59,6 +59,8 @@ func (f *Files) Report(v store.View, status *rpc.StatusResult) error {
 			unknown = append(unknown, file.Path+": unrecognised transcript format, so messages may be missing; a newer aforesaid may read it")
 		}
 	}
-	status.Warnings = slices.Concat(status.Warnings, general, FirstFew(unreadable), FirstFew(held), FirstFew(skipped), FirstFew(unknown))
+	harmless = append(harmless, FirstFew(skipped)...)
+	status.Harmless = append(status.Harmless, harmless...)
+	status.Warnings = slices.Concat(status.Warnings, general, FirstFew(unreadable), FirstFew(held), FirstFew(unknown), harmless)
 	return err
 }

@@ -78,6 +78,8 @@ func (c *checker) checkWarnings() {
 		drifted := slices.ContainsFunc(c.status.Drifted, func(path string) bool { return strings.HasPrefix(warning, path+":") })
 		switch {
 		case slices.Contains(known, warning), strings.HasPrefix(warning, rpc.EmbedderWarning):
+		case slices.Contains(c.status.Harmless, warning):
+			c.pass("status", warning)
 		case drifted:
 			understood = false
 			c.fail("formats", warning, "Upgrade aforesaid, run '"+c.Command("install")+"', and keep the file until then.")

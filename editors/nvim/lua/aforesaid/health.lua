@@ -41,7 +41,8 @@ function M.check()
     vim.health.warn('Capture is paused for ' .. text.line(what), "Run 'aforesaid resume --all'.")
   end
   for _, warning in ipairs(status.warnings) do
-    vim.health.warn(text.line(warning))
+    local report = vim.list_contains(status.harmless or {}, warning) and vim.health.info or vim.health.warn
+    report(text.line(warning))
   end
 end
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import { Latest, Throttle } from "../pacing";
-import { summarize, type StatusData } from "../summary";
+import { problemsOf, summarize, type StatusData } from "../summary";
 import { line } from "../text";
 import { activeFolder, openSettings } from "./common";
 
@@ -74,7 +74,7 @@ export class StatusItem {
     }
     actions.push({ label: "$(gear) Settings", run: openSettings });
     // A row cuts a long text short, so choosing it shows the whole.
-    const problems = "reason" in state ? [state.reason] : (status?.warnings ?? []);
+    const problems = "reason" in state ? [state.reason] : problemsOf(status);
     if (problems.length > 0) {
       actions.push({ label: "aforesaid doctor says more", kind: vscode.QuickPickItemKind.Separator });
       actions.push(...problems.map((problem) => ({ label: `$(warning) ${line(problem)}`, run: () => vscode.window.showWarningMessage(line(problem, 1000)) })));

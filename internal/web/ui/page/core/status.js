@@ -41,7 +41,7 @@ export async function refreshStatus() {
 /** @returns {void} */
 function render() {
   const { status, importing, problem } = state;
-  const warnings = status?.warnings ?? [];
+  const warnings = status?.warnings.filter((warning) => !status.harmless?.includes(warning)) ?? [];
   const paused = (status?.pauses.length ?? 0) > 0;
   const signature = JSON.stringify([status?.exchanges, status?.sessions, warnings, paused, importing, problem]);
   if (signature === shown) return;
