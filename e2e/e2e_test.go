@@ -128,6 +128,7 @@ func (u *user) eventually(what string, ok func() bool) {
 type answer struct {
 	Decision string `json:"decision"`
 	Reason   string `json:"reason"`
+	Notice   string `json:"systemMessage"`
 	Specific struct {
 		Event   string `json:"hookEventName"`
 		Context string `json:"additionalContext"`

@@ -48,7 +48,7 @@ func TestRecordedHookPayloadsReplay(t *testing.T) {
 }
 
 // replay sends each payload with its transcript as long as it was at the time,
-// and wants a save request exactly when the session's count calls for one.
+// and wants a save request exactly when a person's session's count calls for one.
 func (u *user) replay(agent, root, log string, transcripts []string) error {
 	const interval = 2
 	u.must(u.Configure(fmt.Sprintln("save_interval =", interval)))
@@ -85,7 +85,8 @@ func (u *user) replay(agent, root, log string, transcripts []string) error {
 				s.savedAt = max(0, humans-s.prompts) // what a fork copied
 			}
 			due := payload["stop_hook_active"] == false && humans-s.savedAt >= interval
-			if a.asksToSave() != due || !due && a != (answer{}) {
+			asks := due && !u.session(id).Scripted
+			if a.asksToSave() != asks || !asks && a != (answer{}) {
 				return fmt.Errorf("at message %d of %s, last saved at %d, Stop printed %+v", humans, id, s.savedAt, a)
 			}
 			if due {

@@ -106,11 +106,14 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 	case rpc.EventSessionStart, rpc.EventPrompt:
 		// Cutting would leave the history's frame open.
 		if result.Context != "" && len(result.Context) <= d.Hooks.MaxBytes {
-			return d.contextReply(hookEvent, result.Context)
+			return d.withNotice(d.contextReply(hookEvent, result.Context), result.Notice)
 		}
 	case rpc.EventStop:
 		if result.SaveRequest != "" && !event.Continued && !event.Scripted {
 			return d.saveReply(hookEvent, plain.Head(result.SaveRequest, d.Hooks.MaxBytes), env)
+		}
+		if result.Notice != "" {
+			return d.withNotice(map[string]any{}, result.Notice)
 		}
 	}
 	return nil
@@ -118,15 +121,27 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 
 // Agents reject a whole reply for an unknown or empty key, so each has only what it needs.
 
-func (d dialect) contextReply(hookEvent, text string) any {
+func (d dialect) contextReply(hookEvent, text string) map[string]any {
 	if key := d.Hooks.ContextKey; key != "" {
-		return map[string]string{key: text}
+		return map[string]any{key: text}
 	}
 	type output struct {
 		Event   string `json:"hookEventName"`
 		Context string `json:"additionalContext"`
 	}
-	return map[string]output{"hookSpecificOutput": {hookEvent, text}}
+	return map[string]any{"hookSpecificOutput": output{hookEvent, text}}
+}
+
+// The daemon sends a notice only at an event where the agent shows it.
+func (d dialect) withNotice(reply map[string]any, notice string) map[string]any {
+	switch {
+	case notice == "":
+	case d.Hooks.Notices == agent.ProgressAtStop:
+		reply["type"], reply["message"] = "progress", notice
+	default:
+		reply["systemMessage"] = notice
+	}
+	return reply
 }
 
 func (d dialect) saveReply(hookEvent, request string, env environment) any {

@@ -41,3 +41,16 @@ func TestTheSaveRequestIsNeutralOnlyWhereThatIsHonoured(t *testing.T) {
 		t.Errorf("a scripted run got %s", got)
 	}
 }
+
+func TestANoticeHasEachAgentsShape(t *testing.T) {
+	for _, c := range []struct{ agent, event, context, want string }{
+		{agent.Codex, "SessionStart", "Old.", `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"Old."},"systemMessage":"Seen."}`},
+		{agent.Codex, "SessionStart", strings.Repeat("too long ", 2000), ""},
+		{agent.Qwen, "Stop", "", `{"systemMessage":"Seen."}`},
+		{agent.Copilot, "Stop", "", `{"message":"Seen.","type":"progress"}`},
+	} {
+		if got := printed(t, c.agent, c.event, rpc.Event{}, rpc.EventResult{Context: c.context, Notice: "Seen."}); got != c.want {
+			t.Errorf("%s, %s: printed %s", c.agent, c.event, got)
+		}
+	}
+}

@@ -20,6 +20,7 @@ func (d dialect) isScripted(event string, env environment, caller process.Proces
 	if !isAgent || slices.ContainsFunc(signs.AppArgs, caller.HasArgs) {
 		return false
 	}
-	// By the session's end, an interface has given the terminal back.
-	return slices.ContainsFunc(signs.Args, caller.HasArgs) || signs.WithoutInterface && event != rpc.EventSessionEnd && caller.IgnoresKeys()
+	// An interface may not have taken the terminal yet, or may have given it back.
+	inTurn := event != rpc.EventSessionStart && event != rpc.EventSessionEnd
+	return slices.ContainsFunc(signs.Args, caller.HasArgs) || signs.WithoutInterface && inTurn && caller.IgnoresKeys()
 }

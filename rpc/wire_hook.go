@@ -69,6 +69,8 @@ type EventResult struct {
 	Context string `json:"context,omitempty"`
 	// SaveRequest asks the agent for one more turn, in which it saves.
 	SaveRequest string `json:"save_request,omitempty"`
+	// Notice is one line that tells the person what the agent was given.
+	Notice string `json:"notice,omitempty"`
 	// Mode and Fallback are as in SearchResult, for a prompt that went to an embedder.
 	Mode     string `json:"mode,omitempty"`
 	Fallback string `json:"fallback,omitempty"`

@@ -53,6 +53,8 @@ type Hooks struct {
 	// Timeout is in the agent's own unit. The stub needs a quarter of a second.
 	Timeout      int
 	WindowsShell Shell
+	// Name labels our hooks, for an agent that would otherwise show the whole command beside a notice.
+	Name string
 	// NeedsTrust is set if new hooks run only once the user has approved them.
 	NeedsTrust bool
 	// Advice is what the user must do before new hooks run.
@@ -69,6 +71,7 @@ type Hooks struct {
 	// StopContextSince is the first release that takes a save request as context,
 	// which it does not show as an error. VersionVar tells a hook the release.
 	StopContextSince, VersionVar string
+	Notices                      Notices
 	// MaxBytes stays under the size at which the agent cuts injected text.
 	MaxBytes int
 
@@ -98,6 +101,20 @@ type Events struct {
 	SessionStart, Prompt, Stop, PreCompact, SessionEnd string
 	ToolStart, ToolEnd, ToolFailure                    string
 }
+
+// Notices says how a hook can show the person a line that the model does not get.
+type Notices int
+
+const (
+	// NoNotices is for an agent that has no way.
+	NoNotices Notices = iota
+	// MessageWithContext is a systemMessage in the answer that has the context.
+	MessageWithContext
+	// MessageAtStop is a systemMessage, which is shown only at the end of a turn.
+	MessageAtStop
+	// ProgressAtStop is an object of type "progress". It can hold nothing else, so it waits for the end of the turn.
+	ProgressAtStop
+)
 
 // A Layout is the shape of a hooks file.
 type Layout int

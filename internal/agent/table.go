@@ -29,7 +29,8 @@ var All = []Agent{
 		Folders: Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes, StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+			StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
 		},
 		Scripts: Scripts{
 			// Run from an app's shell, it keeps the app's value of the variable.
@@ -52,7 +53,7 @@ var All = []Agent{
 				SessionStart: "SessionStart", Prompt: "UserPromptSubmit", Stop: "Stop", PreCompact: "PreCompact", SessionEnd: "SessionEnd",
 				ToolStart: "PreToolUse", ToolEnd: "PostToolUse",
 			},
-			MaxBytes: usualMaxBytes,
+			MaxBytes: usualMaxBytes, Notices: MessageWithContext,
 		},
 		Scripts: Scripts{Args: []string{"exec", "e", "review"}},
 		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml"},
@@ -61,13 +62,13 @@ var All = []Agent{
 		Name: Gemini, Title: "Gemini CLI", Color: "#5b8def", Programs: []string{"gemini"},
 		Folders: Folders{Config: ".gemini", UserVar: "GEMINI_CLI_HOME", Transcripts: []string{"tmp"}},
 		Hooks: Hooks{
-			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Timeout: 5000, WindowsShell: PowerShell,
+			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Timeout: 5000, WindowsShell: PowerShell, Name: "aforesaid",
 			Advice: "Trust each project's folder when gemini asks; it runs no hooks in other folders.",
 			Events: Events{
 				SessionStart: "SessionStart", Prompt: "BeforeAgent", Stop: "AfterAgent", PreCompact: "PreCompress", SessionEnd: "SessionEnd",
 				ToolStart: "BeforeTool", ToolEnd: "AfterTool",
 			},
-			MaxBytes: 100_000, NoStartAfterCompaction: true,
+			MaxBytes: 100_000, Notices: MessageWithContext, NoStartAfterCompaction: true,
 		},
 		Scripts: Scripts{
 			Package: "gemini-cli", Args: []string{"-p", "--prompt"}, AppArgs: []string{"--acp", "--experimental-acp"}, WithoutInterface: true,
@@ -83,7 +84,7 @@ var All = []Agent{
 		Hooks: Hooks{
 			// Old versions count milliseconds, and new ones do for 1000 and over.
 			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageAtStop,
 		},
 		Scripts: Scripts{
 			Package: "qwen-code", Args: []string{"-p", "--prompt"}, WithoutInterface: true,
@@ -100,7 +101,7 @@ var All = []Agent{
 				SessionStart: "sessionStart", Prompt: "userPromptSubmitted", Stop: "agentStop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
 				ToolStart: "preToolUse", ToolEnd: "postToolUse", ToolFailure: "postToolUseFailure",
 			},
-			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes,
+			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes, Notices: ProgressAtStop,
 			NoStartAfterCompaction: true, NamesTranscriptLate: true,
 		},
 		Scripts: Scripts{

@@ -25,6 +25,7 @@ type Settings struct {
 	// AutoRecallScope is "project" or "all".
 	AutoRecallScope string
 	AutoRecallBytes int
+	ShowRecall      bool
 	// Embedder is "none", "local" or "openai".
 	Embedder      string
 	EmbedderURL   string
@@ -52,6 +53,7 @@ func (s *Settings) keys() []key {
 		number("auto_recall_k", &s.AutoRecallK, 3, 1, 100),
 		choice("auto_recall_scope", &s.AutoRecallScope, "project", "all"),
 		number("auto_recall_bytes", &s.AutoRecallBytes, 2000, 500, 9000),
+		boolean("show_recall", &s.ShowRecall, true),
 		choice("embedder", &s.Embedder, "none", "local", "openai"),
 		text("embedder_url", &s.EmbedderURL, 2000),
 		text("embedder_model", &s.EmbedderModel, 2000),

@@ -26,7 +26,7 @@ func (a *Hooks) event(ctx context.Context, event rpc.Event) (rpc.EventResult, er
 	if err == nil && !turn.Expired(event) {
 		a.delivered.Add(1)
 	}
-	result := rpc.EventResult{Context: answer.Context, SaveRequest: answer.SaveRequest}
+	result := rpc.EventResult{Context: answer.Context, SaveRequest: answer.SaveRequest, Notice: answer.Notice}
 	if answer.Mode != "" {
 		result.Mode, result.Fallback = wireMode(answer.Mode)
 	}

@@ -62,5 +62,8 @@ func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Ans
 			use.Given = append(use.Given, store.Given{ID: chosen.ID, Confidence: chosen.Confidence})
 		}
 	})
+	for _, chosen := range decision.Chosen {
+		c.given.recalled = append(c.given.recalled, chosen.ID)
+	}
 	return answer, err
 }

@@ -26,7 +26,7 @@ func (h *Handler) startSession(ctx context.Context, c *call) (frame string, err 
 	if found.Text == "" || stale || err != nil {
 		return "", err
 	}
-	use.Project = found.Project
+	use.Project, c.given.handedOver = found.Project, found.From
 	return h.giveOnce(ctx, c, use, found.Latest, found.Text)
 }
 
@@ -48,6 +48,7 @@ func (h *Handler) restore(ctx context.Context, c *call, maxBytes int) (frame str
 	if owed, err := h.Writer.ClaimRestore(ctx, c.session); !owed {
 		return "", err
 	}
+	c.given.restored = true
 	return h.giveOnce(ctx, c, use, text, text)
 }
 

@@ -46,6 +46,7 @@ type Handler struct {
 	// of the events that wait in the spool until a file of rules is fixed.
 	pending, held queue
 	drift         drift
+	notices       waitingNotices
 	spool         spoolState
 }
 
@@ -57,6 +58,8 @@ func New(parts Parts) *Handler {
 // An Answer is what the agent should be told. That is usually nothing.
 type Answer struct {
 	Context, SaveRequest string
+	// Notice is for the person.
+	Notice string
 	// Mode is how the embedder was used, if one was asked.
 	Mode vectors.Mode
 }
@@ -76,6 +79,7 @@ type call struct {
 	// readErr is why the transcript could not be read just now.
 	readErr error
 	capture policy.Status
+	given   given
 }
 
 // Handle takes an event whose sender is waiting.
@@ -102,6 +106,7 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 	case rpc.EventStop:
 		answer.SaveRequest, err = h.decideSave(ctx, c)
 	}
+	answer.Notice = h.notice(ctx, c, answer)
 	return answer, err
 }
 

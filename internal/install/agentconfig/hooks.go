@@ -11,6 +11,7 @@ import (
 
 // handler is a hook as we write it, in any layout.
 type handler struct {
+	Name       string `json:"name,omitempty"`
 	Type       string `json:"type,omitempty"`
 	Command    string `json:"command,omitempty"`
 	Bash       string `json:"bash,omitempty"`
@@ -29,7 +30,7 @@ func newHandler(a agent.Agent, opts Options, event string) handler {
 	if runtime.GOOS == "windows" {
 		shell = a.Hooks.WindowsShell
 	}
-	h := handler{Command: command(shell), Timeout: a.Hooks.Timeout}
+	h := handler{Name: a.Hooks.Name, Command: command(shell), Timeout: a.Hooks.Timeout}
 	if a.Hooks.Layout == agent.Grouped {
 		h.Type = "command"
 	}

@@ -1,0 +1,114 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"aforesaid/internal/agent"
+	"aforesaid/internal/recall/handoff"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
+	"aforesaid/rpc"
+)
+
+// titleBytes keeps a notice within one line of a terminal.
+const titleBytes = 44
+
+// given is what a call's context was made from.
+type given struct {
+	// handedOver is the session that a handoff describes, if any.
+	handedOver store.Session
+	restored   bool
+	recalled   []string
+}
+
+// notice returns the line that tells the person what the agent was given, or "".
+func (h *Handler) notice(ctx context.Context, c *call, answer Answer) string {
+	how := agent.Find(c.Agent).Hooks.Notices
+	if !c.settings.ShowRecall || c.Scripted || how == agent.NoNotices {
+		return ""
+	}
+	var text string
+	if answer.Context != "" {
+		text = h.describeGiven(ctx, c)
+	}
+	if how != agent.MessageWithContext {
+		// A hook's one answer has no room for a notice beside a save request. Another stop follows that.
+		text = h.notices.pass(c.Agent+"/"+c.hook.Session, text, c.Name == rpc.EventStop && answer.SaveRequest == "")
+	}
+	if text == "" {
+		return ""
+	}
+	return "aforesaid " + text
+}
+
+func (h *Handler) describeGiven(ctx context.Context, c *call) string {
+	var parts []string
+	if c.given.restored {
+		parts = append(parts, "restored this session's working state")
+	}
+	// The context counts as given by now, so a failure here must cost only the title.
+	title, _ := store.Read(ctx, h.DB, c.given.title)
+	if title = plain.Cut(plain.Line(title), titleBytes); title != "" {
+		title = ` "` + title + `"`
+	}
+	switch ids, from := c.given.recalled, c.given.handedOver; {
+	case len(ids) > 1:
+		parts = append(parts, fmt.Sprintf("recalled%s [%s] and %d more", title, ids[0], len(ids)-1))
+	case len(ids) == 1:
+		parts = append(parts, fmt.Sprintf("recalled%s [%s]", title, ids[0]))
+	case from.Num != 0:
+		parts = append(parts, fmt.Sprintf("handed over%s from %s, %s", title, from.Agent, from.Updated.Local().Format("2006-01-02")))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "gave the agent this project's history")
+}
+
+// title names the first memory that was recalled, or else the session that was handed over.
+func (g given) title(v store.View) (string, error) {
+	if len(g.recalled) == 0 {
+		if g.handedOver.Num == 0 {
+			return "", nil
+		}
+		return handoff.Title(v, g.handedOver.Num)
+	}
+	num, err := v.MemoryNum(g.recalled[0])
+	if err != nil {
+		return "", err
+	}
+	m, err := v.Memory(num, store.WithoutOutput)
+	title := handoff.MemoryTitle(m)
+	if len(title) < titleBytes/2 { // "yes, do that" names nothing
+		title = cmp.Or(plain.Head(m.Answer(), 4*titleBytes), title)
+	}
+	return title, err
+}
+
+// waitingNotices holds, by session, the notices of agents that can show one only at a stop.
+type waitingNotices struct {
+	mu    sync.Mutex
+	texts map[string][]string
+}
+
+// pass adds text, if any, to the session's. With release it removes and returns them all.
+func (w *waitingNotices) pass(session, text string, release bool) string {
+	const mostSessions, mostTexts = 256, 3
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A session that ends before its first stop leaves its notice here.
+	if w.texts == nil || len(w.texts) > mostSessions {
+		w.texts = map[string][]string{}
+	}
+	texts := w.texts[session]
+	if text != "" {
+		texts = append(texts[max(len(texts)-mostTexts+1, 0):], text)
+		w.texts[session] = texts
+	}
+	if !release {
+		return ""
+	}
+	delete(w.texts, session)
+	return strings.Join(texts, "; ")
+}
