@@ -106,6 +106,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	if !u.recallsIn(dir) {
 		u.t.Fatal("nothing is recalled")
 	}
+	call(u, rpc.MemoryMute, rpc.MuteParams{ID: u.only("zqcodex").ID})
 	call(u, rpc.MemoryForget, rpc.ForgetParams{Query: "zqforgotten", Confirm: true})
 	call(u, rpc.ProjectPurge, rpc.PurgeParams{Project: "gone", Confirm: true})
 	u.sync()
@@ -196,7 +197,7 @@ func (u *user) queryDatabase(query string) (value string) {
 // A new table fails this until archives carry it and furnish fills it, or it is listed here.
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
-	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "fits", "turns", "doomed_files", "embedders", "vectors"}
+	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "fits", "turns", "doomed_files", "uncorrected", "embedders", "vectors"}
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())

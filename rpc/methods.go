@@ -33,6 +33,7 @@ var (
 	ProjectMove     = newStrictMethod[MoveParams, MoveResult]("project/move", "Previews or gives a project a new place or name.")
 	ProjectPurge    = newStrictMethod[PurgeParams, Erasure]("project/purge", "Previews or erases a project.")
 	MemoryForget    = newStrictMethod[ForgetParams, Erasure]("memory/forget", "Previews or erases memories.")
+	MemoryMute      = newStrictMethod[MuteParams, MuteResult]("memory/mute", "Stops a memory from being recalled, or lets it be again.")
 	CapturePause    = newStrictMethod[PauseParams, PauseResult]("capture/pause", "Stops capture and recall for everything, a project or a session.")
 	CaptureResume   = newStrictMethod[PauseParams, PauseResult]("capture/resume", "Ends a pause.")
 	HandoffGet      = newMethod[HandoffParams, HandoffResult]("handoff/get", "Returns what a new session in a directory would be told.")

@@ -1,6 +1,9 @@
 package rpc
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // SessionListParams selects sessions, which come newest first.
 type SessionListParams struct {
@@ -115,19 +118,40 @@ type Hit struct {
 	Undone bool `json:"undone,omitempty"`
 	// Imported is set for one that its agent took over from another. Time is then that of the import.
 	Imported bool `json:"imported,omitempty"`
+	// Muted is set for one that is never recalled.
+	Muted bool `json:"muted,omitempty"`
 	// Highlights are the matching words of Snippet, in order.
 	Highlights []Span `json:"highlights,omitempty"`
 }
 
-// Standing returns "undone" or "imported" for an exchange that is not current work, and otherwise "".
+// Standing says which of "undone", "imported" and "muted" a memory is. It is "" for current work.
 func (h Hit) Standing() string {
-	switch {
-	case h.Undone:
-		return "undone"
-	case h.Imported:
-		return "imported"
+	var marks []string
+	if h.Undone {
+		marks = append(marks, "undone")
+	} else if h.Imported {
+		marks = append(marks, "imported")
 	}
-	return ""
+	if h.Muted {
+		marks = append(marks, "muted")
+	}
+	return strings.Join(marks, ", ")
+}
+
+// MuteParams names a memory by its id, or the start of it.
+type MuteParams struct {
+	ID string `json:"id"`
+	// Muted is true if it is left out. False unmutes.
+	Muted *bool `json:"muted,omitempty"`
+}
+
+// MuteResult is the memory's state afterwards.
+type MuteResult struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Muted bool   `json:"muted"`
+	// Changed is false if it was so already.
+	Changed bool `json:"changed"`
 }
 
 // Span is a range of UTF-8 bytes; End is exclusive.

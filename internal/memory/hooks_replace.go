@@ -30,6 +30,8 @@ type fromHooks struct {
 	built []store.Memory
 	// withdrawn are the exchanges that this part has replaced.
 	withdrawn []int64
+	// mutedPrompts are those of the withdrawn exchanges that were muted.
+	mutedPrompts []string
 	// names are the session's ids. Under those in erased, something hook-built was forgotten.
 	names, erased []string
 }
@@ -123,6 +125,9 @@ func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
 			spared = append(spared, m)
 			continue
 		}
+		if err := w.noteMuted(m.Num); err != nil {
+			return err
+		}
 		if _, err := w.Tx.Withdraw(w.stored.Num, m.Num); err != nil {
 			return err
 		}
@@ -134,6 +139,22 @@ func (w *sessionWriter) replaceHookBuilt(opener transcript.Entry) error {
 	}
 	w.hooks.built = spared
 	return nil
+}
+
+func (w *sessionWriter) noteMuted(num int64) error {
+	m, err := w.Tx.Memory(num, store.WithoutOutput)
+	if m.Muted {
+		w.hooks.mutedPrompts = append(w.hooks.mutedPrompts, m.Prompt())
+	}
+	return err
+}
+
+// keepMuted mutes the transcript's version of a muted exchange, which has another id.
+func (w *sessionWriter) keepMuted(num int64, opener transcript.Entry) (err error) {
+	if len(w.hooks.mutedPrompts) > 0 && opens(opener) && slices.Contains(w.hooks.mutedPrompts, w.Redactor.Prompt(opener.Text).String()) {
+		_, err = w.Tx.SetMuted(num, true)
+	}
+	return err
 }
 
 func (w *sessionWriter) moveSaves() (err error) {

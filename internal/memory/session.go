@@ -156,6 +156,9 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		if w.open.num, err = w.addMemory(kind, entry, at); err != nil {
 			return err
 		}
+		if err := w.keepMuted(w.open.num, entry); err != nil {
+			return err
+		}
 	}
 	if entry.Time.Before(w.stored.Started) {
 		w.stored.Started = entry.Time

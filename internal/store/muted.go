@@ -12,3 +12,8 @@ func (tx *Tx) SetMuted(num int64, muted bool) (bool, error) {
 	}
 	return changed, err
 }
+
+// MutedIDs lists the stored memories that are muted.
+func (v View) MutedIDs() ([]string, error) {
+	return list(v.conn, column[string], "SELECT id FROM muted JOIN memories USING (id) ORDER BY id")
+}

@@ -27,6 +27,7 @@ var allowed = func() map[string]forwarder {
 	allow(methods, rpc.MemoryGet)
 	allow(methods, rpc.MemoryRemember)
 	allow(methods, rpc.MemoryForget)
+	allow(methods, rpc.MemoryMute)
 	allow(methods, rpc.RecallLog)
 	allow(methods, rpc.RecallUsage)
 	allow(methods, rpc.RecallExplain)

@@ -3,6 +3,7 @@ import { Client } from "./client";
 import { MissingProgram, type Settings } from "./program";
 import { report } from "./ui/common";
 import { History } from "./ui/history";
+import { muteChosen } from "./ui/mute";
 import { openMemory, servePages } from "./ui/pages";
 import { rememberSelection, writeNote } from "./ui/remember";
 import { recallSelection, search } from "./ui/search";
@@ -33,6 +34,8 @@ export function activate(context: vscode.ExtensionContext): void {
     rememberSelection: () => rememberSelection(client),
     writeNote: () => writeNote(client),
     open: (id) => openMemory(String(id)),
+    mute: (row) => muteChosen(client, row, true),
+    unmute: (row) => muteChosen(client, row, false),
     showHistory: () => vscode.commands.executeCommand("aforesaid.history.focus"),
     refreshHistory: () => (client.state.kind === "ready" ? history.load() : reconnect()),
     showOlder: () => history.showOlder(),

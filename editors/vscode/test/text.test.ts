@@ -49,6 +49,6 @@ test("a workspace cannot choose the program or the home", () => {
 });
 
 test("an exchange that is not current work says so", () => {
-  const hits = [hit, { ...hit, undone: true }, { ...hit, imported: true }];
-  assert.deepEqual(hits.map(origin), ["claude", "claude · undone", "claude · imported"]);
+  const hits = [hit, { ...hit, undone: true }, { ...hit, imported: true }, { ...hit, muted: true }];
+  assert.deepEqual(hits.map(origin), ["claude", "claude · undone", "claude · imported", "claude · muted"]);
 });

@@ -22,7 +22,7 @@ func Export(ctx context.Context, db *store.DB, path string) (Counts, int64, erro
 func export(ctx context.Context, db *store.DB, put func(Record) error) error {
 	return db.View(ctx, func(v store.View) error {
 		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r Record) error { return cmp.Or(ctx.Err(), put(r)) }}
-		for _, part := range []func() error{x.tombstones, x.projects, x.locations, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.uses} {
+		for _, part := range []func() error{x.tombstones, x.projects, x.locations, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.mutes, x.uses} {
 			if err := part(); err != nil {
 				return err
 			}
@@ -153,6 +153,16 @@ func (x exporter) document(first store.Memory) error {
 		}
 	}
 	return x.put(out)
+}
+
+func (x exporter) mutes() error {
+	ids, err := x.MutedIDs()
+	for _, id := range ids {
+		if err := x.put(&Mute{Memory: id}); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (x exporter) uses() error {

@@ -32,6 +32,8 @@ func (s *importStep) put(record Record) error {
 		return s.putNote(r)
 	case *Document:
 		return s.putDocument(r)
+	case *Mute:
+		return s.putMute(r)
 	case *Use:
 		return s.putUse(r)
 	}
@@ -331,6 +333,14 @@ func (s *importStep) redactedSections(r *Document) (bodies []string) {
 		return memory.Sections(redacted)
 	}
 	return bodies
+}
+
+func (s *importStep) putMute(r *Mute) error {
+	num, err := s.v.MemoryNum(r.Memory)
+	if s.Tx != nil && err == nil {
+		_, err = s.Tx.SetMuted(num, true)
+	}
+	return err
 }
 
 func (s *importStep) putUse(r *Use) error {

@@ -38,6 +38,7 @@ var types = map[string]func() Record{
 	"handoff":   func() Record { return new(Handoff) },
 	"note":      func() Record { return new(Note) },
 	"document":  func() Record { return new(Document) },
+	"mute":      func() Record { return new(Mute) },
 	"use":       func() Record { return new(Use) },
 }
 
@@ -193,6 +194,11 @@ type Section struct {
 	Text string `json:"text"`
 }
 
+// Mute names a memory that is never recalled. It comes after that memory.
+type Mute struct {
+	Memory string `json:"memory"`
+}
+
 // Use is a row of the usage ledger.
 type Use struct {
 	Time       int64   `json:"time"`
@@ -222,6 +228,7 @@ func (*Memory) recordType() string    { return "memory" }
 func (*Save) recordType() string      { return "save" }
 func (*Handoff) recordType() string   { return "handoff" }
 func (*Document) recordType() string  { return "document" }
+func (*Mute) recordType() string      { return "mute" }
 func (*Use) recordType() string       { return "use" }
 
 func (t *Tombstone) check() error {
@@ -240,6 +247,7 @@ func (s *Save) check() error {
 	return errors.Join(need("exchange", s.Exchange), need("reason", s.Reason))
 }
 func (h *Handoff) check() error { return errors.Join(need("id", h.ID), need("project", h.Project)) }
+func (m *Mute) check() error    { return need("memory", m.Memory) }
 func (u *Use) check() error     { return need("outcome", u.Outcome) }
 
 func (m *Memory) check() error {

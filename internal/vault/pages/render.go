@@ -84,6 +84,8 @@ func standing(m store.Memory) string {
 		return "undone"
 	case m.Sender == store.SenderImport:
 		return "imported"
+	case m.Muted:
+		return "muted"
 	}
 	return ""
 }

@@ -36,6 +36,14 @@ local function quotation(call, code)
   return ('%s%s%s\n%s\n%s'):format(source, fence, vim.bo.filetype, code, fence)
 end
 
+---Returns the id that was given, or else that of the open memory, or else the word under the cursor.
+---@param rest string
+---@return string
+local function chosen_id(rest)
+  local open = vim.bo.filetype == 'aforesaid' and vim.api.nvim_buf_get_name(0):match('^aforesaid://(.*)$')
+  return rest ~= '' and rest or open or vim.fn.expand('<cword>')
+end
+
 ---@type table<string, fun(rest: string, call: aforesaid.Call)>
 local subcommands = {
   search = function(rest, call)
@@ -49,6 +57,12 @@ local subcommands = {
   end,
   show = function(rest)
     aforesaid.show(rest ~= '' and rest or vim.fn.expand('<cword>'))
+  end,
+  mute = function(rest)
+    aforesaid.mute(chosen_id(rest), true)
+  end,
+  unmute = function(rest)
+    aforesaid.mute(chosen_id(rest), false)
   end,
   remember = function(rest, call)
     local code = selection(call)

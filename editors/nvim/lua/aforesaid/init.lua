@@ -85,6 +85,22 @@ function M.remember(note, kind)
   end)
 end
 
+---Stops a memory from being recalled, or with `muted` false lets it be again.
+---@param id string
+---@param muted? boolean
+---@param done? fun() called once it has succeeded
+function M.mute(id, muted, done)
+  rpc.request('memory/mute', { id = id, muted = muted }, function(err, result)
+    if err then
+      return text.warn(err)
+    end
+    vim.notify(('%s %s.'):format(result.muted and 'Muted' or 'Unmuted', text.line(result.id)))
+    if done then
+      done()
+    end
+  end)
+end
+
 M.request = rpc.request
 
 return M

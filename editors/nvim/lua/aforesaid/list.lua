@@ -68,7 +68,7 @@ local function draw(buf, hits, footer, more)
   local lines = {
     {
       { assert(query).title, 'AforesaidHeading' },
-      { '   <CR> open  p preview  r reload  q close', 'AforesaidDetail' },
+      { '   <CR> open  p preview  m mute  r reload  q close', 'AforesaidDetail' },
     },
   }
   targets = {}
@@ -142,6 +142,16 @@ local function choose(buf, stay)
   end
 end
 
+---@param buf integer
+local function toggle_muted(buf)
+  local hit = targets[vim.fn.line('.')]
+  if type(hit) == 'table' then
+    require('aforesaid').mute(hit.id, not hit.muted, function()
+      load(buf)
+    end)
+  end
+end
+
 ---Moves by whole hits, each of which has two lines.
 ---@param direction 1|-1
 local function step(direction)
@@ -158,6 +168,7 @@ function M.read(buf)
   buffer.map(buf, {
     ['<CR>'] = { 'Open the memory', function() choose(buf, false) end },
     p = { 'Preview the memory', function() choose(buf, true) end },
+    m = { 'Mute or unmute the memory', function() toggle_muted(buf) end },
     r = { 'Reload', function() vim.cmd.edit() end },
     q = { 'Close', function() vim.api.nvim_buf_delete(buf, {}) end },
     ['<Tab>'] = { 'Next memory', function() step(1) end },

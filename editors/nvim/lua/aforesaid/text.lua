@@ -11,6 +11,7 @@ local M = {}
 ---@field title string
 ---@field snippet string
 ---@field highlights? { start: integer, end: integer }[] byte offsets into the snippet
+---@field muted? boolean
 ---@field note? { kind: string, superseded_by?: string }
 
 local removed = {
@@ -67,6 +68,9 @@ end
 function M.origin(hit)
   local kind = hit.note and (hit.note.superseded_by and 'superseded ' or '') .. hit.note.kind or hit.kind
   local parts = { M.local_time(hit.time), hit.project, hit.agent, kind ~= 'exchange' and kind or '', hit.id }
+  if hit.muted then
+    table.insert(parts, #parts, 'muted')
+  end
   return M.line(table.concat(
     vim.tbl_filter(function(part)
       return part ~= ''

@@ -138,6 +138,7 @@ function itemOf(hit: Hit): vscode.TreeItem {
   item.description = origin(hit);
   item.tooltip = `${inert(hit.snippet)}\n\n${dotted(origin(hit), new Date(hit.time).toLocaleString(), hit.id)}`;
   item.iconPath = iconOf(hit);
+  item.contextValue = hit.muted ? "muted" : "memory";
   item.command = { command: "aforesaid.open", title: "Open Memory", arguments: [hit.id] };
   return item;
 }

@@ -13,6 +13,13 @@ function idOf(uri: vscode.Uri): string {
   return uri.path.replace(/^\/|\.md$/g, "");
 }
 
+/** Returns the id of the memory in the active tab, if it shows one. */
+export function activeMemory(): string | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  const uri = input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom ? input.uri : undefined;
+  return uri?.scheme === scheme ? idOf(uri) : undefined;
+}
+
 export async function openMemory(id: string, beside = false): Promise<void> {
   const document = await vscode.workspace.openTextDocument(uriOf(id));
   if (vscode.workspace.getConfiguration("aforesaid").get("openAs") === "source") {

@@ -5,6 +5,7 @@ import { Latest } from "../pacing";
 import { MissingProgram } from "../program";
 import { age, dotted, excerpt, line, messageOf, origin, titleOf } from "../text";
 import { activeFolder, iconOf, report } from "./common";
+import { setMuted } from "./mute";
 import { openMemory } from "./pages";
 
 interface Row extends vscode.QuickPickItem {
@@ -18,6 +19,8 @@ const typingPauseMs = 60;
 const maxSelection = 20_000;
 const scopeKey = "searchScope";
 const beside: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("split-horizontal"), tooltip: "Open to the Side" };
+const mute: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("mute"), tooltip: "Mute: Stop Giving This to Agents" };
+const unmute: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("unmute"), tooltip: "Unmute" };
 
 /** Searches for the selection, or else the word at the cursor. */
 export function recallSelection(client: Client, memento: vscode.Memento): void {
@@ -88,6 +91,16 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
     }
   }
 
+  async function toggleMuted(row: Row): Promise<void> {
+    if (row.hit) {
+      const changed = rowOf({ ...row.hit, muted: !row.hit.muted });
+      await setMuted(client, row.hit.id, !row.hit.muted);
+      box.keepScrollPosition = true;
+      box.items = box.items.map((other) => (other === row ? changed : other));
+      box.activeItems = box.items.filter((other) => other === changed);
+    }
+  }
+
   box.placeholder = selection ? `“${line(selection, 45)}”, or type another search` : "Search what you and your agents said";
   box.matchOnDetail = true; // only to embolden the match: every row is always shown
   Object.assign(box, { sortByLabel: false }); // keeps the daemon's order; not in the published types
@@ -110,7 +123,13 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
       choose(box.selectedItems[0], selection !== "");
     }
   });
-  box.onDidTriggerItemButton(({ item }) => choose(item, true));
+  box.onDidTriggerItemButton(({ item, button }) => {
+    if (button === beside) {
+      choose(item, true);
+    } else {
+      toggleMuted(item).catch(report);
+    }
+  });
   box.onDidHide(() => {
     latest.cancel();
     clearTimeout(pause);
@@ -127,7 +146,7 @@ function rowOf(hit: Hit): Row {
     description: dotted(age(hit.time), line(hit.project), origin(hit)),
     detail: excerpt(hit),
     iconPath: iconOf(hit),
-    buttons: [beside],
+    buttons: [hit.muted ? unmute : mute, beside],
     alwaysShow: true,
   };
 }

@@ -163,6 +163,24 @@ test('closing a preview cancels its search', async (t) => {
   });
 });
 
+test('a memory is muted and unmuted where recall shows it', async (t) => {
+  const user = new User(t);
+  const say = user.session();
+  for (let n = 1; n <= 30; n++) say(`step${String(n)} of the port`, 'Done.');
+  say('Which broker should the invoice queue use?', 'We chose the quokka broker for the invoice queue because of its retries.');
+  user.run('sync');
+  user.prompt('Why did we choose the quokka broker for the invoice queue?');
+  await visit(t, await user.serve('web'), async (page) => {
+    await open(page, 'Recall');
+    await click(page, 'Mute');
+    await shows(page.locator('.given .tag'), /muted/);
+    assert.match(user.run('search', 'quokka'), /muted/);
+    await click(page, 'Unmute');
+    await counts(page.locator('.given .tag'), 0);
+    assert.doesNotMatch(user.run('search', 'quokka'), /muted/);
+  });
+});
+
 test('recall says whether meaning had a part', async (t) => {
   const endpoint = createServer((request, response) => {
     void json(request).then((body) => {

@@ -34,6 +34,7 @@ export function kindTags(hit) {
     hit.note?.superseded_by && h('span', { class: 'tag warn' }, 'superseded'),
     hit.undone && h('span', { class: 'tag warn', title: 'The session was rewound to before this.' }, 'undone'),
     hit.imported && h('span', { class: 'tag', title: 'Taken over from another agent. The date is that of the import.' }, 'imported'),
+    hit.muted && h('span', { class: 'tag warn', title: 'It is never given to agents.' }, 'muted'),
   ];
 }
 

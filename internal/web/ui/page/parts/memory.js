@@ -6,6 +6,7 @@ import { toast } from '../core/status.js';
 import { forgetButton } from './forget.js';
 import { agentName, kindTags, meta } from './hit.js';
 import { markdown } from './markdown.js';
+import { muteButton } from './mute.js';
 
 /** Characters that are shown before "Show all". */
 const SHOWN = { prompt: 1500, other: 10_000, sought: 100_000 };
@@ -98,7 +99,7 @@ export function memoryCard(memory, { sought = false, recalled, remark, actions =
   return h('article', { class: sought ? 'memory sought' : 'memory', ...attributes },
     h('div', { class: 'row-foot' },
       meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch && `on ${memory.branch}`),
-      h('div', { class: 'actions' }, idButton(memory.id), actions, forgetButton({ ids: [memory.id] }))),
+      h('div', { class: 'actions' }, idButton(memory.id), actions, muteButton(memory), forgetButton({ ids: [memory.id] }))),
     steps(memory, sought, recalled),
   );
 }

@@ -3,6 +3,7 @@
 import { h } from '../core/dom.js';
 import { count, percent } from '../core/format.js';
 import { hitFacts, hitLink } from './hit.js';
+import { muteButton } from './mute.js';
 import { headline } from './snippet.js';
 
 /** @type {Record<string, string>} */
@@ -34,6 +35,11 @@ export function matchedBy({ mode, fallback }) {
 
 /** @param {Given} given @param {...Child} more @returns {HTMLElement} a memory that recall judged */
 export function givenCard(given, ...more) {
+  return card(given, undefined, more);
+}
+
+/** @param {Given} given @param {Child} action @param {Child[]} more @returns {HTMLElement} */
+function card(given, action, more) {
   const confidence = h('span', { class: 'confidence', title: 'Confidence' }, percent(given.confidence));
   if (!given.kind) return h('div', { class: 'given' }, confidence, h('p', { class: 'muted' }, `Memory ${given.id} is no longer stored.`));
   const { title, rest } = headline(given);
@@ -41,12 +47,13 @@ export function givenCard(given, ...more) {
   return h('div', { class: 'given' }, confidence, h('div', {},
     h('a', { class: 'title', href: hitLink(given), dir: 'auto' }, title),
     rest.some(Boolean) && h('p', { class: 'snippet', dir: 'auto' }, rest),
-    hitFacts(given, shared.length > 0 && h('span', { class: 'shared' }, `shares ${shared.slice(0, 8).join(', ')}`)),
+    h('div', { class: 'row-foot' },
+      hitFacts(given, shared.length > 0 && h('span', { class: 'shared' }, `shares ${shared.slice(0, 8).join(', ')}`)), action),
     more,
   ));
 }
 
 /** @param {Served} served @returns {HTMLElement[]} */
 export function givenCards(served) {
-  return served.outcome === 'handoff' ? [] : served.given.map((given) => givenCard(given));
+  return served.outcome === 'handoff' ? [] : served.given.map((given) => card(given, muteButton(given), []));
 }
