@@ -1,6 +1,6 @@
-// Package clients runs the real agents, headless and offline, against a
-// scripted model, and asserts on what that model receives. .ci/clients installs
-// the agents and runs it.
+// Package clients runs the real agents, offline, against a scripted model, and
+// asserts on what that model receives and what the person sees. .ci/clients
+// installs the agents and runs it.
 package clients
 
 import (

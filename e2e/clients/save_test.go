@@ -23,9 +23,15 @@ func TestTheSaveRequestComesOnceAndItsReplyBecomesANote(t *testing.T) {
 				summary = "Decided to quarantine the backfill until the migrations are in."
 			)
 			u.must(u.Configure(fmt.Sprintf("save_interval = 1\nsave_reason = %q\n", reason)))
-			s := u.open(a)
+			s := u.openTerminal(a)
 
+			if requests := s.send("Prepare the migrations.", say("Shall I apply them?")); len(requests) != 1 {
+				t.Errorf("a question was followed by %d more requests", len(requests)-1)
+			}
 			s.save(say("Nothing new to keep."))
+			if a.name == claude.name && !s.shows("Stop hook says: "+ownoutput.SavePrefix) {
+				t.Errorf("the request is not shown as an ordinary message:\n%s", s.screen())
+			}
 			// After a tool call, Gemini CLI forgets that the turn was blocked.
 			last := s.save(a.shell("echo saved-$((6 * 7))"), say(summary))
 			if last.count("saved-42") == 0 {
@@ -51,13 +57,13 @@ func TestTheSaveRequestComesOnceAndItsReplyBecomesANote(t *testing.T) {
 
 // save sends a prompt, answers the save request that follows its reply, and
 // returns the turn's last request.
-func (s *session) save(answer ...reply) request {
+func (s *terminal) save(answer ...reply) request {
 	t := s.user.t
 	t.Helper()
 	var requests []request
 	s.user.retry("the save request", func() bool {
 		prompt := fmt.Sprintf("Apply migration %d.", s.prompts+1)
-		requests = s.send(prompt, append([]reply{say("Applied.")}, answer...)...)
+		requests = s.send(prompt, append([]reply{say(fmt.Sprintf("Applied number %d.", s.prompts+1))}, answer...)...)
 		return len(requests) > 1
 	})
 	if len(requests) != 1+len(answer) {

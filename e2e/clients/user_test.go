@@ -99,6 +99,8 @@ type session struct {
 	args    []string
 	resume  []string
 	prompts int
+	// stdout is that of the last run.
+	stdout string
 }
 
 func (u *user) open(a agent) *session {
@@ -117,7 +119,11 @@ func (s *session) send(prompt string, script ...reply) []request {
 	cmd := exec.CommandContext(ctx, filepath.Join(u.programs, s.agent), append(slices.Clone(s.args), prompt)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = u.Dir, u.Env, 10*time.Second
 	u.model.load(script)
-	output, err := cmd.CombinedOutput()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	s.stdout = string(stdout)
+	output := s.stdout + stderr.String()
 	requests := u.model.load(nil)
 	if err != nil {
 		u.t.Fatalf("%s, after %d requests: %v\n%s", s.agent, len(requests), err, output)
