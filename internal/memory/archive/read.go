@@ -49,7 +49,7 @@ func Read(from io.Reader, visit func(r Record, size int) error) (counts Counts, 
 	}
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxLine)
-	lines.Split(splitLines)
+	lines.Split(new(lineSplitter).split)
 	counts, sum, begun, ended := Counts{}, sha256.New(), false, false
 	for lines.Scan() {
 		number++
@@ -125,12 +125,24 @@ func notAnArchive(text *bufio.Reader) error {
 	return &Error{Cause: "this is not an archive from `aforesaid export`, which starts with a header; `aforesaid ingest` reads transcripts and documents"}
 }
 
-// splitLines ends a line at LF, CRLF or CR. JSON has neither inside a string.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	switch end := bytes.IndexAny(data, "\r\n"); {
+// A lineSplitter ends a line at LF, CRLF or CR. JSON has neither inside a string.
+type lineSplitter struct {
+	// searched is how much of the line is known to have no end. A scanner offers
+	// the whole line again after each small read.
+	searched int
+}
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data[s.searched:], "\r\n")
+	if end >= 0 {
+		end += s.searched
+	}
+	s.searched = 0
+	switch {
 	case end < 0 && atEOF && len(data) > 0:
 		return len(data), data, nil
 	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
+		s.searched = max(0, len(data)-1)
 		return 0, nil, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
 		return end + 2, data[:end], nil
