@@ -10,7 +10,19 @@ import (
 )
 
 // derived are the fields that are worked out from what is stored, which a later release may do better.
-var derived = []string{"title", "snippet", "highlights", "score", "source_missing"}
+// wantPlainOutcomes holds the outcomes that leave no room for that.
+var derived = []string{"title", "snippet", "highlights", "score", "source_missing", "outcome"}
+
+func (u *user) wantPlainOutcomes() {
+	u.t.Helper()
+	outcomes := map[any]any{}
+	for _, part := range list(u.json("show", u.found("zqcommand")[0])["parts"]) {
+		outcomes[part["input"]] = part["outcome"]
+	}
+	if outcomes["make zqcommand"] != "ok" || outcomes["make test"] != "failed" {
+		u.t.Errorf("the outcomes are %v", outcomes)
+	}
+}
 
 // stored is all that a home holds, as its programs report it.
 type stored struct {
@@ -42,11 +54,11 @@ func (u *user) stored() stored {
 	return s
 }
 
-func (u *user) wantStored(old stored, ignored []string) {
+func (u *user) wantStored(old stored) {
 	u.t.Helper()
-	u.wantRecords(old.records, ignored)
+	u.wantRecords(old.records, derived)
 	for _, line := range slices.Sorted(maps.Keys(old.answers)) {
-		if lost := difference(old.answers[line], u.decode(u.run(line, "--json")), ignored); lost != "" {
+		if lost := difference(old.answers[line], u.decode(u.run(line, "--json")), derived); lost != "" {
 			u.t.Errorf("%s: %s", line, lost)
 		}
 	}
@@ -63,6 +75,7 @@ func (u *user) wantStored(old stored, ignored []string) {
 
 func (u *user) wantRecords(old []object, ignored []string) {
 	u.t.Helper()
+	u.wantPlainOutcomes()
 	records := u.export()
 	for _, want := range old {
 		if !slices.ContainsFunc(records, func(record object) bool { return difference(want, record, ignored) == "" }) {
@@ -113,7 +126,7 @@ func (u *user) restart() {
 }
 
 // upgrade starts today's daemon, and checks that the home is whole.
-func (h oldHome) upgrade(ignored []string) {
+func (h oldHome) upgrade() {
 	h.t.Helper()
 	h.Binaries = h.today
 	h.must(h.Start())
@@ -123,7 +136,7 @@ func (h oldHome) upgrade(ignored []string) {
 	if warnings := words(h.json("sync")["warnings"]); len(warnings) > 0 {
 		h.t.Errorf("warnings: %q", warnings)
 	}
-	h.wantStored(h.before, ignored)
+	h.wantStored(h.before)
 	for name, text := range h.files {
 		if now := h.read(name); now != text {
 			h.t.Errorf("%s was\n%s\nand is\n%s", name, text, now)
@@ -156,9 +169,6 @@ func (h oldHome) carryOn(old release) {
 	h.useStub()
 }
 
-// afterRereading adds what a better reader may correct where it has the transcript.
-var afterRereading = append([]string{"outcome"}, derived...)
-
 func checkHomeWithoutTranscripts(t *testing.T, old release) {
 	h := makeOldHome(t, old)
 	agents := []string{".claude", ".codex"}
@@ -166,20 +176,20 @@ func checkHomeWithoutTranscripts(t *testing.T, old release) {
 		h.must(os.Rename(h.path(folder), h.path(folder+".aside")))
 	}
 	h.must(os.Remove(h.path("ledger/plan.md")))
-	h.upgrade(derived)
+	h.upgrade()
 
 	// As new files they are read from the start, so only tombstones and pauses keep text out.
 	for _, folder := range agents {
 		h.must(os.CopyFS(h.path(folder), os.DirFS(h.path(folder+".aside"))))
 	}
 	h.json("sync")
-	h.wantStored(h.before, afterRereading)
+	h.wantStored(h.before)
 	h.carryOn(old)
 }
 
 func checkHomeWithTranscripts(t *testing.T, old release) {
 	h := makeOldHome(t, old)
-	h.upgrade(afterRereading)
+	h.upgrade()
 	h.carryOn(old)
 }
 
@@ -190,6 +200,6 @@ func checkArchive(t *testing.T, old release) {
 	before.makeHistory(old)
 	records := before.export()
 	now.json("import", before.path("archive.jsonl"))
-	now.wantRecords(records, nil)
+	now.wantRecords(records, []string{"outcome"})
 	now.wantWords()
 }

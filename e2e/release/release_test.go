@@ -44,6 +44,7 @@ func TestReleases(t *testing.T) {
 				"output":                   checkOutput,
 				"home without transcripts": checkHomeWithoutTranscripts,
 				"home with transcripts":    checkHomeWithTranscripts,
+				"rereading":                checkRereading,
 				"archive":                  checkArchive,
 				"install":                  checkInstall,
 			} {

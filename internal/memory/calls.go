@@ -53,8 +53,8 @@ func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error 
 	output := result.Text
 	told := clienttext.ReadResult(call.Tool, call.Input, output, result.Failed)
 	outcome := outcomeOf(call.Entry, result, told)
-	if len(told.Said) > 0 || told.Plan != "" { // the rest is the client's formula
-		output = ""
+	if len(told.Said) > 0 || told.Plan != "" {
+		output = call.Text // the rest is the client's formula, which stays only if an earlier release stored it
 	}
 	err := c.Tx.PutResult(call, outcome, c.Redactor.Output(output, outcome == store.OutcomeFailed, redact.ObservationLimit-len(call.Input)))
 	if told.Plan != "" {

@@ -96,12 +96,12 @@ func AnnotationKey(action, name string) string { return "annotation:" + action +
 // Openings lists the start of what was said in a session's first few memories,
 // exchanges first, and of its first plan.
 func (v View) Openings(session int64) ([]Entry, error) {
-	const standing = "SELECT num FROM memories m WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM undone u WHERE u.id = m.id) AND kind = "
+	const standing = "SELECT num, time FROM memories m WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM undone u WHERE u.id = m.id) AND kind = "
 	return list(v.conn, func(e *Entry) []any { return []any{&e.Role, &e.Action, &e.Text} },
-		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM entries WHERE role = 'prompt'
-			AND memory IN (`+standing+`'exchange' ORDER BY num LIMIT 8) ORDER BY memory, num)
+		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM entries e JOIN (`+standing+`'exchange' ORDER BY time, num LIMIT 8) m ON m.num = e.memory
+			WHERE role = 'prompt' ORDER BY m.time, m.num, e.num)
 		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE session = ?1 AND key GLOB 'plan:*' ORDER BY num LIMIT 1)
 		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE role = 'reply'
-			AND memory IN (SELECT * FROM (`+standing+`'exchange' ORDER BY num LIMIT 1) UNION ALL SELECT * FROM (`+standing+`'observation' LIMIT 1))
+			AND memory IN (SELECT num FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 1) UNION ALL SELECT num FROM (`+standing+`'observation' LIMIT 1))
 			ORDER BY memory, num DESC LIMIT 1)`, session)
 }

@@ -122,6 +122,28 @@ func (t *Transcript) Command(command, output string) string {
 		t.codex("response_item", Object{"type": "function_call_output", "call_id": id, "output": "Process exited with code 0\nOutput:\n" + output})
 }
 
+// Mark returns a function that rewinds a Claude Code session to where it is now.
+func (t *Transcript) Mark() (rewind func()) {
+	parent := t.parent
+	return func() { t.parent = parent }
+}
+
+// Event returns the line of one of Codex's events.
+func (t *Transcript) Event(payload Object) string { return t.codex("event_msg", payload) }
+
+// Header returns the first line of a Codex file, with more fields than the usual one.
+func (t *Transcript) Header(fields Object) string {
+	t.opened = true
+	version := map[Shape]string{Codex: "0.177.3", CodexLegacy: "0.118.0"}[t.Shape]
+	git := Object{"branch": "main"}
+	if t.Remote != "" {
+		git["repository_url"] = t.Remote
+	}
+	header := Object{"id": t.ID, "timestamp": t.Clock, "cwd": t.Cwd, "cli_version": version, "source": "cli", "git": git}
+	maps.Copy(header, fields)
+	return t.codex("session_meta", header)
+}
+
 // User returns a Claude Code record in the user's role, whoever wrote it.
 func (t *Transcript) User(content any, fields Object) string {
 	record := Object{"message": Object{"role": "user", "content": content}}
@@ -133,13 +155,7 @@ func (t *Transcript) User(content any, fields Object) string {
 func (t *Transcript) Record(kind string, fields Object) string {
 	header := ""
 	if t.Shape != Claude && !t.opened {
-		t.opened = true
-		version := map[Shape]string{Codex: "0.177.3", CodexLegacy: "0.118.0"}[t.Shape]
-		git := Object{"branch": "main"}
-		if t.Remote != "" {
-			git["repository_url"] = t.Remote
-		}
-		header = t.codex("session_meta", Object{"id": t.ID, "timestamp": t.Clock, "cwd": t.Cwd, "cli_version": version, "source": "cli", "git": git})
+		header = t.Header(nil)
 	}
 	t.Clock = t.Clock.Add(time.Second)
 	record := Object{"type": kind, "timestamp": t.Clock}
