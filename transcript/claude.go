@@ -309,7 +309,11 @@ func claudeReply(rec object) ([]object, bool) {
 	if rec.flag("isApiErrorMessage") || message.str("model") == "<synthetic>" {
 		return nil, false
 	}
-	return blocks(message.get("content")), true
+	content := blocks(message.get("content"))
+	if !message.has("model") && len(content) == 1 && clienttext.IsMadeUpReply(content[0].str("text")) {
+		return nil, false
+	}
+	return content, true
 }
 
 func (p *claude) attachment(c *conversation, rec object) {

@@ -46,7 +46,7 @@ func (u *user) stored() stored {
 		}
 	}
 	for _, line := range lines {
-		s.answers[line] = u.decode(u.run(line, "--json"))
+		s.answers[line] = u.answer(line)
 	}
 	for _, word := range keptWords {
 		s.found[word] = u.found(word)
@@ -54,11 +54,25 @@ func (u *user) stored() stored {
 	return s
 }
 
+// answer gives a memory's text as a list of lines, since the text grows with the parts.
+func (u *user) answer(command string) object {
+	u.t.Helper()
+	answer := u.decode(u.run(command, "--json"))
+	if text, ok := answer["text"].(string); ok {
+		var lines []any
+		for line := range strings.SplitSeq(text, "\n") {
+			lines = append(lines, line)
+		}
+		answer["text"] = lines
+	}
+	return answer
+}
+
 func (u *user) wantStored(old stored) {
 	u.t.Helper()
 	u.wantRecords(old.records, derived)
 	for _, line := range slices.Sorted(maps.Keys(old.answers)) {
-		if lost := difference(old.answers[line], u.decode(u.run(line, "--json")), derived); lost != "" {
+		if lost := difference(old.answers[line], u.answer(line), derived); lost != "" {
 			u.t.Errorf("%s: %s", line, lost)
 		}
 	}

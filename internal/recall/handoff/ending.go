@@ -12,13 +12,21 @@ import (
 )
 
 var (
-	pointingAhead = pattern.Lazy(`(?i)^(?:next|todo|still|remaining|left to do|open (?:risks|questions|issues|items|ends))(?:[\s:,]|$)|\b(?:next steps?|next,|remaining|remains? to|still (?:needs?|fails?|failing|open|to|missing)|` +
-		`not yet|to-?do|follow-up|(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+	// openLabel matches what heads a list of open ends, and pointingAhead a sentence that is one.
+	openLabel = pattern.Lazy(`(?i)^(?:next(?: steps?| up)?|to-?do|still (?:open|to do)|left to do|remaining(?: work| steps| tasks| items| issues)?|` +
+		`open (?:risks|questions|issues|items|ends)(?: \w+){0,3})(?::|$)`)
+	pointingAhead = pattern.Lazy(`(?i)^next\b|\b(?:next steps? (?:is|are|would)|remains? to|still (?:needs?|fails?|failing|open|to|missing)|not yet|` +
+		`(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+	// settled matches a sentence that only mentions an open end, as something past or absent.
+	settled = pattern.Lazy(`(?i)\b(?:but now|was|were|previously|no longer|nothing|none)\b`)
 	// Headings' marks, emphasis, the targets of links, table rules, and directives to the agent's client.
 	decoration = pattern.Lazy(`^[#>]+ *|^[|:\- ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
 )
 
-const stateBytes = 1100
+const (
+	stateBytes = 1100
+	overtaken  = "\n  (That was before the last request.)"
+)
 
 // answerLines keeps an answer's lists and tables apart, and its short blocks of
 // code: those are commit hashes, commands and results.
@@ -55,10 +63,11 @@ func (w *work) readEnding(answer string) {
 	said := proseSentences(answer)
 	for at, s := range said {
 		asks := at == len(said)-1 && strings.HasSuffix(s, "?")
-		if !asks && !pointingAhead().MatchString(s) || len(w.next) >= 3 {
+		label := openLabel().FindString(s)
+		if !asks && (label == "" && !pointingAhead().MatchString(s) || settled().MatchString(s)) || len(w.next) >= 3 {
 			continue
 		}
-		if strings.HasSuffix(s, ":") || len(s) < 20 {
+		if label == s || strings.HasSuffix(s, ":") {
 			s = strings.Join(said[at:min(at+4, len(said))], " ")
 		}
 		if !strings.Contains(strings.Join(w.next, " "), s) {
@@ -91,7 +100,7 @@ func indented(lines []string, width int) string {
 func (w *work) readInterruption(exchanges []store.Memory) {
 	for _, m := range slices.Backward(exchanges) {
 		if answer := m.Answer(); answer != "" {
-			w.state = indented(answerLines(prose.BothEnds(answer, 6000)), stateBytes)
+			w.state = indented(answerLines(prose.BothEnds(answer, 6000)), stateBytes) + overtaken
 			break
 		}
 	}
@@ -106,6 +115,8 @@ func (w *work) readInterruption(exchanges []store.Memory) {
 		input := end.Input
 		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
 			input = relative(m.Dir, files[0])
+		} else if end.Action != store.ActionRun {
+			input, _, _ = strings.Cut(input, "\n") // the first argument
 		}
 		step := cmp.Or(end.Action, plain.Line(end.Tool)) + " " + quoted(input)
 		if end.Outcome == store.OutcomeRefused {

@@ -21,6 +21,7 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 	const most = 3
 	ranLater := map[string]bool{} // by each check's key and by its tool
 	passedLater, failedLater := false, false
+	var others []string // the later commands in which no check was recognised
 	for _, r := range slices.Backward(runs) {
 		checks := shell.Checks(r.Input)
 		stale := r.edits < edits
@@ -28,7 +29,11 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 		varied := slices.ContainsFunc(checks, func(c shell.Check) bool { return ranLater[c.Tool] })
 		switch {
 		case len(checks) == 0:
+			if !shell.OnlyLooks(r.Input) {
+				others = append(others, r.Input)
+			}
 			continue
+		case r.Outcome == store.OutcomeFailed && mentioned(checks, others):
 		case r.Outcome == store.OutcomeFailed && !repeated && !varied && !(stale && passedLater) && len(failing) < most:
 			failing = append(failing, failure(r, stale))
 		case r.Outcome == store.OutcomeOK && !(stale && failedLater):
@@ -49,6 +54,16 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 		failing = failureLeftBehind(runs, edits)
 	}
 	return failing, passed
+}
+
+// mentioned reports whether a command has the opening of a check, and so may have
+// run it in a way that cannot be followed, such as in another shell's syntax.
+func mentioned(checks []shell.Check, commands []string) bool {
+	all := strings.Join(commands, "\n")
+	return slices.ContainsFunc(checks, func(c shell.Check) bool {
+		opening := strings.Fields(c.Text)
+		return strings.Contains(all, strings.Join(opening[:min(len(opening), 2)], " "))
+	})
 }
 
 // failureLeftBehind returns the last failure of any other command, unless

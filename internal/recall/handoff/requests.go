@@ -18,9 +18,10 @@ func (w *work) readRequests(exchanges []store.Memory) {
 	var asked []store.Entry
 	seen := map[string]bool{} // the terms of all that was said so far
 	committed, answered := false, false
-	for _, m := range exchanges {
-		if prompt := m.Prompt(); hasSubject(prompt) {
-			if len(asked) > 0 && (committed || answered && changesSubject(prompt, seen)) {
+	for at, m := range exchanges {
+		// The last answer makes sense only beside its own request.
+		if prompt := m.Prompt(); isRequest(prompt) || at == len(exchanges)-1 && len(asked) > 0 && len(strings.Fields(prompt)) > 3 {
+			if len(asked) > 0 && hasSubject(prompt) && (committed || answered && changesSubject(prompt, seen)) {
 				w.earlier = append(w.earlier, subjectOf(asked[0], 140))
 				asked = nil
 			}
@@ -65,7 +66,7 @@ func appendRequest(asked []store.Entry, prompt store.Entry) []store.Entry {
 	return append(asked, prompt)
 }
 
-var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well)\b`)
+var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well|also|then|others?)\b`)
 
 // changesSubject reports whether a prompt stands by itself, and is about things that have not come up.
 func changesSubject(prompt string, seen map[string]bool) bool {
@@ -99,15 +100,31 @@ func hasSubject(prompt string) bool {
 	return specifics > 0 && specifics+everyday+routine > 1 || everyday >= 2 || everyday+routine >= 6
 }
 
+var filler = pattern.Lazy(`(?i)\b(?:take|have|look|help|check|see|commit|push|continue|go|ahead|let'?s|yes|yeah|ok|okay|sure|thanks?|please)\b`)
+
+// isRequest is hasSubject, or a whole sentence that asks for routine work, such as "can you fix the failing tests?".
+func isRequest(prompt string) bool {
+	if hasSubject(prompt) {
+		return true
+	}
+	terms := 0
+	words.Each(filler().ReplaceAllString(prompt[:min(len(prompt), 600)], ""), func(words.Token) { terms++ })
+	return terms >= 2 && len(strings.Fields(prompt)) >= 5
+}
+
 // brief gives the start of what a person wrote, with the error that they pasted.
 func brief(prompt string, width int) string {
 	if len(prompt) <= width {
 		return plain.Line(prompt)
 	}
 	said, errorLines, _ := prose.Split(prose.BothEnds(prompt, 16<<10))
-	var pasted string
-	if len(errorLines) > 0 {
-		pasted = " [pasted: " + prose.Passage(errorLines[0], prose.Span{}, width/3) + "]"
+	own := cmp.Or(strings.Join(said, " "), prompt)
+	// In a title, the person's own words need the room.
+	if len(errorLines) > 0 && (width > 2*titleBytes || len(own) < width/2) {
+		if line := plain.Line(errorLines[0]); !strings.Contains(plain.Line(plain.Head(own, width)), plain.Head(line, 20)) {
+			pasted := " [pasted: " + prose.Passage(line, prose.Span{}, max(width/3, width/2-len(own))) + "]"
+			return prose.Passage(own, prose.Span{}, width-len(pasted)) + pasted
+		}
 	}
-	return prose.Passage(cmp.Or(strings.Join(said, " "), prompt), prose.Span{}, width-len(pasted)) + pasted
+	return prose.Passage(own, prose.Span{}, width)
 }

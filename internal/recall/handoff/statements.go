@@ -13,11 +13,15 @@ var (
 	// An order, as opposed to a report such as "it never starts" or "I don't see it".
 	constraining = pattern.Lazy(`(?i)(?:^|\b(?:and|but|please|also|so),? |[,;] )(?:do not|don't|dont|(?:never|always) (?:\w*[^\Wsd]|\w+ss)|avoid|keep|only (?:use|touch|change))\b|` +
 		`\b(?:(?:we|you|it) (?:must|mustn't|should never|should always|shouldn't ever)|must (?:not|never|stay|remain)|without (?:changing|touching|breaking|adding|introducing))\b|不要|必须`)
-	opinion = pattern.Lazy(`(?i)\b(?:don'?t|do not) (?:think|know|see|understand|get|have|like|worry)\b|\bkeep (?:going|getting|seeing)\b|\bmust (?:be|have)\b`)
+	opinion = pattern.Lazy(`(?i)\b(?:don'?t|do not) (?:think|know|see|understand|get|have|like|worry)\b|\bkeep (?:going|getting|seeing|in mind)\b|` +
+		`\bmust (?:be|have)\b|\b(?:i think|maybe|would|could|can we|should we)\b`)
+	forTheMoment = pattern.Lazy(`(?i)\b(?:yet|now|just|anything|first)\b`)
+	// procedural matches a question and an answer that only steer the conversation.
+	procedural = pattern.Lazy(`(?i)\b(?:like (?:me )?to (?:do|proceed)|are we done|ready (?:to|for)|what(?:'s)? next)\b.* → |→ you decide`)
 
 	decided      = pattern.Lazy(`(?i)\b(?:(?:we|i)(?:'ve| have)? (?:decided|chose|chosen|went with|settled on|agreed (?:to|on|that))|^decision: )|决定`)
 	choosing     = pattern.Lazy(`(?i)\b(?:from now on|(?:we'll|we will|let's|lets) (?:use|go with|keep|stick with))\b`)
-	hypothetical = pattern.Lazy(`(?i)\b(?:if|whether|unless|maybe|once|when|before|until)\b`)
+	hypothetical = pattern.Lazy(`(?i)\b(?:if|whether|unless|maybe|once|when|before|until|(?:can|could|should) we)\b`)
 	// pointing matches a sentence that means nothing without the one before.
 	pointing = pattern.Lazy(`(?i)\b(?:with|use|keep|do) (?:it|that|this|them|those|option \w+|\d|[a-c])\W*$`)
 

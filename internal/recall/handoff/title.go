@@ -48,7 +48,7 @@ func MemoryTitle(m store.Memory) string {
 func titleOf(openings []store.Entry) string {
 	for _, fits := range []func(store.Entry) bool{
 		func(e store.Entry) bool { return e.Action == store.ActionPlan && planHeading(e.Text) != "" },
-		func(e store.Entry) bool { return e.Role == store.RolePrompt && !e.IsRemark() && hasSubject(e.Text) },
+		func(e store.Entry) bool { return e.Role == store.RolePrompt && !e.IsRemark() && isRequest(e.Text) },
 		func(e store.Entry) bool { return e.Role == store.RoleReply && hasSubject(e.Text) },
 		func(store.Entry) bool { return true },
 	} {
@@ -67,8 +67,11 @@ func subjectOf(e store.Entry, width int) string {
 	case e.Action == store.ActionPlan && heading != "":
 		return oneLine(heading, width)
 	case e.Role == store.RoleReply:
-		first, _, _ := strings.Cut(strings.Join(answerLines(e.Text), "\n"), "\n")
-		return oneLine(wordsOfJSON(first), width)
+		lines := answerLines(wordsOfJSON(e.Text))
+		for len(lines) > 1 && strings.HasSuffix(lines[0], ":") { // it only announces the rest
+			lines = lines[1:]
+		}
+		return oneLine(strings.Join(lines[:min(len(lines), 1)], ""), width)
 	}
 	return brief(wordsOfJSON(e.Text), width)
 }

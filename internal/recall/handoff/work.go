@@ -52,7 +52,7 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 			edits += len(changed)
 			switch {
 			case entry.Role == store.RolePrompt:
-				w.readPerson(entry)
+				w.readPerson(entry, at == len(exchanges)-1)
 			case entry.Action == store.ActionRun && entry.Outcome != store.OutcomeRefused:
 				runs = append(runs, run{entry, edits})
 			case todo.follow(entry):
@@ -76,7 +76,7 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 	} else {
 		w.readInterruption(exchanges)
 	}
-	if afterEdits != lastAnswer && w.state != indented(answerLines(afterEdits), stateBytes) { // a session may end in small talk
+	if afterEdits != lastAnswer && strings.TrimSuffix(w.state, overtaken) != indented(answerLines(afterEdits), stateBytes) { // a session may end in small talk
 		w.done = indented(answerLines(prose.BothEnds(afterEdits, 6000)), 500)
 	}
 	// Agents leave a list unticked, also when they have finished.
@@ -91,19 +91,24 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 }
 
 // readPerson takes constraints and decisions from something that the person said.
-func (w *work) readPerson(said store.Entry) {
+// An order that was meant for the moment holds only in the latest exchange.
+func (w *work) readPerson(said store.Entry, latest bool) {
 	const width = 240
+	holds := func(sentence string) bool {
+		return isConstraint(sentence) && (latest || !forTheMoment().MatchString(sentence))
+	}
 	switch text := brief(said.Text, width); {
 	case said.Action == store.ActionPlan: // the agent wrote it
+	case said.Action == store.ActionAnswer && procedural().MatchString(said.Input+" → "+text):
 	case said.Action == store.ActionAnswer:
 		w.decisions = append(w.decisions, strings.TrimPrefix(oneLine(said.Input, width/2)+" → "+strings.TrimSuffix(text, " (Recommended)"), " → "))
-	case said.Action == store.ActionFeedback && len(appendSentences(nil, said.Text, isConstraint)) > 0:
+	case said.Action == store.ActionFeedback && len(appendSentences(nil, said.Text, holds)) > 0:
 		w.constraints = append(w.constraints, text)
 	case said.Action == store.ActionFeedback:
 		w.remarks = append(w.remarks, text)
 	default:
 		typed := ownWords(said.Text)
-		w.constraints = appendSentences(w.constraints, typed, isConstraint)
+		w.constraints = appendSentences(w.constraints, typed, holds)
 		w.decisions = appendSentences(w.decisions, typed, isPersonsDecision)
 	}
 }

@@ -58,6 +58,11 @@ var notices = []string{
 // IsNotice reports whether Claude Code wrote a text that has the place of a prompt.
 func IsNotice(text string) bool { return hasAnyPrefix(text, notices...) }
 
+// IsMadeUpReply reports whether Claude Code writes such a text in the place of a reply.
+func IsMadeUpReply(text string) bool {
+	return text == "No response requested." || strings.HasPrefix(text, "API Error: ")
+}
+
 // IsObserverDir reports whether dir is where another memory tool runs the agent
 // that takes notes on people's sessions.
 func IsObserverDir(dir string) bool {

@@ -118,7 +118,10 @@ func quotedAnswers(text string) (said []Said) {
 		}
 		answer, notes, _ := strings.Cut(answer, `" user notes: `)
 		answer, _, _ = strings.Cut(answer, `" selected preview:`)
-		said = appendSaid(said, question, strings.TrimSuffix(answer, `"`)+"\n"+notes)
+		if answer = strings.TrimSuffix(answer, `"`); strings.TrimSpace(notes) != strings.TrimSpace(answer) { // a typed answer is given twice
+			answer += "\n" + notes
+		}
+		said = appendSaid(said, question, answer)
 		question = next
 	}
 	return said
