@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
@@ -58,5 +59,28 @@ func TestAThrowawayRunIsHandedOverOnlyWhereThereIsNoOtherWork(t *testing.T) {
 	u.sync()
 	if got := handoff("second"); !strings.Contains(got, work) || strings.Contains(got, throwaway) {
 		t.Errorf("the handoff is %q", got)
+	}
+}
+
+func TestAScriptedTurnIsMarkedWhenItsTranscriptComesAfterItsHooks(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	tr := u.claude("late")
+	for n, scripted := range []bool{true, false, true} {
+		tr.Clock = tr.Clock.Add(time.Hour)
+		event := eventOf(tr, rpc.EventPrompt)
+		event.Scripted, event.Time, event.Prompt = scripted, tr.Clock, "Translate the "+marker(n)+" label."
+		call(u, rpc.HookEvent, event)
+		text := tr.Exchange(event.Prompt, "Étiquette.")
+		event.Name, event.Time, event.Prompt = rpc.EventStop, tr.Clock, ""
+		call(u, rpc.HookEvent, event)
+		if n == 2 && u.session(tr.ID).Scripted {
+			t.Error("the person's turn before it was marked")
+		}
+		u.must(tr.Append(text))
+		u.wantHumans(tr, n+1)
+		if got := u.session(tr.ID).Scripted; got != scripted {
+			t.Errorf("turn %d: scripted is %t", n+1, got)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -121,17 +120,6 @@ func (w *Writer) MarkEnded(ctx context.Context, session store.Session, at time.T
 		return nil
 	}
 	return w.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkEnded(session.Num, at) })
-}
-
-// MarkScripted records that a script sent the session's last prompt before a time, where only a hook could tell.
-func (w *Writer) MarkScripted(ctx context.Context, session store.Session, at time.Time) error {
-	if session.Num == 0 || session.Scripted {
-		return nil
-	}
-	return w.db.Update(ctx, func(tx *store.Tx) error {
-		last, err := tx.ExchangeAt(session.Num, at)
-		return cmp.Or(err, tx.SetSender(last, store.SenderScript))
-	})
 }
 
 // ClaimRestore reports, to one caller, that a compacted session is owed its working state.

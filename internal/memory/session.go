@@ -271,7 +271,7 @@ func (w *sessionWriter) addMemory(kind string, opener transcript.Entry, at *poli
 	switch {
 	case opener.Imported:
 		m.Sender = store.SenderImport
-	case opener.Scripted:
+	case opener.Scripted, w.inScriptedTurn(opener.Time):
 		m.Sender = store.SenderScript
 	}
 	if opener.Imported && opener.Previous == "" {

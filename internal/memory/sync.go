@@ -91,7 +91,7 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 			return err
 		}
 		for _, c := range chunks {
-			if err := c.store(Change{r, tx, w.vault}); err != nil {
+			if err := c.store(Change{r, tx, w.vault, w.scripted}); err != nil {
 				return err
 			}
 		}

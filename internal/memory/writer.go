@@ -34,6 +34,8 @@ type Writer struct {
 	onPauses func([]delivery.Paused) error
 	// published is what onPauses was last given, or nil if it has not yet succeeded. lock guards it.
 	published []delivery.Paused
+	// scripted has the latest turns of scripts, whose transcripts may be still to come. lock guards it.
+	scripted []scriptedTurn
 }
 
 // NewWriter returns the writer of db. onPauses is told of the pauses in force
@@ -45,8 +47,9 @@ func NewWriter(db *store.DB, rules *policy.Policy, notes vault.Dir, onPauses fun
 // A Change is one write transaction, under the rules in force at that moment.
 type Change struct {
 	*policy.Rules
-	Tx    *store.Tx
-	vault vault.Dir
+	Tx       *store.Tx
+	vault    vault.Dir
+	scripted []scriptedTurn
 }
 
 // Change commits what write does, or nothing if it fails.
@@ -60,7 +63,7 @@ func (w *Writer) Change(ctx context.Context, write func(Change) error) error {
 		if err != nil {
 			return err
 		}
-		if err := write(Change{rules, tx, w.vault}); err != nil {
+		if err := write(Change{rules, tx, w.vault, w.scripted}); err != nil {
 			return err
 		}
 		return rules.JoinProjects(tx)

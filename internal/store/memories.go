@@ -184,10 +184,10 @@ func (v View) LastExchange(session int64) (int64, error) {
 	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' ORDER BY num DESC LIMIT 1", session)
 }
 
-// ExchangeAt returns the number of the session's last exchange that had begun by a time, or zero.
-func (v View) ExchangeAt(session int64, at time.Time) (int64, error) {
-	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' AND time <= ? ORDER BY num DESC LIMIT 1",
-		session, at.UnixMilli())
+// LastExchangeBetween is LastExchange for those that began from one time to another.
+func (v View) LastExchangeBetween(session int64, from, to time.Time) (int64, error) {
+	return first(v.conn, column[int64], "SELECT num FROM memories WHERE session = ? AND kind = 'exchange' AND time BETWEEN ? AND ? ORDER BY num DESC LIMIT 1",
+		session, from.UnixMilli(), to.UnixMilli())
 }
 
 // AddMemory creates m, with no entries, in a session of the given age.

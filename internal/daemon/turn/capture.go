@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"strings"
+	"time"
 
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory"
@@ -99,8 +100,9 @@ func (h *Handler) storeToolCall(ctx context.Context, c *call) error {
 
 // endTurn builds the turn's exchanges from the payloads, where there is no transcript.
 func (h *Handler) endTurn(ctx context.Context, c *call) error {
+	prompts := h.pendingPrompts(c)
 	if !c.hasTranscript {
-		turn := memory.Turn{Prompts: h.pendingPrompts(c), Repeated: promptIn(c.Event), Reply: c.Reply}
+		turn := memory.Turn{Prompts: prompts, Repeated: promptIn(c.Event), Reply: c.Reply}
 		if err := h.Writer.EndTurn(ctx, c.hook, turn); err != nil {
 			return err
 		}
@@ -109,8 +111,11 @@ func (h *Handler) endTurn(ctx context.Context, c *call) error {
 		}
 	}
 	h.pending.remove(promptsUpTo(c.Event, c.Time))
-	if c.Scripted {
-		return h.Writer.MarkScripted(ctx, c.session, c.Time)
+	switch {
+	case c.Scripted && len(prompts) > 0:
+		return h.Writer.MarkScripted(ctx, c.hook, prompts[0].Time)
+	case c.Scripted && c.Name == rpc.EventStop:
+		return h.Writer.MarkScripted(ctx, c.hook, time.Time{})
 	}
 	return nil
 }
