@@ -15,8 +15,9 @@ var (
 	// openLabel matches what heads a list of open ends, and pointingAhead a sentence that is one.
 	openLabel = pattern.Lazy(`(?i)^(?:next(?: steps?| up)?|to-?do|still (?:open|to do)|left to do|remaining(?: work| steps| tasks| items| issues)?|` +
 		`open (?:risks|questions|issues|items|ends)(?: \w+){0,3})(?::|$)`)
-	pointingAhead = pattern.Lazy(`(?i)^next\b|\b(?:next steps? (?:is|are|would)|remains? to|still (?:needs?|fails?|failing|open|to|missing)|not yet|` +
+	pointingAhead = pattern.Lazy(`(?i)^next(?:,| (?:i|we|you)\b)|\b(?:next steps? (?:is|are|would)|remains? to|still (?:needs?|fails?|failing|open|to|missing)|not yet|` +
 		`(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
+	pointingBack = pattern.Lazy(`(?i)\b(?:it|them|that|these|those)\b`)
 	// settled matches a sentence that only mentions an open end, as something past or absent.
 	settled = pattern.Lazy(`(?i)\b(?:but now|was|were|previously|no longer|nothing|none)\b`)
 	// Headings' marks, emphasis, the targets of links, table rules, and directives to the agent's client.
@@ -40,6 +41,8 @@ func answerLines(answer string) (lines []string) {
 		case strings.HasPrefix(line, "```"):
 			if code := strings.Join(block, " / "); fenced && code != "" && len(code) <= shortBlock {
 				lines = append(lines, "`"+code+"`")
+			} else if fenced && code != "" {
+				lines = append(lines, "[code]")
 			}
 			fenced, block = !fenced, nil
 		case fenced && line != "":
@@ -69,6 +72,9 @@ func (w *work) readEnding(answer string) {
 		}
 		if label == s || strings.HasSuffix(s, ":") {
 			s = strings.Join(said[at:min(at+4, len(said))], " ")
+		}
+		if at > 0 && len(s) < 40 && pointingBack().MatchString(s) {
+			s = prose.Passage(said[at-1], prose.Span{}, 240) + " " + s
 		}
 		if !strings.Contains(strings.Join(w.next, " "), s) {
 			w.next = append(w.next, prose.Passage(s, prose.Span{}, 300))

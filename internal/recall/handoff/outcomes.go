@@ -13,6 +13,8 @@ import (
 type run struct {
 	store.Entry
 	edits int
+	// latest is set in the last exchange.
+	latest bool
 }
 
 // outcomes says how the tests, builds and linters ended the last time that they
@@ -20,6 +22,7 @@ type run struct {
 func outcomes(runs []run, edits int) (failing, passed []string) {
 	const most = 3
 	ranLater := map[string]bool{} // by each check's key and by its tool
+	toolFailedLater := map[string]bool{}
 	passedLater, failedLater := false, false
 	var others []string // the later commands in which no check was recognised
 	for _, r := range slices.Backward(runs) {
@@ -38,7 +41,7 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 			failing = append(failing, failure(r, stale))
 		case r.Outcome == store.OutcomeOK && !(stale && failedLater):
 			for _, check := range checks {
-				if !ranLater[check.Key] && !(stale && ranLater[check.Tool]) && len(passed) < most {
+				if !ranLater[check.Key] && !toolFailedLater[check.Tool] && !(stale && ranLater[check.Tool]) && len(passed) < most {
 					passed = append(passed, quoted(check.Text)+staleNote(stale))
 					ranLater[check.Key] = true
 				}
@@ -46,6 +49,7 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 		}
 		for _, check := range checks {
 			ranLater[check.Key], ranLater[check.Tool] = true, true
+			toolFailedLater[check.Tool] = toolFailedLater[check.Tool] || r.Outcome == store.OutcomeFailed
 		}
 		passedLater = passedLater || r.Outcome == store.OutcomeOK
 		failedLater = failedLater || r.Outcome == store.OutcomeFailed
@@ -66,7 +70,7 @@ func mentioned(checks []shell.Check, commands []string) bool {
 	})
 }
 
-// failureLeftBehind returns the last failure of any other command, unless
+// failureLeftBehind returns the last exchange's last failure of any other command, unless
 // something has happened since that could have dealt with it.
 func failureLeftBehind(runs []run, edits int) []string {
 	const fewOthers = 2
@@ -76,7 +80,7 @@ func failureLeftBehind(runs []run, edits int) []string {
 			continue
 		}
 		program := programOf(r.Input)
-		if r.edits < edits || len(usedLater) > fewOthers || len(shell.Checks(r.Input)) > 0 {
+		if !r.latest || r.edits < edits || len(usedLater) > fewOthers || len(shell.Checks(r.Input)) > 0 {
 			break
 		}
 		if r.Outcome == store.OutcomeFailed && !usedLater[program] {

@@ -21,7 +21,7 @@ func (w *work) readRequests(exchanges []store.Memory) {
 	for at, m := range exchanges {
 		// The last answer makes sense only beside its own request.
 		if prompt := m.Prompt(); isRequest(prompt) || at == len(exchanges)-1 && len(asked) > 0 && len(strings.Fields(prompt)) > 3 {
-			if len(asked) > 0 && hasSubject(prompt) && (committed || answered && changesSubject(prompt, seen)) {
+			if len(asked) > 0 && hasSubject(prompt) && (committed && standsAlone(prompt) || answered && changesSubject(prompt, seen)) {
 				w.earlier = append(w.earlier, subjectOf(asked[0], 140))
 				asked = nil
 			}
@@ -66,7 +66,10 @@ func appendRequest(asked []store.Entry, prompt store.Entry) []store.Entry {
 	return append(asked, prompt)
 }
 
-var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well|also|then|others?)\b`)
+var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same|are you|you|really)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well|also|then|others?)\b`)
+
+// standsAlone is false for a short request, which after a commit mostly rounds the work off.
+func standsAlone(prompt string) bool { return len(strings.Fields(prompt)) >= 8 }
 
 // changesSubject reports whether a prompt stands by itself, and is about things that have not come up.
 func changesSubject(prompt string, seen map[string]bool) bool {
@@ -81,7 +84,11 @@ func changesSubject(prompt string, seen map[string]bool) bool {
 			fresh++
 		}
 	})
-	return fresh >= 2 && fresh > 2*known && !followingOn().MatchString(opening)
+	needed := 2
+	if strings.HasSuffix(opening, "?") { // a question is mostly about the answer before
+		needed = 3
+	}
+	return fresh >= needed && fresh > 2*known && !followingOn().MatchString(opening)
 }
 
 // hasSubject is false for "yes", "commit and push", "can you take a look at this?" and their like.
@@ -119,6 +126,10 @@ func brief(prompt string, width int) string {
 	}
 	said, errorLines, _ := prose.Split(prose.BothEnds(prompt, 16<<10))
 	own := cmp.Or(strings.Join(said, " "), prompt)
+	// Between the first and the last line of a log, what reads like prose is part of it.
+	if whole := plain.Line(prompt); len(said) > 0 && !strings.HasPrefix(whole, plain.Line(said[0])) && !strings.HasSuffix(whole, plain.Line(said[len(said)-1])) {
+		own = prompt
+	}
 	// In a title, the person's own words need the room.
 	if len(errorLines) > 0 && (width > 2*titleBytes || len(own) < width/2) {
 		if line := plain.Line(errorLines[0]); !strings.Contains(plain.Line(plain.Head(own, width)), plain.Head(line, 20)) {

@@ -15,7 +15,7 @@ var (
 		`\b(?:(?:we|you|it) (?:must|mustn't|should never|should always|shouldn't ever)|must (?:not|never|stay|remain)|without (?:changing|touching|breaking|adding|introducing))\b|不要|必须`)
 	opinion = pattern.Lazy(`(?i)\b(?:don'?t|do not) (?:think|know|see|understand|get|have|like|worry)\b|\bkeep (?:going|getting|seeing|in mind)\b|` +
 		`\bmust (?:be|have)\b|\b(?:i think|maybe|would|could|can we|should we)\b`)
-	forTheMoment = pattern.Lazy(`(?i)\b(?:yet|now|just|anything|first)\b`)
+	forTheMoment = pattern.Lazy(`(?i)\b(?:yet|now|just|anything|first|can you)\b`)
 	// procedural matches a question and an answer that only steer the conversation.
 	procedural = pattern.Lazy(`(?i)\b(?:like (?:me )?to (?:do|proceed)|are we done|ready (?:to|for)|what(?:'s)? next)\b.* → |→ you decide`)
 

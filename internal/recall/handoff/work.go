@@ -2,13 +2,10 @@ package handoff
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/pattern"
-	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/shell"
 )
@@ -41,33 +38,34 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 	var runs []run
 	var todo todoList
 	var afterEdits string
-	var planned, edits int
+	var planned int
+	var rewritten bool
+	changed := changedFiles{began: exchanges[0].Dir}
 	for at, m := range exchanges {
-		before := edits
+		before := changed.count
+		changed.dir, changed.moved = m.Dir, false
+		w.readAnnotations(m.Annotations)
 		for _, entry := range m.Entries {
-			changed := changedFiles(entry, m.Dir, exchanges[0].Dir)
-			for _, file := range changed {
-				w.files = moveToFront(w.files, file)
-			}
-			edits += len(changed)
+			changed.follow(entry)
 			switch {
 			case entry.Role == store.RolePrompt:
 				w.readPerson(entry, at == len(exchanges)-1)
 			case entry.Action == store.ActionRun && entry.Outcome != store.OutcomeRefused:
-				runs = append(runs, run{entry, edits})
-			case todo.follow(entry):
+				runs = append(runs, run{entry, changed.count, at == len(exchanges)-1})
+				rewritten = rewritten || len(w.commits) > 0 && shell.RewritesHistory(entry.Input)
+			case todo.follow(entry, at):
 				planned = at
 			}
 		}
-		w.readAnnotations(m.Annotations)
 		answer := m.Answer()
 		w.decisions = appendSentences(w.decisions, answer, isAgentsDecision)
-		if edits > before {
+		if changed.count > before {
 			afterEdits = answer
 		}
 	}
 	w.readRequests(exchanges)
-	w.failing, w.passed = outcomes(runs, edits)
+	w.files = changed.names
+	w.failing, w.passed = outcomes(runs, changed.count)
 
 	ending := exchanges[len(exchanges)-1]
 	lastAnswer := cmp.Or(reply, ending.Answer())
@@ -81,12 +79,15 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 	}
 	// Agents leave a list unticked, also when they have finished.
 	if planned == len(exchanges)-1 || planned >= len(exchanges)-3 && len(w.commits) == 0 {
-		w.plan = todo.remaining()
+		w.plan = todo.remaining(len(exchanges) - 3)
 	}
 	w.constraints = last(w.unsaid(w.constraints), 4)
 	w.remarks = last(w.remarks, 3)
 	w.decisions = last(w.unsaid(w.decisions), 4)
 	w.commits = last(w.commits, 4)
+	if rewritten {
+		w.commits = append(w.commits, "(A rebase or reset may have replaced some.)")
+	}
 	return w
 }
 
@@ -130,50 +131,6 @@ func (w *work) readAnnotations(annotations []store.Entry) {
 func (w *work) unsaid(found []string) []string {
 	said := w.goal + "\n" + strings.Join(w.requests, "\n") + "\n" + w.state
 	return slices.DeleteFunc(found, func(s string) bool { return strings.Contains(said, s) })
-}
-
-// changedFiles lists the files of the work that a call made in dir has changed,
-// as seen from the folder in which the session began.
-func changedFiles(call store.Entry, dir, began string) (files []string) {
-	var named []string
-	switch {
-	case call.Outcome != store.OutcomeOK && call.Outcome != "":
-	case call.Action == store.ActionEdit:
-		named = call.Files()
-	case call.Action == store.ActionRun && call.Outcome != "":
-		_, named = shell.Files(call.Input)
-	}
-	for _, file := range named {
-		if file = relative(began, absolute(dir, file)); !isScratch().MatchString(file) {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
-var (
-	// isScratch matches what lies outside the project and is temporary, or is an agent's own plan or memory.
-	isScratch  = pattern.Lazy(`^(?:/|~|[A-Za-z]:)(?:.*/)?(?:\.(?:claude|codex|gemini|qwen|copilot|cursor)/(?:plans|projects|tmp|session-state)|tmp|Temp|var/folders)/`)
-	isAbsolute = pattern.Lazy(`^(?:[/\\~]|[A-Za-z]:)`)
-)
-
-func absolute(dir, file string) string {
-	if dir == "" || isAbsolute().MatchString(file) {
-		return file
-	}
-	return dir + "/" + file
-}
-
-func relative(dir, file string) string {
-	dir, file = strings.ReplaceAll(dir, `\`, "/"), path.Clean(strings.ReplaceAll(file, `\`, "/"))
-	if rest, ok := strings.CutPrefix(file, dir+"/"); ok && dir != "" {
-		file = rest
-	}
-	return plain.Line(file)
-}
-
-func moveToFront(list []string, item string) []string {
-	return slices.Insert(slices.DeleteFunc(list, func(other string) bool { return other == item }), 0, item)
 }
 
 func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

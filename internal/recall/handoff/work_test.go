@@ -41,18 +41,34 @@ func TestASectionIsLeftOutUnlessItIsSure(t *testing.T) {
 		"a failure was run again in another syntax": {
 			[]store.Entry{goal, ran("npm test", "failed"), ran("foreach ($p in 'a','b') { npm test $p }", "unknown"), done}, "Goal", "Failing",
 		},
-		"a list of open ends":       {[]store.Entry{goal, replied("Done.\n\n## Next steps\n- Backfill February")}, "Open: Next steps Backfill February", "Constraints"},
-		"words that only look open": {[]store.Entry{goal, replied("The remaining files are unrelated. The TODO app builds. It still needs a cast, but now it is safe.")}, "Last answer", "Open"},
-		"a lasting order":           {[]store.Entry{goal, done, asked("Never round the daily interest."), done, asked("a"), done}, "Never round", "Open"},
-		"an order for the moment":   {[]store.Entry{goal, done, asked("Don't change it just yet."), done, asked("go"), done}, "Goal", "Constraints"},
-		"a suggestion":              {[]store.Entry{asked("Correct the accrual. " + strings.Repeat("It is off. ", 50) + "Maybe split it and keep both."), done}, "Goal", "Constraints"},
-		"an answer that steers":     {[]store.Entry{goal, answered("What would you like to do next?", "Go on"), done}, "Goal", "Decisions"},
-		"an unanswered request":     {[]store.Entry{goal, done, asked("Do the same for the fees accrual.")}, "corrected." + overtaken, "After its last edit"},
-		"a routine last request":    {[]store.Entry{goal, done, asked("remove the first two"), done}, "Later requests: remove the first two", "Earlier"},
-		"a request that follows on": {[]store.Entry{goal, done, asked("Can you also thank the Finnish translators?"), done}, "Goal: Correct", "Earlier"},
+		"a pass before a failure of its kind": {[]store.Entry{goal, ran("npm run lint", "ok"), ran("npm run lint:fix", "failed"), done}, "Failing", "Passed"},
+		"a failure before a deletion":         {[]store.Entry{goal, ran("npm test", "failed"), ran("rm -rf old", "ok"), done}, "`npm test` (files have changed since)", "Passed"},
+		"an old failure that is no check":     {[]store.Entry{goal, ran("zsh try.zsh", "failed"), done, asked("thanks"), done}, "Goal", "Failing"},
+		"a trial file":                        {[]store.Entry{goal, ran("touch a.go trial.go", "ok"), ran("rm -f trial.go", "ok"), done}, "changed: a.go", "trial"},
+		"a shell that may have moved":         {[]store.Entry{goal, ran("cd src && touch a.go", "ok"), ran("touch b.go", "ok"), done}, "changed: src/a.go", "b.go"},
+		"a question that points back":         {[]store.Entry{goal, replied("Two backups remain. Want me to delete them?")}, "Open: Two backups remain. Want", "Failing"},
+		"a list of open ends":                 {[]store.Entry{goal, replied("Done.\n\n## Next steps\n- Backfill February")}, "Open: Next steps Backfill February", "Constraints"},
+		"words that only look open":           {[]store.Entry{goal, replied("The remaining files are unrelated. The TODO app builds. Next.js is updated. It still needs a cast, but now it is safe.")}, "Last answer", "Open"},
+		"a lasting order":                     {[]store.Entry{goal, done, asked("Never round the daily interest."), done, asked("a"), done}, "Never round", "Open"},
+		"an order for the moment":             {[]store.Entry{goal, done, asked("Don't change it just yet."), done, asked("go"), done}, "Goal", "Constraints"},
+		"a suggestion":                        {[]store.Entry{asked("Correct the accrual. " + strings.Repeat("It is off. ", 50) + "Maybe split it and keep both."), done}, "Goal", "Constraints"},
+		"an answer that steers":               {[]store.Entry{goal, answered("What would you like to do next?", "Go on"), done}, "Goal", "Decisions"},
+		"an unanswered request":               {[]store.Entry{goal, done, asked("Do the same for the fees accrual.")}, "corrected." + overtaken, "After its last edit"},
+		"a routine last request":              {[]store.Entry{goal, done, asked("remove the first two"), done}, "Later requests: remove the first two", "Earlier"},
+		"a request that follows on":           {[]store.Entry{goal, done, asked("Can you also thank the Finnish translators?"), done}, "Goal: Correct", "Earlier"},
 	} {
 		if text := describe(c.entries...); !strings.Contains(text, c.want) || strings.Contains(text, c.not) {
 			t.Errorf("%s: want %q and no %q in:\n%s", name, c.want, c.not, text)
+		}
+	}
+}
+
+func TestCommitsAreDoubtedAfterARebase(t *testing.T) {
+	commit := store.Memory{Entries: []store.Entry{asked("Commit the accrual.")}, Annotations: []store.Entry{{Action: store.ActionCommit, Input: "4f2a9c1", Text: "Count days"}}}
+	for command, want := range map[string]bool{"git rebase --autosquash main": true, "git reset a.go": false} {
+		text := summarise([]store.Memory{commit, {Entries: []store.Entry{asked("tidy"), ran(command, "ok")}}}, "").text(MaxBytes)
+		if !strings.Contains(text, "4f2a9c1") || strings.Contains(text, "may have replaced") != want {
+			t.Errorf("after %s:\n%s", command, text)
 		}
 	}
 }

@@ -17,6 +17,17 @@ func Files(command string) (read, written []string) {
 	return read, written
 }
 
+// Removed returns the files that a command plainly deletes, named as by Files.
+func Removed(command string) (files []string) {
+	steps, _ := parse(command)
+	for _, s := range steps {
+		if s.program() == "rm" {
+			files = addPlain(files, resolveAll(s.dir, operands(s.args[1:], "")))
+		}
+	}
+	return files
+}
+
 func addPlain(files, more []string) []string {
 	const most = 100
 	for _, file := range more {

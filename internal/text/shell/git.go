@@ -34,6 +34,15 @@ func gitVerb(s *step) (string, []string) {
 	return rest[0], rest[1:]
 }
 
+// RewritesHistory reports whether a command may have replaced or dropped commits.
+func RewritesHistory(command string) bool {
+	steps, _ := parse(command)
+	return slices.ContainsFunc(steps, func(s *step) bool {
+		verb, rest := gitVerb(s)
+		return verb == "rebase" || verb == "pull" && hasFlag(rest, "--rebase") || verb == "reset" && hasFlag(rest, "--soft --hard --mixed HEAD~ HEAD~1 HEAD^")
+	})
+}
+
 // Commits returns the commits that a command made, as git announced them.
 func Commits(command, output string) []Commit {
 	if !strings.Contains(command, "git") || !strings.Contains(output, "] ") {

@@ -119,7 +119,11 @@ func linesOf(output string) []line {
 func FailureLine(output string) string {
 	lines := linesOf(output)
 	// Totals come before errors, which tests that passed may have logged.
-	for _, kind := range []matcher{culprit, failedTests, fault, failure, trouble} {
+	kinds := []matcher{culprit, failedTests, fault, failure}
+	if len(lines) <= 10 { // in a long output, a mere hint is mostly about something else
+		kinds = append(kinds, trouble)
+	}
+	for _, kind := range kinds {
 		for _, l := range lines {
 			if l.is(kind) && !l.is(uninformative) {
 				return l.text
