@@ -55,6 +55,11 @@ const noParent = "-"
 func (ch *chain) follow(parent gjson.Result, byModel bool) {
 	name := cmp.Or(id(parent.Str), noParent)
 	ch.Linked = ch.Linked || name == ch.Last
+	if name == noParent && parent.Exists() && len(ch.Recent) > 0 && !byModel {
+		// Nothing comes before a first record, so what the file has there was written out of order.
+		ch.Recent = nil
+		ch.Recent.add(noParent)
+	}
 	switch {
 	case byModel:
 		ch.Branch = ""
