@@ -17,7 +17,7 @@ var (
 		`open (?:risks|questions|issues|items|ends)(?: \w+){0,3})(?::|$)`)
 	pointingAhead = pattern.Lazy(`(?i)^next(?:,| (?:i|we|you)\b)|\b(?:next steps? (?:is|are|would)|remains? to|still (?:needs?|fails?|failing|open|to|missing)|not yet|` +
 		`(?:haven't|didn't|did not|have not) (?:run|test|yet|commit|push)|if you want, i|want me to|shall i|should i|would you like|you(?:'ll| will) need to)\b`)
-	pointingBack = pattern.Lazy(`(?i)\b(?:it|them|that|these|those)\b`)
+	pointingBack = pattern.Lazy(`(?i)\b(?:it|them|this|that|these|those)\b`)
 	// settled matches a sentence that only mentions an open end, as something past or absent.
 	settled = pattern.Lazy(`(?i)\b(?:but now|was|were|previously|no longer|nothing|none)\b`)
 	// Headings' marks, emphasis, the targets of links, table rules, and directives to the agent's client.
@@ -73,7 +73,7 @@ func (w *work) readEnding(answer string) {
 		if label == s || strings.HasSuffix(s, ":") {
 			s = strings.Join(said[at:min(at+4, len(said))], " ")
 		}
-		if at > 0 && len(s) < 40 && pointingBack().MatchString(s) {
+		if at > 0 && (len(s) < 20 && asks || len(s) < 40 && pointingBack().MatchString(s)) {
 			s = prose.Passage(said[at-1], prose.Span{}, 240) + " " + s
 		}
 		if !strings.Contains(strings.Join(w.next, " "), s) {
@@ -122,7 +122,9 @@ func (w *work) readInterruption(exchanges []store.Memory) {
 		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
 			input = relative(m.Dir, files[0])
 		} else if end.Action != store.ActionRun {
-			input, _, _ = strings.Cut(input, "\n") // the first argument
+			first, _, _ := strings.Cut(input, "\n")
+			_, value, _ := strings.Cut(first, ": ")
+			input = wordsOfJSON(cmp.Or(value, first))
 		}
 		step := cmp.Or(end.Action, plain.Line(end.Tool)) + " " + quoted(input)
 		if end.Outcome == store.OutcomeRefused {

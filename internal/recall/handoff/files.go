@@ -54,8 +54,11 @@ func (c *changedFiles) dropRemoved(command string) {
 		if !isScratch().MatchString(relative(c.began, absolute(c.dir, file))) {
 			c.count++
 		}
-		end := "/" + relative(c.began, file)
-		c.names = slices.DeleteFunc(c.names, func(name string) bool { return strings.HasSuffix("/"+name, end) })
+		removed := "/" + relative(c.began, file)
+		c.names = slices.DeleteFunc(c.names, func(name string) bool {
+			return
+			return strings.HasSuffix("/"+name, removed) || strings.HasPrefix("/"+name, removed+"/")
+		})
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/shell"
 )
 
 // MaxBytes is the size of a handoff with its frame.
@@ -133,12 +134,20 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Hando
 			latest := exchanges[len(exchanges)-1]
 			h.From, h.Latest = from, latest.ID
 			h.Running = !from.Ended && now.Sub(from.Updated).Abs() < runningFor
-			heading := describeSession(from, latest.Branch, h.Running, now)
+			heading := describeSession(from, endingBranch(latest), h.Running, now)
 			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(digest)-4))
 		}
 		h.Text = strings.TrimSpace(strings.Join(append(parts, digest), "\n\n"))
 		return h, nil
 	})
+}
+
+// endingBranch is the branch on which an exchange began, or "" if it may have ended on another.
+func endingBranch(m store.Memory) string {
+	if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Action == store.ActionRun && shell.SwitchesBranch(e.Input) }) {
+		return ""
+	}
+	return m.Branch
 }
 
 func describeSession(s store.Session, branch string, running bool, now time.Time) string {

@@ -21,7 +21,8 @@ func (w *work) readRequests(exchanges []store.Memory) {
 	for at, m := range exchanges {
 		// The last answer makes sense only beside its own request.
 		if prompt := m.Prompt(); isRequest(prompt) || at == len(exchanges)-1 && len(asked) > 0 && len(strings.Fields(prompt)) > 3 {
-			if len(asked) > 0 && hasSubject(prompt) && (committed && standsAlone(prompt) || answered && changesSubject(prompt, seen)) {
+			taken := len(m.Entries) > 1 || at == len(exchanges)-1 // else it was withdrawn, or sent by mistake
+			if len(asked) > 0 && taken && hasSubject(prompt) && (committed && standsAlone(prompt) || answered && changesSubject(prompt, seen)) {
 				w.earlier = append(w.earlier, subjectOf(asked[0], 140))
 				asked = nil
 			}
@@ -68,8 +69,12 @@ func appendRequest(asked []store.Entry, prompt store.Entry) []store.Entry {
 
 var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same|are you|you|really)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well|also|then|others?)\b`)
 
-// standsAlone is false for a short request, which after a commit mostly rounds the work off.
-func standsAlone(prompt string) bool { return len(strings.Fields(prompt)) >= 8 }
+// standsAlone is false for a request that is short or ends by pointing back. After a
+// commit, such a one mostly rounds the work off.
+func standsAlone(prompt string) bool {
+	said := strings.Fields(prompt)
+	return len(said) >= 15 || len(said) >= 8 && !pointingBack().MatchString(said[len(said)-1])
+}
 
 // changesSubject reports whether a prompt stands by itself, and is about things that have not come up.
 func changesSubject(prompt string, seen map[string]bool) bool {

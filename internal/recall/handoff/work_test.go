@@ -44,6 +44,8 @@ func TestASectionIsLeftOutUnlessItIsSure(t *testing.T) {
 		"a pass before a failure of its kind": {[]store.Entry{goal, ran("npm run lint", "ok"), ran("npm run lint:fix", "failed"), done}, "Failing", "Passed"},
 		"a failure before a deletion":         {[]store.Entry{goal, ran("npm test", "failed"), ran("rm -rf old", "ok"), done}, "`npm test` (files have changed since)", "Passed"},
 		"an old failure that is no check":     {[]store.Entry{goal, ran("zsh try.zsh", "failed"), done, asked("thanks"), done}, "Goal", "Failing"},
+		"a trial folder":                      {[]store.Entry{goal, ran("touch a.go trial/b.go", "ok"), ran("rm -r trial", "ok"), done}, "changed: a.go", "trial"},
+		"a question left open":                {[]store.Entry{goal, {Role: store.RoleTool, Tool: "AskUserQuestion", Input: `questions: [{"question":"Which year?"}]`}}, "`Which year?`", "{"},
 		"a trial file":                        {[]store.Entry{goal, ran("touch a.go trial.go", "ok"), ran("rm -f trial.go", "ok"), done}, "changed: a.go", "trial"},
 		"a shell that may have moved":         {[]store.Entry{goal, ran("cd src && touch a.go", "ok"), ran("touch b.go", "ok"), done}, "changed: src/a.go", "b.go"},
 		"a question that points back":         {[]store.Entry{goal, replied("Two backups remain. Want me to delete them?")}, "Open: Two backups remain. Want", "Failing"},

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +53,7 @@ func Commits(command, output string) []Commit {
 	if !slices.ContainsFunc(steps, func(s *step) bool {
 		verb, _ := gitVerb(s)
 		return among(verb, "commit cherry-pick revert merge rebase")
-	}) {
+	}) || slices.ContainsFunc(steps, makesTrialRepository) {
 		return nil
 	}
 	var commits []Commit
@@ -62,6 +63,21 @@ func Commits(command, output string) []Commit {
 		}
 	}
 	return commits
+}
+
+// makesTrialRepository reports whether a step creates a repository away from where the command began.
+func makesTrialRepository(s *step) bool {
+	verb, _ := gitVerb(s)
+	return verb == "init" && (path.IsAbs(s.dir) || strings.Contains(s.dir, expansion))
+}
+
+// SwitchesBranch reports whether a command may have checked out another branch.
+func SwitchesBranch(command string) bool {
+	steps, _ := parse(command)
+	return slices.ContainsFunc(steps, func(s *step) bool {
+		verb, rest := gitVerb(s)
+		return verb == "switch" || verb == "checkout" && !slices.Contains(rest, "--") || s.program() == "gh" && slices.Contains(s.args, "checkout")
+	})
 }
 
 // PullRequests returns the pull requests that a command opened.

@@ -199,6 +199,9 @@ func TestCommitsAndPullRequests(t *testing.T) {
 	const output = "[main (root-commit) 1a2b3c4] Add a cart\n 1 file changed\n[detached HEAD 5d6e7f8] Round totals\n" + url
 	for _, c := range [][2]any{
 		{Commits("git add . && git commit -m x", output), []Commit{{"1a2b3c4", "Add a cart", "main"}, {"5d6e7f8", "Round totals", ""}}},
+		{Commits("cd /tmp/try && git init && git commit -m x", output), []Commit(nil)},
+		{SwitchesBranch("git checkout -b tax"), true},
+		{SwitchesBranch("git checkout -- cart.go"), false},
 		{Commits("grep 'git commit' log", output), []Commit(nil)},
 		{PullRequests("gh pr create --fill", output), []PullRequest{{12, url}}},
 		{PullRequests("gh pr create", "a pull request already exists:\n"+url), []PullRequest(nil)},
