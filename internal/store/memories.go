@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/redact"
 )
 
@@ -53,13 +54,15 @@ func (m Memory) Prompt() string {
 	return m.Entries[0].Text
 }
 
+var bookkeeping = pattern.Lazy(`(?i)todo|plan|task_?(?:update|create|complete)|intent|aforesaid`)
+
 // Answer returns the reply with which m ends, or "" if it broke off before one.
 func (m Memory) Answer() string {
 	for _, e := range slices.Backward(m.Entries) {
 		switch {
 		case e.Role == RoleReply && e.Action == "":
 			return e.Text
-		case e.Role != RoleTool || e.Action != "" || e.Outcome != OutcomeOK:
+		case e.Role != RoleTool || e.Action != "" || e.Outcome != OutcomeOK || !bookkeeping().MatchString(e.Tool):
 			return "" // only bookkeeping, such as a to-do list, may follow an answer
 		}
 	}

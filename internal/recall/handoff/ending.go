@@ -71,6 +71,9 @@ func (w *work) readEnding(answer string) {
 			continue
 		}
 		if label == s || strings.HasSuffix(s, ":") {
+			if at == len(said)-1 { // it heads nothing
+				continue
+			}
 			s = strings.Join(said[at:min(at+4, len(said))], " ")
 		}
 		if at > 0 && (len(s) < 20 && asks || len(s) < 40 && pointingBack().MatchString(s)) {

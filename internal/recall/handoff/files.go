@@ -56,7 +56,6 @@ func (c *changedFiles) dropRemoved(command string) {
 		}
 		removed := "/" + relative(c.began, file)
 		c.names = slices.DeleteFunc(c.names, func(name string) bool {
-			return
 			return strings.HasSuffix("/"+name, removed) || strings.HasPrefix("/"+name, removed+"/")
 		})
 	}

@@ -69,11 +69,16 @@ func appendRequest(asked []store.Entry, prompt store.Entry) []store.Entry {
 
 var followingOn = pattern.Lazy(`(?i)^(?:also|and|but|no|yes|yeah|still|wait|actually|hm+|why|oh|ah|so|then|same|are you|you|really)\b|\b(?:it|its|it's|this|that|these|those|them|again|still|instead|too|as well|also|then|others?)\b`)
 
-// standsAlone is false for a request that is short or ends by pointing back. After a
-// commit, such a one mostly rounds the work off.
+var carryingOn = pattern.Lazy(`(?i)^(?:yes|yeah|yep|sure|no|still|but|again)\b`)
+
+// standsAlone is false for a request that is short, carries on, or ends by pointing
+// back. After a commit, such a one mostly rounds the work off.
 func standsAlone(prompt string) bool {
 	said := strings.Fields(prompt)
-	return len(said) >= 15 || len(said) >= 8 && !pointingBack().MatchString(said[len(said)-1])
+	if len(said) < 8 || carryingOn().MatchString(said[0]) {
+		return false
+	}
+	return len(said) >= 15 || !pointingBack().MatchString(said[len(said)-1])
 }
 
 // changesSubject reports whether a prompt stands by itself, and is about things that have not come up.
