@@ -7,7 +7,9 @@ import (
 
 // Claude Code can write the end of a quick first turn before its beginning.
 func TestRecordsWrittenAheadOfTheFirstAreNoRewind(t *testing.T) {
-	link := func(uuid, parent string) string { return fmt.Sprintf(`"uuid":%q,"parentUuid":%q`, uuid, parent) }
+	link := func(uuid, parent string) string {
+		return fmt.Sprintf(`"isSidechain":false,"uuid":%q,"parentUuid":%q`, uuid, parent)
+	}
 	lines := []string{
 		`{"type":"system","subtype":"stop_hook_summary",` + link("summary", "reply") + `}`,
 		`{"type":"system","subtype":"turn_duration",` + link("end", "summary") + `}`,
