@@ -91,7 +91,7 @@ func (r *reader) restoreParser() bool {
 
 func (r *reader) cursor() (Cursor, error) {
 	r.Identity, r.Size, r.Modified = r.src.identity(), r.src.info.Size(), r.src.info.ModTime().UnixNano()
-	r.state.Version, r.Readers = stateVersion, Version
+	r.Version, r.Readers = stateVersion, Version
 	if r.src.zstd != nil {
 		r.Unpacked = r.src.size
 	}

@@ -37,11 +37,11 @@ func outcomes(runs []run, edits int) (failing, passed []string) {
 			}
 			continue
 		case r.Outcome == store.OutcomeFailed && mentioned(checks, others):
-		case r.Outcome == store.OutcomeFailed && !repeated && !varied && !(stale && passedLater) && len(failing) < most:
+		case r.Outcome == store.OutcomeFailed && !repeated && !varied && (!stale || !passedLater) && len(failing) < most:
 			failing = append(failing, failure(r, stale))
-		case r.Outcome == store.OutcomeOK && !(stale && failedLater):
+		case r.Outcome == store.OutcomeOK && (!stale || !failedLater):
 			for _, check := range checks {
-				if !ranLater[check.Key] && !toolFailedLater[check.Tool] && !(stale && ranLater[check.Tool]) && len(passed) < most {
+				if !ranLater[check.Key] && !toolFailedLater[check.Tool] && (!stale || !ranLater[check.Tool]) && len(passed) < most {
 					passed = append(passed, quoted(check.Text)+staleNote(stale))
 					ranLater[check.Key] = true
 				}

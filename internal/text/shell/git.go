@@ -49,11 +49,12 @@ func Commits(command, output string) []Commit {
 	if !strings.Contains(command, "git") || !strings.Contains(output, "] ") {
 		return nil
 	}
-	steps, _ := parse(command)
-	if !slices.ContainsFunc(steps, func(s *step) bool {
+	commitsWork := func(s *step) bool {
 		verb, _ := gitVerb(s)
 		return among(verb, "commit cherry-pick revert merge rebase")
-	}) || slices.ContainsFunc(steps, makesTrialRepository) {
+	}
+	steps, _ := parse(command)
+	if !runs(command, commitsWork, "git commit") || slices.ContainsFunc(steps, makesTrialRepository) {
 		return nil
 	}
 	var commits []Commit
@@ -63,6 +64,13 @@ func Commits(command, output string) []Commit {
 		}
 	}
 	return commits
+}
+
+// runs reports whether a command has such a step. One that cannot be parsed, as when
+// a long message was cut short in storing, need only have the step's usual words.
+func runs(command string, wanted func(*step) bool, words string) bool {
+	steps, ok := parse(command)
+	return slices.ContainsFunc(steps, wanted) || !ok && strings.Contains(command, words)
 }
 
 // makesTrialRepository reports whether a step creates a repository away from where the command began.
@@ -85,11 +93,11 @@ func PullRequests(command, output string) []PullRequest {
 	if !strings.Contains(command, " create") || !strings.Contains(output, "://") {
 		return nil
 	}
-	steps, _ := parse(command)
-	if !slices.ContainsFunc(steps, func(s *step) bool {
+	opens := func(s *step) bool {
 		words := operands(s.args, "-R --repo")
 		return among(s.program(), "gh glab") && len(words) > 2 && among(words[1], "pr mr") && words[2] == "create"
-	}) {
+	}
+	if !runs(command, opens, "gh pr create") {
 		return nil
 	}
 	var requests []PullRequest

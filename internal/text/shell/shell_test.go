@@ -202,6 +202,8 @@ func TestCommitsAndPullRequests(t *testing.T) {
 		{Commits("cd /tmp/try && git init && git commit -m x", output), []Commit(nil)},
 		{SwitchesBranch("git checkout -b tax"), true},
 		{SwitchesBranch("git checkout -- cart.go"), false},
+		{len(Commits("git commit -m \"$(cat <<'EOF'\nAdd a ca", output)), 2},
+		{len(PullRequests("gh pr create --body \"$(cat <<'EOF'\nAdds a ca", output)), 1},
 		{Commits("grep 'git commit' log", output), []Commit(nil)},
 		{PullRequests("gh pr create --fill", output), []PullRequest{{12, url}}},
 		{PullRequests("gh pr create", "a pull request already exists:\n"+url), []PullRequest(nil)},
