@@ -197,7 +197,7 @@ func (u *user) queryDatabase(query string) (value string) {
 // A new table fails this until archives carry it and furnish fills it, or it is listed here.
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
-	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "fits", "turns", "doomed_files", "uncorrected", "embedders", "vectors"}
+	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "turns", "doomed_files", "uncorrected", "embedders", "vectors"}
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())

@@ -144,8 +144,8 @@ func TestTheLatestSessionOfTheRepositoryIsHandedOver(t *testing.T) {
 
 	handoff := u.starts(fresh, "startup")
 	checkFrame(t, handoff)
-	u.wantIn(handoff, append(workingState, "claude, 1 day ago", "Recent memories:")...)
-	if before, _, _ := strings.Cut(handoff, "Recent memories:"); strings.Contains(before, "walrus") || strings.Contains(before, "running") {
+	u.wantIn(handoff, append(workingState, "claude, 1 day ago", "Recent work:")...)
+	if before, _, _ := strings.Cut(handoff, "Recent work:"); strings.Contains(before, "walrus") || strings.Contains(before, "running") {
 		t.Errorf("the handoff is:\n%s", handoff)
 	}
 	if again := u.starts(fresh, "startup"); again != "" {

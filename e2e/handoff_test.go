@@ -31,7 +31,7 @@ func TestAHandoffSaysEachThingOnceAndNothingEmpty(t *testing.T) {
 		}, "Last answer: It evicts early.\nOpen: Want me to raise the limit?", "Last answer: It evicts early. Want"},
 		"a reply with no words": {func(tr *world.Transcript) []string {
 			return []string{tr.Exchange(goal, "---")}
-		}, "claude: " + goal, "→"},
+		}, "Goal: " + goal, "Last answer"},
 		"repeats": {func(tr *world.Transcript) []string {
 			return []string{tr.Exchange(goal, "No."), tr.Exchange(again, "No."), tr.Exchange(goal, "No."), tr.Exchange(again, "Yes.")}
 		}, "Later requests: " + again + "\n", "  - "},

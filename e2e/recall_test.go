@@ -255,7 +255,7 @@ func TestTheLedgerCountsPromptsAndKeepsNoneOfTheirText(t *testing.T) {
 	}
 	u.Dir = u.project()
 	u.must(os.MkdirAll(u.Dir, 0o700))
-	for command, want := range map[string]string{"usage": "a routine prompt", "why": u.only("quokka").ID, "why " + factAgain: "share of the prompt matched", "why ok": "Silent"} {
+	for command, want := range map[string]string{"usage": "a routine prompt", "why": u.only("quokka").ID, "why " + factAgain: "For: ", "why ok": "Silent"} {
 		result := u.Run(strings.Fields(command)...)
 		if result.Code != 0 || !strings.Contains(result.Stdout, want) {
 			t.Errorf("%s has no %q: %s", command, want, result)
@@ -272,22 +272,6 @@ func TestTheLedgerCountsPromptsAndKeepsNoneOfTheirText(t *testing.T) {
 		}
 		return err
 	}))
-}
-
-func TestCalibrationRaisesTheBarWhereIdlePromptsMatch(t *testing.T) {
-	u := withDaemon(t)
-	tr := u.claude("idle")
-	u.must(tr.Append(exchanges(tr, 1, 220)))
-	for _, prompt := range []string{"does this need a database migration?", "are there any security concerns with this?", "is this safe to call from several threads?",
-		"can we cache this result?", "is there a standard library function for that?", "what are the trade-offs of that design?"} {
-		u.must(tr.Append(tr.Exchange(prompt, "Probably.")))
-	}
-	u.plant(factPrompt, factReply)
-	u.eventually("the threshold rises", func() bool {
-		u.hook("claude", u.claude("new").Payload("SessionStart", object{"source": "startup"}))
-		return u.explain(u.project(), factAgain).Needed > 0.5
-	})
-	u.recall(factAgain)
 }
 
 func TestASessionWithNoIDIsGivenNothingThatItHas(t *testing.T) {

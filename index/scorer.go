@@ -30,6 +30,10 @@ type scorer struct {
 	// perTerm is lengthEffect over the part's average length.
 	perTerm [parts]float32
 
+	// holders are those of the list that was read last, if listsHolders is set.
+	holders      []Holder
+	listsHolders bool
+
 	postings []posting
 	scores   []docScore // by ID
 	admitted []uint32
@@ -55,6 +59,7 @@ var scorers = sync.Pool{New: func() any { return new(scorer) }}
 func newScorer(c *catalog, q Query) *scorer {
 	s := scorers.Get().(*scorer)
 	s.catalog, s.weigh = c, q.Weigh
+	s.listsHolders = q.Holders
 	clear(s.mayAdmit[:])
 	for project := range c.projectDocs {
 		s.mayAdmit[byte(project)] = s.mayAdmit[byte(project)] || q.Projects == nil || q.Projects(project)
@@ -73,7 +78,7 @@ func (s *scorer) release() {
 		s.scores[id] = docScore{}
 	}
 	s.admitted, s.postings = s.admitted[:0], s.postings[:0]
-	s.catalog, s.weigh = nil, nil
+	s.catalog, s.weigh, s.holders = nil, nil, nil
 	scorers.Put(s)
 }
 
@@ -97,7 +102,7 @@ func (s *scorer) read(l *list) {
 	if output {
 		l.weight *= outputWeight
 	}
-	l.from = len(s.postings)
+	l.from, s.holders = len(s.postings), nil
 	projects := s.catalog.projects
 	for _, piece := range l.pieces {
 		for id, counts := range piece.All() {
@@ -111,6 +116,9 @@ func (s *scorer) read(l *list) {
 
 func (s *scorer) add(id uint32, counts int, output bool) {
 	r := s.catalog.find(id)
+	if r != nil && s.listsHolders && !output {
+		s.holders = append(s.holders, Holder{r.ID, r.Session, saturate(s.frequency(r, counts)), s.admit(r)})
+	}
 	if r == nil || !s.admit(r) {
 		return
 	}

@@ -51,6 +51,8 @@ type Query struct {
 	// Subsets asks for further rankings, each on only some of Terms, given
 	// by position. They cost no further reading.
 	Subsets [][]int
+	// Holders asks for Result.Holders.
+	Holders bool
 }
 
 // Result holds hits, best first, and how common the query's terms are.
@@ -65,6 +67,18 @@ type Result struct {
 	// Admitted is Found among the documents that Query.Weigh lets through, or
 	// -1 for a term that the budget left unread.
 	Admitted []int
+	// Holders lists, for each of Query.Terms that was read, the documents that
+	// have it. That includes those which Query.Weigh leaves out.
+	Holders [][]Holder
+}
+
+// Holder is a document that has a term.
+type Holder struct {
+	ID, Session uint32
+	// Strength, from 0 to 1, is the share of the term's weight that the document scores.
+	Strength float32
+	// Admitted is set if Query.Weigh lets the document through.
+	Admitted bool
 }
 
 // Hit is a matching document.
@@ -143,6 +157,9 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.cost(), b.cost()) })
 
 	s := newScorer(c, q)
+	if q.Holders {
+		result.Holders = make([][]Holder, len(q.Terms))
+	}
 	budget := cmp.Or(q.Budget, 50_000)
 	for i := range lists {
 		if i > 0 && lists[i].length > budget {
@@ -152,6 +169,9 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 		s.read(&lists[i])
 		if l := lists[i]; l.field == textField {
 			result.Admitted[l.position] = l.to - l.from
+			if q.Holders {
+				result.Holders[l.position] = s.holders
+			}
 		}
 	}
 	result.Hits = s.rank(lists, q.Limit)

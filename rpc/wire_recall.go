@@ -54,8 +54,8 @@ type Served struct {
 	Agent     string    `json:"agent"`
 	SessionID string    `json:"session_id"`
 	Project   string    `json:"project"`
-	// Outcome is "recalled", or why not: "routine", "no_history", "no_match",
-	// "repeated" or "late".
+	// Outcome is "recalled", or why not: "routine", "plan", "no_history",
+	// "no_match", "repeated" or "late".
 	Outcome      string  `json:"outcome"`
 	Tokens       int     `json:"tokens"`
 	Milliseconds float64 `json:"ms"`
@@ -72,6 +72,8 @@ type Served struct {
 type Given struct {
 	Hit
 	Confidence float64 `json:"confidence"`
+	// Reason says, for people, why the memory would help.
+	Reason string `json:"reason,omitempty"`
 	// Shared has the words that the memory shares with the prompt, where Exchange is known.
 	Shared []string `json:"shared,omitempty"`
 }
@@ -119,8 +121,7 @@ type Candidate struct {
 	Matched []string `json:"matched"`
 	// Cosine is its similarity to the prompt, where both have a vector.
 	Cosine *float64 `json:"cosine,omitempty"`
-	// Signals sum to the log-odds of Confidence. There are none where the
-	// memory shares no subject with the prompt.
+	// Signals sum to the log-odds of Confidence.
 	Signals []Signal `json:"signals"`
 }
 

@@ -25,8 +25,6 @@ var ablations = []struct{ name, weights string }{
 	{"no dates", "dates=0"},
 	{"pastes weighted like prose", "paste=1"},
 	{"no revisions first", "revisions=0"},
-	{"no calibration", "calibration=0"},
-	{"no gate", "gate=0"},
 }
 
 func main() {
@@ -61,7 +59,7 @@ func run() error {
 	}
 	base := []yardstick.Arm{{Name: "lexical"}}
 	if *hybrid || *rerank {
-		semantic, stop, err := semanticArms(*models, *direct, *hybrid, *rerank)
+		semantic, stop, err := yardstick.SemanticArms(*models, *direct, *hybrid, *rerank)
 		if err != nil {
 			return err
 		}

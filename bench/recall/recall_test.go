@@ -53,7 +53,7 @@ func TestRealModelsFindParaphrasesAndStaySilentOtherwise(t *testing.T) {
 	if models == "" {
 		t.Skip("AFORESAID_TEST_MODELS names no folder of models; .ci/models downloads them")
 	}
-	arms, stop, err := semanticArms(models, true, true, false)
+	arms, stop, err := yardstick.SemanticArms(models, true, true, false)
 	if err != nil {
 		t.Fatal(err)
 	}

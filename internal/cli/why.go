@@ -21,6 +21,7 @@ var outcomes = []struct{ name, words string }{
 	{"recalled", "recalled"},
 	{"no_match", "nothing relevant enough"},
 	{"routine", "a routine prompt"},
+	{"plan", "an approved plan, which has what it needs"},
 	{"repeated", "already in the session's context"},
 	{"no_history", "no history in this project"},
 	{"late", "the hook had given up"},
@@ -84,7 +85,7 @@ func printRecallLog(c *invocation, params rpc.RecallLogParams) error {
 				c.out.Block("  ", term.Yellow, "by words alone: "+plain.Line(prompt.Fallback))
 			}
 			for _, given := range prompt.Given {
-				c.out.Printf("  %s  %s\n", c.out.Paint(term.Cyan, plain.Line(given.ID)), c.out.Paint(term.Dim, "confidence "+percent(given.Confidence)))
+				c.out.Printf("  %s  %s\n", c.out.Paint(term.Cyan, plain.Line(given.ID)), c.out.Paint(term.Dim, joinFacts(percent(given.Confidence)+" likely to help", plain.Line(given.Reason))))
 				c.out.Snippet("    ", cmp.Or(given.Snippet, "(no longer stored)"), nil)
 			}
 		}
@@ -110,7 +111,7 @@ func printExplanation(c *invocation, params rpc.ExplainParams, limit int) error 
 			c.out.Block("  ", term.Normal, describeTerms(result.Terms))
 		}
 		if len(result.Candidates) > 0 {
-			c.out.Printf("\n%s %s\n", c.out.Paint(term.Bold, "Candidates"), c.out.Paint(term.Dim, "(the first needs "+percent(result.Needed)+" confidence)"))
+			c.out.Printf("\n%s %s\n", c.out.Paint(term.Bold, "Candidates"), c.out.Paint(term.Dim, "(the first must be "+percent(result.Needed)+" likely to help)"))
 		}
 		for _, candidate := range result.Candidates[:min(len(result.Candidates), limit)] {
 			printCandidate(c.out, candidate)
@@ -137,22 +138,33 @@ func printCandidate(out *term.Screen, c rpc.Candidate) {
 	if c.Chosen {
 		verdict = out.Paint(term.Green, "chosen")
 	}
-	figures := fmt.Sprintf("confidence %s, score %.1f", percent(c.Confidence), c.Score)
+	figures := fmt.Sprintf("%s likely to help, score %.1f", percent(c.Confidence), c.Score)
 	if c.Cosine != nil {
 		figures += fmt.Sprintf(", cosine %.2f", *c.Cosine)
 	}
 	out.Printf("\n  %s  %s, %s\n", out.Paint(term.Cyan, plain.Line(c.ID)), verdict, figures)
 	out.Snippet("    ", c.Snippet, c.Highlights)
-	if len(c.Signals) == 0 {
-		out.Block("    ", term.Dim, "It shares only common words with the prompt.")
-		return
+	if c.Chosen {
+		out.Block("    ", term.Normal, "Chosen because "+plain.Line(c.Reason)+".")
 	}
-	slices.SortStableFunc(c.Signals, func(a, b rpc.Signal) int { return cmp.Compare(b.Value, a.Value) })
-	var reasons []string
-	for _, signal := range c.Signals {
-		if math.Abs(signal.Value) >= 0.05 {
-			reasons = append(reasons, fmt.Sprintf("%+.1f %s", signal.Value, signal.Name))
+	slices.SortStableFunc(c.Signals, func(a, b rpc.Signal) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
+	printSignals(out, "For: ", c.Signals, 1)
+	printSignals(out, "Against: ", c.Signals, -1)
+}
+
+// startingOdds names the signal that every candidate has, and that sets none apart.
+const startingOdds = "starting odds"
+
+// printSignals names the strongest signals that have the given sign.
+func printSignals(out *term.Screen, label string, signals []rpc.Signal, sign float64) {
+	const most, weakest = 4, 0.25
+	var names []string
+	for _, signal := range signals {
+		if signal.Value*sign >= weakest && signal.Name != startingOdds && len(names) < most {
+			names = append(names, plain.Line(signal.Name))
 		}
 	}
-	out.Block("    ", term.Dim, strings.Join(reasons, ", "))
+	if len(names) > 0 {
+		out.Block("    ", term.Dim, label+strings.Join(names, "; ")+".")
+	}
 }

@@ -83,20 +83,20 @@ func run(ctx context.Context, process api.Process) (err error) {
 
 // parts are the daemon's components. None of them refers to this struct.
 type parts struct {
-	config     *config.Source
-	db         *store.DB
-	policy     *policy.Policy
-	writer     *memory.Writer
-	reader     *recall.Reader
-	index      *indexer.Indexer
-	vectors    *vectors.Service
-	ledger     *ledger.Ledger
-	files      *ingest.Files
-	notes      *ingest.Notes
-	turns      *turn.Handler
-	pages      *upkeep.Pages
-	scrubber   *upkeep.Scrubber
-	calibrator *upkeep.Calibrator
+	config   *config.Source
+	db       *store.DB
+	policy   *policy.Policy
+	writer   *memory.Writer
+	reader   *recall.Reader
+	index    *indexer.Indexer
+	vectors  *vectors.Service
+	ledger   *ledger.Ledger
+	files    *ingest.Files
+	notes    *ingest.Notes
+	turns    *turn.Handler
+	pages    *upkeep.Pages
+	scrubber *upkeep.Scrubber
+	warmer   *upkeep.Warmer
 
 	pausesChanged worker.Broadcast
 	// rolledBack is set if the database has lost commits since the last run.
@@ -119,14 +119,14 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	p.notes = ingest.NewNotes(notes, db, p.writer)
 	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.files.Busy})
 	p.reader = recall.New(db, ix, p.index, p.vectors)
-	p.calibrator = upkeep.NewCalibrator(db, p.reader, p.files.Busy)
+	p.warmer = upkeep.NewWarmer(p.reader)
 	p.pages = upkeep.NewPages(db, string(notes), p.index, p.files.Busy)
 	p.turns = turn.New(turn.Parts{
 		Home: home, Settings: p.settings, DB: db, Policy: p.policy, Writer: p.writer, Reader: p.reader, Ledger: p.ledger,
 		Watch: p.files.Watch,
 		Prepare: func(dir string) {
 			p.vectors.Warm()
-			p.calibrator.Prepare(dir)
+			p.warmer.Prepare(dir)
 		},
 	})
 	drainSpool := func(ctx context.Context) error {
@@ -176,7 +176,7 @@ func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
-		p.files.Run, p.notes.Run, p.turns.Run, p.index.Run, p.ledger.Run, p.pages.Run, p.scrubber.Run, p.calibrator.Run, p.followSettings,
+		p.files.Run, p.notes.Run, p.turns.Run, p.index.Run, p.ledger.Run, p.pages.Run, p.scrubber.Run, p.warmer.Run, p.followSettings,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
@@ -222,7 +222,7 @@ func (p *parts) readAll(ctx context.Context) error {
 	return p.ledger.Flush(ctx)
 }
 
-// finish returns once all that is stored is searchable, erasures are complete and recall is calibrated.
+// finish returns once all that is stored is searchable and erasures are complete.
 func (p *parts) finish(ctx context.Context) error {
 	if err := p.writer.Correct(ctx); err != nil {
 		return err
@@ -235,7 +235,6 @@ func (p *parts) finish(ctx context.Context) error {
 	}
 	p.pages.Sync(ctx)
 	p.vectors.RecheckRules()
-	p.calibrator.Calibrate(ctx)
 	return ctx.Err()
 }
 

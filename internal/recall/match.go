@@ -17,6 +17,9 @@ type match struct {
 	shortestWith []int
 	pairs        map[pair]int
 	stance       stance // found when first needed
+	// cosine is with the query, if both are embedded.
+	cosine   float64
+	embedded bool
 }
 
 func (m *match) examine(q *query) {

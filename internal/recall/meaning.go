@@ -10,6 +10,7 @@ import (
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/recall/indexer"
+	"aforesaid/internal/recall/odds"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
@@ -112,29 +113,9 @@ func (rk *ranking) embedded(part int) bool {
 	return strings.Contains(rk.near.Text, text[:min(len(text), opening)])
 }
 
-// judgeWithMeaning is judge for a part that the prompt's vector stands for. A
-// memory may pass by its words, helped by meaning, or by meaning alone.
-func (rk *ranking) judgeWithMeaning(p part, c candidate) (odds float64, signals []Signal) {
-	const hopeless, helpsFrom = -4, -2
-	odds, signals = rk.judge(p, c)
-	if !c.embedded {
-		return odds, signals
-	}
-	alone := rk.meaningSignals(p, c)
-	byMeaning := sumOf(alone)
-	if help := (byMeaning - helpsFrom) / 2; help > 0 && signals != nil {
-		odds, signals = odds+help, append(signals, Signal{"near in meaning too", help})
-	}
-	if byMeaning > max(odds, hopeless) {
-		return byMeaning, alone
-	}
-	return odds, signals
-}
-
-// meaningSignals are the log-odds that c is relevant, whatever words it has.
-// The weights are a logistic regression's; docs/measurements.md says on what.
-func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
-	const nearness, decoyMargin = 1.4, 1.5
+// withMeaning adds to out how near c is to a part of the prompt that its vector stands for.
+func (rk *ranking) withMeaning(out odds.Measures, p part, c *match) odds.Measures {
+	const decoyMargin = 1.5
 	zScore, nearest := rk.zScore(c.cosine), c.cosine
 	if len(rk.near.Hits) > 0 {
 		nearest = max(nearest, rk.near.Hits[0].Score)
@@ -145,22 +126,16 @@ func (rk *ranking) meaningSignals(p part, c candidate) []Signal {
 			subjects++
 		}
 	}
-	signals := []Signal{
-		{"near in meaning", nearness*zScore - 2.3},
-		{"another memory is nearer", -1.05 * (rk.zScore(nearest) - zScore)},
-		// Stricter than the fit, which saw few prompts in other languages.
-		{"as near to a routine prompt", -nearness * max(rk.zScore(rk.near.Decoy)+decoyMargin-zScore, 0)},
-		{"few words of substance", -0.95 / float64(max(subjects, 1))},
-		{"size of the history", -0.6 * math.Log1p(float64(rk.near.Compared))},
-		{"length of the prompt", -0.6 * math.Log(float64(len(rk.query.parts)))},
+	if out == nil {
+		out = odds.Measures{odds.Seeks: flag(p.seeks)}
 	}
-	if p.seeks {
-		signals = append(signals, Signal{"asks, or refers to the past", 0.7})
-	}
-	if isSmallTalk(c.Memory) {
-		signals = append(signals, Signal{"the memory is routine", -2.8})
-	}
-	return signals
+	out[odds.Embedded] = 1
+	out[odds.Near] = zScore
+	out[odds.OtherNearer] = rk.zScore(nearest) - zScore
+	out[odds.NearToRoutine] = max(rk.zScore(rk.near.Decoy)+decoyMargin-zScore, 0)
+	out[odds.FewWords] = 1 / float64(max(subjects, 1))
+	out[odds.SmallTalk] = flag(isSmallTalk(c.Memory))
+	return out
 }
 
 // isSmallTalk reports a brief exchange that a chore opened.

@@ -3,19 +3,20 @@ package recall
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
+	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/config"
+	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
+	"aforesaid/internal/recall/odds"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/ownoutput"
-	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/clienttext"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
 )
 
@@ -25,24 +26,22 @@ const (
 	// NotAPrompt is text that the agent's client, or aforesaid, wrote.
 	NotAPrompt = "not_a_prompt"
 	Routine    = "routine"
-	NoHistory  = "no_history"
-	NoMatch    = "no_match"
+	// Planned is an approved plan. Its author has just read the code, and has put in what it needs.
+	Planned   = "plan"
+	NoHistory = "no_history"
+	NoMatch   = "no_match"
 	// Repeated means that all that is relevant is in the session's context already.
 	Repeated = "repeated"
 )
 
 const (
-	// Every candidate is loaded and read, so these set the hook's cost.
-	wholePool, partPool = 6, 3
 	// afterEmbedding is kept back from a hook's time, for the rest of its answer.
 	afterEmbedding = 70 * time.Millisecond
 	// promptBudget is the postings that a prompt may read.
 	promptBudget = 30_000
-	// Once one memory has passed, others near its score need a little less.
-	followerSlack, followerShare = 1.0, 0.55
+	// ranked is how many hits show whether the best stands out.
+	ranked = 10
 )
-
-var hasThreshold = ablate.Weight("gate", 1) > 0
 
 // Prompt is a prompt that is about to reach an agent.
 type Prompt struct {
@@ -55,9 +54,12 @@ type Prompt struct {
 	// Deadline is when the asker stops listening, if it will. Unhurried waits for a slow embedder.
 	Deadline  time.Time
 	Unhurried bool
-}
 
-func (p Prompt) pool() int { return max(wholePool, p.Settings.AutoRecallK+2) }
+	// branch is the folder's, if it is for one piece of work.
+	branch string
+	// warming marks a prompt that nobody sent.
+	warming bool
+}
 
 func (p Prompt) projectOnly() bool { return p.Settings.AutoRecallScope == "project" }
 
@@ -75,23 +77,26 @@ type Decision struct {
 	Needed float64
 
 	ranking *ranking
+	// branch is the session's, if it is for one piece of work.
+	branch string
 }
 
 // Judged is a memory with the odds that it is relevant.
 type Judged struct {
 	store.Memory
-	Score, Confidence float64
-	Signals           []Signal
-	// Part is the piece of the prompt that it matches best.
-	Part string
+	odds.Verdict
+	Score float64
+	// Matched is the piece of the prompt that it matches best.
+	Matched string
 	// Cosine is with that part, or nil if either has no vector.
 	Cosine *float64
 	// Revises is the id of a chosen memory that this later one seems to overrule.
 	Revises string
 
-	match *match
-	odds  float64
-	part  int
+	match         *match
+	sharesSubject bool
+	// lead says what its prompt was about, where that does not.
+	lead string
 }
 
 // Decide chooses the memories for a prompt. Choosing none is normal.
@@ -100,10 +105,16 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	if !typed {
 		return Decision{Outcome: NotAPrompt}, nil
 	}
-	q := parseQuery(text)
+	text, isPlan := clienttext.Unwrap(text)
+	q := parseQuery(withShortAddresses(text))
+	if branch := project.Branch(p.Dir); project.IsWorkBranch(branch) {
+		p.branch = branch
+	}
+	// "Address the review comments" names no subject, but the branch does.
+	isRoutine := q.isChore() && (p.branch == "" || !workReference().MatchString(plain.Head(q.prose, cueBytes)))
 	var question *vectors.Question
 	var mode vectors.Mode
-	if !q.isChore() {
+	if !isPlan && !isRoutine {
 		request := vectors.Request{Settings: p.Settings, Text: p.Text, Dir: p.Dir, Prompt: true, Unhurried: p.Unhurried}
 		if !p.Deadline.IsZero() {
 			request.Deadline = p.Deadline.Add(-afterEmbedding)
@@ -112,8 +123,13 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	}
 	decision, err := store.Read(ctx, r.db, func(v store.View) (Decision, error) {
 		project, err := registry.Of(v, p.Dir, p.Session)
-		if err != nil {
+		switch {
+		case err != nil:
 			return Decision{}, err
+		case isPlan:
+			return Decision{Outcome: Planned, Project: project}, nil
+		case isRoutine:
+			return Decision{Outcome: Routine, Project: project}, nil
 		}
 		return r.decide(ctx, v, q, question, p, project)
 	})
@@ -122,33 +138,8 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	return decision, err
 }
 
-var (
-	machinePrompt = pattern.Lazy(`^<(?:task-notification|teammate-message|subagent_notification|ci-monitor-event|hook_prompt|local-command-stdout|bash-stdout)[\s>]`)
-	slashCommand  = pattern.Lazy(`^/[\w:-]+(?:\s+|$)`)
-	clientBlock   = pattern.Lazy(`(?s)<(?:system-reminder|ide_opened_file|ide_selection|hook_context)>.*?</(?:system-reminder|ide_opened_file|ide_selection|hook_context)>|` +
-		`</?pasted_content[^>]*>|\[(?:Image|Pasted text) #\d+[^\]]*\]`)
-)
-
-// typedText returns what a person wrote of a prompt.
-func typedText(prompt string) (text string, typed bool) {
-	text = strings.TrimSpace(prose.BothEnds(ownoutput.Strip(prompt), 4*maxQueryBytes))
-	if ownoutput.IsSaveRequest(text) || machinePrompt().MatchString(text) {
-		return "", false
-	}
-	if strings.ContainsAny(text, "<[") {
-		text = strings.TrimSpace(clientBlock().ReplaceAllString(text, "\n"))
-	}
-	if strings.HasPrefix(text, "/") { // a command's name is no subject, but its arguments may be
-		return slashCommand().ReplaceAllString(text, ""), true
-	}
-	return text, text != ""
-}
-
 func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *vectors.Question, p Prompt, project int64) (Decision, error) {
-	d := Decision{Outcome: Routine, Project: project}
-	if q.isChore() {
-		return d, nil
-	}
+	d := Decision{Outcome: NoHistory, Project: project}
 	var scope int64
 	if p.projectOnly() {
 		scope = project
@@ -165,90 +156,93 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 		docs += common
 	}
 	if docs == 0 {
-		d.Outcome = NoHistory
 		return d, nil
 	}
 	weigh, err := injectable(v, projectWeight(project, p.projectOnly()))
 	if err != nil {
 		return d, err
 	}
-	request := index.Query{Limit: p.pool(), Weigh: func(doc index.Facts) float64 {
-		if doc.Session != 0 && int64(doc.Session) == p.Session.Num && int64(doc.ID) > p.Context.From {
+	s, err := situationOf(v, p, project)
+	if err != nil {
+		return d, err
+	}
+	q.addSubject(s.subject)
+	request := index.Query{Limit: ranked, Budget: promptBudget, Holders: true}
+	request.Weigh = func(doc index.Facts) float64 {
+		if s.sees(doc.Session, doc.ID) {
 			return 0
 		}
 		return weigh(doc)
-	}}
+	}
 	inScope := projectWeight(project, p.projectOnly())
 	request.Projects = func(other uint32) bool { return inScope(index.Facts{Project: other}) > 0 }
-	request.Budget = promptBudget
-	for _, part := range q.parts[1:] {
+	for _, part := range q.parts {
 		request.Subsets = append(request.Subsets, part.terms)
 	}
 	if d.ranking, err = r.propose(v, q, question, request, store.WithoutOutput); err != nil {
 		return d, err
 	}
 	d.ranking.scope = docs
-	byPart, err := d.consider(ctx, p)
-	threshold := r.calibration.threshold(scope)
-	if !hasThreshold {
-		threshold = -math.MaxFloat64
+	d.branch, d.Outcome = s.branch, NoMatch
+	if err := d.consider(ctx, p, s); err != nil {
+		return d, err
 	}
-	d.Needed = confidence(threshold)
-	d.choose(byPart, threshold, p.Settings.AutoRecallK)
-	d.Outcome = NoMatch
-	if len(d.Chosen) > 0 {
+	d.choose(p.Settings.AutoRecallK)
+	for _, j := range d.Chosen {
 		d.Outcome = Recalled
+		if j.lead, err = leadOf(v, j.Memory); err != nil {
+			break
+		}
 	}
 	return d, err
 }
 
-// consider judges the best few memories for each part of the prompt.
-func (d *Decision) consider(ctx context.Context, p Prompt) (byPart [][]*Judged, err error) {
+// consider judges each memory of the pool.
+func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 	rk := d.ranking
-	best := map[int64]*Judged{}
-	for at, part := range rk.query.parts {
-		hits, pool, judge := rk.result.Hits, p.pool(), rk.judge
-		if at > 0 {
-			hits, pool = rk.result.Subsets[at-1], partPool
+	m := rk.measurer(s)
+	hits := rk.pool(m.spread, p.Settings.AutoRecallK)
+	if err := rk.load(ctx, hits); err != nil {
+		return err
+	}
+	var distinct []candidate
+	for _, hit := range hits {
+		c := rk.loaded[hit.ID]
+		if c.Num == 0 || c.Undone || c.Muted || rk.weight(c.Memory) == 0 {
+			continue
 		}
-		byMeaning := rk.embedded(at)
-		if byMeaning {
-			hits, judge = rk.withNearest(hits, pool, pool/2+1), rk.judgeWithMeaning
-		} else {
-			hits = hits[:min(len(hits), pool)]
+		if inView, err := d.inView(c.Memory, p); err != nil {
+			return err
+		} else if !inView {
+			distinct = collapse(distinct, candidate{match: c})
 		}
-		if !slices.ContainsFunc(part.terms, func(term int) bool { return rk.query.tiers[term] != prose.Routine }) {
-			hits = nil
-		}
-		found, err := rk.refine(ctx, hits, part.terms, byMeaning)
-		if err != nil {
-			return nil, err
-		}
-		var judged []*Judged
-		for _, c := range found {
-			if inView, err := d.inView(c.Memory, p); err != nil {
-				return nil, err
-			} else if inView || c.Undone {
-				continue
-			}
-			j := &Judged{Memory: c.Memory, Score: c.score, Part: part.text, match: c.match, part: at}
-			j.odds, j.Signals = judge(part, c)
-			if c.embedded {
+	}
+	for _, c := range distinct {
+		j := &Judged{Memory: c.Memory, Score: m.memories[uint32(c.Num)].prompt, match: c.match}
+		if rk.near != nil {
+			if c.cosine, c.embedded = rk.near.Similarity(uint32(c.Num)); c.embedded {
 				j.Cosine = &c.cosine
 			}
-			j.Confidence = confidence(j.odds)
-			judged = append(judged, j)
-			if earlier := best[j.Num]; earlier == nil {
-				d.Considered = append(d.Considered, j)
-				best[j.Num] = j
-			} else if j.odds > earlier.odds {
-				d.Considered[slices.Index(d.Considered, earlier)], best[j.Num] = j, j
-			}
 		}
-		byPart = append(byPart, judged)
+		evidence := m.evidence(c.match)
+		j.sharesSubject = evidence.Parts[0][odds.Share] > 0
+		if onlyRepeats(c.Memory, evidence.Parts[0][odds.Share], rk.query.ownTerms) {
+			continue
+		}
+		if !p.warming {
+			ablate.Record("ABLATE_EVIDENCE", odds.Example{MessageID: c.MessageID, Evidence: evidence})
+		}
+		j.Verdict = odds.Fitted().Judge(evidence)
+		j.Matched = rk.query.parts[j.Part].text
+		d.Considered = append(d.Considered, j)
 	}
-	slices.SortStableFunc(d.Considered, func(a, b *Judged) int { return cmp.Compare(b.odds, a.odds) })
-	return byPart, nil
+	slices.SortStableFunc(d.Considered, func(a, b *Judged) int { return cmp.Compare(b.Chance, a.Chance) })
+	return nil
+}
+
+// onlyRepeats reports an exchange in which the same long prompt was sent, and got no answer.
+func onlyRepeats(m store.Memory, share float64, terms int) bool {
+	return m.Kind == kinds.Exchange && len(m.Entries) == 1 && share >= 0.95 && terms >= 12
 }
 
 // inView reports whether the session, as a fork, holds its own copy of m.
@@ -257,98 +251,6 @@ func (d *Decision) inView(m store.Memory, p Prompt) (bool, error) {
 		return false, nil
 	}
 	return d.ranking.view.HasCopy(p.Session.Num, p.Context.From, m.Origin)
-}
-
-// choose takes the hits of the part that is likeliest to be the prompt's point.
-func (d *Decision) choose(byPart [][]*Judged, threshold float64, limit int) {
-	var leader *Judged
-	for _, judged := range byPart {
-		for _, j := range judged[:min(len(judged), 3)] {
-			if j.odds > threshold && (leader == nil || j.odds > leader.odds) {
-				leader = j
-			}
-		}
-	}
-	if leader == nil {
-		return
-	}
-	ranked := byPart[leader.part]
-	for _, j := range ranked {
-		if j == leader || j.odds > threshold-followerSlack && j.Score >= followerShare*ranked[0].Score {
-			d.add(j)
-		}
-	}
-	// A prompt may raise two subjects, such as a question and an error.
-	for _, j := range d.Considered {
-		if j.part != leader.part && j.odds > threshold+followerSlack && j == byPart[j.part][0] {
-			d.add(j)
-		}
-	}
-	d.Chosen = d.Chosen[:min(len(d.Chosen), limit)]
-	d.putRevisionsFirst()
-	d.Chosen = d.Chosen[:min(len(d.Chosen), limit)]
-}
-
-// add leaves out a memory that says what a chosen one says.
-func (d *Decision) add(j *Judged) {
-	if !slices.ContainsFunc(d.Chosen, func(other *Judged) bool { return other.Num == j.Num || sameWords(other.Memory, j.Memory) }) {
-		d.Chosen = append(d.Chosen, j)
-	}
-}
-
-func sameWords(a, b store.Memory) bool {
-	said := func(m store.Memory) (texts []string) {
-		for _, entry := range m.Entries {
-			if entry.Role != store.RoleTool {
-				texts = append(texts, entry.Text)
-			}
-		}
-		return texts
-	}
-	return slices.Equal(said(a), said(b))
-}
-
-// putRevisionsFirst sees that no overruled memory is quoted alone or ahead,
-// even if its revision would not have passed the threshold.
-func (d *Decision) putRevisionsFirst() {
-	for _, earlier := range slices.Clone(d.Chosen) {
-		var latest *Judged
-		for _, j := range d.Considered {
-			if j.Signals != nil && (latest == nil || j.Time.After(latest.Time)) && d.ranking.revises(j.match, earlier.match) {
-				latest = j
-			}
-		}
-		if latest == nil {
-			continue
-		}
-		isLatest := func(j *Judged) bool { return j.Num == latest.Num }
-		at, place := slices.Index(d.Chosen, earlier), slices.IndexFunc(d.Chosen, isLatest)
-		switch {
-		case at < 0:
-		case place >= 0 && place < at:
-			d.Chosen[place].Revises = earlier.ID
-		default:
-			latest.Revises = earlier.ID
-			d.Chosen = slices.Insert(slices.DeleteFunc(d.Chosen, isLatest), at, latest)
-		}
-	}
-}
-
-// Without drops the chosen memories that the session has been given already,
-// and any that those overrule. No weaker memory takes their place.
-func (d *Decision) Without(given []string) {
-	if d.Outcome != Recalled {
-		return
-	}
-	for _, j := range d.Chosen {
-		if j.Revises != "" && slices.Contains(given, j.ID) {
-			given = append(slices.Clip(given), j.Revises)
-		}
-	}
-	d.Chosen = slices.DeleteFunc(d.Chosen, func(j *Judged) bool { return slices.Contains(given, j.ID) })
-	if len(d.Chosen) == 0 {
-		d.Outcome = Repeated
-	}
 }
 
 // Term is a word of the prompt, with its weight.
@@ -362,7 +264,7 @@ type Term struct {
 // Terms lists the prompt's terms, if it came as far as the index.
 func (d *Decision) Terms() (terms []Term) {
 	if rk := d.ranking; rk != nil {
-		for at, term := range rk.query.terms {
+		for at, term := range rk.query.terms[:rk.query.ownTerms] {
 			terms = append(terms, Term{term.Text, rk.inScope(at), rk.rarity(at) * term.Weight, term.Weight < 1, rk.query.tiers[at] == prose.Routine})
 		}
 	}
@@ -371,10 +273,17 @@ func (d *Decision) Terms() (terms []Term) {
 
 // Explain returns j as a search would show it, and the terms that it shares with the prompt.
 func (d *Decision) Explain(j *Judged) (hit Hit, matched []string) {
-	for at, term := range d.ranking.query.terms {
+	for at, term := range d.ranking.query.terms[:d.ranking.query.ownTerms] {
 		if j.match.shortestWith[at] > 0 {
 			matched = append(matched, term.Text)
 		}
 	}
 	return Hit{j.Memory, j.Score, snippet(j.Memory, d.ranking.weights())}, matched
+}
+
+// Warm runs a prompt for nothing, so that the first real one finds the code's
+// tables built and the index's pages in memory. That one reports any failure.
+func (r *Reader) Warm(ctx context.Context, dir string) {
+	d, _ := r.Decide(ctx, Prompt{Text: "Why did the database migration fail last week?\n\nError: connection refused", Dir: dir, warming: true, Settings: config.Settings{AutoRecallK: 1, Embedder: "none"}})
+	d.Frame(firstQuote, nil)
 }

@@ -40,6 +40,8 @@ type query struct {
 	proseTerms, pastedTerms int
 	// surroundings is the position of the first term that only the rest of a paste has, such as its stack frames.
 	surroundings int
+	// ownTerms counts the terms of the text itself. Any others are its session's.
+	ownTerms int
 }
 
 type pair [2]int
@@ -48,7 +50,7 @@ type part struct {
 	text  string
 	terms []int
 	// isTitle marks a first line that stands alone.
-	isError, isTitle, seeks bool
+	isError, isTitle, seeks, isQuestion bool
 }
 
 func parseQuery(text string) *query {
@@ -59,7 +61,8 @@ func parseQuery(text string) *query {
 	q.prose = strings.Join(said, " ")
 	for _, sentence := range outerFirst(said) {
 		if terms := q.add(sentence, 1, &q.proseTerms, maxProseTerms); len(terms) > 0 && len(q.parts) <= maxSentences {
-			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: sentence == strings.TrimSpace(firstLine) && severalLines, seeks: seeks(sentence)})
+			isTitle := sentence == strings.TrimSpace(firstLine) && severalLines
+			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: isTitle, seeks: seeks(sentence), isQuestion: isDirectQuestion(sentence)})
 		}
 	}
 	for i, line := range outerFirst(errorLines) {
@@ -77,7 +80,11 @@ func parseQuery(text string) *query {
 		q.parts[0].terms = append(q.parts[0].terms, position)
 	}
 	q.parts = append(q.parts[:1], slices.DeleteFunc(q.parts[1:], func(p part) bool { return len(p.terms) == len(q.terms) })...)
-	q.parts[0].seeks = len(q.parts) < 4 && seeks(text)
+	q.ownTerms = len(q.terms)
+	if whole := &q.parts[0]; len(q.parts) < 4 {
+		whole.seeks, whole.isQuestion = seeks(text), isDirectQuestion(text)
+		whole.isError = len(said) == 0 && len(errorLines) > 0 && len(pasted) == 0
+	}
 	return q
 }
 
@@ -108,6 +115,21 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 		}
 	})
 	return positions
+}
+
+// addSubject takes in, at a low weight, the telling words of what a session is about.
+func (q *query) addSubject(texts []string) {
+	const weight, most = 0.4, 40
+	for _, text := range texts {
+		words.Each(text, func(token words.Token) {
+			tier := prose.Commonness(token.Term)
+			if _, known := q.position[token.Term]; !known && tier == prose.Specific && len(q.terms) < q.ownTerms+most {
+				q.position[token.Term] = len(q.terms)
+				q.terms = append(q.terms, index.Term{Text: token.Term, Weight: weight})
+				q.tiers = append(q.tiers, tier)
+			}
+		})
+	}
 }
 
 // outerFirst orders lines from both ends inwards, so that limits cut the middle.

@@ -40,11 +40,6 @@ type ranking struct {
 type candidate struct {
 	*match
 	score float64
-	// byWords is the score without what meaning adds.
-	byWords float64
-	// cosine is with the query, if both are embedded.
-	cosine   float64
-	embedded bool
 }
 
 // propose asks the index, and the vectors if there is a question. request needs no terms.
@@ -115,9 +110,6 @@ func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, by
 		found[i].score += pairWeight * float64(float32(bonus)) * min(weightOf(c.Memory), 1)
 	}
 	liftNotes(found, terms)
-	for i, c := range found {
-		found[i].byWords = c.score
-	}
 	if byMeaning {
 		rk.addMeaning(found)
 	}

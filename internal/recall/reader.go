@@ -16,11 +16,10 @@ import (
 
 // Reader takes no lock that a writer holds.
 type Reader struct {
-	db          *store.DB
-	index       *index.Index
-	indexer     *indexer.Indexer
-	vectors     *vectors.Service
-	calibration calibration
+	db      *store.DB
+	index   *index.Index
+	indexer *indexer.Indexer
+	vectors *vectors.Service
 }
 
 // New returns a reader of db and its index.

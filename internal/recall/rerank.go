@@ -8,6 +8,7 @@ import (
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/excerpt"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
 )
@@ -31,7 +32,7 @@ func (rk *ranking) passages(found []candidate) ([]string, error) {
 	var passages []string
 	weights := rk.weights()
 	for _, c := range found[:min(len(found), reranked)] {
-		text := plain.Line(strings.NewReplacer("\n  User: ", " ", "\n  Text: ", " ", "\n  Agent: ", " ").Replace(quote(c.Memory, weights, rerankPassage)))
+		text := plain.Line(strings.NewReplacer("\n  User: ", " ", "\n  Text: ", " ", "\n  Agent: ", " ").Replace(quote(c.Memory, "", rk.commandsWorthQuoting(c.Memory, 0), excerpt.Wanted{Weights: weights, Width: rerankPassage})))
 		if c.Previous != 0 && len(text) < rerankPassage/2 && leadBytes > 0 {
 			before, err := rk.view.Memory(c.Previous, store.WithoutOutput)
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/excerpt"
 	"aforesaid/internal/text/prose"
 )
 
@@ -24,7 +25,7 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 	var askedWeight, answerWeight float64
 	for _, entry := range m.All() {
 		text := entry.Shown()
-		core, weight := densest(matches(text, weights), weights, snippetWidth*2/3)
+		core, weight := excerpt.Densest(excerpt.Matches(text, weights), weights, snippetWidth*2/3)
 		switch {
 		case entry.Role == store.RolePrompt && !entry.IsRemark():
 			asked, askedCore, askedWeight = text, core, weight
@@ -54,7 +55,7 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 		text += " → " + rest
 	}
 	out := Snippet{Text: text}
-	for _, token := range matches(text, weights) {
+	for _, token := range excerpt.Matches(text, weights) {
 		out.mark(prose.Span{Start: token.Start, End: token.End})
 	}
 	return out

@@ -125,8 +125,8 @@ func (v View) EachUse(visit func(Use, []SizedGiven) error) error {
 		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Generation, &u.Project, &u.Outcome, &u.Bytes, &u.Latency}
 	}, "SELECT num, time, agent, session, generation, project, outcome, bytes, micros * 1000 FROM uses WHERE num > ? ORDER BY num LIMIT ?", 0,
 		func(u Use) int64 { return u.num }, func(u Use) error {
-			given, err := list(v.conn, func(g *SizedGiven) []any { return []any{&g.ID, &g.Confidence, &g.SourceBytes} },
-				"SELECT memory, confidence, source_bytes FROM given WHERE use = ? ORDER BY place", u.num)
+			given, err := list(v.conn, func(g *SizedGiven) []any { return []any{&g.ID, &g.Confidence, &g.SourceBytes, &g.Reason} },
+				"SELECT memory, confidence, source_bytes, reason FROM given WHERE use = ? ORDER BY place", u.num)
 			if err != nil {
 				return err
 			}
@@ -144,7 +144,7 @@ func (tx *Tx) RestoreUse(u Use, given []SizedGiven) error {
 	u.Given = nil
 	err = tx.AddUse(u)
 	for position, g := range given {
-		err = cmp.Or(err, tx.run("INSERT INTO given SELECT max(num), ?, ?, ?, ? FROM uses", position, g.ID, g.Confidence, g.SourceBytes))
+		err = cmp.Or(err, tx.run("INSERT INTO given SELECT max(num), ?, ?, ?, ?, ? FROM uses", position, g.ID, g.Confidence, g.SourceBytes, g.Reason))
 	}
 	return err
 }

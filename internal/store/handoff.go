@@ -50,12 +50,11 @@ func (v View) RecentSessions(project int64, limit int) (sessions []BranchedSessi
 	return sessions, err
 }
 
-// RecentMemories lists a project's latest exchanges and current notes, but for one session's.
-func (v View) RecentMemories(project, except int64, limit int) ([]int64, error) {
-	return listRecent(v, column[int64], `SELECT num FROM memories m INDEXED BY memories_by_project
-		WHERE project = ?1 AND time < ?4 AND kind IN ('exchange', 'note') AND NOT duplicate AND (?2 = 0 OR session <> ?2) AND `+lasting+`
-			AND (kind <> 'note' OR NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num))
-		ORDER BY time DESC, num DESC LIMIT ?3`, project, except, limit)
+// RecentNotes lists a project's latest current notes.
+func (v View) RecentNotes(project int64, limit int) ([]int64, error) {
+	return listRecent(v, column[int64], `SELECT m.num FROM notes n CROSS JOIN memories m ON m.num = n.memory
+		WHERE m.project = ?1 AND m.time < ?3 AND m.kind = 'note' AND `+current+` AND NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num)
+		ORDER BY m.time DESC, m.num DESC LIMIT ?2`, project, limit)
 }
 
 // HandoffKey is the key of a checkpoint that someone wrote for a project.

@@ -24,6 +24,8 @@ type Use struct {
 	Bytes          int
 	Latency        time.Duration
 	Given          []Given
+	// Told has checksums of the sentences that were given.
+	Told []byte
 	// Mode is "hybrid", or why the embedder was not used. It is empty where none was asked.
 	Mode string
 
@@ -39,15 +41,17 @@ func (u Use) PageKey() PageKey { return PageKey{Num: u.num} }
 type Given struct {
 	ID         string
 	Confidence float64
+	Reason     string
 }
 
 // AddUse appends to the ledger.
 func (tx *Tx) AddUse(u Use) error {
-	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros, mode) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode)
+	num, err := tx.insert("INSERT INTO uses (time, agent, session, generation, project, outcome, bytes, micros, mode, told) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, x''))",
+		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode, u.Told)
 	for position, given := range u.Given {
-		err = cmp.Or(err, tx.run(`INSERT INTO given SELECT ?1, ?2, ?3, ?4, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
-			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence))
+		err = cmp.Or(err, tx.run(`INSERT INTO given (use, place, memory, confidence, reason, source_bytes)
+			SELECT ?1, ?2, ?3, ?4, ?5, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
+			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence, given.Reason))
 	}
 	return err
 }
@@ -58,10 +62,26 @@ func (tx *Tx) TrimUses(keep int) error {
 	return cmp.Or(tx.run("DELETE FROM given WHERE use"+old, keep), tx.run("DELETE FROM uses WHERE num"+old, keep))
 }
 
-// GivenTo lists the ids of the memories quoted in one generation of a session.
-func (v View) GivenTo(session string, generation int64) ([]string, error) {
-	return list(v.conn, column[string],
-		"SELECT g.memory FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation = ?", session, generation)
+// Had is what one generation of a session has been given.
+type Had struct {
+	// IDs are those of the memories that were quoted.
+	IDs  []string
+	Told []byte
+}
+
+// GivenTo returns what one generation of a session has been given.
+func (v View) GivenTo(session string, generation int64) (had Had, err error) {
+	type row struct {
+		id   string
+		told []byte
+	}
+	rows, err := list(v.conn, func(r *row) []any { return []any{&r.id, &r.told} },
+		"SELECT g.memory, iif(g.place = 0, u.told, x'') FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation = ?", session, generation)
+	for _, r := range rows {
+		had.IDs = append(had.IDs, r.id)
+		had.Told = append(had.Told, r.told...)
+	}
+	return had, err
 }
 
 // UseFilter selects uses. Its zero fields let all through, except Limit.
@@ -87,8 +107,8 @@ func (v View) Uses(f UseFilter) ([]Use, error) {
 		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
 		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)
 	for i := range uses {
-		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence} },
-			"SELECT memory, confidence FROM given WHERE use = ? ORDER BY place", uses[i].num)
+		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence, &g.Reason} },
+			"SELECT memory, confidence, reason FROM given WHERE use = ? ORDER BY place", uses[i].num)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package yardstick
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,16 +43,11 @@ func Run(data Data, set Set, dir string, opts Options) ([]*Score, error) {
 		scores[i] = new(Score)
 	}
 	for _, history := range set.Histories {
-		home, err := os.MkdirTemp(dir, "h")
+		t, err := newTrial(data, history, dir, opts)
 		if err != nil {
 			return nil, err
 		}
-		w, err := world.New(opts.Binaries, home)
-		if err != nil {
-			return nil, err
-		}
-		t := &trial{World: w, data: data, history: history, opts: opts, project: filepath.Join(w.UserHome, "project")}
-		if err := errors.Join(t.run(scores), w.Close()); err != nil {
+		if err := errors.Join(t.run(scores), t.Close()); err != nil {
 			return nil, err
 		}
 	}
@@ -73,23 +69,42 @@ type trial struct {
 	prompts    int
 }
 
+func newTrial(data Data, history History, dir string, opts Options) (*trial, error) {
+	home, err := os.MkdirTemp(dir, "h")
+	if err != nil {
+		return nil, err
+	}
+	w, err := world.New(opts.Binaries, home)
+	if err != nil {
+		return nil, err
+	}
+	return &trial{World: w, data: data, history: history, opts: opts, project: filepath.Join(w.UserHome, "project")}, nil
+}
+
+// start returns once the daemon has taken in the history.
+func (t *trial) start(arm Arm) error {
+	t.arm, t.fallbacks = arm, 0
+	if err := t.Configure(fmt.Sprintf("%s\nreranker_model = %q\n", arm.Embedder, arm.Reranker)); err != nil {
+		return err
+	}
+	if err := t.Start(); err != nil {
+		return err
+	}
+	if _, err := world.Call(t.World, rpc.IngestSync, rpc.Empty{}); err != nil {
+		return err
+	}
+	_, err := t.AwaitVectors()
+	return err
+}
+
 func (t *trial) run(scores []*Score) error {
 	if err := t.writeHistory(); err != nil {
 		return err
 	}
 	env := slices.Clip(t.Env)
 	for i, arm := range t.opts.Arms {
-		t.arm, t.fallbacks, t.Env = arm, 0, append(env, "ABLATE="+arm.Weights)
-		if err := t.Configure(fmt.Sprintf("%s\nreranker_model = %q\n", arm.Embedder, arm.Reranker)); err != nil {
-			return err
-		}
-		if err := t.Start(); err != nil {
-			return err
-		}
-		if _, err := world.Call(t.World, rpc.IngestSync, rpc.Empty{}); err != nil {
-			return err
-		}
-		if _, err := t.AwaitVectors(); err != nil {
+		t.Env = append(env, "ABLATE="+arm.Weights)
+		if err := t.start(arm); err != nil {
 			return err
 		}
 		err := t.scoreSearch(scores[i])
@@ -223,21 +238,27 @@ func (t *trial) ask(prompt string) (context string, err error) {
 		switch fellBack, err := t.fellBack(); {
 		case err != nil:
 			return "", err
-		case result.Code != 0:
-			return "", errors.New(result.String())
 		case fellBack:
 			time.Sleep(100 * time.Millisecond)
-		case result.Stdout != "":
-			var output struct {
-				HookSpecificOutput struct{ AdditionalContext string }
-			}
-			err := json.Unmarshal([]byte(result.Stdout), &output)
-			return output.HookSpecificOutput.AdditionalContext, err
+		case result.Stdout != "" || result.Code != 0:
+			return ContextOf(result)
 		case result.Elapsed < 200*time.Millisecond:
 			return "", nil
 		}
 	}
 	return "", errors.New("the stub keeps timing out")
+}
+
+// ContextOf returns what a run of the stub gave Claude Code.
+func ContextOf(result world.Result) (string, error) {
+	if result.Code != 0 {
+		return "", errors.New(result.String())
+	}
+	var output struct {
+		HookSpecificOutput struct{ AdditionalContext string }
+	}
+	err := json.Unmarshal([]byte(cmp.Or(result.Stdout, "{}")), &output)
+	return output.HookSpecificOutput.AdditionalContext, err
 }
 
 // fellBack reports whether a prompt has gone by words alone since the last call.

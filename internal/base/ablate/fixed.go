@@ -6,3 +6,9 @@ package ablate
 
 // Weight returns value.
 func Weight(_ string, value float64) float64 { return value }
+
+// File returns content.
+func File(_ string, content []byte) []byte { return content }
+
+// Record does nothing.
+func Record(string, any) {}

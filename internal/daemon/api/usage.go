@@ -10,6 +10,7 @@ import (
 
 	"aforesaid/internal/config"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/recall/odds"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/store/ledger"
@@ -109,7 +110,7 @@ func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 			return served, err
 		}
 		m.ID = given.ID // it may have been forgotten
-		served.Given = append(served.Given, rpc.Given{Hit: wireOpening(m), Confidence: given.Confidence, Shared: recall.SharedWords(exchange, m)})
+		served.Given = append(served.Given, rpc.Given{Hit: wireOpening(m), Confidence: given.Confidence, Reason: given.Reason, Shared: recall.SharedWords(exchange, m)})
 	}
 	return served, nil
 }
@@ -147,16 +148,16 @@ func (a Usage) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainRes
 		return rpc.ExplainResult{}, err
 	}
 	result := rpc.ExplainResult{
-		Outcome: decision.Outcome, Needed: decision.Needed, Context: decision.Frame(settings.AutoRecallBytes),
+		Outcome: decision.Outcome, Needed: decision.Needed, Context: decision.Frame(settings.AutoRecallBytes, nil),
 		Terms: wireAll(decision.Terms(), func(t recall.Term) rpc.Term { return rpc.Term(t) }), Candidates: []rpc.Candidate{},
 	}
 	result.Mode, result.Fallback = wireMode(decision.Mode)
 	for _, judged := range decision.Considered {
 		hit, matched := decision.Explain(judged)
 		candidate := rpc.Candidate{
-			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Confidence}, Matched: matched, Part: plain.Cut(plain.Line(judged.Part), 200),
+			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Chance, Reason: judged.Why()}, Matched: matched, Part: plain.Cut(plain.Line(judged.Matched), 200),
 			Chosen:  slices.ContainsFunc(decision.Chosen, func(chosen *recall.Judged) bool { return chosen.Num == judged.Num }),
-			Signals: wireAll(judged.Signals, func(s recall.Signal) rpc.Signal { return rpc.Signal(s) }),
+			Signals: wireAll(judged.Signals(), func(s odds.Signal) rpc.Signal { return rpc.Signal(s) }),
 			Cosine:  judged.Cosine,
 		}
 		result.Candidates = append(result.Candidates, candidate)

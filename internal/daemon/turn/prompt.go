@@ -7,6 +7,7 @@ import (
 	"aforesaid/internal/agent"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/excerpt"
 	"aforesaid/internal/text/ownoutput"
 )
 
@@ -47,9 +48,9 @@ func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Ans
 	}
 	use.Project = decision.Project
 	use.Mode = string(decision.Mode)
-	err = h.Ledger.Record(ctx, use, func(use *store.Use, given []string) {
-		decision.Without(given)
-		frame := decision.Frame(maxBytes)
+	err = h.Ledger.Record(ctx, use, func(use *store.Use, had store.Had) {
+		decision.Without(had.IDs)
+		frame := decision.Frame(maxBytes, had.Told)
 		use.Latency = time.Since(use.Time)
 		if Expired(c.Event) || ctx.Err() != nil {
 			use.Outcome = store.UseLate
@@ -58,8 +59,9 @@ func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Ans
 		answer.Context = frame
 		use.Outcome = decision.Outcome
 		use.Bytes = len(frame)
+		use.Told = excerpt.Tell(frame)
 		for _, chosen := range decision.Chosen {
-			use.Given = append(use.Given, store.Given{ID: chosen.ID, Confidence: chosen.Confidence})
+			use.Given = append(use.Given, store.Given{ID: chosen.ID, Confidence: chosen.Chance, Reason: chosen.Why()})
 		}
 	})
 	for _, chosen := range decision.Chosen {

@@ -7,6 +7,7 @@ import (
 
 	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/excerpt"
 	"aforesaid/internal/text/ownoutput"
 )
 
@@ -56,12 +57,13 @@ func (h *Handler) restore(ctx context.Context, c *call, maxBytes int) (frame str
 // key: an agent's hooks may be installed twice, and Codex starts again at each resume.
 func (h *Handler) giveOnce(ctx context.Context, c *call, use store.Use, key, text string) (frame string, err error) {
 	id := store.ID(store.UseHandoff, key)
-	err = h.Ledger.Record(ctx, use, func(use *store.Use, given []string) {
+	err = h.Ledger.Record(ctx, use, func(use *store.Use, had store.Had) {
 		use.Outcome = store.UseHandoff
 		use.Latency = time.Since(use.Time)
-		if !slices.Contains(given, id) && !Expired(c.Event) {
+		if !slices.Contains(had.IDs, id) && !Expired(c.Event) {
 			frame = ownoutput.Frame(text)
 			use.Bytes = len(frame)
+			use.Told = excerpt.Tell(text)
 			use.Given = []store.Given{{ID: id, Confidence: 1}}
 		}
 	})

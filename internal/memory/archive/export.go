@@ -172,7 +172,7 @@ func (x exporter) uses() error {
 			Outcome: u.Outcome, Bytes: u.Bytes, Micros: u.Latency.Microseconds(),
 		}
 		for _, g := range given {
-			out.Given = append(out.Given, Given{ID: g.ID, Confidence: g.Confidence, SourceBytes: g.SourceBytes})
+			out.Given = append(out.Given, Given{ID: g.ID, Confidence: g.Confidence, Reason: g.Reason, SourceBytes: g.SourceBytes})
 		}
 		return x.put(out)
 	})

@@ -350,7 +350,7 @@ func (s *importStep) putUse(r *Use) error {
 	}
 	var given []store.SizedGiven
 	for _, g := range r.Given {
-		given = append(given, store.SizedGiven{Given: store.Given{ID: g.ID, Confidence: g.Confidence}, SourceBytes: g.SourceBytes})
+		given = append(given, store.SizedGiven{Given: store.Given{ID: g.ID, Confidence: g.Confidence, Reason: g.Reason}, SourceBytes: g.SourceBytes})
 	}
 	return s.Tx.RestoreUse(store.Use{
 		Time: time.UnixMilli(r.Time), Agent: r.Agent, Session: r.Session, Generation: r.Generation, Project: project.Num,

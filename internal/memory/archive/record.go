@@ -216,6 +216,7 @@ type Use struct {
 type Given struct {
 	ID          string  `json:"id"`
 	Confidence  float64 `json:"confidence"`
+	Reason      string  `json:"reason,omitempty"`
 	SourceBytes int     `json:"source_bytes"`
 }
 

@@ -31,8 +31,6 @@ const (
 	// A session on the same branch wins unless it is this much the older.
 	branchPreferredFor = 30 * day
 	sessionsOffered    = 20
-	digestMemories     = 5
-	digestWidth        = 190
 	checkpointBytes    = 4000
 )
 
@@ -107,7 +105,8 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Hando
 			return h, err
 		}
 		now := time.Now()
-		from, exchanges, err := lastSession(v, h.Project, to, project.Branch(dir))
+		branch := project.Branch(dir)
+		from, exchanges, err := lastSession(v, h.Project, to, branch)
 		if err != nil {
 			return h, err
 		}
@@ -126,18 +125,23 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Hando
 		if err != nil {
 			return h, err
 		}
-		digest, err := recentDigest(v, h.Project, to.Num, min(digestWidth, limit/20), w.goal+"\n"+strings.Join(w.requests, "\n"))
+		threads, err := recentThreads(v, h.Project, branch, to.Num, from.Num)
 		if err != nil {
 			return h, err
 		}
+		notes, err := recentNotes(v, h.Project)
+		if err != nil {
+			return h, err
+		}
+		recent := wholeEntries(strings.TrimSpace(notes+"\n\n"+threads), limit*2/5)
 		if len(exchanges) > 0 {
 			latest := exchanges[len(exchanges)-1]
 			h.From, h.Latest = from, latest.ID
 			h.Running = !from.Ended && now.Sub(from.Updated).Abs() < runningFor
 			heading := describeSession(from, endingBranch(latest), h.Running, now)
-			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(digest)-4))
+			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(recent)-4))
 		}
-		h.Text = strings.TrimSpace(strings.Join(append(parts, digest), "\n\n"))
+		h.Text = strings.TrimSpace(strings.Join(append(parts, recent), "\n\n"))
 		return h, nil
 	})
 }
@@ -191,56 +195,6 @@ func isWork(m store.Memory) bool {
 	return slices.ContainsFunc(m.Entries, func(e store.Entry) bool {
 		return e.Action == store.ActionEdit || e.Role == store.RoleText || e.Role == store.RolePrompt && hasSubject(e.Text)
 	})
-}
-
-// recentDigest lists the project's latest memories that are about something.
-// told has the requests that the reader has just seen.
-func recentDigest(v store.View, project, except int64, width int, told string) (string, error) {
-	nums, err := v.RecentMemories(project, except, 4*digestMemories)
-	if err != nil {
-		return "", err
-	}
-	memories, err := v.Memories(nums, store.WithoutOutput)
-	var lines []string
-	for _, m := range memories {
-		if isWork(m) && len(lines) < digestMemories {
-			lines = append(lines, fmt.Sprintf("[%s] %s, %s: %s", m.ID, m.Time.Local().Format("2006-01-02"), source(m), gist(m, width, told)))
-		}
-	}
-	if len(lines) == 0 {
-		return "", err
-	}
-	return "Recent memories:\n" + strings.Join(lines, "\n"), err
-}
-
-func source(m store.Memory) string {
-	if m.Note != nil {
-		return m.Note.Kind + " note"
-	}
-	return m.Agent
-}
-
-func gist(m store.Memory, width int, told string) string {
-	var asked, answer string
-	for _, entry := range m.Entries {
-		if entry.Role == store.RoleReply {
-			answer = entry.Text
-		} else if entry.Role != store.RoleTool && asked == "" {
-			asked = subjectOf(entry, 4*width)
-		}
-	}
-	answer = strings.Join(answerLines(answer[:min(len(answer), 4*width)]), " ")
-	if answer == "" {
-		return plain.Cut(brief(asked, width), width)
-	}
-	if !hasSubject(asked) { // "yes please" tells nothing
-		return plain.Cut(answer, width)
-	}
-	room := width / 2
-	if strings.Contains(told, strings.TrimSuffix(brief(asked, width/5), "…")) {
-		room = width / 5
-	}
-	return plain.Cut(brief(asked, room)+" → "+answer, width)
 }
 
 func ago(then, now time.Time) string {

@@ -48,24 +48,25 @@ func (l *Ledger) View(ctx context.Context, read func(store.View) error) error {
 // Record has complete fill in a use, knowing the memories that its session has
 // been given since it last compacted. Calls take turns, so two hooks for one
 // prompt cannot both give the same memory.
-func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, given []string)) (err error) {
+func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, had store.Had)) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var given []string
+	var had store.Had
 	if use.Session != "" {
-		given, err = store.Read(ctx, l.db, func(v store.View) ([]string, error) { return v.GivenTo(use.Session, use.Generation) })
+		had, err = store.Read(ctx, l.db, func(v store.View) (store.Had, error) { return v.GivenTo(use.Session, use.Generation) })
 		if err != nil {
 			return err
 		}
 		for _, earlier := range l.unwritten {
 			if earlier.Session == use.Session && earlier.Generation == use.Generation {
+				had.Told = append(had.Told, earlier.Told...)
 				for _, memory := range earlier.Given {
-					given = append(given, memory.ID)
+					had.IDs = append(had.IDs, memory.ID)
 				}
 			}
 		}
 	}
-	complete(&use, given)
+	complete(&use, had)
 	if len(l.unwritten) < mostUnwritten {
 		l.unwritten = append(l.unwritten, use)
 	}

@@ -11,15 +11,16 @@ import { givenCard, matchedBy, silence } from './served.js';
 
 const MOST_TERMS = 16;
 const MOST_CANDIDATES = 6;
+const WEAKEST_SIGNAL = 0.25;
 
 /** @param {Candidate} candidate @returns {HTMLElement} */
 function signals(candidate) {
-  const strongest = candidate.signals.filter((signal) => Math.abs(signal.value) >= 0.05).sort((a, b) => b.value - a.value);
+  // Every candidate has the starting odds, so they set none apart.
+  const strongest = candidate.signals.filter(({ name, value }) => Math.abs(value) >= WEAKEST_SIGNAL && name !== 'starting odds').sort((a, b) => b.value - a.value);
   const { cosine } = candidate;
-  const unrelated = cosine === undefined ? 'It shares only common words with the prompt.' : 'Neither its words nor its meaning are near enough.';
   return h('p', { class: 'chips' },
     h('span', { class: candidate.chosen ? 'tag good' : 'tag' }, candidate.chosen ? 'chosen' : 'left out'),
-    strongest.length === 0 && h('span', { class: 'muted' }, unrelated),
+    candidate.chosen && h('span', { class: 'muted' }, `because ${candidate.reason ?? 'it is likely to help'}`),
     strongest.map(({ name, value }) => h('span', { class: 'chip' },
       h('b', { class: value > 0 ? 'good' : 'failed' }, `${value > 0 ? '+' : '−'}${Math.abs(value).toFixed(1)}`), ` ${name}`)),
     cosine !== undefined && h('span', { class: 'muted' }, `cosine ${cosine.toFixed(2)}`),
@@ -36,7 +37,7 @@ function reasons(explanation) {
     how && h('p', { class: 'muted' }, `Judged ${how}.`),
     strongest.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
     h('p', { class: 'chips' }, strongest.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
-    candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first needs ${percent(needed)} confidence; others must also rank near it`)),
+    candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first must be ${percent(needed)} likely to help`)),
     ...candidates.slice(0, MOST_CANDIDATES).map((candidate) => givenCard(candidate, signals(candidate))),
   ];
 }

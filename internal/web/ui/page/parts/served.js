@@ -10,6 +10,7 @@ import { headline } from './snippet.js';
 const SILENCE_REASONS = {
   no_match: 'nothing relevant enough',
   routine: 'a routine prompt',
+  plan: 'an approved plan, which has what it needs',
   repeated: 'already in the session’s context',
   no_history: 'no history in this project',
   late: 'the hook had given up',
@@ -40,7 +41,7 @@ export function givenCard(given, ...more) {
 
 /** @param {Given} given @param {Child} action @param {Child[]} more @returns {HTMLElement} */
 function card(given, action, more) {
-  const confidence = h('span', { class: 'confidence', title: 'Confidence' }, percent(given.confidence));
+  const confidence = h('span', { class: 'confidence', title: 'How likely it is to help' }, percent(given.confidence));
   if (!given.kind) return h('div', { class: 'given' }, confidence, h('p', { class: 'muted' }, `Memory ${given.id} is no longer stored.`));
   const { title, rest } = headline(given);
   const shared = given.shared ?? [];
@@ -55,5 +56,5 @@ function card(given, action, more) {
 
 /** @param {Served} served @returns {HTMLElement[]} */
 export function givenCards(served) {
-  return served.outcome === 'handoff' ? [] : served.given.map((given) => card(given, muteButton(given), []));
+  return served.outcome === 'handoff' ? [] : served.given.map((given) => card(given, muteButton(given), [given.reason && h('p', { class: 'muted' }, `Given because ${given.reason}.`)]));
 }

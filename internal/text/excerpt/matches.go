@@ -1,12 +1,12 @@
-package recall
+package excerpt
 
 import (
 	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/words"
 )
 
-// matches returns the tokens of text that the query has.
-func matches(text string, weights map[string]float64) []words.Token {
+// Matches returns the tokens of text that the query has.
+func Matches(text string, weights map[string]float64) []words.Token {
 	var found []words.Token
 	words.Each(text, func(token words.Token) {
 		if weights[token.Term] > 0 {
@@ -16,8 +16,8 @@ func matches(text string, weights map[string]float64) []words.Token {
 	return found
 }
 
-// densest finds the stretch of at most width bytes whose distinct terms weigh most.
-func densest(found []words.Token, weights map[string]float64, width int) (best prose.Span, weight float64) {
+// Densest finds the stretch of at most width bytes whose distinct terms weigh most.
+func Densest(found []words.Token, weights map[string]float64, width int) (best prose.Span, weight float64) {
 	counts := map[string]int{}
 	var sum float64
 	from := 0

@@ -1,4 +1,4 @@
-package main
+package yardstick
 
 import (
 	"context"
@@ -6,20 +6,19 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 
-	"aforesaid/bench/recall/yardstick"
 	"aforesaid/internal/models"
 )
 
-// semanticArms returns the arms that need a model, and what to call after them.
-func semanticArms(modelsDir string, direct, hybrid, rerank bool) (arms []yardstick.Arm, stop func(), err error) {
+// SemanticArms returns the arms that need a model, and what to call after them.
+func SemanticArms(modelsDir string, direct, hybrid, rerank bool) (arms []Arm, stop func(), err error) {
 	if modelsDir, err = filepath.Abs(modelsDir); err != nil {
 		return nil, nil, err
 	}
-	arm := yardstick.Arm{Name: "lexical"}
+	arm := Arm{Name: "lexical"}
 	if stop = func() {}; hybrid {
-		arm = yardstick.Arm{Name: "hybrid", Embedder: fmt.Sprintf("embedder = 'local'\nembedder_model = %q", filepath.Join(modelsDir, models.MiniLM))}
+		arm = Arm{Name: "hybrid", Embedder: fmt.Sprintf("embedder = 'local'\nembedder_model = %q", filepath.Join(modelsDir, models.MiniLM))}
 		if !direct {
-			endpoint, err := yardstick.OpenEndpoint(context.Background(), modelsDir, filepath.Join(modelsDir, "vectors.cache"))
+			endpoint, err := OpenEndpoint(context.Background(), modelsDir, filepath.Join(modelsDir, "vectors.cache"))
 			if err != nil {
 				return nil, nil, fmt.Errorf("%w; run `go run ./bench/models fetch`", err)
 			}

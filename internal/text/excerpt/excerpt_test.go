@@ -1,0 +1,70 @@
+package excerpt
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"aforesaid/internal/text/words"
+)
+
+func weightsOf(query string) map[string]float64 {
+	weights := map[string]float64{}
+	words.Each(query, func(token words.Token) { weights[token.Term] = 1 })
+	return weights
+}
+
+const answer = "Perfect! Let me check the logs first.\n\nThe importer leaked one connection for each batch.\n\n" +
+	"## Details\n\nThe batches are read in order of their arrival. Each is checked against the manifest before it is stored.\n\n" +
+	"| File | Change |\n|---|---|\n| pool.go | closes the cursor |\n\n" +
+	"The walrus queue was not at fault. It only showed the delay.\n\nAll tests pass.\n\nWant me to raise the limit too?"
+
+func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
+	for _, c := range []struct {
+		query string
+		width int
+		want  string
+	}{
+		{"", 60, "The importer leaked one connection for each batch."},
+		{"walrus queue", 140, "The importer leaked one connection for each batch. … The walrus queue was not at fault. It only showed the delay."},
+		{"", 1000, "The importer leaked one connection for each batch. Details: The batches are read in order of their arrival. " +
+			"Each is checked against the manifest before it is stored. pool.go — closes the cursor; The walrus queue was not at fault. It only showed the delay. All tests pass."},
+	} {
+		if got := OfAnswer(answer, Wanted{Weights: weightsOf(c.query), Width: c.width}); got != c.want {
+			t.Errorf("for %q in %d bytes:\n got %q\nwant %q", c.query, c.width, got, c.want)
+		}
+	}
+}
+
+func TestWhatIntroducesLeftOutCodeGoesWithIt(t *testing.T) {
+	text := "The limit is ten.\n\nThe new function reads:\n```go\n" + strings.Repeat("x := next(x)\n", 30) + "```\nIt is called once."
+	if got, want := OfAnswer(text, Wanted{Width: 500}), "The limit is ten. … It is called once."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAToldSentenceIsNotQuotedAgain(t *testing.T) {
+	told := Tell("Last answer: The importer leaked one connection for each batch.\nOpen: nothing")
+	got := OfAnswer(answer, Wanted{Width: 1000, Told: told})
+	if strings.Contains(got, "leaked") || !strings.Contains(got, "walrus") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnyTextFitsItsWidthOnOneLine(t *testing.T) {
+	pieces := []string{"\n", "\n\n", "```", "| a | b |", "|---|", "# ", "- ", "**", ":", ". ", "? ", "walrus ", "连接池", "\x1b[31m", "Let me see", strings.Repeat("long ", 60)}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		var text strings.Builder
+		for range random.IntN(30) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		wanted := Wanted{Weights: weightsOf("walrus"), Width: random.IntN(300)}
+		for _, got := range []string{OfAnswer(text.String(), wanted), OfPrompt(text.String(), wanted)} {
+			if len(got) > wanted.Width || !utf8.ValidString(got) || strings.ContainsAny(got, "\n\x1b") {
+				t.Fatalf("%q in %d bytes gives %q", text.String(), wanted.Width, got)
+			}
+		}
+	}
+}
