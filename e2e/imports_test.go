@@ -22,7 +22,7 @@ var layers = []string{
 	"internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
 	"rpc internal/store internal/config internal/project",
 	"internal/cli/term internal/project/registry internal/daemon/api/openrpc",
-	"internal/recall/indexer internal/recall/handoff internal/memory/policy internal/memory/tombstone internal/store/ledger internal/install/agentconfig internal/delivery",
+	"internal/recall/indexer internal/recall/handoff internal/recall/fixes internal/memory/policy internal/memory/tombstone internal/store/ledger internal/install/agentconfig internal/delivery",
 	"internal/recall/vectors",
 	"internal/memory internal/recall internal/vault/pages",
 	"internal/memory/archive internal/daemon/turn internal/daemon/ingest internal/daemon/upkeep",

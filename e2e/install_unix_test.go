@@ -192,7 +192,7 @@ func TestInstallRespectsLinkedSettings(t *testing.T) {
 	}
 	hooks := u.wired("dotfiles/claude.json")
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"} {
-		if len(hooks[event]) != 1 || len(hooks) != 5 {
+		if len(hooks[event]) != 1 || len(hooks) != 6 {
 			t.Errorf("%s: got %+v", event, hooks)
 		}
 	}
@@ -218,7 +218,7 @@ func TestInstallRefusesABadFileAndWiresTheRest(t *testing.T) {
 	u.must(os.Chmod(u.at(".qwen/settings.json"), 0o444))
 	u.put(".gemini/settings.json", "{}")
 	u.says(u.cli(1, "install"), ".claude/settings.json:3: not valid JSON", ".qwen/settings.json: the file is read-only", "partly")
-	if len(u.wired(".gemini/settings.json")) != 5 {
+	if len(u.wired(".gemini/settings.json")) != 6 {
 		t.Error("Gemini CLI was not wired")
 	}
 	u.cli(0, "uninstall")
@@ -346,12 +346,12 @@ func TestInstallFollowsProfilesProjectsAndFlags(t *testing.T) {
 	u.Env = plain
 	u.cli(0, "install", "--agent", "codex", "--project", "ledger")
 	u.cli(0, "install")
-	if got := [2]int{len(u.wired("work/settings.json")), len(u.wired("ledger/.codex/hooks.json"))}; got != [2]int{8, 5} {
+	if got := [2]int{len(u.wired("work/settings.json")), len(u.wired("ledger/.codex/hooks.json"))}; got != [2]int{8, 6} {
 		t.Errorf("events wired: %v", got)
 	}
 	u.cli(0, "install", "--tool-hooks=false")
 	u.cli(0, "uninstall", "--agent", "codex")
-	if _, err := os.Stat(u.at("ledger/.codex")); err == nil || len(u.wired("work/settings.json")) != 5 || !rpc.Running(u.Home) {
+	if _, err := os.Stat(u.at("ledger/.codex")); err == nil || len(u.wired("work/settings.json")) != 6 || !rpc.Running(u.Home) {
 		t.Error("uninstall --agent did too much or too little")
 	}
 	u.cli(2, "install", "--agent", "clod")
@@ -432,9 +432,12 @@ func TestInstalledHooksInAnAwkwardFolder(t *testing.T) {
 	}
 	timeouts := map[string]int{"claude": 5, "codex": 3, "gemini": 5000, "qwen": 5000, "copilot": 5, "cursor": 5}
 	for agent, file := range hookFiles {
-		hooks := u.wired(file[0])
+		hooks, events := u.wired(file[0]), 6
+		if agent == "cursor" { // it has no hook for failures
+			events = 5
+		}
 		for event, list := range hooks {
-			if got := list[0].Timeout + list[0].TimeoutSec; got != timeouts[agent] || len(hooks) != 5 {
+			if got := list[0].Timeout + list[0].TimeoutSec; got != timeouts[agent] || len(hooks) != events {
 				t.Errorf("%s %s: timeout %d, among %d events", agent, event, got, len(hooks))
 			}
 		}

@@ -82,7 +82,8 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 	if adjust := quirks[d.Name]; adjust != nil && !adjust(p, &event) {
 		return event, false
 	}
-	event.Passive = event.Passive || event.SubAgent || name == rpc.EventPrompt && d.Hooks.IgnoresPromptContext
+	event.Passive = event.Passive || event.SubAgent || name == rpc.EventPrompt && d.Hooks.IgnoresPromptContext ||
+		name == rpc.EventToolEnd && d.Hooks.IgnoresToolContext
 	// Of a sub-agent only the report is kept.
 	if name == rpc.EventToolStart || name == rpc.EventToolEnd {
 		return event, event.Tool != nil && !event.SubAgent
@@ -103,7 +104,7 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 		return nil
 	}
 	switch event.Name {
-	case rpc.EventSessionStart, rpc.EventPrompt:
+	case rpc.EventSessionStart, rpc.EventPrompt, rpc.EventToolEnd, rpc.EventToolFailure:
 		// Cutting would leave the history's frame open.
 		if result.Context != "" && len(result.Context) <= d.Hooks.MaxBytes {
 			return d.withNotice(d.contextReply(hookEvent, result.Context), result.Notice)

@@ -31,7 +31,7 @@ const (
 
 // Options are the surroundings of one hook call.
 type Options struct {
-	// Args are the flags, without the program's name: --agent, --event, --home, --version.
+	// Args are the flags, without the program's name: --agent, --event, --failures, --home, --version.
 	Args []string
 	// Stdin holds one payload. It need not end.
 	Stdin io.Reader
@@ -115,6 +115,7 @@ func readCall(opts Options) (c call, err error) {
 	flags.SetOutput(io.Discard)
 	agentFlag := flags.String("agent", agent.Claude, "")
 	eventFlag := flags.String("event", "", "")
+	failuresFlag := flags.Bool("failures", false, "")
 	homeFlag := flags.String("home", "", "")
 	flags.BoolVar(&c.showVersion, "version", false, "")
 	if err = flags.Parse(opts.Args); err == nil && c.showVersion {
@@ -143,6 +144,9 @@ func readCall(opts Options) (c call, err error) {
 	if c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, c.env)
+		if *failuresFlag && c.wanted && c.event.Name == rpc.EventToolEnd {
+			c.event.Name, c.wanted = rpc.EventToolFailure, c.dialect.mayHaveFailed(c.event.Tool)
+		}
 		c.event.Scripted = c.wanted && c.dialect.isScripted(c.event.Name, c.env, process.Caller())
 	}
 	return c, nil

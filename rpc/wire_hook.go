@@ -11,6 +11,8 @@ const (
 	EventStop         = "stop"
 	EventPreCompact   = "pre_compact"
 	EventSessionEnd   = "session_end"
+	// EventToolFailure only asks for a known fix. Unlike EventToolEnd, it is not stored.
+	EventToolFailure = "tool_failure"
 	// EventProbe only tests the path. The daemon does nothing with it.
 	EventProbe = "probe"
 )
@@ -36,7 +38,7 @@ type Event struct {
 	Prompt string `json:"prompt,omitempty"`
 	// Withheld marks a prompt that was submitted while capture was off.
 	Withheld bool `json:"withheld,omitempty"`
-	// Tool is the call that starts or ends.
+	// Tool is the call that starts, ends or fails.
 	Tool *ToolUse `json:"tool,omitempty"`
 	// Reply is the turn's final answer, at a stop.
 	Reply string `json:"reply,omitempty"`

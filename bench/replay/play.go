@@ -23,7 +23,8 @@ type row struct {
 	Start string `json:"start"`
 	Text  string `json:"text"`
 	// Given has the opening message of each memory that Text quotes.
-	Given []string `json:"given"`
+	Given    []string  `json:"given"`
+	Failures []failure `json:"failures,omitempty"`
 
 	candidates []yardstick.Candidate
 }
@@ -97,6 +98,9 @@ func (p player) playTurn(w *world.World, t turn) (r row, err error) {
 		if err := p.prompt(w, file, &r); err != nil {
 			return r, err
 		}
+	}
+	if r.Failures, err = p.sendFailures(w, file, lines.String()); err != nil {
+		return r, err
 	}
 	if err := cmp.Or(file.Append(lines.String()), settle(w)); err != nil || !compacted {
 		return r, err

@@ -62,6 +62,11 @@ type Hooks struct {
 
 	// Events are the names that install writes. Payloads may also use Claude Code's, or OtherEvents.
 	Events, OtherEvents Events
+	// FailureEvent is where the agent takes context after a failed command, if it does.
+	// If that event is for every call, ShellTools is a matcher that narrows it.
+	FailureEvent, ShellTools string
+	// HidesExitStatus is set if that event does not say whether a command failed.
+	HidesExitStatus bool
 	// OmitsEventName is set if a payload may not say which event it is for.
 	OmitsEventName bool
 	// ContextKey holds injected text. Without one, the answer has Claude Code's shape.
@@ -77,6 +82,8 @@ type Hooks struct {
 
 	// IgnoresPromptContext is set if the prompt hook cannot add to the conversation.
 	IgnoresPromptContext bool
+	// IgnoresToolContext is the same for the hooks after a call.
+	IgnoresToolContext bool
 	// NoStartAfterCompaction is set if no start hook follows a compaction.
 	NoStartAfterCompaction bool
 	// NamesTranscriptLate is set if there is a transcript even when a prompt's hook names none.

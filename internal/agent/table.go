@@ -30,6 +30,7 @@ var All = []Agent{
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+			FailureEvent:     "PostToolUseFailure",
 			StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
 		},
 		Scripts: Scripts{
@@ -53,6 +54,7 @@ var All = []Agent{
 				SessionStart: "SessionStart", Prompt: "UserPromptSubmit", Stop: "Stop", PreCompact: "PreCompact", SessionEnd: "SessionEnd",
 				ToolStart: "PreToolUse", ToolEnd: "PostToolUse",
 			},
+			FailureEvent: "PostToolUse", ShellTools: "Bash", HidesExitStatus: true,
 			MaxBytes: usualMaxBytes, Notices: MessageWithContext,
 		},
 		Scripts: Scripts{Args: []string{"exec", "e", "review"}},
@@ -68,6 +70,7 @@ var All = []Agent{
 				SessionStart: "SessionStart", Prompt: "BeforeAgent", Stop: "AfterAgent", PreCompact: "PreCompress", SessionEnd: "SessionEnd",
 				ToolStart: "BeforeTool", ToolEnd: "AfterTool",
 			},
+			FailureEvent: "AfterTool", ShellTools: "run_shell_command",
 			MaxBytes: 100_000, Notices: MessageWithContext, NoStartAfterCompaction: true,
 		},
 		Scripts: Scripts{
@@ -84,7 +87,7 @@ var All = []Agent{
 		Hooks: Hooks{
 			// Old versions count milliseconds, and new ones do for 1000 and over.
 			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageAtStop,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageAtStop, FailureEvent: "PostToolUseFailure",
 		},
 		Scripts: Scripts{
 			Package: "qwen-code", Args: []string{"-p", "--prompt"}, WithoutInterface: true,
@@ -103,6 +106,8 @@ var All = []Agent{
 			},
 			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes, Notices: ProgressAtStop,
 			NoStartAfterCompaction: true, NamesTranscriptLate: true,
+			// Its failure event does not fire for a command that exits badly.
+			FailureEvent: "PostToolUse", ShellTools: "Bash|bash|powershell",
 		},
 		Scripts: Scripts{
 			Package: "copilot", Args: []string{"-p", "--prompt"}, AppArgs: []string{"--acp", "--headless", "--server"}, WithoutInterface: true,
@@ -121,7 +126,7 @@ var All = []Agent{
 			},
 			OtherEvents:    Events{Stop: "afterAgentResponse"},
 			OmitsEventName: true, ContextKey: "additional_context", FollowUpKey: "followup_message", MaxBytes: usualMaxBytes,
-			IgnoresPromptContext: true,
+			IgnoresPromptContext: true, IgnoresToolContext: true,
 		},
 		Scripts: Scripts{Package: "cursor-agent", Args: []string{"-p", "--print"}},
 		Servers: Servers{UserFile: "mcp.json", ProjectFile: ".cursor/mcp.json", Type: "stdio"},

@@ -34,6 +34,9 @@ func printUsage(c *invocation, u rpc.UsageResult) {
 		// This comes last, and even if there were no prompts.
 		defer row("Handoffs", "%s, of about %s in all", term.Number(u.Handoffs), term.Count(u.HandoffTokens, "token"))
 	}
+	if n := u.Outcomes["fix"]; n > 0 {
+		defer row("Fixes", "%s, after failed calls", term.Number(n))
+	}
 	if u.Prompts == 0 && !u.Since.IsZero() {
 		c.out.Printf("No prompts since %s.\n", u.Since.Local().Format("2006-01-02 15:04"))
 		return

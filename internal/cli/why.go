@@ -79,6 +79,9 @@ func printRecallLog(c *invocation, params rpc.RecallLogParams) error {
 			if len(prompt.Given) > 0 {
 				result = c.out.Paint(term.Green, "given "+term.Count(prompt.Tokens, "token"))
 			}
+			if prompt.Outcome == "fix" {
+				result += " after a failed call"
+			}
 			facts := joinFacts(term.Age(prompt.Time, time.Now()), plain.Line(prompt.Agent), term.Path(prompt.Project))
 			c.out.Printf("%s  %s  %s\n", c.out.Paint(term.Bold, facts), result, c.out.Paint(term.Dim, fmt.Sprintf("%.1f ms", prompt.Milliseconds)))
 			if prompt.Fallback != "" {

@@ -44,7 +44,7 @@ func TestFindHome(t *testing.T) {
 
 func TestDefaultsThenFileThenEnvironment(t *testing.T) {
 	home := newHome(t)
-	want := Settings{SaveInterval: 15, SaveMode: "ask", AutoRecall: true, AutoRecallK: 3, AutoRecallScope: "project", AutoRecallBytes: 2000, ShowRecall: true, Embedder: "none"}
+	want := Settings{SaveInterval: 15, SaveMode: "ask", AutoRecall: true, AutoRecallK: 3, AutoRecallScope: "project", AutoRecallBytes: 2000, ShowRecall: true, FailureRecall: true, Embedder: "none"}
 	if got, err := Load(home); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("no file: %+v, %v", got, err)
 	}

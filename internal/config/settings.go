@@ -26,6 +26,7 @@ type Settings struct {
 	AutoRecallScope string
 	AutoRecallBytes int
 	ShowRecall      bool
+	FailureRecall   bool
 	// Embedder is "none", "local" or "openai".
 	Embedder      string
 	EmbedderURL   string
@@ -54,6 +55,7 @@ func (s *Settings) keys() []key {
 		choice("auto_recall_scope", &s.AutoRecallScope, "project", "all"),
 		number("auto_recall_bytes", &s.AutoRecallBytes, 2000, 500, 9000),
 		boolean("show_recall", &s.ShowRecall, true),
+		boolean("failure_recall", &s.FailureRecall, true),
 		choice("embedder", &s.Embedder, "none", "local", "openai"),
 		text("embedder_url", &s.EmbedderURL, 2000),
 		text("embedder_model", &s.EmbedderModel, 2000),

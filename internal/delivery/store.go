@@ -25,6 +25,9 @@ const (
 // Store is the only way into the spool. It writes what stays true of an event once
 // nobody waits for an answer, under the rules that the daemon would apply.
 func Store(home string, event rpc.Event, settings config.Settings) error {
+	if event.Name == rpc.EventToolFailure {
+		return nil // it is only a question
+	}
 	redactor := redact.New(settings.RedactPatterns)
 	location, markerErr := project.Find(event.Cwd) // what a broken marker does say still counts
 	if location.Disabled || project.Excluded(settings.Exclude, location) != "" || len(event.TranscriptPath)+len(event.Cwd) > maxPathBytes {

@@ -115,7 +115,7 @@ func environment(caller []string) []string {
 		name, value, _ := strings.Cut(pair, "=")
 		name = strings.ToUpper(name)
 		switch {
-		case strings.HasPrefix(name, "AFORESAID_SAVE_"), strings.HasPrefix(name, "AFORESAID_AUTO_RECALL"), name == "AFORESAID_SHOW_RECALL":
+		case strings.HasPrefix(name, "AFORESAID_SAVE_"), strings.HasPrefix(name, "AFORESAID_AUTO_RECALL"), name == "AFORESAID_SHOW_RECALL", name == "AFORESAID_FAILURE_RECALL":
 			// Each hook call brings its own. Inherited, they would override
 			// config.toml for every agent until the daemon stops.
 			continue

@@ -23,6 +23,11 @@ var actions = map[transcript.Action]string{
 	transcript.ActionEdit: store.ActionEdit,
 }
 
+// EntryOf returns a hook's call in the shape of a stored one, to compare the two. It is not redacted.
+func EntryOf(call, result transcript.Entry) store.Entry {
+	return store.Entry{Role: store.RoleTool, Tool: call.Tool, Action: actions[call.Action], Input: call.Text, Text: result.Text}
+}
+
 // withShellFiles adds the files that a command plainly reads or writes.
 func withShellFiles(files []string, command string) []string {
 	read, written := shell.Files(command)

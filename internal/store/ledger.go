@@ -132,5 +132,5 @@ func (v View) UseTotals(since time.Time) ([]UseTotal, error) {
 
 // Latencies lists how long each use since a time took, shortest first.
 func (v View) Latencies(since time.Time) ([]time.Duration, error) {
-	return list(v.conn, column[time.Duration], "SELECT micros * 1000 FROM uses WHERE time >= ? AND outcome <> 'handoff' ORDER BY micros", since.UnixMilli())
+	return list(v.conn, column[time.Duration], "SELECT micros * 1000 FROM uses WHERE time >= ? AND outcome NOT IN ('handoff', 'fix') ORDER BY micros", since.UnixMilli())
 }

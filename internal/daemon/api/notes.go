@@ -99,7 +99,7 @@ func (a Notes) getHandoff(ctx context.Context, p rpc.HandoffParams) (rpc.Handoff
 	if err != nil {
 		return rpc.HandoffResult{}, err
 	}
-	h, err := handoff.For(ctx, a.DB, p.Cwd, asker)
+	h, err := handoff.For(ctx, a.DB, p.Cwd, asker, "")
 	return rpc.HandoffResult{Text: h.Text, Agent: h.From.Agent, SessionID: h.From.ID, Updated: h.From.Updated, Running: h.Running, Explicit: h.Explicit}, err
 }
 

@@ -51,7 +51,9 @@ func (a Usage) usage(ctx context.Context, p rpc.UsageParams) (rpc.UsageResult, e
 				continue
 			}
 			result.Outcomes[total.Outcome] = total.Uses
-			result.Prompts += total.Uses
+			if total.Outcome != store.UseFix {
+				result.Prompts += total.Uses
+			}
 			result.Memories += total.Memories
 			result.TokensInjected += tokens(total.Bytes)
 			result.TokensDrawnFrom += tokens(total.SourceBytes)
@@ -117,7 +119,7 @@ func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 
 // exchangeOf goes by the time, since a hook is not told the id of its message.
 func exchangeOf(v store.View, use store.Use) (store.Memory, error) {
-	if use.Outcome == store.UseHandoff {
+	if use.Outcome == store.UseHandoff || use.Outcome == store.UseFix {
 		return store.Memory{}, nil
 	}
 	num, err := v.ExchangeNear(use.Session, use.Time, 10*time.Second)

@@ -47,7 +47,7 @@ func (h *Handler) capture(ctx context.Context, event rpc.Event, spooled bool) (*
 		return c, nil
 	case c.clearsContext():
 		return c, h.noteCompaction(ctx, c)
-	case c.Name == rpc.EventSessionStart:
+	case c.Name == rpc.EventSessionStart, c.Name == rpc.EventToolFailure:
 		return c, nil
 	}
 	if !spooled && !c.hasTranscript && delivery.Spool(h.Home.String()).Depth() > 0 {

@@ -23,6 +23,8 @@ type given struct {
 	handedOver store.Session
 	restored   bool
 	recalled   []string
+	// remedy is the command of a known fix.
+	remedy string
 }
 
 // notice returns the line that tells the person what the agent was given, or "".
@@ -46,6 +48,9 @@ func (h *Handler) notice(ctx context.Context, c *call, answer Answer) string {
 }
 
 func (h *Handler) describeGiven(ctx context.Context, c *call) string {
+	if c.given.remedy != "" {
+		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.Cut(plain.Line(c.given.remedy), titleBytes), c.given.recalled[0])
+	}
 	var parts []string
 	if c.given.restored {
 		parts = append(parts, "restored this session's working state")

@@ -21,7 +21,11 @@ func (h *Handler) startSession(ctx context.Context, c *call) (frame string, err 
 	if err := h.Writer.MarkEnded(ctx, c.session, time.Time{}); err != nil {
 		return "", err
 	}
-	found, err := handoff.For(ctx, h.DB, c.Cwd, c.session)
+	warnings, err := h.recurringFailures(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	found, err := handoff.For(ctx, h.DB, c.Cwd, c.session, warnings)
 	// A resumed session knows more than any that stopped before it did.
 	stale := c.session.Num != 0 && c.Source != "clear" && !found.From.Updated.After(c.session.Updated) && !found.Explicit
 	if found.Text == "" || stale || err != nil {

@@ -103,6 +103,8 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 		answer.Context, err = h.startSession(ctx, c)
 	case rpc.EventPrompt:
 		answer, err = h.answerPrompt(ctx, c)
+	case rpc.EventToolEnd, rpc.EventToolFailure:
+		answer.Context, err = h.answerFailure(ctx, c)
 	case rpc.EventStop:
 		answer.SaveRequest, err = h.decideSave(ctx, c)
 	}
@@ -122,7 +124,7 @@ func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*
 	if c.TranscriptPath != "" {
 		h.Watch(c.TranscriptPath)
 		// A person is waiting for the others, and they need nothing new from the file.
-		if spooled || c.clearsContext() || c.Name != rpc.EventPrompt && c.Name != rpc.EventSessionStart {
+		if spooled || c.clearsContext() || c.Name != rpc.EventPrompt && c.Name != rpc.EventSessionStart && c.Name != rpc.EventToolFailure {
 			c.readErr = h.Writer.Sync(ctx, c.TranscriptPath)
 		}
 	}

@@ -9,10 +9,13 @@ import (
 
 // hookCommand returns a call of the stub that succeeds in silence if the stub is
 // gone. Gemini CLI would otherwise drop every prompt.
-func hookCommand(a agent.Agent, sh agent.Shell, stub, home, event string) string {
+func hookCommand(a agent.Agent, sh agent.Shell, stub, home, event string, onlyFailures bool) string {
 	call := quote(sh, stub) + " --agent " + a.Name + " --home " + quote(sh, home)
 	if a.Hooks.OmitsEventName {
 		call += " --event " + event
+	}
+	if onlyFailures {
+		call += " " + failuresFlag
 	}
 	if sh == agent.POSIX {
 		return call + " 2>/dev/null || true"
@@ -21,6 +24,8 @@ func hookCommand(a agent.Agent, sh agent.Shell, stub, home, event string) string
 }
 
 const (
+	// failuresFlag has the stub pass on only a call that failed, and store none.
+	failuresFlag     = "--failures"
 	powerShellPrefix = "try { & "
 	// PowerShell takes curly quotes for straight ones.
 	powerShellQuotes = "'‘’‚‛"

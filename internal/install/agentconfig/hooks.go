@@ -12,6 +12,7 @@ import (
 // handler is a hook as we write it, in any layout.
 type handler struct {
 	Name       string `json:"name,omitempty"`
+	Matcher    string `json:"matcher,omitempty"`
 	Type       string `json:"type,omitempty"`
 	Command    string `json:"command,omitempty"`
 	Bash       string `json:"bash,omitempty"`
@@ -21,8 +22,10 @@ type handler struct {
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 }
 
-func newHandler(a agent.Agent, opts Options, event string) handler {
-	command := func(sh agent.Shell) string { return hookCommand(a, sh, opts.Stub, opts.Home.String(), event) }
+func newHandler(a agent.Agent, opts Options, event string, onlyFailures bool) handler {
+	command := func(sh agent.Shell) string {
+		return hookCommand(a, sh, opts.Stub, opts.Home.String(), event, onlyFailures)
+	}
 	if a.Hooks.Layout == agent.PerShell {
 		return handler{Type: "command", TimeoutSec: a.Hooks.Timeout, Bash: command(agent.POSIX), PowerShell: command(agent.PowerShell)}
 	}
@@ -48,6 +51,8 @@ type entry struct {
 	group, index int
 	// filtered is set if the group has a matcher.
 	filtered bool
+	// onlyFailures is set if it asks for known fixes, and is no tool hook.
+	onlyFailures bool
 }
 
 func (s *settings) isGrouped() bool { return s.agent.Hooks.Layout == agent.Grouped }
@@ -67,6 +72,7 @@ func (s *settings) hooks() (found []entry) {
 	add := func(e entry) {
 		e.Command = e.node.Key(key).Text()
 		e.Stub, e.Home = parseCommand(e.Command)
+		e.onlyFailures = slices.Contains(splitWords(e.Command), failuresFlag)
 		if e.Stub != "" {
 			found = append(found, e)
 		}
@@ -122,21 +128,25 @@ func (s *settings) addHooks(opts Options) error {
 		return err
 	}
 	events, toolEvents := s.agent.Hooks.Events.Session(), s.agent.Hooks.Events.Tools()
-	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(toolEvents, e.Event) })
+	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(toolEvents, e.Event) && !e.onlyFailures })
+	failureEvent := "" // tool hooks do its work too
 	if opts.ToolHooks == nil && hadTools || opts.ToolHooks != nil && *opts.ToolHooks {
 		events = append(events, toolEvents...)
+	} else if failureEvent = s.agent.Hooks.FailureEvent; failureEvent != "" {
+		events = append(events, failureEvent)
 	}
 	hooked := map[string]bool{}
 	err := s.removeHooks(func(e entry) bool {
-		surplus := hooked[e.Event] || !slices.Contains(events, e.Event)
-		hooked[e.Event] = true
+		// The two kinds differ in their matcher too, so one is not changed into the other.
+		surplus := hooked[e.Event] || !slices.Contains(events, e.Event) || e.onlyFailures != (e.Event == failureEvent)
+		hooked[e.Event] = hooked[e.Event] || !surplus
 		return surplus
 	})
 	if err != nil {
 		return err
 	}
 	for _, e := range s.hooks() {
-		h := newHandler(s.agent, opts, e.Event)
+		h := newHandler(s.agent, opts, e.Event, e.onlyFailures)
 		if err := errors.Join(update(e.node.Key("command"), h.Command), update(e.node.Key("bash"), h.Bash), update(e.node.Key("powershell"), h.PowerShell)); err != nil {
 			return err
 		}
@@ -150,15 +160,27 @@ func (s *settings) addHooks(opts Options) error {
 		if hooked[event] {
 			continue
 		}
-		var item any = newHandler(s.agent, opts, event)
-		if s.isGrouped() {
-			item = map[string][]any{"hooks": {item}}
-		}
-		if err := s.doc.Root().Key("hooks").Key(event).Append(item); err != nil {
+		if err := s.doc.Root().Key("hooks").Key(event).Append(s.newItem(opts, event, event == failureEvent)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// newItem returns an element of an event's list.
+func (s *settings) newItem(opts Options, event string, onlyFailures bool) any {
+	h, matcher := newHandler(s.agent, opts, event, onlyFailures), ""
+	if onlyFailures {
+		matcher = s.agent.Hooks.ShellTools
+	}
+	if !s.isGrouped() {
+		h.Matcher = matcher
+		return h
+	}
+	return struct {
+		Matcher string    `json:"matcher,omitempty"`
+		Hooks   []handler `json:"hooks"`
+	}{matcher, []handler{h}}
 }
 
 // removeHooks removes the chosen hooks, and the containers that this leaves empty,

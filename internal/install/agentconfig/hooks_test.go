@@ -63,7 +63,7 @@ func TestCommandsAreReadBack(t *testing.T) {
 	for _, name := range []string{"Jo O'Neil & 50%", `a"b $HOME ${x} $`, "it’s `x`; é 日本"} {
 		stub, home := filepath.FromSlash("/"+name+"/aforesaid-hook"), filepath.FromSlash("/"+name)
 		for _, sh := range []agent.Shell{agent.POSIX, agent.PowerShell} {
-			command := hookCommand(agent.Find("cursor"), sh, stub, home, "stop")
+			command := hookCommand(agent.Find("cursor"), sh, stub, home, "stop", false)
 			if gotStub, gotHome := parseCommand(command); gotStub != stub || gotHome != home {
 				t.Errorf("%s names %q and %q", command, gotStub, gotHome)
 			}
@@ -98,7 +98,7 @@ func TestAHookKeepsItsPlaceAndLosesItsTwin(t *testing.T) {
 	opts, file := sandbox(t, "codex")
 	write(t, file, `{"hooks":{"Stop":[{"hooks":[{"command":"/old/aforesaid-hook","timeout":9},{"command":"theirs"}]},{"hooks":[{"command":"aforesaid-hook"}]}]}}`)
 	apply(t, Install(opts))
-	if hooks := inspect(opts.Home, file).Hooks; len(hooks) != 5 || hooks[0].Stub != opts.Stub || !strings.Contains(read(file), `"timeout":9},{"command":"theirs"}]}],`) {
+	if hooks := inspect(opts.Home, file).Hooks; len(hooks) != 6 || hooks[0].Stub != opts.Stub || !strings.Contains(read(file), `"timeout":9},{"command":"theirs"}]}],`) {
 		t.Errorf("got %s", read(file))
 	}
 	apply(t, Uninstall(Options{Home: opts.Home}))

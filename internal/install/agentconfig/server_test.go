@@ -63,7 +63,7 @@ func TestEachAgentGetsTheServerInItsOwnFile(t *testing.T) {
 		}
 		opts.Project, opts.NoServer = "", true
 		apply(t, Install(opts))
-		if report := inspect(opts.Home, hooks); report.Server.isOurs() || len(report.Hooks) != 5 {
+		if report := inspect(opts.Home, hooks); report.Server.isOurs() || len(report.Hooks) < 5 || len(report.Missing) > 0 {
 			t.Errorf("without the server: %+v", report)
 		}
 		apply(t, Uninstall(Options{Home: opts.Home}))

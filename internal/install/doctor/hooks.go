@@ -56,6 +56,12 @@ func (c *checker) installCommand(report agentconfig.Report) string {
 	return install
 }
 
+// isOlder reports hooks that were installed before there was one for failures.
+func isOlder(report agentconfig.Report) bool {
+	event := report.Agent.Hooks.FailureEvent
+	return event != "" && !slices.ContainsFunc(report.Hooks, func(h agentconfig.Hook) bool { return h.Event == event })
+}
+
 func (c *checker) checkAgent(ctx context.Context, report agentconfig.Report, anyHooks bool) {
 	const name = "hooks"
 	install := c.installCommand(report)
@@ -82,6 +88,8 @@ func (c *checker) checkAgent(ctx context.Context, report agentconfig.Report, any
 		return
 	case len(report.Missing) > 0:
 		c.fail(name, strings.Join(report.Missing, ", ")+" missing from "+report.File, reinstall)
+	case isOlder(report):
+		c.warn(name, "those in "+report.File+" lack "+report.Agent.Hooks.FailureEvent+", so a failed command is told no known fix", reinstall)
 	}
 
 	// An agent's hooks tend to fail alike, and are reported together.

@@ -97,9 +97,12 @@ type Handoff struct {
 }
 
 // For describes the last work in dir's project, for the given session or
-// the zero Session. Reading it uses nothing up.
-func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Handoff, error) {
-	limit := MaxBytes - len(ownoutput.Frame(""))
+// the zero Session. It ends with ending, within the same budget. Reading it uses nothing up.
+func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending string) (Handoff, error) {
+	if ending != "" {
+		ending = "\n\n" + ending
+	}
+	limit := MaxBytes - len(ownoutput.Frame(ending))
 	return store.Read(ctx, db, func(v store.View) (h Handoff, err error) {
 		if h.Project, err = registry.Of(v, dir, to); h.Project == 0 || err != nil {
 			return h, err
@@ -141,7 +144,7 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session) (Hando
 			heading := describeSession(from, endingBranch(latest), h.Running, now)
 			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(recent)-4))
 		}
-		h.Text = strings.TrimSpace(strings.Join(append(parts, recent), "\n\n"))
+		h.Text = strings.TrimSpace(strings.Join(append(parts, recent), "\n\n") + ending)
 		return h, nil
 	})
 }

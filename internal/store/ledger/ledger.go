@@ -47,7 +47,7 @@ func (l *Ledger) View(ctx context.Context, read func(store.View) error) error {
 
 // Record has complete fill in a use, knowing the memories that its session has
 // been given since it last compacted. Calls take turns, so two hooks for one
-// prompt cannot both give the same memory.
+// prompt cannot both give the same memory. A use left without an outcome is dropped.
 func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, had store.Had)) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -67,7 +67,7 @@ func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *s
 		}
 	}
 	complete(&use, had)
-	if len(l.unwritten) < mostUnwritten {
+	if use.Outcome != "" && len(l.unwritten) < mostUnwritten {
 		l.unwritten = append(l.unwritten, use)
 	}
 	l.wake.Send()

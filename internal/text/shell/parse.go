@@ -25,11 +25,13 @@ const (
 // A step is one simple command.
 type step struct {
 	place
-	args    []string // unquoted, from the program on, without wrappers such as env
-	text    string   // as typed, without redirections
-	dir     string   // relative to where the command began, or absolute
-	stashed bool     // it runs between "git stash" and "git stash pop"
-	inputs  []string // of < redirections
+	args     []string // unquoted, from the program on, without wrappers such as env
+	text     string   // as typed, without redirections
+	dir      string   // relative to where the command began, or absolute
+	stashed  bool     // it runs between "git stash" and "git stash pop"
+	inputs   []string // of < redirections
+	typed    []string // the words of text
+	declared []string // the statements such as export that come just before it
 }
 
 // A place is what the surrounding syntax does with a step's status and output.
@@ -65,6 +67,7 @@ type reader struct {
 	dir               string
 	errexit, pipefail bool
 	depth             int
+	declared          []string // since the last step
 	failed            bool
 }
 
@@ -164,6 +167,7 @@ func (r *reader) statement(statement *syntax.Stmt, at place) []*step {
 	case *syntax.FuncDecl:
 	case *syntax.DeclClause:
 		r.substitutions(command, at)
+		r.declared = append(r.declared, r.typed(command))
 	default: // loops and conditions, whose parts may run many times or never
 		dir := r.dir
 		syntax.Walk(command, func(node syntax.Node) bool {
@@ -254,7 +258,10 @@ func (r *reader) call(call *syntax.CallExpr, at place, inputs []string) {
 	for _, word := range call.Args {
 		typed = append(typed, r.typed(word))
 	}
-	s.text = strings.Join(typed, " ")
+	s.text, s.typed = strings.Join(typed, " "), typed
+	if !at.captured {
+		s.declared, r.declared = r.declared, nil
+	}
 	switch s.program() {
 	case "cd", "pushd", "popd":
 		r.dir = expansion

@@ -16,7 +16,7 @@ import { emptyState } from '../parts/states.js';
 function servedRow(served) {
   const { exchange, session_id, agent } = served;
   const href = exchange ? hitLink(exchange) : link('session', { id: session_id, agent });
-  const unnamed = served.outcome === 'handoff' ? 'A session started' : 'A prompt that is not stored';
+  const unnamed = { handoff: 'A session started', fix: 'A call failed' }[served.outcome] ?? 'A prompt that is not stored';
   return h('div', { class: 'row served' },
     h('a', { 'class': exchange ? 'title' : 'title muted', href, 'data-item': true, 'dir': 'auto' }, exchange?.title ?? unnamed),
     h('div', { class: 'row-foot' },

@@ -1,0 +1,95 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"aforesaid/internal/text/pattern"
+)
+
+// A Step is one simple command of a command line.
+type Step struct {
+	Text  string   // as typed, without redirections
+	Words []string // as typed, with assignments and wrappers
+	// Program is the one that the wrappers run.
+	Program string
+	// Looks is set if it changes nothing, and Verifies if it is a check other than a build.
+	Looks, Verifies bool
+	// Prepares is set if it changes the folder or the variables of the steps after it.
+	Prepares bool
+	// Writes is set if it plainly writes to a file.
+	Writes bool
+	// Input is the Text of the step whose output it reads.
+	Input string
+	// Destructive is set if it may lose data, reach past a safeguard, or run what cannot be seen.
+	Destructive bool
+}
+
+// Steps returns the steps of a command in order, without those in substitutions.
+// It returns none for a command that cannot be read.
+func Steps(command string) (found []Step) {
+	steps, _ := parse(command)
+	// A step's text includes its substitutions, which come before it.
+	hidesHarm := false
+	for _, s := range steps {
+		if hidesHarm = hidesHarm || destroys(s); s.captured {
+			continue
+		}
+		for _, text := range s.declared {
+			found = append(found, Step{Text: text, Words: strings.Fields(text), Program: "export", Prepares: true, Destructive: hidesHarm})
+		}
+		t, isCheck := toolOf(s.args)
+		step := Step{
+			Text: s.text, Words: s.typed, Program: s.program(), Verifies: isCheck && t.job != build, Destructive: hidesHarm,
+			Prepares: among(s.program(), "cd pushd source . unset nvm"),
+			Writes: among(s.program(), "sed yq perl awk") && editsInPlace(s.args[1:]) || among(s.program(), "cat echo printf") &&
+				slices.ContainsFunc(s.outputs, func(file string) bool { return !strings.HasPrefix(file, "/dev/") }),
+		}
+		step.Looks = looks(s) && !step.Prepares || hasFlag(s.args, "--help --version --dry-run")
+		if s.piped && len(found) > 0 {
+			step.Input = found[len(found)-1].Text
+		}
+		found, hidesHarm = append(found, step), false
+	}
+	return found
+}
+
+// harmful matches a word that names harm, whichever program it is given to.
+var harmful = pattern.Lazy(`(?i)(?:^|[^a-z])(?:rm|rmi|rmdir|del|delete|remove|unlink|shred|erase|wipe|purge|prune|drop|dropdb|truncate|flush(?:all|db)?|destroy|reset|` +
+	`clean|uninstall|kill|pkill|killall|taskkill|force|overwrite|rimraf|rmtree|sudo|doas|mkfs|reboot|shutdown|insecure|no-verify|no-gpg-sign|` +
+	`break-system-packages|accept-data-loss|auto-approve|hookspath|husky=0|reject_unauthorized|ssl_?verify|ssl_no_verify)(?:$|[^a-z])`)
+
+// NamesHarm reports whether text has a word such as "delete" or "force".
+func NamesHarm(text string) bool { return harmful().MatchString(text) }
+
+// destroys errs towards yes: a fix that is left out costs little.
+func destroys(s *step) bool {
+	if len(s.args) == 0 {
+		return false
+	}
+	args := s.args[1:]
+	short := func(letters string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return hasShortFlag(arg, letters) })
+	}
+	switch verb, rest := gitVerb(s); {
+	case NamesHarm(s.text), strings.HasPrefix(s.text, "SKIP="):
+		return true
+	case verb == "checkout":
+		return short("fB") || !hasFlag(rest, "-b") && (hasFlag(rest, "-- --ours --theirs") || slices.ContainsFunc(rest, func(arg string) bool { return strings.Contains(arg, ".") }))
+	case verb == "push":
+		return short("fd") || hasFlag(rest, "--mirror") || slices.ContainsFunc(rest, func(arg string) bool { return strings.IndexAny(arg, "+:") == 0 })
+	case verb != "":
+		return !looks(s) && (among(verb, "restore stash rebase filter-branch filter-repo update-ref gc") ||
+			hasFlag(rest, "--amend --abort --discard-changes") || slices.ContainsFunc(rest, func(arg string) bool { return hasShortFlag(arg, "fDMCn") || arg == "-d" }))
+	}
+	switch program := s.program(); {
+	case among(program, "sh bash zsh python python3 node"):
+		return s.piped
+	case among(program, "chmod chown"):
+		return short("R") || slices.Contains(args, "777")
+	case program == "curl":
+		return short("k")
+	default:
+		return among(program, "dd mv eval fuser") || hasFlag(args, "down publish deploy apply")
+	}
+}
