@@ -6,13 +6,14 @@ import (
 	"testing"
 )
 
+const tallyScript = "#!/bin/sh\n[ \"$1\" != --json ] || { echo \"error: unknown option '--json'\" >&2; exit 2; }\necho 42\n"
+
 func TestAFixFromAnotherAgentArrivesAfterAFailedCommand(t *testing.T) {
-	const tally = "#!/bin/sh\n[ \"$1\" != --json ] || { echo \"error: unknown option '--json'\" >&2; exit 2; }\necho 42\n"
 	const wrong, right, fix = "./tally --json sum", "./tally --format=json sum", "This worked instead"
 	for i, a := range agents {
 		t.Run(a.name, func(t *testing.T) {
 			u := newUser(t)
-			u.must(os.WriteFile(filepath.Join(u.Dir, "tally"), []byte(tally), 0o700))
+			u.must(os.WriteFile(filepath.Join(u.Dir, "tally"), []byte(tallyScript), 0o700))
 			other := agents[(i+1)%len(agents)]
 			u.open(other).send("Add up the invoices.", other.shell(wrong), other.shell(right))
 			u.retry("the fix", func() bool {

@@ -18,11 +18,12 @@ import (
 	"aforesaid/rpc"
 )
 
-// A user has the three agents and one project, and has run `aforesaid install`.
+// A user has the agents and one project, and has run `aforesaid install`.
 type user struct {
 	*world.World
 	t        *testing.T
 	programs string
+	modelURL string
 	model    *model
 	sessions []*session
 }
@@ -37,6 +38,7 @@ func newUser(t *testing.T) *user {
 	u := &user{World: world.For(t), t: t, programs: filepath.Join(prefix, "node_modules", ".bin"), model: &model{}}
 	server := httptest.NewServer(u.model)
 	t.Cleanup(server.Close)
+	u.modelURL = server.URL
 
 	node, err := exec.LookPath("node")
 	u.must(err)

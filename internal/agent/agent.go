@@ -133,6 +133,8 @@ const (
 	Flat
 	// PerShell is Flat, with "bash" and "powershell" in place of "command".
 	PerShell
+	// Extension is a TypeScript file of ours that calls the stub, for an agent with neither hooks nor MCP.
+	Extension
 )
 
 // A Shell runs hook commands.
@@ -202,6 +204,9 @@ func Installable() []Agent {
 
 // HasHooks is false for an agent whose transcripts are all that we use.
 func (a Agent) HasHooks() bool { return a.Hooks.UserFile != "" }
+
+// TakesServers reports whether the agent can be given an MCP server.
+func (a Agent) TakesServers() bool { return a.Hooks.Layout != Extension }
 
 // Session lists the events that install always hooks.
 func (e Events) Session() []string {

@@ -136,7 +136,11 @@ var All = []Agent{
 		Folders: Folders{
 			Config: ".pi/agent", ConfigVar: "PI_CODING_AGENT_DIR", Transcripts: []string{"sessions"}, TranscriptsVar: "PI_CODING_AGENT_SESSION_DIR",
 		},
-		Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes},
+		Hooks: Hooks{
+			UserFile: "extensions/aforesaid.ts", ProjectFile: ".pi/extensions/aforesaid.ts", FileIsOurs: true, Layout: Extension, WindowsShell: PowerShell,
+			Events:       Events{SessionStart: "SessionStart", Prompt: "UserPromptSubmit", SessionEnd: "SessionEnd"},
+			FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+		},
 	},
 	{Name: Generic, Title: "generic", Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes}},
 }

@@ -62,6 +62,9 @@ func (s *settings) hooks() (found []entry) {
 	if !s.hasHooks {
 		return nil
 	}
+	if s.extension != nil {
+		return s.extension.hooks(s.agent)
+	}
 	key := "command"
 	if s.agent.Hooks.Layout == agent.PerShell {
 		key = "bash"
@@ -99,6 +102,9 @@ func (s *settings) hooks() (found []entry) {
 
 // checkHooks refuses a file in which the agent would not find added hooks.
 func (s *settings) checkHooks() error {
+	if s.extension != nil {
+		return s.extension.check()
+	}
 	root := s.doc.Root()
 	rules := s.agent.Hooks
 	for _, key := range root.Keys() {
@@ -126,6 +132,9 @@ func (s *settings) checkHooks() error {
 func (s *settings) addHooks(opts Options) error {
 	if err := s.checkHooks(); err != nil {
 		return err
+	}
+	if s.extension != nil {
+		return s.extension.write(opts)
 	}
 	events, toolEvents := s.agent.Hooks.Events.Session(), s.agent.Hooks.Events.Tools()
 	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(toolEvents, e.Event) && !e.onlyFailures })

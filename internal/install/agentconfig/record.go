@@ -30,7 +30,10 @@ type record struct {
 	Dirs    []string `json:"dirs,omitempty"`
 }
 
-func (r record) holdsServer() bool { return r.ServerOnly || agent.Find(r.Agent).Servers.UserFile == "" }
+func (r record) holdsServer() bool {
+	a := agent.Find(r.Agent)
+	return a.TakesServers() && (r.ServerOnly || a.Servers.UserFile == "")
+}
 
 func loadRecords(home paths.Home) (records []record) {
 	if disk.ReadJSON(home.Path(paths.AgentConfigRecord), &records) != nil {

@@ -15,13 +15,18 @@ type settings struct {
 	agent    agent.Agent
 	hasHooks bool
 	servers  serverList // nil if they are in another file
-	// Either doc or toml is set. original is doc without us, and empty if that is unknown.
+	// One of doc, toml and extension is set. original is doc without us, and empty if that is unknown.
 	doc, original *jsonedit.Doc
 	toml          *tomlServers
+	extension     *extension
 }
 
 func parseSettings(r record, data, original []byte) (s *settings, err error) {
 	s = &settings{agent: agent.Find(r.Agent), hasHooks: !r.ServerOnly}
+	if s.agent.Hooks.Layout == agent.Extension {
+		s.extension = &extension{r.File, string(data)}
+		return s, nil
+	}
 	if filepath.Ext(r.File) == ".toml" {
 		s.toml, err = parseTOML(r.File, data)
 		s.servers = s.toml
@@ -37,6 +42,9 @@ func parseSettings(r record, data, original []byte) (s *settings, err error) {
 }
 
 func (s *settings) bytes() []byte {
+	if s.extension != nil {
+		return []byte(s.extension.text)
+	}
 	if s.toml != nil {
 		return s.toml.bytes()
 	}
@@ -45,8 +53,8 @@ func (s *settings) bytes() []byte {
 
 // isBlank reports whether the file says nothing that a user could miss.
 func (s *settings) isBlank() bool {
-	if s.toml != nil {
-		return strings.TrimSpace(s.toml.text) == ""
+	if s.doc == nil {
+		return strings.TrimSpace(string(s.bytes())) == ""
 	}
 	keys := s.doc.Root().Keys()
 	return !s.doc.Root().HasComments() && (len(keys) == 0 || !s.isGrouped() && slices.Equal(keys, []string{"version"}))
@@ -92,6 +100,12 @@ func (s *settings) add(opts Options) error {
 
 // remove takes out our entries for the chosen homes.
 func (s *settings) remove(chosen func(home string) bool) error {
+	if s.extension != nil {
+		if at := s.extension.installed(); at.Stub != "" && chosen(at.Home) {
+			s.extension.text = ""
+		}
+		return nil
+	}
 	if cli, home := s.server().Paths(); cli != "" && chosen(home) {
 		if err := s.servers.remove(); err != nil {
 			return err

@@ -23,7 +23,7 @@ func (c *checker) checkServers(ctx context.Context, reports []agentconfig.Report
 		server := report.Server
 		reinstall := "Run '" + c.installCommand(report) + "'."
 		cli, home := server.Paths()
-		expected := len(report.Hooks) > 0 && report.OtherHome == "" && !record.NoMCP
+		expected := len(report.Hooks) > 0 && report.OtherHome == "" && !record.NoMCP && report.Agent.TakesServers()
 		c.forAgent(report.Agent.Name, func() {
 			switch {
 			case cli == "" && !expected:
