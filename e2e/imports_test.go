@@ -22,7 +22,7 @@ var layers = []string{
 	"internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
 	"rpc internal/store internal/config internal/project",
 	"internal/cli/term internal/project/registry internal/daemon/api/openrpc",
-	"internal/recall/indexer internal/recall/handoff internal/recall/fixes internal/memory/policy internal/memory/tombstone internal/store/ledger internal/install/agentconfig internal/delivery",
+	"internal/recall/indexer internal/recall/handoff internal/recall/fixes internal/rules internal/memory/policy internal/memory/tombstone internal/store/ledger internal/install/agentconfig internal/delivery",
 	"internal/recall/vectors",
 	"internal/memory internal/recall internal/vault/pages",
 	"internal/memory/archive internal/daemon/turn internal/daemon/ingest internal/daemon/upkeep",
@@ -48,7 +48,7 @@ var owners = map[string]string{
 // inDaemon reports whether a package runs in the daemon alone. Every other
 // reaches what is stored through the socket.
 func inDaemon(name string) bool {
-	for _, dir := range strings.Fields("index internal/store internal/memory internal/recall internal/vault/pages internal/project/registry internal/daemon") {
+	for _, dir := range strings.Fields("index internal/store internal/memory internal/recall internal/rules internal/vault/pages internal/project/registry internal/daemon") {
 		if strings.HasPrefix(name+"/", dir+"/") {
 			return true
 		}

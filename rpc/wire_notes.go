@@ -4,7 +4,7 @@ package rpc
 type RememberParams struct {
 	Text string `json:"text"`
 	Cwd  string `json:"cwd,omitempty"`
-	// Kind is "diary", "decision", "quote", "snippet" or "fact", the default.
+	// Kind is "diary", "decision", "quote", "snippet", "rule", "suggestion" or "fact", the default.
 	Kind string `json:"kind,omitempty"`
 	// Supersedes is the id of a note that this one retires.
 	Supersedes string `json:"supersedes,omitempty"`
@@ -22,7 +22,7 @@ type RememberResult struct {
 
 // Note is what a note's front matter says of it.
 type Note struct {
-	// Kind is "diary", "decision", "quote", "snippet" or "fact".
+	// Kind is "diary", "decision", "quote", "snippet", "rule", "suggestion" or "fact".
 	Kind     string `json:"kind"`
 	Subject  string `json:"subject,omitempty"`
 	Relation string `json:"relation,omitempty"`

@@ -56,7 +56,16 @@ a pipe, the text is read from standard input.`,
 				return err
 			}
 		}
+		if params.Kind == "" && params.Supersedes != "" {
+			// The daemon would take it for an agent's revision. It also reports an unknown id.
+			if old, _ := call(c, rpc.MemoryGet, rpc.GetParams{ID: params.Supersedes}); old.Note != nil && old.Note.Kind == vault.Rule {
+				params.Kind = vault.Rule
+			}
+		}
 		note, err := call(c, rpc.MemoryRemember, params)
+		if params.Kind == vault.Rule {
+			return reportRule(c, note, err)
+		}
 		return c.report(note, err, func() {
 			c.out.Printf("Remembered as %s, in %s\n", c.out.Paint(term.Cyan, plain.Line(note.ID)), term.Path(note.Path))
 		})

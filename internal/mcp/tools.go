@@ -16,6 +16,7 @@ import (
 	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/vault"
 	"aforesaid/rpc"
 )
 
@@ -47,7 +48,7 @@ func (s *server) addTools(mcpServer *sdk.Server) {
 		"Save a lasting note for this project: a decision with its reason, a fact, a preference.",
 		fields{
 			"text":       text("Must make sense on its own."),
-			"kind":       choice("Default: fact.", "fact", "decision", "diary", "quote", "snippet"),
+			"kind":       choice("Default: fact. A rule waits for the user.", "fact", "decision", "diary", "quote", "snippet", vault.Rule),
 			"supersedes": text("Id of a note that this one replaces."),
 			"subject":    text("With relation and object, lets recall find a fact by entity."),
 			"relation":   text(""),
@@ -149,7 +150,11 @@ func (c *toolCall) get(ctx context.Context, in getInput) (string, error) {
 func (c *toolCall) remember(ctx context.Context, p rpc.RememberParams) (string, error) {
 	p.Cwd = c.dir
 	c.wrote = true
+	p.Kind = vault.Proposed(strings.ToLower(strings.TrimSpace(p.Kind)))
 	note, err := rpc.MemoryRemember.Call(ctx, c.client, p)
+	if p.Kind == vault.Suggestion {
+		return fmt.Sprintf("Saved as the suggestion [%s]. It is no rule until the user accepts it, in `aforesaid rule suggest`.", note.ID), err
+	}
 	return fmt.Sprintf("Saved as [%s].", note.ID), err
 }
 

@@ -30,7 +30,8 @@ func (w *Writer) Remember(ctx context.Context, note vault.Note) (id, path string
 			return err
 		}
 		if old.Note != nil {
-			note.Kind = cmp.Or(note.Kind, old.Note.Kind)
+			// A rule must be asked for by name, since an agent may be the one who revises it.
+			note.Kind = cmp.Or(note.Kind, vault.Proposed(old.Note.Kind))
 		}
 		project, err := c.admitNote(&note, old)
 		if err == nil {

@@ -44,10 +44,10 @@ func weightOf(m store.Memory) float64 {
 // injectable weighs memories for a prompt, given their weight by project. A
 // note of no project is at home in all.
 func injectable(v store.View, byProject func(index.Facts) float64) (func(index.Facts) float64, error) {
-	retired, err := v.Superseded()
+	barred, err := v.NeverRecalled()
 	return func(doc index.Facts) float64 {
 		switch weight := kindWeight(doc); {
-		case weight < 1, weight > 1 && retired[int64(doc.ID)]:
+		case weight < 1, weight > 1 && barred[int64(doc.ID)]:
 			return 0
 		case weight > 1 && doc.Project == 0:
 			return weight

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// current is a condition on a memory m: it was not rewound, muted or imported from another agent.
-const current = "m.sender <> 'import' AND m.id NOT IN undone AND m.id NOT IN muted"
+// current is a condition on a memory m: it was not rewound, muted or imported from another agent, and is no rule.
+const current = "m.sender <> 'import' AND m.id NOT IN undone AND m.id NOT IN muted AND m.num NOT IN (" + ruleNotes + ")"
 
 // lasting is current, and leaves out a script's run that changed no file.
 const lasting = current + " AND (m.sender <> 'script' OR EXISTS (SELECT 1 FROM entries WHERE memory = m.num AND action IN ('edit', 'commit')))"

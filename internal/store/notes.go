@@ -78,13 +78,20 @@ func (v View) CountCommonNotes() (int, error) {
 }
 
 // Superseded returns the notes that another has retired.
-func (v View) Superseded() (map[int64]bool, error) {
-	nums, err := list(v.conn, column[int64], "SELECT old FROM retirements")
-	retired := make(map[int64]bool, len(nums))
+func (v View) Superseded() (map[int64]bool, error) { return v.noteSet("SELECT old FROM retirements") }
+
+// NeverRecalled returns the notes that no prompt is given: retired ones, rules and suggestions.
+func (v View) NeverRecalled() (map[int64]bool, error) {
+	return v.noteSet("SELECT old FROM retirements UNION ALL " + ruleNotes)
+}
+
+func (v View) noteSet(query string) (map[int64]bool, error) {
+	nums, err := list(v.conn, column[int64], query)
+	set := make(map[int64]bool, len(nums))
 	for _, num := range nums {
-		retired[num] = true
+		set[num] = true
 	}
-	return retired, err
+	return set, err
 }
 
 // NotesAbout returns the notes whose subject or object is entity, whatever its

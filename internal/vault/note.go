@@ -24,8 +24,23 @@ const (
 	Fact  = "fact"
 )
 
+const (
+	// Rule is the kind of the person's standing instructions.
+	Rule = "rule"
+	// Suggestion is the kind of a rule that anyone else has proposed.
+	Suggestion = "suggestion"
+)
+
 // Kinds are the kinds of note.
-var Kinds = []string{Diary, "decision", "quote", "snippet", Fact}
+var Kinds = []string{Diary, "decision", "quote", "snippet", Fact, Rule, Suggestion}
+
+// Proposed returns the kind that a note has when it does not come from the person.
+func Proposed(kind string) string {
+	if kind == Rule {
+		return Suggestion
+	}
+	return kind
+}
 
 // Note is a Markdown file. Only Text need be set.
 type Note struct {

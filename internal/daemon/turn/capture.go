@@ -24,6 +24,7 @@ func (h *Handler) capture(ctx context.Context, event rpc.Event, spooled bool) (*
 	if err != nil {
 		return nil, err
 	}
+	h.rules.noteMissed(c)
 	opensTurn := c.Name == rpc.EventPrompt && !c.SubAgent
 	switch {
 	case c.capture.State == policy.Held:

@@ -23,6 +23,7 @@ type given struct {
 	handedOver store.Session
 	restored   bool
 	recalled   []string
+	rules      int
 	// remedy is the command of a known fix.
 	remedy string
 }
@@ -52,6 +53,11 @@ func (h *Handler) describeGiven(ctx context.Context, c *call) string {
 		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.Cut(plain.Line(c.given.remedy), titleBytes), c.given.recalled[0])
 	}
 	var parts []string
+	if n := c.given.rules; n == 1 {
+		parts = append(parts, "gave 1 rule")
+	} else if n > 1 {
+		parts = append(parts, fmt.Sprintf("gave %d rules", n))
+	}
 	if c.given.restored {
 		parts = append(parts, "restored this session's working state")
 	}

@@ -47,6 +47,7 @@ type Handler struct {
 	pending, held queue
 	drift         drift
 	notices       waitingNotices
+	rules         rulesGiven
 	spool         spoolState
 }
 
@@ -97,6 +98,10 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 	if c.Passive {
 		return Answer{}, nil
 	}
+	rules, err := h.rulesFor(ctx, c)
+	if err != nil {
+		return Answer{}, err
+	}
 	var answer Answer
 	switch c.Name {
 	case rpc.EventSessionStart:
@@ -108,6 +113,7 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 	case rpc.EventStop:
 		answer.SaveRequest, err = h.decideSave(ctx, c)
 	}
+	answer.Context = withRules(rules, answer.Context)
 	answer.Notice = h.notice(ctx, c, answer)
 	return answer, err
 }

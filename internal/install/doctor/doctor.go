@@ -65,6 +65,7 @@ func Run(ctx context.Context, d control.Daemon) Report {
 	if c.serving {
 		c.checkWarnings()
 		c.checkPauses()
+		c.checkRules(ctx)
 		c.checkModels()
 		c.checkRetention()
 	}

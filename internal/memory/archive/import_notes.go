@@ -22,7 +22,7 @@ func (im *importer) noteDir(r *Note) string {
 // putNote writes a note's file. One that is here stays as it is.
 func (s *importStep) putNote(r *Note) error {
 	note := vault.Note{
-		ID: r.ID, Kind: r.Kind, Created: time.UnixMilli(r.Time), Dir: s.noteDir(r), Agent: r.Agent, Session: r.Session,
+		ID: r.ID, Kind: vault.Proposed(r.Kind), Created: time.UnixMilli(r.Time), Dir: s.noteDir(r), Agent: r.Agent, Session: r.Session,
 		Subject: r.Subject, Relation: r.Relation, Object: r.Object, Supersedes: r.Supersedes, Labels: r.Labels, Text: r.Text,
 	}
 	allowed, allowedErr := !s.incomplete[s.sessions[[2]string{r.Agent, r.Session}]], error(nil)

@@ -114,7 +114,7 @@ func argumentsPrint(args []string) bool {
 		}
 		rest := args[i+1:]
 		switch arg {
-		case "search", "show", "sessions", "handoff", "why", "forget", "rpc":
+		case "search", "show", "sessions", "handoff", "why", "forget", "rule", "rpc":
 			return len(rest) == 0 || rest[0] != "--help" && rest[0] != "-h"
 		case "export":
 			return slices.Contains(rest, "-") || slices.Contains(rest, "/dev/stdout")

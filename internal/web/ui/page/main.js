@@ -11,6 +11,7 @@ import { activityView } from './views/activity.js';
 import { memoryView } from './views/memory.js';
 import { notesView } from './views/notes.js';
 import { recallView } from './views/recall.js';
+import { rulesView } from './views/rules.js';
 import { searchView } from './views/search.js';
 import { sessionView } from './views/session.js';
 import { sessionsView } from './views/sessions.js';
@@ -34,6 +35,7 @@ startRouter({
   session: sessionView,
   memory: memoryView,
   notes: notesView,
+  rules: rulesView,
   recall: recallView,
   activity: activityView,
 });

@@ -5,7 +5,7 @@ import { link } from './router.js';
 /** @type {[keys: string[], effect: string][]} */
 const KEYS = [
   [['/'], 'Search'],
-  [['1', '2', '3', '4', '5'], 'Go to a page'],
+  [['1', '2', '3', '4', '5', '6'], 'Go to a page'],
   [['j', 'k'], 'Next and previous item'],
   [['Enter'], 'Open the item'],
   [['u'], 'Go back'],
@@ -13,7 +13,8 @@ const KEYS = [
   [['o'], 'Unfold or fold its tool calls'],
   [['w'], 'Why was this recalled?'],
   [['x'], 'Forget it, after a preview'],
-  [['n'], 'Write a note'],
+  [['n'], 'Write a note or a rule'],
+  [['a', 'e', 'd'], 'Accept, edit or dismiss a suggested rule'],
   [['t'], 'Change the theme'],
   [['Esc'], 'Leave a field or a dialog'],
   [['?'], 'Show these keys'],

@@ -9,7 +9,7 @@ import { dialog } from './dialog.js';
 import { projectChoices, select, wordChoices } from './filters.js';
 import { failure, loading } from './states.js';
 
-const NOTE_KINDS = ['fact', 'decision', 'snippet', 'quote', 'diary'];
+const NOTE_KINDS = ['fact', 'decision', 'snippet', 'quote', 'diary', 'rule'];
 
 /** Unsaved text, by the id of the note that it revises. Esc is easily pressed. @type {Map<string, string>} */
 const drafts = new Map();
@@ -22,9 +22,10 @@ export function reviseButton(hit) {
 /**
  * @param {string} [supersedes] the id of a note that the new one retires
  * @param {string} [projectID] the project to offer first, in place of the one last used
+ * @param {string} [firstKind] the kind to offer first
  * @returns {Promise<void>}
  */
-export async function writeNote(supersedes = '', projectID = '') {
+export async function writeNote(supersedes = '', projectID = '', firstKind = 'fact') {
   const form = h('form', { class: 'stack' }, loading());
   const box = dialog(supersedes ? 'Revise a note' : 'New note', form);
   const loaded = await Promise.all([listProjects(), supersedes ? call('memory/get', { id: supersedes }) : undefined])
@@ -34,7 +35,7 @@ export async function writeNote(supersedes = '', projectID = '') {
   const suggested = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
   const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
   text.value = drafts.get(supersedes) ?? old?.text ?? '';
-  const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), old?.note?.kind ?? null);
+  const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), old?.note?.kind ?? firstKind);
   const project = select('cwd', 'Project', [['', 'No project'], ...projectChoices(projects, 'root')], [old?.cwd, suggested?.root].find(Boolean) ?? '');
   const save = h('button', { class: 'primary', title: 'Ctrl+Enter' }, 'Save');
   const problem = h('div');
