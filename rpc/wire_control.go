@@ -80,6 +80,9 @@ type ForgetParams struct {
 	SessionID string   `json:"session_id,omitempty"`
 	// Query selects the memories that have all of its words.
 	Query string `json:"query,omitempty"`
+	// Check has words to look for afterwards, and is Query by default. Given alone, it
+	// erases no memory, but wipes what edits have left behind in the files.
+	Check string `json:"check,omitempty"`
 	// Confirm must be set for anything to change; without it, the result is a preview.
 	Confirm bool `json:"confirm,omitempty"`
 }
@@ -101,6 +104,17 @@ type Erasure struct {
 	// Sample shows the first few, in a preview only.
 	Sample  []Hit    `json:"sample"`
 	Project *Project `json:"project,omitempty"`
+	// Remains says where the checked words, or a purged project's folder, are still
+	// found. A preview has it only if no memory matches.
+	Remains []Remnant `json:"remains,omitempty"`
+}
+
+// Remnant is text that an erasure has left, in some memories or else in a file.
+type Remnant struct {
+	Text     string `json:"text"`
+	Memories int    `json:"memories,omitempty"`
+	File     string `json:"file,omitempty"`
+	Reason   string `json:"reason"`
 }
 
 // MoveParams gives a project a new place or new names. At least one is needed.

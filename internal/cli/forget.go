@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,10 +68,19 @@ func forget(c *invocation, params rpc.ForgetParams, flags consent) (err error) {
 		}
 	}
 	preview, err := callWithProgress(c, rpc.MemoryForget, params)
-	if err != nil || params.Query != "" && len(preview.IDs) == 0 {
-		return c.report(preview, err, func() { c.out.Println("No memory has all of those words. Nothing was changed.") })
+	nothingMatches := params.Query != "" && len(preview.IDs) == 0
+	inFile := func(r rpc.Remnant) bool { return r.File != "" }
+	if err != nil || nothingMatches && !slices.ContainsFunc(preview.Remains, inFile) {
+		return c.report(preview, err, func() {
+			c.out.Println("No memory has all of those words. Nothing was changed.")
+			printRemains(c.out, preview.Remains)
+		})
 	}
 	goAhead, err := c.propose(flags, preview, "Erase for good?", func(out *term.Screen) {
+		if nothingMatches {
+			out.Println("No memory has all of those words, but a file has. To be erased: what edits have left behind, and the database's backups.")
+			return
+		}
 		printErasure(out, preview)
 		if params.SessionID != "" {
 			out.Printf("Nothing more of session %s will be stored.\n", plain.Line(params.SessionID))
@@ -80,7 +90,7 @@ func forget(c *invocation, params rpc.ForgetParams, flags consent) (err error) {
 		return err
 	}
 	if params.SessionID == "" { // by now a query could match more than was shown
-		params = rpc.ForgetParams{IDs: preview.IDs}
+		params = rpc.ForgetParams{IDs: preview.IDs, Check: params.Query}
 	}
 	params.Confirm = true
 	erased, err := callWithProgress(c, rpc.MemoryForget, params)
@@ -125,8 +135,16 @@ func reportErasure(c *invocation, erased rpc.Erasure, err error) error {
 	}
 	return c.report(erased, err, func() {
 		c.out.Printf("Erased %s.\n", describeErasure(erased))
+		printRemains(c.out, erased.Remains)
 		c.out.Block("", term.Dim, notErased)
 	})
+}
+
+func printRemains(out *term.Screen, remains []rpc.Remnant) {
+	for _, r := range remains {
+		where := cmp.Or(r.File, term.Count(r.Memories, "memory"))
+		out.Println(plain.Line(fmt.Sprintf("%q is still in %s: %s.", r.Text, where, r.Reason)))
+	}
 }
 
 func printErasure(out *term.Screen, preview rpc.Erasure) {

@@ -154,7 +154,7 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
 	api.Projects{DB: p.db, Policy: p.policy, Writer: p.writer, Index: p.index, ReadAll: p.readAll}.Register(server)
 	api.Rules{DB: p.db, Writer: p.writer, Index: p.index}.Register(server)
 	api.Mutes{Writer: p.writer, Reader: p.reader, Index: p.index}.Register(server)
-	api.Erasures{Home: process.Home, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll}.Register(server)
+	api.Erasures{Home: process.Home, DB: p.db, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll}.Register(server)
 	api.Archives{
 		Home: process.Home, Target: archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer},
 		Progress: progress, ReadAll: p.readAll, Finish: p.finish,

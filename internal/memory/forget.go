@@ -24,6 +24,8 @@ type Target struct {
 	Session string
 	// Project is a name, an id or an absolute directory.
 	Project string
+	// Leftovers has the files scrubbed even if no memory is erased. It goes with any other field.
+	Leftovers bool
 }
 
 // Erasure is what a target covers.
@@ -58,7 +60,7 @@ func (w *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error
 				return err
 			}
 		}
-		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 {
+		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 && !target.Leftovers {
 			return err
 		}
 		return c.Erase(e.nums)

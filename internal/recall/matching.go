@@ -3,56 +3,60 @@ package recall
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/mention"
 )
 
-// Matching lists the ids of all memories that have every word and "quoted
-// phrase" of text, in any case. Unlike a search it neither stems nor ranks,
-// because what it finds is about to be erased.
-func (r *Reader) Matching(ctx context.Context, text string) ([]string, error) {
-	var required []*regexp.Regexp
-	var longest string
-	for _, m := range wordOrPhrase().FindAllStringSubmatch(text, -1) {
-		literal := strings.TrimSpace(m[1] + m[2])
-		if literal == "" {
-			continue
-		}
-		required = append(required, literalFinder(literal))
-		// SQL narrows the choice, but ignores case in ASCII only.
-		for run := range strings.FieldsFuncSeq(literal, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.SimpleFold(r) != r }) {
-			if len(run) > len(longest) {
-				longest = run
-			}
-		}
+// Matches says which memories have the words of a query.
+type Matches struct {
+	// IDs are the memories that have them all.
+	IDs []string
+	// Holders counts for each word the memories that have its letters anywhere, even within another word.
+	Holders []int
+}
+
+// Matching reads every memory, because what it finds is about to be erased: the
+// index stops at a budget, and has no terms for encoded data.
+func (r *Reader) Matching(ctx context.Context, query []mention.Word) (Matches, error) {
+	if len(query) == 0 {
+		return Matches{}, nil
 	}
-	if len(required) == 0 {
-		return nil, nil
-	}
-	return store.Read(ctx, r.db, func(v store.View) (ids []string, err error) {
-		nums, err := v.MemoriesMentioning(longest)
+	return store.Read(ctx, r.db, func(v store.View) (Matches, error) {
+		found := Matches{Holders: make([]int, len(query))}
+		nums, err := v.AllMemories()
 		for _, num := range nums {
 			m, err := v.Memory(num, store.Whole)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
+				return found, err
 			}
-			if m.Num != 0 && !slices.ContainsFunc(required, func(word *regexp.Regexp) bool { return !mentions(m, word) }) {
-				ids = append(ids, m.ID)
+			text := mention.NewText(allText(m))
+			for i, word := range query {
+				if text.HasLetters(word) {
+					found.Holders[i]++
+				}
+			}
+			if !slices.ContainsFunc(query, func(word mention.Word) bool { return !text.Has(word) }) {
+				found.IDs = append(found.IDs, m.ID)
 			}
 		}
-		return ids, err
+		return found, err
 	})
 }
 
-var wordOrPhrase = pattern.Lazy(`"([^"]+)"|(\S+)`)
-
-func mentions(m store.Memory, word *regexp.Regexp) bool {
-	return slices.ContainsFunc(m.All(), func(entry store.Entry) bool {
-		return word.MatchString(entry.Text) || word.MatchString(entry.Input) || slices.ContainsFunc(entry.Files(), word.MatchString)
-	})
+// allText leaves out the folder and the project, which a purge is for.
+func allText(m store.Memory) string {
+	parts := []string{m.Branch}
+	for _, entry := range m.Entries {
+		parts = append(append(parts, entry.Input, entry.Text), entry.Files()...)
+	}
+	for _, annotation := range m.Annotations {
+		parts = append(parts, annotation.Shown())
+	}
+	if n := m.Note; n != nil {
+		parts = append(parts, n.Labels, n.Subject, n.Relation, n.Object)
+	}
+	return strings.Join(parts, "\n\uFFFD\n") // which no phrase runs across
 }

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -35,6 +36,9 @@ type DB struct {
 	subscribing sync.Mutex
 	subscribers []worker.Signal
 
+	// raw stays open until the connections have closed: on Unix, closing any
+	// descriptor of a file drops all of the process's locks on it, SQLite's too.
+	raw      *os.File
 	file     fs.FileInfo // as it was opened
 	migrated bool        // and so never empty again
 	damage   atomic.Pointer[error]
@@ -64,15 +68,15 @@ func newDB(path string) (*DB, error) {
 		return nil, err
 	}
 	info, err := file.Stat()
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	pool, err := sql.Open("sqlite", dataSource(path))
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, file.Close())
 	}
 	pool.SetMaxIdleConns(0) // a check's connection has a large cache
-	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), file: info, damaged: make(chan struct{})}
+	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), raw: file, file: info, damaged: make(chan struct{})}
 	return db, nil
 }
 
@@ -122,8 +126,11 @@ func (db *DB) Close() (err error) {
 	for _, c := range db.all {
 		err = errors.Join(err, c.close())
 	}
-	return errors.Join(err, db.pool.Close())
+	return errors.Join(err, db.pool.Close(), db.raw.Close())
 }
+
+// Bytes reads the database's file, which nothing else in this process may open.
+func (db *DB) Bytes() io.ReaderAt { return db.raw }
 
 // DropCache frees the pages that the writer holds in memory.
 func (db *DB) DropCache(ctx context.Context) error {

@@ -63,10 +63,9 @@ func (v View) MemoriesOfProject(project int64) ([]int64, error) {
 	return list(v.conn, column[int64], "SELECT num FROM memories WHERE project = ? ORDER BY num", project)
 }
 
-// MemoriesMentioning lists the memories that have literal anywhere, whatever its ASCII case.
-func (v View) MemoriesMentioning(literal string) ([]int64, error) {
-	return list(v.conn, column[int64], `SELECT DISTINCT memory FROM entries NOT INDEXED
-		WHERE text LIKE ?1 ESCAPE '\' OR input LIKE ?1 ESCAPE '\' OR files LIKE ?1 ESCAPE '\'`, likePattern(literal))
+// AllMemories lists every memory in order.
+func (v View) AllMemories() ([]int64, error) {
+	return list(v.conn, column[int64], "SELECT num FROM memories ORDER BY num")
 }
 
 // SessionsCalled lists the sessions that have that id, of any agent.
@@ -75,11 +74,13 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 }
 
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
-// drops the sessions left empty, and has the index and the file made again.
+// drops the sessions left empty and the first drafts of notes edited since, and has the index and the file made again.
 func (tx *Tx) FinishErasure() error {
 	return cmp.Or(tx.DropEmptySessions(), tx.script(`
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
 			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND project = sessions.project);
+		UPDATE summaries SET text = '' WHERE filed AND exchange IN
+			(SELECT f.exchange FROM filings f JOIN notes n ON n.id = f.note WHERE n.hash <> f.file_hash);
 		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
 		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`))
 }

@@ -1,22 +1,25 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/daemon/upkeep"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/recall"
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/mention"
 	"aforesaid/rpc"
 )
 
 // Erasures serves the methods that forget.
 type Erasures struct {
 	Home     paths.Home
+	DB       *store.DB
 	Writer   *memory.Writer
 	Reader   *recall.Reader
 	Scrubber *upkeep.Scrubber
@@ -31,18 +34,19 @@ func (a Erasures) Register(server *rpc.Server) {
 }
 
 func (a Erasures) forget(ctx context.Context, p rpc.ForgetParams) (result rpc.Erasure, err error) {
-	query := strings.TrimSpace(p.Query)
-	given := []bool{len(p.IDs) > 0, p.SessionID != "", query != ""}
-	if len(slices.DeleteFunc(given, func(is bool) bool { return !is })) != 1 {
+	query, check := mention.Parse(p.Query), mention.Parse(cmp.Or(p.Check, p.Query))
+	given := slices.DeleteFunc([]bool{len(p.IDs) > 0, p.SessionID != "", len(query) > 0}, func(is bool) bool { return !is })
+	if len(given) > 1 || len(given) == 0 && len(check) == 0 {
 		return result, invalid("give exactly one of ids, session_id and query")
 	}
 	if err := a.ReadAll(ctx); err != nil {
 		return result, err
 	}
-	target := memory.Target{Session: p.SessionID}
-	if target.IDs, err = a.Reader.Matching(ctx, query); err != nil {
+	matches, err := a.Reader.Matching(ctx, query)
+	if err != nil {
 		return result, err
 	}
+	target := memory.Target{Session: p.SessionID, IDs: matches.IDs, Leftovers: len(check) > 0}
 	for _, id := range p.IDs {
 		m, err := memoryByID(ctx, a.Reader, id)
 		if err != nil {
@@ -50,7 +54,16 @@ func (a Erasures) forget(ctx context.Context, p rpc.ForgetParams) (result rpc.Er
 		}
 		target.IDs = append(target.IDs, m.ID)
 	}
-	return a.erase(ctx, target, p.Confirm)
+	if result, err = a.erase(ctx, target, p.Confirm); err != nil || !p.Confirm && len(result.IDs) > 0 {
+		return result, err
+	}
+	if p.Confirm || p.Check != "" {
+		if matches, err = a.Reader.Matching(ctx, check); err != nil {
+			return result, err
+		}
+	}
+	result.Remains, err = a.remains(ctx, check, matches.Holders)
+	return result, err
 }
 
 func (a Erasures) purge(ctx context.Context, p rpc.PurgeParams) (rpc.Erasure, error) {
@@ -60,7 +73,11 @@ func (a Erasures) purge(ctx context.Context, p rpc.PurgeParams) (rpc.Erasure, er
 	if err := a.ReadAll(ctx); err != nil {
 		return rpc.Erasure{}, err
 	}
-	return a.erase(ctx, memory.Target{Project: p.Project}, p.Confirm)
+	result, err := a.erase(ctx, memory.Target{Project: p.Project}, p.Confirm)
+	if err == nil && p.Confirm && len(result.Project.Root) >= shortestChecked {
+		result.Remains, err = a.filesHolding(ctx, []string{result.Project.Root})
+	}
+	return result, err
 }
 
 func (a Erasures) erase(ctx context.Context, target memory.Target, confirm bool) (rpc.Erasure, error) {
