@@ -39,6 +39,7 @@ func TestAForgottenWordIsInNoByteWhereverItStood(t *testing.T) {
 			tr = session("branch", world.Claude)
 			u.must(tr.Append(tr.User("Carry on", object{"gitBranch": "fix/" + word + "_2"}), tr.Reply("Done.")))
 			call(u, rpc.HookEvent, rpc.Event{Name: rpc.EventPrompt, Agent: "generic", SessionID: "hooks" + name, Cwd: u.project(), Prompt: planted()})
+			call(u, rpc.HookEvent, rpc.Event{Name: rpc.EventStop, Agent: "generic", SessionID: "hooks" + name, Cwd: u.project(), Reply: "Done."})
 			call(u, rpc.MemoryRemember, rpc.RememberParams{Text: planted() + name})
 			u.write(filepath.Join("docs", name+".md"), planted())
 		}
@@ -69,8 +70,8 @@ func TestTextEditedOutOfANoteCanBeForgotten(t *testing.T) {
 	u.write(filepath.Join(u.Home, "vault", "notes", "door.md"), "The gate code is zqwritten.")
 	u.sync()
 	for _, word := range []string{"zqwritten", "zqfiled"} {
-		note := call(u, rpc.MemorySearch, rpc.SearchParams{Query: word, Kinds: []string{"note"}}).Hits[0]
-		path := call(u, rpc.MemoryGet, rpc.GetParams{ID: note.ID}).Path
+		note := u.only(word)
+		path := note.Path
 		content, err := os.ReadFile(path)
 		u.must(err)
 		u.write(path, strings.ReplaceAll(string(content), word, "elsewhere"))

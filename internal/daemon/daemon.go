@@ -228,6 +228,9 @@ func (p *parts) finish(ctx context.Context) error {
 	if err := p.writer.Correct(ctx); err != nil {
 		return err
 	}
+	if err := p.writer.RedactAgain(ctx); err != nil {
+		return err
+	}
 	if err := p.index.Wait(ctx); err != nil {
 		return err
 	}

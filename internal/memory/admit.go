@@ -119,7 +119,9 @@ func (w *sessionWriter) openMemory(entry transcript.Entry) (err error) {
 		others = append(others, tombstone.Origin(entry.Origin))
 	}
 	if entry.Copy {
-		others = append(others, tombstone.Prompt(w.Redactor.Prompt(entry.Text).String())...)
+		for _, text := range spellings(w.Redactor.Prompt(entry.Text), entry.Text) {
+			others = append(others, tombstone.Prompt(text)...)
+		}
 	}
 	if entry.Again && opens(entry) { // an earlier release took this for part of the exchange before
 		others = append(others, w.idOf(entry.Previous))

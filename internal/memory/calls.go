@@ -30,7 +30,7 @@ func EntryOf(call, result transcript.Entry) store.Entry {
 
 // withShellFiles adds the files that a command plainly reads or writes.
 func withShellFiles(files []string, command string) []string {
-	read, written := shell.Files(command)
+	read, written := shell.Files(redact.WithoutPrivate(command)) // its tags would be read as redirections
 	for _, file := range slices.Concat(written, read) {
 		if !slices.Contains(files, file) {
 			files = append(slices.Clip(files), file)

@@ -186,9 +186,13 @@ func (w *sessionWriter) hookHashes(entry transcript.Entry) (hashes []string) {
 	for _, name := range w.hooks.erased {
 		switch {
 		case opens(entry):
-			hashes = append(hashes, tombstone.Said(name, store.RolePrompt, w.Redactor.Prompt(entry.Text).String())...)
+			for _, text := range spellings(w.Redactor.Prompt(entry.Text), entry.Text) {
+				hashes = append(hashes, tombstone.Said(name, store.RolePrompt, text)...)
+			}
 		case entry.Kind == transcript.Reply, entry.Kind == transcript.Summary:
-			hashes = append(hashes, tombstone.Said(name, store.RoleReply, w.Redactor.Text(entry.Text).String())...)
+			for _, text := range spellings(w.Redactor.Text(entry.Text), entry.Text) {
+				hashes = append(hashes, tombstone.Said(name, store.RoleReply, text)...)
+			}
 		}
 	}
 	return hashes

@@ -14,6 +14,7 @@ const (
 	maybeSecret          // cache_key, TOKEN_PROD: the value must look random
 	tokenName            // api_key, secret: the value is made by a machine
 	passwordName         // the value may be any word
+	phraseName           // the value is a wallet's list of words
 )
 
 const maxName = 64
@@ -23,6 +24,9 @@ const maxName = 64
 func findNamed(s string, at int) span {
 	nameEnd := skip(s, at, maxName, isBase64URL)
 	start, separator := afterName(s, nameEnd)
+	if fallback := defaultValue(s, nameEnd); fallback > 0 {
+		start, separator = fallback, orElse
+	}
 	if separator == "" && (nameEnd == len(s) || !isBlank(s[nameEnd]) && !endsLine(s, nameEnd) && !isQuote(s[nameEnd])) {
 		return span{}
 	}
@@ -34,8 +38,8 @@ func findNamed(s string, at int) span {
 	flag := strings.HasPrefix(name, "--")
 	if paired := pairedValue(s, nameStart, nameEnd); paired > 0 {
 		start, separator = paired, ":"
-	} else if separator == "" && isBlank(s[nameEnd]) && strings.HasSuffix(s[:nameStart], "ENV ") {
-		separator = ":" // a Dockerfile
+	} else if separator == "" && isBlank(s[nameEnd]) && isBeingSet(s, nameStart) && isSoleArgument(s, start) {
+		separator = ":"
 	}
 	if separator == "" && !flag {
 		return findInSentence(s, nameStart, nameEnd)
@@ -55,10 +59,15 @@ func findNamed(s string, at int) span {
 			return span{}
 		}
 		stops = "<"
+	case separator == orElse:
+		stops = "}"
 	case before == '?' || before == '&':
 		stops = "&#"
 	case before == ';':
 		stops = ";"
+	}
+	if level == phraseName {
+		return wordList(s, start)
 	}
 	v := valueAt(s, start, stops)
 	// As in name=value, and in NAME=value.
@@ -79,7 +88,7 @@ func findNamed(s string, at int) span {
 		v.literal = true
 		v.notCode = !strings.HasSuffix(text, "(") && !strings.HasSuffix(text, "[") && len(text) < lookahead-3 &&
 			!anyOf(text, strings.HasPrefix, "os.", "process.", "settings.", "config.", "env.", "self.", "this.")
-	case separator == ">", flag && separator == "=", tight && stops != "":
+	case separator == ">", separator == orElse && before == '{', flag && separator == "=", tight && stops != "":
 		v.literal = true
 	case count(name, isLower) == 0 && separator == ":":
 		v.literal = !v.listed
@@ -96,7 +105,8 @@ func findNamed(s string, at int) span {
 	if separator == "" {
 		v.literal = true
 	}
-	if separator == "," && (!v.quoted || !isRandom(s[v.start:v.end])) || !v.isSecret(s, name, level) {
+	// Lists of names are common, so a pair must be a call's arguments, or else look random.
+	if separator == "," && (!v.quoted || !isRandom(s[v.start:v.end]) && !isCallWith(s, nameStart, name, v)) || !v.isSecret(s, name, level) {
 		return span{}
 	}
 	found := v.whole(s, stops)
@@ -110,6 +120,41 @@ func findNamed(s string, at int) span {
 		found.end = end
 	}
 	return found
+}
+
+// orElse is the separator before a default value.
+const orElse = "||"
+
+// defaultValue returns where X starts in NAME || 'X', env("NAME") or "X" and ${NAME:-X}, or 0.
+func defaultValue(s string, nameEnd int) int {
+	if strings.HasPrefix(s[nameEnd:], ":-") && byteAt(s, skipBack(s, nameEnd, maxName, isWord)-1) == '{' {
+		return nameEnd + len(":-")
+	}
+	at := skip(s, nameEnd, 4, func(c byte) bool { return isQuote(c) || c == '\\' || c == ')' || c == ']' })
+	inCode := at > nameEnd && !isQuote(s[at-1])
+	at = skip(s, at, 4, isBlank)
+	for _, operator := range [...]string{"||", "??", "?:", "or", ".unwrap_or(", ", default="} {
+		if strings.HasPrefix(s[at:], operator) && (operator != "or" || inCode) {
+			if start := skip(s, at+len(operator), 4, isBlank); valueAt(s, start, "").quoted {
+				return start
+			}
+		}
+	}
+	return 0
+}
+
+// isCallWith recognises f("NAME", "value"), where NAME is written as a variable of the environment is.
+func isCallWith(s string, nameStart int, name string, v value) bool {
+	filler := func(c byte) bool { return isBlank(c) || isQuote(c) || c == '\\' }
+	return count(name, isLower) == 0 && byteAt(s, skipBack(s, nameStart, 6, filler)-1) == '(' && byteAt(s, skip(s, v.end, 6, filler)) == ')'
+}
+
+// isSoleArgument tells the value in a command from the next word of a sentence.
+func isSoleArgument(s string, i int) bool {
+	v := valueAt(s, i, "")
+	next := skip(s, v.end, 4, isBlank)
+	return v.end > v.start && s[v.start] != '-' && (v.quoted || !isLetter(byteAt(s, next)) && count(s[v.start:v.end], isLetter) < v.end-v.start &&
+		s[v.end-1] != '.' || endsLine(s, next) && s[v.end-1] != '.' || isRandom(s[v.start:v.end]))
 }
 
 // valueBelow returns where a value starts that stands alone on the next line, as
@@ -144,6 +189,16 @@ func valueBelow(s string, nameStart, i int, separator string) (start int, indent
 		indent = s[line:start]
 	}
 	return start, indent
+}
+
+// wordList finds the twelve or more words from which a wallet's keys are made.
+func wordList(s string, i int) span {
+	start := skip(s, i, 2, func(c byte) bool { return isQuote(c) || c == '\\' })
+	end := skipBack(s, skip(s, start, lookahead, func(c byte) bool { return isLower(c) || c == ' ' }), 4, isBlank)
+	if end <= start || strings.Count(s[start:end], " ") < 11 {
+		return span{}
+	}
+	return span{start, end}
 }
 
 func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
@@ -265,7 +320,9 @@ func secrecyOf(name string) secrecy {
 	case name == "PWD", name == "OLDPWD", name == "PASS", word == "pass" && name != word && name != "--pass",
 		ends("bypass", "compass", "pagetoken", "nexttoken", "continuationtoken", "publickey", "pubkey", "publishablekey", "idempotencykey"):
 		return notSecret
-	case ends("password", "passwd", "passphrase", "passcode", "pwd", "dbpass", "requirepass"), strings.HasSuffix(name, "_PASS"):
+	case ends("mnemonic", "seedphrase", "recoveryphrase", "secretphrase"):
+		return phraseName
+	case ends("password", "passwd", "passphrase", "passcode", "pwd", "dbpass", "requirepass", "storepass", "keypass"), strings.HasSuffix(name, "_PASS"):
 		return passwordName
 	case ends("secret", "token", "pass", "apikey", "secretkey", "accesskey", "privatekey", "accountkey", "authkey", "appkey",
 		"masterkey", "signingkey", "encryptionkey", "licensekey", "subscriptionkey", "servicekey", "adminkey", "secretkeybase"):

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -30,17 +31,25 @@ var contextRules = []rule{
 	{" -u", findUserFlag},
 	{" --user", findUserFlag},
 	{" --proxy-user", findUserFlag},
-	{" -p", findShortPasswordFlag},
+	{" -p", findSecretFlag},
+	{" -a", findSecretFlag},
+	{" -w", findSecretFlag},
+	{" -b", findSecretFlag},
+	{" --body", findSecretFlag},
+	{" --value", findSecretFlag},
+	{" --secret-string", findSecretFlag},
+	{"echo ", findPiped},
+	{"printf ", findPiped},
+	{"identified ", findSQLPassword},
+	{"password ", findSQLPassword},
+	{"@tcp(", findDSNPassword},
+	{"@unix(", findDSNPassword},
 	{"sig=", findSignature},
 	{"signature=", findSignature},
-	{"pass", findNamed},
-	{"pwd", findNamed},
-	{"secret", findNamed},
-	{"token", findNamed},
-	{"key", findNamed},
-	{"credential", findNamed},
-	{"auth", findNamed},
 }
+
+// nameKeywords are in the names that secrets go by.
+var nameKeywords = []string{"pass", "pwd", "secret", "token", "key", "credential", "auth", "mnemonic", "phrase"}
 
 // prefilter maps a hash of three bytes to the rules whose keyword may start with them.
 type prefilter struct {
@@ -71,6 +80,9 @@ var loadPrefilter = sync.OnceValue(func() *prefilter {
 	}
 	for _, r := range contextRules {
 		add(r)
+	}
+	for _, keyword := range nameKeywords {
+		add(rule{keyword, findNamed})
 	}
 	return p
 })
@@ -103,14 +115,19 @@ func redact(s string) string {
 	return s
 }
 
-// secrets returns what one pass over s finds, in order.
-func secrets(s string) (spans []span) {
+// scan tries the rules along s.
+func scan(s string) (spans []span) {
+	var tables table
+	var inTables []span
 	p := loadPrefilter()
 	done := 0
 	for at, rules := p.next(s, 0); rules != nil; at, rules = p.next(s, max(at+1, done)) {
 		for _, r := range rules {
 			if !hasPrefixFold(s[at:], r.keyword) {
 				continue
+			}
+			if slices.Contains(nameKeywords, r.keyword) {
+				inTables = append(inTables, tables.find(s, at)...)
 			}
 			found := r.find(s, at)
 			found.start = max(found.start, done)
@@ -121,6 +138,8 @@ func secrets(s string) (spans []span) {
 			}
 		}
 	}
+	spans = append(spans, inTables...)
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	return spans
 }
 

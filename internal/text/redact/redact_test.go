@@ -49,6 +49,18 @@ var caught = []struct {
 		"db:\n  password:\n    §\n  port: 5432", "password: >-\r\n  §\r\nport: 1", "password: |\n  §\n", "     1\tpassword:\n     2\t  §\n",
 		"\"password\":\n  \"§\",", "const password =\n  '§';",
 	}},
+	{password, []string{
+		`define( 'DB_PASSWORD', '§' );`, `os.getenv("DB_PASSWORD", "§")`, `process.env.JWT_SECRET || '§'`, `env["DB_PASS"] ?? "§";`,
+		`os.environ.get("DB_PASSWORD") or "§"`, `config("DB_PASSWORD", default="§")`, "- ${DB_PASSWORD:-§}\n",
+		"CREATE USER jo IDENTIFIED BY '§';", "alter user jo identified with a_plugin by '§'", "CREATE ROLE jo WITH LOGIN PASSWORD '§';", `"app:§@tcp(db)/shop"`,
+		"gh secret set NAME --body §", `gh secret set DB_PASSWORD -b "§"`, "echo § | docker login --password-stdin", `printf '%s' "§" | sudo -S true`,
+		"redis-cli -h db -a § ping", "sqlcmd -U sa -P '§'", "podman login -u jo -p § x.test", "set -gx API_KEY §", `setx DB_PASSWORD "§"`, "npm config set _password §",
+		"| DB_PASSWORD | § |", "| **Password** | `§` | rotated |", "│ password │ § │", "| user | password |\n|---|---|\n| jo | none |\n| al | § |\n",
+		" id | password\n----+------\n  1 | §\n", "User name,Password,Console link\r\njo,§,https://x.test\r\n", "user\tpassword\njo\t§",
+		"password:\u00a0§", "password\u00a0= §", "password：§", "password = “§” é", "é ‘password’: ‘§’", "pass\u200bword=§",
+	}},
+	{"apple river stone cloud " + "maple tiger ocean piano lemon eagle candle frost", []string{`MNEMONIC="§"`, "seed_phrase: §\n", "Mnemonic: §"}},
+	{"/Jalr7UtnF" + "EMI/K7MDEN+" + "bPxRf1CYz9Qm2Lk4Vd8", []string{"\ufeffAccess key ID,Secret access key\nan-id,§\n"}},
 	{keyBody(3, "\n    "), []string{"tls:\n  secret: |\n    §\n  port: 1"}},
 	{"p@ss/w0" + "rd#1", []string{"DB_PASSWORD=§\n", `password = "§"`}},
 	{"Summer.Ra" + "in(9", []string{"DB_PASSWORD=§\n"}},
@@ -70,7 +82,7 @@ var caught = []struct {
 	{uuid, []string{"HEROKU_API_KEY=§"}},
 	{"am86aHVu" + "dGVyMg==", []string{"Authorization: Basic §", "send Basic § along"}},
 	{jwt, []string{"got § back.", "it is §."}},
-	{"gh" + "p_" + sampleMixed, []string{"\x1b[31m§\x1b[0m", `line\n§`, "t%3D§", "密钥是§。", "GITHUB_TOKEN=§", "https://x:§@git.test"}},
+	{"gh" + "p_" + sampleMixed, []string{`line\n§`, "t%3D§", "密钥是§。", "GITHUB_TOKEN=§", "https://x:§@git.test"}},
 	{beginKey + "\n" + keyBody(25, "\n") + "\nAb3=\n" + endKey, []string{"before\n§\nafter", `PRIVATE_KEY="§"`}},
 	{beginKey + `\n` + keyBody(25, `\n`) + `\n` + endKey, []string{`{"private_key": "§\n", "id": 1}`}},
 	{beginKey + "\n" + keyBody(5, "\r\n"), []string{"§\n\nwhy does this key fail?", "§"}},
@@ -100,6 +112,10 @@ var untouched = []string{
 	"password:\n  type: string\n", "secret:\n  secretName: tls-2024\n", "token:\n  oauth2Config9:\n    a: b", "if not password:\n    continue\n",
 	"\"password\":\n  \"minLength8\": 1", "password:\nhostname1\n", "secrets:\n  - db_password2\n", "password: |\n  The password of the user.\n",
 	"sha256:" + sampleHex + sampleHex, "git checkout 9fceb02", `C:\Users\jo\keys\token.json`, "/tmp/" + uuid + "/key.pem",
+	`for name in ("API_KEY", "API_SECRET"):`, `has("password", "username")`, "| password | string | required |", "| `API_KEY` | The key of the API |",
+	"| token | count |\n|---|---|\n| identifier | 12 |", "a row identified by 'name'", "set API_KEY before running", "you must set DB_PASSWORD first.", `token || "unknown"`,
+	`echo "$TOKEN" | docker login --password-stdin`, "echo hello | wc", "ls -a build", "git checkout -b feature", "gh pr create --body text", `"%s:%s@tcp(%s)/db"`,
+	"the mnemonic is short", "mnemonic: add", "${DB_PASSWORD:-}", "${TOKEN:-$OTHER}", "say “hello”：world\u00a0!",
 	"修复了连接池的retryLimit问题 🎉", "password: 必须至少八个字符",
 }
 
@@ -146,6 +162,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 var repetitive = []string{
 	"token=", "key", `password="`, "password ", "sk-", "eyJ-", "eyJa.", "://a:", " -u a:", " -p", "cookie:a=", "Bearer ", "basic A", "SK1",
 	beginKey, endKey, "A" + endKey, "AKIA", "?sig=", "TOKEN=a1b2c3d4;a=", "authorization:",
+	"key,token\n", "|token", "echo ", " -a", "password ", "@tcp(", "“", `\e[`,
 }
 
 func BenchmarkRepetitive(b *testing.B) {

@@ -15,6 +15,9 @@ import (
 	"aforesaid/internal/text/plain"
 )
 
+// Version rises when the built-in rules catch more. What is stored is then redacted again.
+const Version = 1
+
 // ObservationLimit is the most bytes kept of one tool call's output.
 const ObservationLimit = 2048
 
@@ -34,7 +37,26 @@ func (t Text) Head(n int) Text { return Text{plain.Head(t.s, n)} }
 type Redactor struct{ patterns []*regexp.Regexp }
 
 // Text returns all of s as valid UTF-8, without NULs and with credentials redacted.
-func (p *Redactor) Text(s string) Text { return Text{redact(p.redactPatterns(clean(s)))} }
+// A text in which anything is found loses its escape sequences too.
+func (p *Redactor) Text(s string) Text {
+	s = clean(s)
+	bare := shown(s)
+	text := redact(p.redactPatterns(bare))
+	if text == bare && bare != s { // a link's address is within a sequence
+		text = redact(p.redactPatterns(s))
+	}
+	return Text{text}
+}
+
+// Again applies the built-in rules to stored text, and reports whether they found anything.
+func Again(stored string, obeysPrivate bool) (text Text, found bool) {
+	if obeysPrivate {
+		text = new(Redactor).Prompt(stored)
+	} else {
+		text = new(Redactor).Text(stored)
+	}
+	return text, text.s != stored
+}
 
 const cutMark = "\n[…]\n"
 
@@ -42,16 +64,14 @@ const cutMark = "\n[…]\n"
 // the part that was scanned. It exceeds the distance any rule looks around itself.
 const margin = 2 * maxKeyBlock
 
-// Output is Text bounded to limit bytes: the head, or for a failed call the head
-// and the tail, where errors usually are. Of a long output it redacts only the ends.
+// Output is Prompt without escape sequences, bounded to limit bytes: the head, or for a failed
+// call the head and the tail, where errors usually are. Of a long output it redacts only the ends.
 func (p *Redactor) Output(s string, failed bool, limit int) Text {
 	if limit <= 0 {
 		return Text{}
 	}
-	if p != nil && len(p.patterns) > 0 {
-		// A user's pattern may match at any length, so no window is safe for it.
-		s = p.redactPatterns(clean(s))
-	}
+	// These may match at any length, so no window is safe for them.
+	s = p.redactPatterns(shown(WithoutPrivate(s)))
 	front, whole := redactFront(s, limit)
 	if len(front) <= limit {
 		return Text{front}
@@ -62,7 +82,7 @@ func (p *Redactor) Output(s string, failed bool, limit int) Text {
 	}
 	back := front
 	if !whole {
-		back = redactBack(clean(s), limit)
+		back = redactBack(s, limit)
 	}
 	front = plain.Head(front, room/2)
 	return Text{front + cutMark + tail(back, room-len(front))}
@@ -73,13 +93,13 @@ func redactFront(s string, n int) (text string, whole bool) {
 	if n < len(s) {
 		// Redaction shrinks text, so the first window may yield too little.
 		for window := n + 2*margin; window < len(s); window *= 4 {
-			text = redact(clean(s[:window]))
+			text = redact(plain.Head(s, window))
 			if len(text) >= n+margin {
 				return text, false
 			}
 		}
 	}
-	return redact(clean(s)), true
+	return redact(s), true
 }
 
 // redactBack redacts enough of s for the last n bytes of the result to be final.
@@ -93,14 +113,6 @@ func redactBack(s string, n int) string {
 		}
 	}
 	return redact(s)
-}
-
-func clean(s string) string {
-	s = strings.ReplaceAll(s, "\x00", "")
-	if utf8.ValidString(s) {
-		return s
-	}
-	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
 func tail(s string, n int) string {

@@ -12,6 +12,26 @@ func TestTextIsCleanedBeforeRedaction(t *testing.T) {
 	expect(t, wide, "PASSWORD="+redacted)
 }
 
+func TestColoursHideNoSecret(t *testing.T) {
+	for _, coloured := range []string{
+		"DB_‹01;31m‹KPASSWORD‹m‹K=§",                     // grep
+		`‹34;1m"password"‹0m‹1;39m: ‹0m‹0;32m"§"‹0m`,     // jq
+		"{ password: ‹32m'§'‹39m }",                      // Node
+		"‹36mpassword‹0m=‹35m§‹0m",                       // structlog
+		"‹36mAuthorization‹39;49;00m: Bearer ‹33m§x‹39m", // HTTPie
+	} {
+		coloured = strings.Replace(coloured, "§", password, 1)
+		for _, escape := range []string{"\x1b[", "\u009b", `\u001b[`, `\033[`} {
+			text := strings.ReplaceAll(coloured, "‹", escape)
+			for _, got := range []Text{new(Redactor).Text(text), new(Redactor).Output(text, false, ObservationLimit)} {
+				if strings.Contains(got.String(), password[:7]) || strings.ContainsAny(got.String(), "\x1b\u009b") {
+					t.Errorf("%q gives %q", text, got)
+				}
+			}
+		}
+	}
+}
+
 func TestHeadCutsBetweenCharacters(t *testing.T) {
 	text := new(Redactor).Text("a日本")
 	for n, want := range map[int]string{-1: "", 0: "", 1: "a", 3: "a", 4: "a日", 6: "a日", 7: "a日本", 99: "a日本"} {

@@ -52,10 +52,14 @@ func inRedaction(s string, found span) bool {
 	return from < to && strings.Contains(s[from:to], redacted)
 }
 
-// Prompt is Text with each <private>...</private> span replaced by "[private]".
+// Prompt is Text after WithoutPrivate.
+func (p *Redactor) Prompt(s string) Text { return p.Text(WithoutPrivate(s)) }
+
+// WithoutPrivate replaces each <private>...</private> span by "[private]".
 // Spans nest, and one that is not closed runs to the end.
-func (p *Redactor) Prompt(s string) Text {
-	s = clean(s)
+func WithoutPrivate(s string) string {
+	whole := clean(s)
+	s = shown(whole)
 	var out strings.Builder
 	copied, depth := 0, 0
 	for i := 0; i < len(s); i++ {
@@ -79,12 +83,12 @@ func (p *Redactor) Prompt(s string) Text {
 		}
 	}
 	if out.Len() == 0 {
-		return p.Text(s)
+		return whole
 	}
 	if depth == 0 {
 		out.WriteString(s[copied:])
 	}
-	return p.Text(out.String())
+	return out.String()
 }
 
 // privateTag returns the end of the tag at i, or 0 if there is none.

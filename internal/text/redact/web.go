@@ -150,20 +150,3 @@ func findUserFlag(s string, at int) span {
 	}
 	return span{colon + 1, end}
 }
-
-// findShortPasswordFlag finds the value of -p for the few programs where it is a password.
-func findShortPasswordFlag(s string, at int) span {
-	if s[at+2] != 'p' {
-		return span{}
-	}
-	start := skip(s, at+len(" -p"), 1, isBlank)
-	command := s[skipBack(s, at, lookahead/2, func(c byte) bool { return c != '\n' && c != ';' && c != '&' && c != '|' }):at]
-	attached := start == at+len(" -p")
-	if attached && anyOf(command, strings.Contains, "mysql ", "mysqldump ", "mysqladmin ", "mariadb ") ||
-		strings.HasSuffix(command, "sshpass") || !attached && strings.Contains(command, "docker login") {
-		if v := valueAt(s, start, ""); v.end-v.start >= 3 && s[v.start] != '-' && !isReference(s[v.start:v.end]) {
-			return v.span
-		}
-	}
-	return span{}
-}

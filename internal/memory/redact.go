@@ -1,0 +1,56 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+
+	"aforesaid/internal/store"
+	"aforesaid/internal/text/redact"
+)
+
+// RedactAgain applies the built-in rules to what earlier ones let through. The secrets
+// stay in the files until the daemon has scrubbed them. The user's patterns do not
+// reach back, since a mistake in one would destroy history.
+func (w *Writer) RedactAgain(ctx context.Context) error {
+	const perStep = 500
+	if version, err := store.Read(ctx, w.db, store.View.RedactedBy); version >= redact.Version || err != nil {
+		return err
+	}
+	for last := (store.StoredText{}); ; {
+		texts, err := store.Read(ctx, w.db, func(v store.View) ([]store.StoredText, error) { return v.TextsAfter(last, perStep) })
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if len(texts) == 0 {
+			return w.Change(ctx, func(c Change) error { return c.Tx.FinishRedaction(redact.Version) })
+		}
+		last = texts[len(texts)-1]
+		safer := map[store.StoredText]redact.Text{}
+		for _, old := range texts {
+			if text, found := redact.Again(old.Text, old.ObeysPrivate); found {
+				safer[old] = text
+			}
+		}
+		if len(safer) == 0 {
+			continue
+		}
+		err = w.Change(ctx, func(c Change) (err error) {
+			for old, text := range safer {
+				err = cmp.Or(err, c.Tx.ReplaceText(old, text))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// spellings returns a text as it is stored now and, if that differs, as it came. A
+// tombstone may be of either: earlier rules may have missed its secret.
+func spellings(stored redact.Text, original string) []string {
+	if stored.String() == original {
+		return []string{original}
+	}
+	return []string{stored.String(), original}
+}
