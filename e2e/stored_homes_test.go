@@ -46,7 +46,8 @@ func writeStoredHome(t *testing.T) {
 	u.furnish()
 	exported, err := os.ReadFile(u.export())
 	u.must(err)
-	u.must(u.Stop())
+	// The test unpacks it elsewhere, which must not count as a move.
+	u.queryDatabase("DELETE FROM meta WHERE key = 'rule_history' RETURNING 1")
 	for _, passing := range []string{"logs", "run"} {
 		u.must(os.RemoveAll(filepath.Join(u.Home, passing)))
 	}

@@ -60,6 +60,8 @@ func (s *Source) Current() (Settings, error) {
 		return s.current, s.err
 	}
 	s.lastRead = nil
+	disk.AwaitSave(s.path, len(s.raw) > 0)
+	info, err = os.Stat(s.path)
 
 	raw := []byte{}
 	switch {

@@ -83,6 +83,7 @@ func run(ctx context.Context, process api.Process) (err error) {
 
 // parts are the daemon's components. None of them refers to this struct.
 type parts struct {
+	home     paths.Home
 	config   *config.Source
 	db       *store.DB
 	policy   *policy.Policy
@@ -104,9 +105,9 @@ type parts struct {
 }
 
 func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index) (p *parts, err error) {
-	p = &parts{config: config.NewSource(home), db: db, index: indexer.New(db, ix), ledger: ledger.New(db)}
+	p = &parts{home: home, config: config.NewSource(home), db: db, index: indexer.New(db, ix), ledger: ledger.New(db)}
 	notes := vault.Dir(home.Path(paths.Vault))
-	p.policy = policy.New(db, p.settings)
+	p.policy = policy.New(db, p.settings, func(session string) time.Time { return delivery.SeenOff(home.String(), session) })
 	p.writer = memory.NewWriter(db, p.policy, notes, func(pauses []delivery.Paused) error {
 		p.vectors.RecheckRules()
 		p.vectors.Interrupt()
@@ -169,7 +170,7 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
 
 func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 	upkeep.SpareThreads()
-	p.applySettings()
+	p.applySettings(ctx)
 	if err := p.writer.Start(ctx); err != nil {
 		slog.Warn("cannot bring projects and pauses up to date", "error", err)
 	}
@@ -195,16 +196,31 @@ func (p *parts) settings() config.Settings {
 	return settings
 }
 
-// applySettings notices new folders to watch, and a new embedder. All other
-// settings are read when they are used.
-func (p *parts) applySettings() {
+// applySettings notices new folders to watch, a new embedder and lifted exclusions. All
+// other settings are read when they are used.
+func (p *parts) applySettings(ctx context.Context) {
+	if err := p.noticeSurroundings(ctx); err != nil && ctx.Err() == nil {
+		slog.Debug("cannot record the rules in force", "error", err) // it is tried again in a moment
+	}
 	p.files.Configure(p.settings())
 	p.vectors.Refresh()
 }
 
+func (p *parts) noticeSurroundings(ctx context.Context) error {
+	settings := p.settings()
+	now := memory.Surroundings{Exclude: settings.Exclude, ExcludeUnknown: settings.PrivacyUnknown}
+	if user, err := os.UserHomeDir(); err == nil {
+		now.UserHome = disk.Resolve(user)
+	}
+	if info, err := os.Stat(p.home.Path(paths.Settings)); err == nil {
+		now.Edited = info.ModTime()
+	}
+	return p.writer.Notice(ctx, now)
+}
+
 func (p *parts) followSettings(ctx context.Context) {
 	for worker.Sleep(ctx, 2*time.Second) == nil {
-		p.applySettings()
+		p.applySettings(ctx)
 		p.files.RetryFixed(p.policy.IsFixed)
 		p.turns.RetryFixed()
 	}
@@ -212,7 +228,7 @@ func (p *parts) followSettings(ctx context.Context) {
 
 // readAll returns once all that is on disk now, or in the ledger's memory, is stored.
 func (p *parts) readAll(ctx context.Context) error {
-	p.applySettings()
+	p.applySettings(ctx)
 	p.turns.Drain(ctx)
 	if err := p.files.Sync(ctx); err != nil {
 		return err

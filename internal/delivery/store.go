@@ -30,7 +30,13 @@ func Store(home string, event rpc.Event, settings config.Settings) error {
 	}
 	redactor := redact.New(settings.RedactPatterns)
 	location, markerErr := project.Find(event.Cwd) // what a broken marker does say still counts
-	if location.Disabled || project.Excluded(settings.Exclude, location) != "" || len(event.TranscriptPath)+len(event.Cwd) > maxPathBytes {
+	if location.Disabled || project.Excluded(settings.Exclude, location) != "" {
+		if event.SessionID == "" {
+			return nil
+		}
+		return markOff(home, event.SessionID)
+	}
+	if len(event.TranscriptPath)+len(event.Cwd) > maxPathBytes {
 		return nil
 	}
 	// Fields are copied one by one, so that a new one stays off the disk until it is given a rule.

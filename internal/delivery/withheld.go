@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
@@ -29,8 +31,25 @@ type Paused struct {
 
 func pausesFile(home string) string { return paths.Home(home).Path(paths.Pauses) }
 
+func sessionFile(home string, folder paths.Entry, session string) string {
+	return filepath.Join(paths.Home(home).Path(folder), fmt.Sprintf("%.12x", sha256.Sum256([]byte(session))))
+}
+
 func forgottenFile(home, session string) string {
-	return filepath.Join(paths.Home(home).Path(paths.ForgottenSessions), fmt.Sprintf("%.12x", sha256.Sum256([]byte(session))))
+	return sessionFile(home, paths.ForgottenSessions, session)
+}
+
+// markOff tells the daemon that a rule kept a session out, since the rule may be gone
+// when it next runs. The file has only a time.
+func markOff(home, session string) error {
+	return disk.WritePrivate(sessionFile(home, paths.SessionsSeenOff, session), []byte(time.Now().Format(time.RFC3339Nano)))
+}
+
+// SeenOff returns when a hook last did that, or the zero time.
+func SeenOff(home, session string) time.Time {
+	text, _ := os.ReadFile(sessionFile(home, paths.SessionsSeenOff, session))
+	at, _ := time.Parse(time.RFC3339Nano, string(text))
+	return at
 }
 
 // SetPauses tells the stub which pauses are in force.
@@ -69,7 +88,8 @@ func withheld(home, session string, location project.Location) bool {
 		}
 		// A plain folder's sessions take the folders under it along.
 		return slices.Contains(p.Names, location.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
-			return root == location.Root || (location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
+			return root == location.Root || strings.EqualFold(root, location.Root) && disk.Same(root, location.Root) ||
+				(location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
 		})
 	})
 }

@@ -70,10 +70,18 @@ func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
 	if err != nil || c.Withholds(at, "", info.ModTime(), info.ModTime()) || c.Ignores(at, at, []string{path}, "") {
 		return err
 	}
-	if tombstoned, err := tx.HasTombstone(tombstone.Document(path)); tombstoned || err != nil {
-		return err
+	var old []int64
+	for _, spelling := range c.Spellings(path) {
+		if tombstoned, err := tx.HasTombstone(documentHashes(spelling)...); tombstoned || err != nil {
+			return err
+		}
+		nums, err := tx.MemoriesFrom(spelling)
+		if err != nil {
+			return err
+		}
+		old = append(old, nums...)
 	}
-	old, err := tx.MemoriesFrom(path)
+	earlier, err := tx.Memories(old, store.WithoutOutput)
 	if err != nil {
 		return err
 	}
@@ -84,6 +92,9 @@ func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
 	// Redaction comes first, since a cut could leave half a key unrecognised.
 	for i, body := range Sections(c.Redactor.Prompt(text).String()) {
 		section.ID = store.ID(kinds.Document, path, strconv.Itoa(i))
+		if i < len(earlier) { // after a move, its mute and its citations go by the id that it had
+			section.ID = earlier[i].ID
+		}
 		num, err := tx.PutWriting(section, c.Redactor.Text(body))
 		if err != nil {
 			return err
@@ -96,6 +107,11 @@ func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
 		}
 	}
 	return nil
+}
+
+// documentHashes cover a path as it is spelled, and as the disk may also spell it.
+func documentHashes(path string) []string {
+	return []string{tombstone.Document(path), tombstone.Document(project.Fold(path))}
 }
 
 // Sections cuts text at the strongest break in the later part of each stretch.

@@ -23,7 +23,7 @@ func openIn(t *testing.T, dir string) (m *Writer, stop func()) {
 	t.Helper()
 	db, err := store.Open(filepath.Join(dir, "memory.db"))
 	succeed(t, err)
-	rules := policy.New(db, func() config.Settings { return config.Settings{} })
+	rules := policy.New(db, func() config.Settings { return config.Settings{} }, func(string) time.Time { return time.Time{} })
 	m = NewWriter(db, rules, vault.Dir(filepath.Join(dir, "vault")), func([]delivery.Paused) error { return nil })
 	return m, func() { succeed(t, db.Close()) }
 }

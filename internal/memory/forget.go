@@ -199,7 +199,7 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 func (e *Erasure) relatives(v store.View, m store.Memory) ([]int64, error) {
 	switch {
 	case m.Kind == kinds.Document: // an edit could shift its text into any section
-		e.hashes = append(e.hashes, tombstone.Document(m.Path))
+		e.hashes = append(e.hashes, documentHashes(m.Path)...)
 		return v.MemoriesFrom(m.Path)
 	case m.Origin != "":
 		e.hashes = append(e.hashes, tombstone.Origin(m.Origin))

@@ -127,8 +127,9 @@ func escapeAny(glob, special string) string {
 	return out.String()
 }
 
-// fold composes accents, which macOS often stores apart and people type whole.
-func fold(name string) string {
+// Fold gives the spellings of one path the same form. It composes accents, which macOS
+// often stores apart and people type whole, and drops case where disks usually ignore it.
+func Fold(name string) string {
 	name = norm.NFC.String(name)
 	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return strings.ToLower(name)
@@ -153,7 +154,7 @@ func compile(rules []string) (all forms) {
 			}
 		}
 		for _, glob := range globs {
-			all = append(all, form{rule, fold(glob)})
+			all = append(all, form{rule, Fold(glob)})
 		}
 	}
 	return all
@@ -162,7 +163,7 @@ func compile(rules []string) (all forms) {
 // covering returns the rule that matches an absolute path or a folder above it.
 func (all forms) covering(name string, followLinks bool) string {
 	name = name[:min(len(name), maxPathBytes)]
-	for at := fold(path.Clean(name)); ; at = path.Dir(at) {
+	for at := Fold(path.Clean(name)); ; at = path.Dir(at) {
 		for _, f := range all {
 			if matched, _ := doublestar.Match(f.glob, at); matched {
 				return f.rule

@@ -73,6 +73,7 @@ func markerIn(dir string) (marker, *MarkerError) {
 		} else if err != nil {
 			continue
 		}
+		disk.AwaitSave(file, false)
 		raw, _, err := disk.ReadSmall(file, maxMarkerBytes)
 		switch {
 		case err == nil:

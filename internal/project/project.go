@@ -191,6 +191,15 @@ func Within(dir, path string) bool {
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || rest[0] == '\\')
 }
 
+// Rebase returns path with to in the place of from, if it lies there and not already in a to within from.
+func Rebase(path, from, to string) (moved string, ok bool) {
+	path = filepath.FromSlash(path)
+	if !Within(from, path) || Within(from, to) && Within(to, path) {
+		return "", false
+	}
+	return filepath.Join(to, path[len(from):]), true
+}
+
 // Names proposes names for the project at root, shortest first: its folder's
 // name, then that with more and more of its parents.
 func Names(root string) []string {

@@ -36,6 +36,11 @@ func (v View) ProjectKeys(num int64) ([]string, error) {
 	return list(v.conn, column[string], "SELECT key FROM project_keys WHERE project = ? ORDER BY key", num)
 }
 
+// KeysStarting lists the keys of all projects that start with prefix.
+func (v View) KeysStarting(prefix string) ([]string, error) {
+	return list(v.conn, column[string], "SELECT key FROM project_keys WHERE instr(key, ?) = 1", prefix)
+}
+
 // ProjectsNamed lists the projects with that id, name or workspace/name. Case
 // counts only where it tells two apart.
 func (v View) ProjectsNamed(name string) ([]Project, error) {

@@ -42,6 +42,7 @@ var (
 
 	Spool             = folder("spool", `/(\d{19}-\d+-[^/]+|[a-z]+\.(count|last))`, "")
 	Pauses            = file("spool/paused.json", "")
+	SessionsSeenOff   = folder("spool/off", `/[0-9a-f]{24}`, "")
 	ForgottenSessions = folder("spool/forgotten", `/[0-9a-f]{24}`, "")
 
 	InstallRecord     = file("install.json", "")

@@ -50,7 +50,7 @@ func newRig(t *testing.T) *rig {
 	ix, err := index.Open(home.Path(paths.Index))
 	must(t, err)
 	t.Cleanup(func() { must(t, errors.Join(ix.Close(), db.Close())) })
-	rules := policy.New(db, config.Defaults)
+	rules := policy.New(db, config.Defaults, func(string) time.Time { return time.Time{} })
 	writer := memory.NewWriter(db, rules, vault.Dir(home.Path(paths.Vault)), func(pauses []delivery.Paused) error {
 		return delivery.SetPauses(home.String(), pauses)
 	})

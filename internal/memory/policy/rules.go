@@ -30,6 +30,7 @@ func IsHeld(err error) bool {
 type Policy struct {
 	db       *store.DB
 	settings func() config.Settings
+	seenOff  func(session string) time.Time
 	compiled atomic.Pointer[compiledPatterns]
 }
 
@@ -38,9 +39,10 @@ type compiledPatterns struct {
 	redactor *redact.Redactor
 }
 
-// New returns the policy of db. settings gives those in force.
-func New(db *store.DB, settings func() config.Settings) *Policy {
-	return &Policy{db: db, settings: settings}
+// New returns the policy of db. settings gives those in force, and seenOff the
+// last time at which a hook that could not reach the daemon found a session kept out.
+func New(db *store.DB, settings func() config.Settings, seenOff func(session string) time.Time) *Policy {
+	return &Policy{db: db, settings: settings, seenOff: seenOff}
 }
 
 func (p *Policy) redactor(patterns []string) *redact.Redactor {
@@ -75,13 +77,23 @@ type Rules struct {
 	// Pauses includes those that have ended.
 	Pauses []store.Pause
 	sites  map[string]*Site
+
+	history  store.RuleHistory
+	seenOff  func(session string) time.Time
+	offUntil map[string]time.Time
 }
 
 // Rules returns the rules in force.
 func (p *Policy) Rules(v store.View) (*Rules, error) {
 	settings := p.settings()
 	pauses, err := v.Pauses(true)
-	return &Rules{Redactor: p.redactor(settings.RedactPatterns), Settings: settings, Pauses: pauses, sites: map[string]*Site{}}, err
+	history, historyErr := v.RuleHistory()
+	r := &Rules{
+		Redactor: p.redactor(settings.RedactPatterns), Settings: settings, Pauses: pauses, sites: map[string]*Site{},
+		history: history, seenOff: p.seenOff, offUntil: map[string]time.Time{},
+	}
+	r.Settings.Exclude = r.withFormerSpellings(settings.Exclude)
+	return r, errors.Join(err, historyErr)
 }
 
 // A Site is a directory under the rules.
@@ -95,7 +107,9 @@ type Site struct {
 	// recorded is the remote that a transcript gave for it.
 	recorded string
 	// exclusion is the setting that excludes it, if one does.
-	exclusion           string
+	exclusion string
+	// lifted are those that did.
+	lifted              []store.Exclusion
 	ensured, remembered bool
 }
 
@@ -110,7 +124,9 @@ func (r *Rules) SiteOfClone(v store.View, dir, remote string) (*Site, error) {
 	}
 	s := &Site{Dir: dir, recorded: remote}
 	r.sites[dir] = s
-	s.Location, s.err = registry.LocateClone(v, dir, remote)
+	s.Location, s.err = registry.LocateClone(v, r.present(dir), remote)
+	s.Location.Ignore = r.withFormerSpellings(s.Location.Ignore)
+	s.lifted = r.liftedAt(s.Location)
 	s.exclusion = project.Excluded(r.Settings.Exclude, s.Location)
 	if s.exclusion != "" && IsHeld(s.err) {
 		s.err = nil // nothing would be kept anyway
@@ -194,7 +210,7 @@ func (r *Rules) Withholds(s *Site, session string, said, written time.Time) bool
 		// read before the pause ended, or the purge began.
 		return millis != 0 && said.Unix() < millis/1000
 	}
-	return s.Off() || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+	return s.Off() || r.wasOff(s, session, said) || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
 		if !p.Covers(s.Project.Num, session) {
 			return false
 		}
@@ -209,7 +225,7 @@ func (r *Rules) Withholds(s *Site, session string, said, written time.Time) bool
 func (r *Rules) WithholdsExactly(s *Site, session string, said time.Time) bool {
 	now := time.Now().UnixMilli() // a later cut-off shows that the clock has gone back
 	before := func(millis int64) bool { return said.UnixMilli() < millis && millis <= now }
-	return s.Off() || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+	return s.Off() || r.wasOff(s, session, said) || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
 		return p.Covers(s.Project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || before(p.Until))
 	})
 }

@@ -63,7 +63,7 @@ func (t Ties) admit(name string) bool {
 
 // lookupClone is Lookup for a location that no marker names.
 func lookupClone(v store.View, p project.Location) (store.Project, error) {
-	found, err := v.ProjectByKey(RootKey(p.Root))
+	found, err := projectAt(v, p.Root)
 	if err != nil || p.Remote == "" || found.Num != 0 && found.Root == p.Root {
 		return found, err
 	}
