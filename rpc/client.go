@@ -48,6 +48,17 @@ func Dial(ctx context.Context, home string) (*Client, error) {
 	return c, nil
 }
 
+// ListenerPID returns the id of the process that listens on home's socket, even
+// if it does not answer. It is zero if there is none, or the system does not say.
+func ListenerPID(ctx context.Context, home string) int {
+	socket, err := dialSocket(ctx, home)
+	if err != nil {
+		return 0
+	}
+	defer socket.Close()
+	return peerID(socket)
+}
+
 func dialSocket(ctx context.Context, home string) (net.Conn, error) {
 	path, err := socketPath(home)
 	if err != nil {

@@ -30,3 +30,11 @@ func checkPeerIs(conn net.Conn, want int) error {
 	}
 	return nil
 }
+
+// peerID asks the kernel which process is at the other end. It is zero if that is not known.
+func peerID(conn net.Conn) (pid int) {
+	if raw, err := conn.(*net.UnixConn).SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { pid, _ = peerProcess(int(fd)) })
+	}
+	return pid
+}

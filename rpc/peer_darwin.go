@@ -9,3 +9,7 @@ func peerUser(fd int) (int, error) {
 	}
 	return int(peer.Uid), nil
 }
+
+func peerProcess(fd int) (int, error) {
+	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}

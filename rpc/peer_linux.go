@@ -9,3 +9,11 @@ func peerUser(fd int) (int, error) {
 	}
 	return int(peer.Uid), nil
 }
+
+func peerProcess(fd int) (int, error) {
+	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(peer.Pid), nil
+}

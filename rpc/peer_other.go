@@ -6,3 +6,5 @@ import "net"
 
 // checkPeer relies on the socket's private folder.
 func checkPeer(net.Conn) error { return nil }
+
+func peerID(net.Conn) int { return 0 }

@@ -66,7 +66,11 @@ func Uninstall(ctx context.Context, d control.Daemon, opts Options) (_ *Uninstal
 		r.purge(d.Home)
 	}
 	if disk.Exists(d.Home.Path(paths.Database)) && !r.Purged && !opts.OnlyAgents() {
-		r.note("Your memory is kept in %s. Installing again picks it up; uninstall --purge deletes it.", term.Path(r.Home))
+		toDelete := "uninstall --purge deletes it"
+		if len(r.Programs) > 0 {
+			toDelete = "to erase it, delete that folder, after saving any files of your own from it"
+		}
+		r.note("Your memory is kept in %s. Installing again picks it up; %s.", term.Path(r.Home), toDelete)
 	}
 	return r, nil
 }

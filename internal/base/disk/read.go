@@ -81,6 +81,9 @@ func Born(path string, info fs.FileInfo) time.Time {
 
 // ReadStart returns at most the first size bytes of a file.
 func ReadStart(path string, size int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe would block
+		return nil, ErrNotRegular
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"aforesaid/internal/base/paths"
@@ -41,9 +42,11 @@ func (d Daemon) EnsureWorking(ctx context.Context) (pid int, err error) {
 }
 
 // Stop ends the daemon, however it was started, and waits until it has exited.
+// One that has not done so in time is killed.
 // It returns the daemon's process id, or 0 if none was running. A hook may start
 // another, unless SuspendOnDemand or DisableOnDemand came first.
 func (d Daemon) Stop(ctx context.Context) (pid int, err error) {
+	listener := rpc.ListenerPID(ctx, d.Home.String()) // now, since one that is stopping no longer listens
 	pid, err = d.askToExit(ctx)
 	// The manager may be about to restart one that crashed, and can end one
 	// that does not listen.
@@ -52,7 +55,30 @@ func (d Daemon) Stop(ctx context.Context) (pid int, err error) {
 			return pid, stopErr
 		}
 	}
+	if errors.As(err, new(stuckError)) && ctx.Err() == nil && listener > 0 && d.Running() {
+		return listener, d.kill(ctx, listener)
+	}
 	return pid, err
+}
+
+// stuckError means that the daemon has had its time to stop.
+type stuckError struct{ error }
+
+// kill loses nothing that was committed.
+func (d Daemon) kill(ctx context.Context, pid int) error {
+	process, err := os.FindProcess(pid)
+	if err == nil {
+		err = process.Kill()
+	}
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, Timeout)
+		defer cancel()
+		err = worker.Poll(ctx, pollInterval, func() bool { return !d.Running() })
+	}
+	if err != nil {
+		return fmt.Errorf("the daemon (pid %d) does not respond and cannot be ended, perhaps because it waits for a disk: %w", pid, err)
+	}
+	return nil
 }
 
 func (d Daemon) askToExit(ctx context.Context) (pid int, err error) {
@@ -67,8 +93,10 @@ func (d Daemon) askToExit(ctx context.Context) (pid int, err error) {
 		pid, err = result.PID, callErr
 		return true
 	})
-	if err := cmp.Or(waitErr, err); err != nil {
-		return 0, d.explainTimeout(err)
+	if err := cmp.Or(waitErr, err); errors.Is(err, context.DeadlineExceeded) {
+		return 0, stuckError{d.explainTimeout(err)}
+	} else if err != nil {
+		return 0, err
 	}
 	// A process that has exited can look alive until its parent reaps it, so a
 	// lock that stays free for a second is proof too.
@@ -80,7 +108,7 @@ func (d Daemon) askToExit(ctx context.Context) (pid int, err error) {
 		return !launch.Alive(pid) || time.Since(lastLocked) >= time.Second
 	})
 	if waitErr != nil {
-		return pid, fmt.Errorf("the daemon (pid %d) is still stopping after %v; its logs are in %s", pid, Timeout, d.Home.Path(paths.Logs))
+		return pid, stuckError{fmt.Errorf("the daemon (pid %d) is still stopping after %v; its logs are in %s", pid, Timeout, d.Home.Path(paths.Logs))}
 	}
 	return pid, nil
 }

@@ -241,7 +241,7 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)
-	if old, err := os.ReadFile(path); string(old) == text || err != nil && len(projects) == 0 {
+	if old, err := disk.ReadStart(path, int64(len(text))+1); string(old) == text || err != nil && len(projects) == 0 {
 		return nil //nolint:nilerr // with no history, a missing page is right
 	}
 	return replace(path, func(out io.Writer) error {
