@@ -110,3 +110,15 @@ func TestRulesHoldWhileTheirFileIsBeingSaved(t *testing.T) {
 		u.wantNoTrace("zqexcluded")
 	}
 }
+
+func TestAPauseOfEverythingDoesNotTravel(t *testing.T) {
+	t.Parallel()
+	old, u := withDaemon(t), withDaemon(t)
+	old.run(0, "pause", "--project="+old.folder("ledger", true))
+	old.run(0, "pause")
+	path := old.export()
+	u.wantIn(u.run(0, "import", path, "--dry-run"), "Would take over 1 pause")
+	if pauses := u.imports(path).Pauses; len(pauses) != 1 || pauses[0].Project != "ledger" {
+		t.Errorf("the pauses are %+v", pauses)
+	}
+}

@@ -49,6 +49,6 @@ type ImportResult struct {
 	Sample []Hit `json:"sample"`
 	// MissingRoots are the folders, as mapped, of the archive's projects that this machine lacks.
 	MissingRoots []string `json:"missing_roots"`
-	// Pauses are those in force afterwards, if Done.
+	// Pauses are those in force afterwards, if Done, and otherwise those that would be added.
 	Pauses []Pause `json:"pauses"`
 }

@@ -108,7 +108,7 @@ func importArchive(c *invocation, params rpc.ImportParams) error {
 }
 
 func printImport(c *invocation, result rpc.ImportResult) error {
-	if len(result.Pauses) > 0 {
+	if len(result.Pauses) > 0 && result.Done {
 		defer c.note("Capture is under %s; see '%s'.", term.Count(len(result.Pauses), "pause"), c.commandLine("status"))
 	}
 	if c.json {
@@ -127,6 +127,9 @@ func printImport(c *invocation, result rpc.ImportResult) error {
 	}
 	for _, hit := range result.Sample {
 		c.out.Printf("  %s  %s\n", hit.ID, plain.Cut(plain.Line(hit.Snippet), 80))
+	}
+	if len(result.Pauses) > 0 && !result.Done {
+		c.out.Printf("Would take over %s of a project or session from the archive.\n", term.Count(len(result.Pauses), "pause"))
 	}
 	if n := len(result.MissingRoots); n > 0 && result.Added > 0 {
 		remedy := "--map OLD=NEW"

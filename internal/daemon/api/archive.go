@@ -102,6 +102,7 @@ func (a Archives) importArchive(ctx context.Context, p rpc.ImportParams) (rpc.Im
 	result.Added, result.Present, result.LeftOut = imported.Added, imported.Present, imported.LeftOut
 	result.MissingRoots = append([]string{}, imported.MissingRoots...)
 	result.Sample = wireAll(imported.Sample, wireOpening)
+	result.Pauses = append(result.Pauses, wireAll(imported.NewPauses, wirePause)...)
 	if imported.Done && err == nil {
 		result.Pauses, err = store.Read(ctx, a.Target.DB, wirePauses)
 	}

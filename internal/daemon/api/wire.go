@@ -29,9 +29,11 @@ func wireMode(mode vectors.Mode) (name, fallback string) {
 
 func wirePauses(v store.View) ([]rpc.Pause, error) {
 	pauses, err := v.Pauses(false)
-	return wireAll(pauses, func(p store.Pause) rpc.Pause {
-		return rpc.Pause{Project: p.ProjectName, SessionID: p.Session, Since: p.Since}
-	}), err
+	return wireAll(pauses, wirePause), err
+}
+
+func wirePause(p store.Pause) rpc.Pause {
+	return rpc.Pause{Project: p.ProjectName, SessionID: p.Session, Since: p.Since}
 }
 
 func wireNote(n *store.Note) *rpc.Note {

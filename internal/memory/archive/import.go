@@ -34,6 +34,8 @@ type Result struct {
 	Sample []store.Memory
 	// MissingRoots are the projects' folders that this machine lacks.
 	MissingRoots []string
+	// NewPauses are those that the archive puts in force here.
+	NewPauses []store.Pause
 }
 
 // A Target is what an archive is merged into.
@@ -88,6 +90,9 @@ func (im *importer) run(ctx context.Context, options Options) (err error) {
 	toDelete := deletions{sessions: map[int64]bool{}, listed: map[int64]bool{}}
 	err = im.read(ctx, func(s *importStep) error {
 		if err := s.checkCapture(); err != nil {
+			return err
+		}
+		if im.NewPauses, err = s.newPauses(); err != nil {
 			return err
 		}
 		return s.findDeletions(&toDelete)

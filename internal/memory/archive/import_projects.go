@@ -134,8 +134,30 @@ func samePause(here store.Pause, p *Pause) bool {
 	return here.Since.UnixMilli() == p.Since && here.Session == p.Session && (here.Project == 0) == (p.Project == "")
 }
 
+// stopsEverything is true of a pause that was meant for its own machine, and so does not travel.
+func (p *Pause) stopsEverything() bool { return p.Until == 0 && p.Project == "" && p.Session == "" }
+
+// newPauses lists the archive's pauses that an import would put in force.
+func (s *importStep) newPauses() (pauses []store.Pause, err error) {
+	known, err := s.v.Pauses(true)
+	for _, p := range s.pauses {
+		if p.Until != 0 || p.stopsEverything() || slices.ContainsFunc(known, func(here store.Pause) bool { return samePause(here, p) }) {
+			continue
+		}
+		pause := store.Pause{Session: p.Session, Since: time.UnixMilli(p.Since)}
+		if project := s.projectIDs[p.Project]; project != nil {
+			pause.ProjectName = project.Name
+		}
+		pauses = append(pauses, pause)
+	}
+	return pauses, err
+}
+
 // putPause never renews a pause that has been ended here.
 func (s *importStep) putPause(p *Pause) error {
+	if p.stopsEverything() {
+		return nil
+	}
 	known, err := s.v.Pauses(true)
 	if err != nil || slices.ContainsFunc(known, func(here store.Pause) bool { return samePause(here, p) }) {
 		return err
