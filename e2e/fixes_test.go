@@ -11,15 +11,19 @@ import (
 	"aforesaid/rpc"
 )
 
-// A ran is a command and its output. One with a leading "!" failed, and "edit" is an edit.
+// A ran is a command and its output. One with a leading "!" failed, "edit" is an edit, and "say" a prompt.
 type ran [2]string
 
-// worked adds a session of one exchange, which is later than all before it.
+// worked adds a session, which is later than all before it.
 func (u *user) worked(name string, calls ...ran) *world.Transcript {
 	tr := u.claude(name)
 	tr.Clock = tr.Clock.AddDate(0, 0, len(u.sessions()))
 	lines := tr.Prompt("Carry on with " + name)
 	for i, c := range calls {
+		if c[0] == "say" {
+			lines += tr.Reply("It failed.") + tr.Prompt(c[1])
+			continue
+		}
 		id := fmt.Sprint(name, i)
 		command, failed := strings.CutPrefix(c[0], "!")
 		use, output := object{"type": "tool_use", "id": id, "name": "Bash", "input": object{"command": command}}, c[1]
@@ -78,6 +82,8 @@ func TestOnlyEvidenceOfAFixIsOffered(t *testing.T) {
 		{"", []ran{{"!tally post", "error: post needs an account"}, {"tally post --help", "usage"}}},
 		{"", []ran{{"!wrap make docs", "wrap: unknown command 'make'"}, {"make site", "ok"}}},
 		{"", []ran{{"!make tags", "make: No rule to make target 'tags'."}, {"cd web && make icons", "ok"}}},
+		{"instead: `pnpm install`", []ran{{"!yarn install", "sh: yarn: command not found"}, {"say", "We use pnpm."}, {"pnpm install", "ok"}}},
+		{"", []ran{{"!./audit", "error: no such table: audits"}, {"sqlite3 app.db < schema.sql", ""}, {"./audit", "ok"}}},
 		{"", []ran{{"!git push", "error: failed to push some refs"}, {"git push -f", "ok"}}},
 		{"", []ran{{"!git pull", "fatal: index.lock exists"}, {"rm .git/index.lock", ""}, {"git pull", "ok"}}},
 		{"", []ran{{"!./serve", "error: address already in use"}, {"lsof -ti :80 | xargs kill", ""}, {"./serve", "ok"}}},

@@ -55,14 +55,15 @@ func (v View) pastCalls(f CallFilter, join string) ([]PastCall, error) {
 		ORDER BY at DESC, e.num DESC LIMIT ?6`, f.Project, f.After.UnixMilli(), f.Sessions, f.Input, f.Output, f.Limit)
 }
 
-// CallsAround lists, in order, the calls nearest to one in its exchange, other than reads.
+// CallsAround lists, in order, the calls nearest to one in its exchange and the next, other than reads.
 func (v View) CallsAround(call PastCall, mostBefore, mostAfter int) (before, after []PastCall, err error) {
 	const near = pastCall + `FROM entries e JOIN memories m ON m.num = e.memory JOIN sessions s ON s.num = e.session
-		WHERE e.memory = ? AND e.role = 'tool' AND e.action <> 'read' AND `
-	if before, err = list(v.conn, (*PastCall).fields, near+"e.num < ? ORDER BY e.num DESC LIMIT ?", call.memory, call.num, mostBefore); err != nil {
+		WHERE e.memory IN (SELECT ?1 UNION ALL SELECT num FROM memories WHERE session = ?4 AND kind = 'exchange' AND previous = ?1)
+		AND e.role = 'tool' AND e.action <> 'read' AND `
+	if before, err = list(v.conn, (*PastCall).fields, near+"e.num < ?2 ORDER BY e.num DESC LIMIT ?3", call.memory, call.num, mostBefore, call.Session); err != nil {
 		return nil, nil, err
 	}
 	slices.Reverse(before)
-	after, err = list(v.conn, (*PastCall).fields, near+"e.num > ? ORDER BY e.num LIMIT ?", call.memory, call.num, mostAfter)
+	after, err = list(v.conn, (*PastCall).fields, near+"e.num > ?2 ORDER BY e.num LIMIT ?3", call.memory, call.num, mostAfter, call.Session)
 	return before, after, err
 }

@@ -12,6 +12,9 @@ import (
 func overcome(failed attempt, later []attempt) (Fix, bool) {
 	var between []shell.Step
 	for _, next := range later {
+		if !next.Quotable {
+			break
+		}
 		// After an edit nobody can tell what helped.
 		if next.Action == store.ActionEdit && next.Outcome != store.OutcomeFailed || slices.ContainsFunc(next.steps, func(s shell.Step) bool { return s.Writes }) {
 			break
@@ -49,7 +52,7 @@ func neededFirst(failed, passed attempt, between []shell.Step) (Fix, bool) {
 	const most = 2
 	work := failed.work()
 	last := slices.IndexFunc(passed.steps, func(s shell.Step) bool { return s.Text == work[len(work)-1].Text })
-	fix := Fix{failed: failed, step: work[0], first: true}
+	fix := Fix{failed: failed, shownIn: passed.MemoryID, step: work[0], first: true}
 	if i := slices.IndexFunc(work, func(s shell.Step) bool { return failed.blames(s.Program) }); i >= 0 {
 		fix.step = work[i]
 	}
@@ -79,7 +82,7 @@ func changedForm(failed, passed attempt) (fix Fix, found bool) {
 				continue
 			}
 			if sameJob(was, now, removed, added) && explains(failed, was, removed, added) {
-				fix, found, fewest = Fix{failed: failed, step: was, removed: removed, remedy: []shell.Step{now}}, true, change
+				fix, found, fewest = Fix{failed: failed, shownIn: passed.MemoryID, step: was, removed: removed, remedy: []shell.Step{now}}, true, change
 			}
 		}
 	}

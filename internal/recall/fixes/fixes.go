@@ -26,6 +26,8 @@ const (
 // A Fix is a failure and what ended it.
 type Fix struct {
 	failed attempt
+	// shownIn is the id of the exchange in which it succeeded.
+	shownIn string
 	// step is the part of the command that failed.
 	step shell.Step
 	// remedy is the form of step that worked, which lacks the words in removed.
@@ -36,7 +38,7 @@ type Fix struct {
 }
 
 // MemoryID names the exchange that shows the fix.
-func (f Fix) MemoryID() string { return f.failed.MemoryID }
+func (f Fix) MemoryID() string { return f.shownIn }
 
 // Key is equal for the fixes of one kind of failure.
 func (f Fix) Key() string { return f.failed.kind() }
@@ -150,7 +152,7 @@ func (f Fix) isSafe(to Asker) bool {
 			word = strings.Trim(word, `"'`)
 			return path.IsAbs(word) || strings.HasPrefix(word, "~") || strings.Index(word, ":") == 1
 		})
-		return s.Destructive || elsewhere
+		return s.Destructive || elsewhere || f.first && s.Redirected
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 // Recurring returns a line for each of the failures that most of the project's
 // recent sessions met, if at least three did and a fix is known. It may be "".
 func Recurring(v store.View, to Asker) (string, error) {
-	const recentSessions, mostFailures, leastSessions, mostKinds, mostLines = 20, 150, 3, 4, 2
+	const recentSessions, mostFailures, leastSessions, mostKinds, mostLines = 20, 100, 3, 4, 2
 	calls, err := v.FailedCalls(store.CallFilter{Project: to.Project, Sessions: recentSessions, Limit: mostFailures})
 	if err != nil {
 		return "", err

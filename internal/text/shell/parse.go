@@ -41,6 +41,7 @@ type place struct {
 	background bool
 	captured   bool     // it is in a substitution
 	piped      bool     // it reads another step's output
+	fed        bool     // it reads a file or a here-document
 	diverted   bool     // its output goes to a file, to a variable or nowhere
 	outputs    []string // of > redirections
 	filters    []*step  // the later parts of its pipeline
@@ -187,7 +188,10 @@ func (r *reader) statement(statement *syntax.Stmt, at place) []*step {
 func (r *reader) redirect(redirections []*syntax.Redirect, at *place) (inputs []string) {
 	for _, redirection := range redirections {
 		switch redirection.Op {
+		case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+			at.fed = true
 		case syntax.RdrIn:
+			at.fed = true
 			inputs = append(inputs, resolve(r.dir, unquote(redirection.Word)))
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
 			at.diverted = true

@@ -19,6 +19,8 @@ type Step struct {
 	Prepares bool
 	// Writes is set if it plainly writes to a file.
 	Writes bool
+	// Redirected is set if it reads or writes something that Text leaves out.
+	Redirected bool
 	// Input is the Text of the step whose output it reads.
 	Input string
 	// Destructive is set if it may lose data, reach past a safeguard, or run what cannot be seen.
@@ -39,11 +41,12 @@ func Steps(command string) (found []Step) {
 			found = append(found, Step{Text: text, Words: strings.Fields(text), Program: "export", Prepares: true, Destructive: hidesHarm})
 		}
 		t, isCheck := toolOf(s.args)
+		toFile := slices.ContainsFunc(s.outputs, func(file string) bool { return !strings.HasPrefix(file, "/dev/") })
 		step := Step{
 			Text: s.text, Words: s.typed, Program: s.program(), Verifies: isCheck && t.job != build, Destructive: hidesHarm,
-			Prepares: among(s.program(), "cd pushd source . unset nvm"),
-			Writes: among(s.program(), "sed yq perl awk") && editsInPlace(s.args[1:]) || among(s.program(), "cat echo printf") &&
-				slices.ContainsFunc(s.outputs, func(file string) bool { return !strings.HasPrefix(file, "/dev/") }),
+			Prepares:   among(s.program(), "cd pushd source . unset nvm"),
+			Writes:     among(s.program(), "sed yq perl awk") && editsInPlace(s.args[1:]) || among(s.program(), "cat echo printf") && toFile,
+			Redirected: toFile || s.fed || s.piped,
 		}
 		step.Looks = looks(s) && !step.Prepares || hasFlag(s.args, "--help --version --dry-run")
 		if s.piped && len(found) > 0 {
