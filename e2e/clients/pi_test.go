@@ -21,17 +21,19 @@ func (u *user) addPi() {
 	u.must(world.WriteFile(filepath.Join(u.UserHome, ".pi", "agent", "models.json"), []byte(models)))
 }
 
-func TestPiGetsTheHandoffRecallAndAFix(t *testing.T) {
+func TestPiGetsRulesTheHandoffRecallAndAFix(t *testing.T) {
 	const wrong, right, fix = "./tally --json sum", "./tally --format=json sum", "This worked instead"
 	u := newUser(t)
 	u.addPi()
 	u.must(os.WriteFile(filepath.Join(u.Dir, "tally"), []byte(tallyScript), 0o700))
 	u.open(pi).send(problem, pi.shell(wrong), pi.shell(right), say(fact))
 	u.doOtherWork()
-	u.retry("the handoff, the fact and the fix", func() bool {
+	const rule = "Run the abacus check before each commit."
+	u.run("rule", "add", rule)
+	u.retry("the rule, the handoff, the fact and the fix", func() bool {
 		requests := u.open(pi).send(question, pi.shell(wrong))
 		first, last := requests[0], requests[len(requests)-1]
-		return first.count("Last session here") == 1 && first.count(remedy) > 0 && first.count(fix) == 0 && last.with(fix).count(right) == 1
+		return first.count(rule) == 1 && first.count("Last session here") == 1 && first.count(remedy) > 0 && first.count(fix) == 0 && last.with(fix).count(right) == 1
 	})
 	u.checkRecord(remedy)
 
