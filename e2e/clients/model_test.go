@@ -77,6 +77,12 @@ func (m *model) load(script []reply) []request {
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Gemini asks for a summary of the conversation in one piece.
+	if strings.HasSuffix(r.URL.Path, ":generateContent") {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, encode(object{"candidates": []object{{"finishReason": "STOP", "content": object{"role": "model", "parts": []object{{"text": "A summary."}}}}}}))
+		return
+	}
 	var body object
 	api, ok := apiFor(r.URL.Path)
 	if !ok || json.NewDecoder(r.Body).Decode(&body) != nil {
