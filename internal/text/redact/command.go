@@ -11,7 +11,7 @@ var secretFlags = []struct {
 }{
 	{"-p", []string{"mysql ", "mysqldump ", "mysqladmin ", "mariadb ", "7z ", "7za "}, true},
 	{"-p", []string{" login ", "mongo ", "mongosh ", "mongodump ", "mongorestore ", "cqlsh ", "cypher-shell "}, false},
-	{"-P", []string{"sqlcmd ", "bcp ", "mosquitto_pub ", "mosquitto_sub ", "ipmitool ", "zip "}, false},
+	{"-P", []string{"sqlcmd ", "bcp ", "mosquitto_pub ", "mosquitto_sub ", "ipmitool ", "zip "}, false}, //nolint:misspell // the programs' names
 	{"-a", []string{"redis-cli ", "valkey-cli "}, false},
 	{"-w", []string{"ldapsearch ", "ldapadd ", "ldapmodify ", "ldapwhoami ", "add-generic-password ", "add-internet-password "}, false},
 	{"-b --body --value --secret-string", []string{"secret set ", "secretsmanager ", "SecureString "}, false},
