@@ -100,6 +100,7 @@ func FuzzRedactor(f *testing.F) {
 		if again := redactor.Text(text).String(); again != text {
 			t.Errorf("%q became %q", text, again)
 		}
+		text = redactor.Text(shown(WithoutPrivate(input))).String()
 		for _, failed := range []bool{false, true} {
 			got := redactor.Output(input, failed, int(limit)).String()
 			if len(got) > int(limit) || !utf8.ValidString(got) || len(text) <= int(limit) && got != text {
