@@ -24,30 +24,51 @@ func commandOf(run store.Entry) string {
 // for what worked after it, or else for a command that the query asks about.
 func (rk *ranking) commandsWorthQuoting(m store.Memory, at int) (lines []string) {
 	q := rk.query
-	weights := map[string]float64{}
-	for term := range q.ownTerms {
-		weights[q.terms[term].Text] = rk.idf[term]
-	}
-	inTrouble := slices.ContainsFunc(q.parts, func(p part) bool { return p.isError }) || trouble().MatchString(plain.Head(q.prose, cueBytes))
-	runs := slices.DeleteFunc(slices.Clone(m.Entries), func(e store.Entry) bool { return e.Action != store.ActionRun })
-	for at, run := range slices.Backward(runs) {
-		if run.Outcome != store.OutcomeFailed || !inTrouble {
+	reported := rk.weightsOf(q.troubleTerms())
+	for at, run := range slices.Backward(m.Entries) {
+		if run.Action != store.ActionRun || run.Outcome != store.OutcomeFailed || len(reported) == 0 {
 			continue
 		}
-		if message := repeatedError(run.Text, weights); message != "" {
+		if message := repeatedError(run.Text, reported); message != "" {
 			lines = append(lines, line("Failed", message))
-			for _, command := range remedies(run, runs[at+1:]) {
+			for _, command := range remedies(run, m.Entries[at+1:]) {
 				lines = append(lines, line("Worked", "`"+command+"`"))
 			}
 			return lines
 		}
 	}
-	for _, run := range slices.Backward(runs) {
-		if command := commandOf(run); q.parts[at].isQuestion && run.Outcome == store.OutcomeOK && isAskedAbout(command, weights) {
-			return []string{line("Worked", "`"+command+"`")}
+	if !q.parts[at].isQuestion {
+		return nil
+	}
+	weights := rk.weightsOf(q.parts[at].terms)
+	for _, run := range slices.Backward(m.Entries) {
+		if run.Action == store.ActionRun && run.Outcome == store.OutcomeOK && isAskedAbout(commandOf(run), weights) {
+			return []string{line("Worked", "`"+commandOf(run)+"`")}
 		}
 	}
 	return nil
+}
+
+// troubleTerms returns the terms of the query's error messages, or all those of a brief report of trouble.
+func (q *query) troubleTerms() (terms []int) {
+	const briefReport = 25
+	for _, p := range q.parts {
+		if p.isError {
+			terms = append(terms, p.terms...)
+		}
+	}
+	if q.ownTerms <= briefReport && (len(terms) > 0 || trouble().MatchString(q.prose)) {
+		return q.parts[0].terms
+	}
+	return terms
+}
+
+func (rk *ranking) weightsOf(terms []int) map[string]float64 {
+	weights := map[string]float64{}
+	for _, term := range terms {
+		weights[rk.query.terms[term].Text] = rk.idf[term]
+	}
+	return weights
 }
 
 // isAskedAbout reports whether a command holds much of what the query says. One
@@ -66,10 +87,14 @@ func isAskedAbout(command string, weights map[string]float64) bool {
 }
 
 // remedies returns the commands that mended a failure: the last two before it
-// ran well again, or else the next that names what the failure names.
+// ran well again, or else the next that names what the failure names. What comes
+// after an edit only checks the edit.
 func remedies(failure store.Entry, later []store.Entry) (commands []string) {
+	if edit := slices.IndexFunc(later, func(e store.Entry) bool { return e.Action == store.ActionEdit }); edit >= 0 {
+		later = later[:edit]
+	}
 	later = slices.DeleteFunc(slices.Clone(later), func(run store.Entry) bool {
-		return run.Outcome != store.OutcomeOK || prose.ReadOnlyProgram(commandOf(run)) != ""
+		return run.Action != store.ActionRun || run.Outcome != store.OutcomeOK || prose.ReadOnlyProgram(commandOf(run)) != ""
 	})
 	if again := slices.IndexFunc(later, func(run store.Entry) bool { return commandOf(run) == commandOf(failure) }); again >= 0 {
 		for _, run := range later[max(0, again-2):again] {

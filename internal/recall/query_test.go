@@ -94,7 +94,7 @@ func TestNamedPeriods(t *testing.T) {
 
 func TestAFailureIsQuotedByItsMessage(t *testing.T) {
 	const output = "panic: send on closed channel\n\ngoroutine 212 [running]:\nmain.(*Hub).broadcast(0xc0001)\n"
-	if got := repeatedError(output, map[string]float64{"send": 3, "close": 2, "channel": 5, "hub": 5}); got != "panic: send on closed channel" {
+	if got := repeatedError(output, map[string]float64{"panic": 1, "send": 3, "close": 2, "channel": 5, "hub": 5}); got != "panic: send on closed channel" {
 		t.Errorf("quoted %q", got)
 	}
 	if got := repeatedError(output, map[string]float64{"goroutin": 3, "hub": 5, "broadcast": 5}); got != "" {

@@ -32,7 +32,7 @@ var (
 	offer = pattern.Lazy(`(?i)^(?:feel free|would you like|do you want|want me to|shall i|should i|if you (?:have any|need|want|'d like)|hope )|\?$`)
 	cheer = pattern.Lazy(`(?i)^(?:(?:perfect|excellent|great|sure|certainly|absolutely|of course|(?:good|great|excellent) (?:point|catch|question|idea|call)|you're (?:absolutely )?right)[!.]|summary(?: of changes)?:)$`)
 
-	status = pattern.Lazy(`(?i)^(?:done|updated|found it|all (?:clean|done|green|set)|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
+	status = pattern.Lazy(`(?i)^(?:done|updated|found it|committed successfully|all (?:clean|done|green|set)|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
 
 	concluding = pattern.Lazy(`(?i)\b(?:root cause|the cause|caused by|turn(?:ed|s) out|because|the fix|solution|decided|decision|we chose|went with|instead of|the (?:problem|issue|bug) (?:is|was))\b|原因|修复|决定`)
 	pointsBack = pattern.Lazy(`^(?:It|This|That|These|Those|They|So|But|And|Then|Also|However|Instead)\b`)
@@ -54,11 +54,12 @@ func OfPrompt(text string, w Wanted) string {
 // about to do, its offers, and what the reader has been told.
 func OfAnswer(text string, w Wanted) string {
 	all := slices.DeleteFunc(units(prose.BothEnds(text, readBytes)), saysNothing)
-	all = without(all, func(u unit) bool { return w.Told.has(u.text) })
-	if fuller := slices.DeleteFunc(slices.Clone(all), isStatus); len(join(all)) > w.Width && len(fuller) > 0 {
-		all = without(fuller, func(unit) bool { return false })
+	untold := without(all, func(u unit) bool { return w.Told.has(u.text) })
+	// "Done." is worth quoting only if nothing else was said.
+	if slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !u.introduces }) {
+		untold = without(slices.DeleteFunc(untold, isStatus), func(unit) bool { return false })
 	}
-	return w.choose(all, 0.3)
+	return w.choose(untold, 0.3)
 }
 
 // Findings returns the statements of causes and choices in what an agent said as it worked.
@@ -91,8 +92,8 @@ func saysNothing(u unit) bool {
 	return !u.isCode && (narration().MatchString(text) || offer().MatchString(text) || cheer().MatchString(text))
 }
 
-// isStatus reports a brief word that the work is finished, which is the first thing to go when room is short.
-func isStatus(u unit) bool { return len(u.text) < 45 && status().MatchString(u.text) }
+// isStatus reports a brief word that the work is finished.
+func isStatus(u unit) bool { return !u.isCode && len(u.text) < 45 && status().MatchString(u.text) }
 
 // choose takes the best passage. One at the very start is worth startBonus more,
 // where one that has all the query's terms is worth 1 more.

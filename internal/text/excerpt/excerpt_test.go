@@ -29,7 +29,7 @@ func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
 		{"", 60, "The importer leaked one connection for each batch."},
 		{"walrus queue", 140, "The importer leaked one connection for each batch. … The walrus queue was not at fault. It only showed the delay."},
 		{"", 1000, "The importer leaked one connection for each batch. Details: The batches are read in order of their arrival. " +
-			"Each is checked against the manifest before it is stored. pool.go — closes the cursor; The walrus queue was not at fault. It only showed the delay. All tests pass."},
+			"Each is checked against the manifest before it is stored. pool.go — closes the cursor; The walrus queue was not at fault. It only showed the delay."},
 	} {
 		if got := OfAnswer(answer, Wanted{Weights: weightsOf(c.query), Width: c.width}); got != c.want {
 			t.Errorf("for %q in %d bytes:\n got %q\nwant %q", c.query, c.width, got, c.want)
@@ -48,6 +48,16 @@ func TestAToldSentenceIsNotQuotedAgain(t *testing.T) {
 	told := Tell("Last answer: The importer leaked one connection for each batch.\nOpen: nothing")
 	got := OfAnswer(answer, Wanted{Width: 1000, Told: told})
 	if strings.Contains(got, "leaked") || !strings.Contains(got, "walrus") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestDoneIsQuotedOnlyIfNothingElseWasSaid(t *testing.T) {
+	const rest = "The banner is now shown on every tab."
+	if got := OfAnswer("Done. "+rest, Wanted{Width: 100, Told: Tell(rest)}); got != "" {
+		t.Errorf("after the rest was told, got %q", got)
+	}
+	if got := OfAnswer("Done.", Wanted{Width: 100}); got != "Done." {
 		t.Errorf("got %q", got)
 	}
 }
