@@ -176,11 +176,17 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 	}
 	inScope := projectWeight(project, p.projectOnly())
 	request.Projects = func(other uint32) bool { return inScope(index.Facts{Project: other}) > 0 }
-	for _, part := range q.parts {
-		request.Subsets = append(request.Subsets, part.terms)
+	hasSubject := len(q.terms) > q.ownTerms
+	for at, part := range q.parts {
+		if at > 0 || hasSubject {
+			request.Subsets = append(request.Subsets, part.terms)
+		}
 	}
 	if d.ranking, err = r.propose(v, q, question, request, store.WithoutOutput); err != nil {
 		return d, err
+	}
+	if result := &d.ranking.result; !hasSubject { // then the ranking by all terms is the whole prompt's
+		result.Subsets = slices.Insert(result.Subsets, 0, result.Hits)
 	}
 	d.ranking.scope = docs
 	d.branch, d.Outcome = s.branch, NoMatch
