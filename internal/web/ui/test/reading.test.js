@@ -162,6 +162,8 @@ test('the demo', async (t) => {
     await page.keyboard.press('x');
     await inspect('.sample');
     await page.keyboard.press('Escape');
+    await open(page, 'Rules');
+    await inspect('.state h2');
     await open(page, 'Sessions');
     await inspect('.row');
     await open(page, 'Notes');
