@@ -25,6 +25,16 @@ func Load(home paths.Home) (Settings, error) {
 	return NewSource(home).Current()
 }
 
+// LoadAtOnce is Load for a hook, which cannot wait for a save to end. Meanwhile the privacy lists are unknown.
+func LoadAtOnce(home paths.Home) (Settings, error) {
+	s := NewSource(home)
+	if disk.IsBeingSaved(s.path, false) {
+		s.publish(nil)
+		return s.current, s.err
+	}
+	return s.Current()
+}
+
 // Source follows config.toml as it is edited. It is safe for concurrent use.
 type Source struct {
 	path      string

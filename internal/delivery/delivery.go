@@ -69,7 +69,7 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 		return nil //nolint:nilerr // an agent run under sudo must not leave root's files there
 	}
 	how := outcome(cause)
-	settings, _ := config.Load(paths.Home(home)) // mistakes are the daemon's to report
+	settings, _ := config.LoadAtOnce(paths.Home(home)) // mistakes are the daemon's to report
 	if how == saturated || how == unreachable {
 		err = Store(home, event, settings)
 	}
