@@ -98,7 +98,7 @@ func TestDoctorExplainsTheHome(t *testing.T) {
 	u := wiredTo(t, "claude")
 	u.must(u.Configure(`save_mode = "often"`))
 	u.finds(doctor.Fail, "settings:", "save_mode")
-	u.must(u.Configure(""))
+	u.must(u.Configure(`save_mode = "quiet"`)) // not empty, which would pass for a save in progress
 
 	u.stub("not JSON")
 	u.finds(doctor.Warn, "delivery: 1 event failed", "not a JSON object")
