@@ -62,7 +62,7 @@ func (p player) sendFailures(w *world.World, file *world.Transcript, lines strin
 	failures = failuresIn(lines)
 	for i, f := range failures {
 		payload := file.Payload("PostToolUseFailure", world.Object{"tool_name": f.Tool, "tool_input": f.Input, "error": f.Output})
-		if failures[i].Told, err = yardstick.ContextOf(w.RunHook(file.Agent(), payload)); err != nil {
+		if failures[i].Told, err = yardstick.ContextOf(w.RunHook(file.Agent(), payload, "--failures")); err != nil {
 			return nil, err
 		}
 	}

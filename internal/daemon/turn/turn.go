@@ -122,7 +122,7 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*call, error) {
 	c := &call{Event: complete(event), spooled: spooled}
 	// A mistake in the settings leaves the others in force, and shows in status.
-	c.settings, _ = h.Settings().With(c.Event.Settings)
+	c.settings, _ = h.Settings().With(event.Settings)
 	c.hook = memory.Hook{Agent: c.Agent, Session: c.SessionID, Transcript: c.TranscriptPath, Dir: c.Cwd, Time: c.Time}
 	if c.SessionID == "" { // a day's work in one folder is the nearest thing to a session
 		c.hook.Session = c.Time.Format("2006-01-02-") + store.ID(c.Cwd, c.TranscriptPath)

@@ -120,12 +120,12 @@ func (w *World) Run(args ...string) Result {
 }
 
 // RunHook gives the stub one payload.
-func (w *World) RunHook(agent string, payload map[string]any) Result {
+func (w *World) RunHook(agent string, payload map[string]any, flags ...string) Result {
 	input, err := json.Marshal(payload)
 	if err != nil {
 		return Result{Code: -1, Stderr: err.Error()}
 	}
-	return finish(w.spawn(w.Hook, input, []string{"--agent", agent}))
+	return finish(w.spawn(w.Hook, input, append([]string{"--agent", agent}, flags...)))
 }
 
 func finish(p *Process) Result {
