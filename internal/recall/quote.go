@@ -3,6 +3,8 @@ package recall
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/recall/handoff"
@@ -16,8 +18,10 @@ import (
 const (
 	shortestQuote = 200
 	// The likeliest memory has the most room.
-	firstQuote, furtherQuote = 720, 460
-	leadWidth                = 130
+	firstQuote, furtherQuote = 1250, 520
+	// askedWidth is all that a request has, unless its answer leaves more.
+	askedWidth = 260
+	leadWidth  = 130
 )
 
 // Frame quotes the chosen memories in at most limit bytes, without the sentences
@@ -87,7 +91,7 @@ func leadOf(v store.View, m store.Memory) (string, error) {
 	return "", nil
 }
 
-// quote tells what was asked and what was concluded. Each is one indented line,
+// quote tells what was asked and what was concluded. Every line is indented,
 // so stored text cannot pass for a citation. It returns "" if the reader has
 // been told the conclusion already.
 func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) string {
@@ -112,9 +116,12 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 			work += step
 		}
 	}
+	if changed := line("Changed", changedFiles(m)); len(work)+len(changed) <= room/4 {
+		work += changed
+	}
 	room -= len(before) + len(work) + 2*labelWidth
 	// Either half may have what the other does not need.
-	wanted.Width = room - min(len(answer), room*3/5)
+	wanted.Width = min(room-min(len(answer), room*3/5), max(askedWidth, room-len(answer)))
 	question := excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)
 	if len(m.Entries) > 0 && m.Entries[0].Action == store.ActionPlan && answer != "" { // its heading says more than any passage
 		question = "Plan: " + handoff.Subject(m.Entries[0], leadWidth)
@@ -125,6 +132,25 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 		return ""
 	}
 	return before + line(askedLabel, question) + work + line("Agent", concluded)
+}
+
+// changedFiles names the first few files that m edited.
+func changedFiles(m store.Memory) string {
+	const most = 4
+	var names []string
+	for _, e := range m.Entries {
+		for _, file := range e.Files() {
+			name := path.Base(strings.ReplaceAll(file, `\`, "/"))
+			if e.Action == store.ActionEdit && e.Outcome == store.OutcomeOK && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	text := plain.Line(strings.Join(head(names, most), ", "))
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
 }
 
 func line(label, text string) string {

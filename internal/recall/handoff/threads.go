@@ -152,6 +152,12 @@ func Conclusion(m store.Memory) string {
 	if len(answer) >= briefAnswer {
 		return answer
 	}
+	// A turn may go on after its real answer, to say that a background job has ended.
+	for _, remark := range slices.Backward(last(remarks, 4)) {
+		if len(remark) >= 3*briefAnswer {
+			return remark + "\n" + answer
+		}
+	}
 	return strings.TrimSpace(excerpt.Findings(last(remarks, 12)) + "\n" + answer)
 }
 

@@ -38,7 +38,7 @@ var (
 	pointsBack = pattern.Lazy(`^(?:It|This|That|These|Those|They|So|But|And|Then|Also|However|Instead)\b`)
 )
 
-// OfPrompt quotes what a person wrote.
+// OfPrompt quotes what a person wrote, on one line.
 func OfPrompt(text string, w Wanted) string {
 	if len(text) <= w.Width {
 		return plain.Line(text)
@@ -47,7 +47,7 @@ func OfPrompt(text string, w Wanted) string {
 	if len(all) == 0 { // it is one block of code
 		all = []unit{{text: plain.Line(prose.BothEnds(text, readBytes))}}
 	}
-	return w.choose(all, 0.7)
+	return plain.Line(w.choose(all, 0.7))
 }
 
 // OfAnswer quotes what an agent concluded. It leaves out its talk of what it is
@@ -111,7 +111,7 @@ func (w Wanted) choose(all []unit, startBonus float64) string {
 	}
 	// The opening comes first, if it is brief and the passage has room for it.
 	opening := all[:1+slices.IndexFunc(all, func(u unit) bool { return !u.introduces })]
-	if size := len(join(opening)) + len(" … "); from >= len(opening) && size <= w.Width*2/5 && !opening[len(opening)-1].isCode {
+	if size := len(join(opening)) + (unit{}).size(); from >= len(opening) && size <= w.Width*2/5 && !opening[len(opening)-1].isCode {
 		if start, end := w.bestPassage(all[from:], found[from:], w.Width-size, 0.1); end > 0 {
 			passage := slices.Clone(all[from+start : from+end])
 			passage[0].follows = passage[0].follows && from+start == len(opening)
@@ -128,7 +128,7 @@ func (w Wanted) bestPassage(all []unit, found [][]words.Token, width int, startB
 	for start := range all {
 		end := start
 		for size := 0; end < len(all) && (end == start || all[end].follows); end++ {
-			if size += len(all[end].text) + 2; size-2 > width {
+			if size += all[end].size(); size-(unit{}).size() > width {
 				break
 			}
 		}
@@ -145,6 +145,8 @@ func (w Wanted) bestPassage(all []unit, found [][]words.Token, width int, startB
 			worth += startBonus
 		case first.isCode, !first.opens && pointsBack().MatchString(first.text):
 			worth -= 0.3
+		case first.bullet != "", !first.opens: // what it belongs to would be missing
+			worth -= 0.2
 		case first.introduces:
 			worth += 0.05
 		}

@@ -27,9 +27,9 @@ func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
 		want  string
 	}{
 		{"", 60, "The importer leaked one connection for each batch."},
-		{"walrus queue", 140, "The importer leaked one connection for each batch. … The walrus queue was not at fault. It only showed the delay."},
-		{"", 1000, "The importer leaked one connection for each batch. Details: The batches are read in order of their arrival. " +
-			"Each is checked against the manifest before it is stored. pool.go — closes the cursor; The walrus queue was not at fault. It only showed the delay."},
+		{"walrus queue", 150, "The importer leaked one connection for each batch. …\n    The walrus queue was not at fault. It only showed the delay."},
+		{"", 1000, "The importer leaked one connection for each batch.\n    Details:\n    The batches are read in order of their arrival. " +
+			"Each is checked against the manifest before it is stored. …\n    The walrus queue was not at fault. It only showed the delay."},
 	} {
 		if got := OfAnswer(answer, Wanted{Weights: weightsOf(c.query), Width: c.width}); got != c.want {
 			t.Errorf("for %q in %d bytes:\n got %q\nwant %q", c.query, c.width, got, c.want)
@@ -39,7 +39,7 @@ func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
 
 func TestWhatIntroducesLeftOutCodeGoesWithIt(t *testing.T) {
 	text := "The limit is ten.\n\nThe new function reads:\n```go\n" + strings.Repeat("x := next(x)\n", 30) + "```\nIt is called once."
-	if got, want := OfAnswer(text, Wanted{Width: 500}), "The limit is ten. … It is called once."; got != want {
+	if got, want := OfAnswer(text, Wanted{Width: 500}), "The limit is ten. …\n    It is called once."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -62,7 +62,7 @@ func TestDoneIsQuotedOnlyIfNothingElseWasSaid(t *testing.T) {
 	}
 }
 
-func TestAnyTextFitsItsWidthOnOneLine(t *testing.T) {
+func TestAnyTextFitsItsWidthAndIsIndented(t *testing.T) {
 	pieces := []string{"\n", "\n\n", "```", "| a | b |", "|---|", "# ", "- ", "**", ":", ". ", "? ", "walrus ", "连接池", "\x1b[31m", "Let me see", strings.Repeat("long ", 60)}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
@@ -72,7 +72,7 @@ func TestAnyTextFitsItsWidthOnOneLine(t *testing.T) {
 		}
 		wanted := Wanted{Weights: weightsOf("walrus"), Width: random.IntN(300)}
 		for _, got := range []string{OfAnswer(text.String(), wanted), OfPrompt(text.String(), wanted)} {
-			if len(got) > wanted.Width || !utf8.ValidString(got) || strings.ContainsAny(got, "\n\x1b") {
+			if len(got) > wanted.Width || !utf8.ValidString(got) || strings.ContainsAny(strings.ReplaceAll(got, newLine, ""), "\n\x1b") {
 				t.Fatalf("%q in %d bytes gives %q", text.String(), wanted.Width, got)
 			}
 		}

@@ -10,25 +10,26 @@ import (
 	"aforesaid/internal/text/prose"
 )
 
-// A unit is the least that is quoted: a sentence, a heading, an item, a row or a short piece of code.
+// A unit is the least that is quoted: a sentence, a heading, an item of a list or a short piece of code.
 type unit struct {
 	text string
 	// opens is set if it starts a line, and follows if nothing was left out before it.
 	opens, follows bool
 	// introduces is set if it means nothing without the next.
 	introduces bool
-	// isCode is set for code, a log's line or a table's row, which are not prose.
+	// isCode is set for code or a log's line, which are not prose.
 	isCode bool
+	// bullet is the mark, with its indent, of the list's item that it opens.
+	bullet string
 }
 
 var (
-	tableRule = pattern.Lazy(`^\|[|:\- ]+$`)
-	listMark  = pattern.Lazy(`^(?:[-*+•]|\d+[.)]) +(?:\[[ x]\] +)?`)
+	listMark = pattern.Lazy(`^(?:[-*+•]|\d+[.)]) +(?:\[[ x]\] +)?`)
 	// Emphasis, the targets of links, rules, and directives to the agent's client.
 	decoration = pattern.Lazy(`^[#>]+ *|^[|:\-─=_* ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
 )
 
-// units splits Markdown. A long block of code is left out.
+// units splits Markdown. Tables and long blocks of code are left out, since a part of one misleads.
 func units(text string) (all []unit) {
 	const shortBlock = 160
 	follows, fenced := true, false
@@ -37,35 +38,36 @@ func units(text string) (all []unit) {
 		all = append(all, u)
 	}
 	var block []string
-	for line := range strings.Lines(text) {
-		line = plain.Line(line)
+	for raw := range strings.Lines(text) {
+		line := plain.Line(raw)
 		switch {
 		case strings.HasPrefix(line, "```"):
 			if code := strings.Join(block, " / "); len(code) > shortBlock {
 				follows = false
 			} else if code != "" {
-				add(unit{text: "`" + code + "`", isCode: true})
+				add(unit{text: "`" + code + "`", opens: true, isCode: true})
 			}
 			fenced, block = !fenced, nil
 		case line == "":
 		case fenced:
 			block = append(block, line)
-		case tableRule().MatchString(line):
-			if len(all) > 0 && all[len(all)-1].isCode { // the names of the columns
-				follows, all = all[len(all)-1].follows, all[:len(all)-1]
-			}
 		case line[0] == '|':
-			add(unit{text: strings.ReplaceAll(strings.Trim(decoration().ReplaceAllString(line, "$1"), "| "), " | ", " — "), opens: true, isCode: true})
+			follows = false
 		default:
 			isHeading := line[0] == '#' || strings.HasPrefix(line, "**") && strings.Index(line[2:], "**") == len(line)-4
 			said := strings.Trim(listMark().ReplaceAllString(decoration().ReplaceAllString(line, "$1"), ""), "| ")
 			if isHeading && said != "" && !endsSentence(said) {
 				said = listMark().ReplaceAllString(said, "") + ":"
 			}
+			var bullet string
+			if listMark().MatchString(line) {
+				bullet = strings.Repeat(" ", min(strings.IndexByte(raw, line[0]), 2)) + "- "
+			}
 			for at, sentence := range prose.Sentences(said) {
 				if sentence != "" {
-					add(unit{text: sentence, opens: at == 0, introduces: strings.HasSuffix(sentence, ":"), isCode: prose.IsLogLine(line)})
+					add(unit{text: sentence, opens: at == 0, introduces: strings.HasSuffix(sentence, ":"), isCode: prose.IsLogLine(line), bullet: bullet})
 				}
+				bullet = ""
 			}
 		}
 	}
@@ -93,20 +95,25 @@ func without(all []unit, unwanted func(unit) bool) (kept []unit) {
 	return kept
 }
 
-// join puts units on one line, and marks the gaps between them.
+// newLine indents a quotation's further lines, so that none can pass for a line of our own.
+const newLine = "\n    "
+
+// join keeps the units' lines and lists, and marks the gaps between them.
 func join(some []unit) string {
 	var out strings.Builder
 	for at, u := range some {
-		switch {
-		case at == 0:
-		case !u.follows:
-			out.WriteString(" … ")
-		case endsSentence(some[at-1].text):
-			out.WriteString(" ")
-		default:
-			out.WriteString("; ")
+		if at > 0 && !u.follows {
+			out.WriteString(" …")
 		}
-		out.WriteString(u.text)
+		if at > 0 && u.opens {
+			out.WriteString(newLine)
+		} else if at > 0 {
+			out.WriteString(" ")
+		}
+		out.WriteString(u.bullet + u.text)
 	}
 	return out.String()
 }
+
+// size is no less than what join takes for u.
+func (u unit) size() int { return len(" …") + len(newLine) + len(u.bullet) + len(u.text) }
