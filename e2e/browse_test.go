@@ -170,7 +170,11 @@ func TestDiscoverDescribesWhatTheDaemonReallySends(t *testing.T) {
 		"query": "walrus", "id": id, "cwd": u.project(), "dir": u.project(), "project": "ledger", "prompt": "index the walrus table",
 		"text": "Walruses are indexed.", "session_id": tr.ID, "event": "probe", "agent": "claude",
 	}
+	suggest := func(text string) object {
+		return object{"id": call(u, rpc.MemoryRemember, rpc.RememberParams{Text: text, Cwd: u.project(), Kind: "suggestion"}).ID}
+	}
 	special := map[string]object{
+		"rule/accept": suggest("Always lint first."), "rule/dismiss": suggest("Never squash."),
 		"memory/forget": {"ids": []string{id}}, "project/move": {"name": "books"}, "memory/file": {"path": "db.go", "cwd": u.project()},
 		"ingest/path": {"path": tr.Path}, "archive/export": {"path": u.UserHome + "/all.jsonl"}, "archive/import": {"path": u.UserHome + "/all.jsonl"},
 	}

@@ -90,6 +90,19 @@ func TestMutedMemoriesAndApprovedPlansGetSilence(t *testing.T) {
 	u.wantIn(u.explain(u.project(), factAgain).Context, factReply)
 }
 
+func TestAMutedExchangeGivesNoThreadItsTitle(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.checkOut("main")
+	tr := u.claude("earlier")
+	u.must(tr.Append(tr.Exchange("Trace the lemur cache eviction", "It evicts early."), tr.Exchange("Restyle the walrus banner", "Restyled.")))
+	u.workedOn("main", 3, "Export the quarterly report as CSV", "Exported.")
+	u.run(0, "mute", u.only("lemur").ID)
+	if got := u.handoffIn(u.project()); strings.Contains(got, "lemur") || !strings.Contains(got, "walrus") {
+		t.Errorf("the session is told:\n%s", got)
+	}
+}
+
 func TestAYesIsQuotedWithWhatItAnswered(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)

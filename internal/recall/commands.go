@@ -6,19 +6,24 @@ import (
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/excerpt"
-	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
+	"aforesaid/internal/text/shell"
 	"aforesaid/internal/text/words"
 )
 
 const commandWidth = 140
 
-var changingFolder = pattern.Lazy(`^cd \S+ *(?:&&|;) *`)
-
-func commandOf(run store.Entry) string {
-	return plain.Cut(plain.Line(run.Input[len(changingFolder().FindString(run.Input)):]), commandWidth)
+// isQuotable reports a command that ran well, and can be shown whole and run without harm.
+func isQuotable(run store.Entry) bool {
+	if run.Action != store.ActionRun || run.Outcome != store.OutcomeOK || len(run.Input) > commandWidth || strings.Contains(run.Input, "\n") {
+		return false
+	}
+	steps := shell.Steps(run.Input)
+	return len(steps) > 0 && !slices.ContainsFunc(steps, func(step shell.Step) bool { return step.Destructive })
 }
+
+func commandOf(run store.Entry) string { return plain.Line(run.Input) }
 
 // commandsWorthQuoting gives the lines for a failure that the query repeats and
 // for what worked after it, or else for a command that the query asks about.
@@ -42,7 +47,7 @@ func (rk *ranking) commandsWorthQuoting(m store.Memory, at int) (lines []string)
 	}
 	weights := rk.weightsOf(q.parts[at].terms)
 	for _, run := range slices.Backward(m.Entries) {
-		if run.Action == store.ActionRun && run.Outcome == store.OutcomeOK && isAskedAbout(commandOf(run), weights) {
+		if isAskedAbout(plain.Head(run.Input, commandWidth), weights) && isQuotable(run) {
 			return []string{line("Worked", "`"+commandOf(run)+"`")}
 		}
 	}
@@ -94,7 +99,7 @@ func remedies(failure store.Entry, later []store.Entry) (commands []string) {
 		later = later[:edit]
 	}
 	later = slices.DeleteFunc(slices.Clone(later), func(run store.Entry) bool {
-		return run.Action != store.ActionRun || run.Outcome != store.OutcomeOK || prose.ReadOnlyProgram(commandOf(run)) != ""
+		return !isQuotable(run) || prose.ReadOnlyProgram(commandOf(run)) != ""
 	})
 	if again := slices.IndexFunc(later, func(run store.Entry) bool { return commandOf(run) == commandOf(failure) }); again >= 0 {
 		for _, run := range later[max(0, again-2):again] {

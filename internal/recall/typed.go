@@ -42,6 +42,9 @@ func withShortAddresses(text string) string {
 	}
 	return address().ReplaceAllStringFunc(text, func(url string) string {
 		parts := strings.FieldsFunc(url, func(r rune) bool { return strings.ContainsRune("/?#&", r) })[1:]
+		if len(parts) == 0 {
+			return ""
+		}
 		last := parts[len(parts)-1]
 		numbered := slices.DeleteFunc(parts[1:], func(part string) bool { return !strings.ContainsAny(part, "0123456789") })
 		return cmp.Or(strings.Join(numbered, " "), last)

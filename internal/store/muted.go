@@ -17,3 +17,8 @@ func (tx *Tx) SetMuted(num int64, muted bool) (bool, error) {
 func (v View) MutedIDs() ([]string, error) {
 	return list(v.conn, column[string], "SELECT id FROM muted JOIN memories USING (id) ORDER BY id")
 }
+
+// HasMuted reports whether any memory of a session is muted.
+func (v View) HasMuted(session int64) (bool, error) {
+	return first(v.conn, column[bool], "SELECT 1 FROM memories WHERE session = ? AND id IN muted LIMIT 1", session)
+}

@@ -42,7 +42,8 @@ func withRules(rules, history string) string {
 	return rules + "\n" + history
 }
 
-// rulesGiven remembers when each session last had its rules. Losing that costs a repetition at most.
+// rulesGiven remembers when each session last had its rules. After a restart they may be
+// given once more, and a session that had missed them waits for its next compaction.
 type rulesGiven struct {
 	mu       sync.Mutex
 	sessions map[string]rulesDelivery
@@ -91,10 +92,15 @@ func (g *rulesGiven) claim(c *call, text string) bool {
 // noteMissed has the rules given with the next prompt, if the event is a start that nobody answered.
 func (g *rulesGiven) noteMissed(c *call) {
 	if c.spooled && c.Name == rpc.EventSessionStart && !c.SubAgent {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.set(c, rulesDelivery{missed: true})
+		g.miss(c)
 	}
+}
+
+// miss has the rules given with the session's next prompt.
+func (g *rulesGiven) miss(c *call) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.set(c, rulesDelivery{missed: true})
 }
 
 func (g *rulesGiven) set(c *call, d rulesDelivery) {

@@ -113,6 +113,9 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 	case rpc.EventStop:
 		answer.SaveRequest, err = h.decideSave(ctx, c)
 	}
+	if rules != "" && (err != nil || Expired(c.Event)) {
+		h.rules.miss(c)
+	}
 	answer.Context = withRules(rules, answer.Context)
 	answer.Notice = h.notice(ctx, c, answer)
 	return answer, err

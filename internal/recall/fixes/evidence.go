@@ -78,7 +78,7 @@ func changedForm(failed, passed attempt) (fix Fix, found bool) {
 		for _, now := range passed.steps {
 			removed, added := without(was.Words, now.Words), without(now.Words, was.Words)
 			change := len(removed) + len(added)
-			if change == 0 || change >= fewest || len(removed) > mostRemoved || len(added) > mostAdded || now.Prepares || failed.runs(now.Text) {
+			if change == 0 || change >= fewest || len(removed) > mostRemoved || len(added) > mostAdded || now.Prepares || len(now.Words) == 0 || failed.runs(now.Text) {
 				continue
 			}
 			if sameJob(was, now, removed, added) && explains(failed, was, removed, added) {

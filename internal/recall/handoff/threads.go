@@ -95,6 +95,10 @@ func describeThread(v store.View, session int64) (title string, end store.Memory
 			end = m
 		}
 	}
+	// The session's own title may come from a muted exchange.
+	if muted, err := v.HasMuted(session); muted || err != nil {
+		return titleOf(exchanges[slices.IndexFunc(exchanges, isWork)].Entries), end, err
+	}
 	title, err = Title(v, session)
 	return title, end, err
 }

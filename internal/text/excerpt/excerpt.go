@@ -1,5 +1,5 @@
 // Package excerpt shortens what was said to whole sentences: the opening, which
-// usually gives the point, and one unbroken passage that bears on a query.
+// usually gives the point, and one passage that bears on a query.
 package excerpt
 
 import (
@@ -53,11 +53,11 @@ func OfPrompt(text string, w Wanted) string {
 // OfAnswer quotes what an agent concluded. It leaves out its talk of what it is
 // about to do, its offers, and what the reader has been told.
 func OfAnswer(text string, w Wanted) string {
-	all := slices.DeleteFunc(units(prose.BothEnds(text, readBytes)), saysNothing)
+	all := without(units(prose.BothEnds(text, readBytes)), saysNothing)
 	untold := without(all, func(u unit) bool { return w.Told.has(u.text) })
 	// "Done." is worth quoting only if nothing else was said.
 	if slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !u.introduces }) {
-		untold = without(slices.DeleteFunc(untold, isStatus), func(unit) bool { return false })
+		untold = without(untold, isStatus)
 	}
 	return w.choose(untold, 0.3)
 }
@@ -98,6 +98,9 @@ func isStatus(u unit) bool { return !u.isCode && len(u.text) < 45 && status().Ma
 // choose takes the best passage. One at the very start is worth startBonus more,
 // where one that has all the query's terms is worth 1 more.
 func (w Wanted) choose(all []unit, startBonus float64) string {
+	if len(all) == 0 || w.Width <= 0 {
+		return ""
+	}
 	if whole := join(all); len(whole) <= w.Width {
 		return whole
 	}
@@ -127,7 +130,7 @@ func (w Wanted) bestPassage(all []unit, found [][]words.Token, width int, startB
 	best := 0.0
 	for start := range all {
 		end := start
-		for size := 0; end < len(all) && (end == start || all[end].follows); end++ {
+		for size := 0; end < len(all); end++ {
 			if size += all[end].size(); size-(unit{}).size() > width {
 				break
 			}

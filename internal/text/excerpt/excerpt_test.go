@@ -44,6 +44,13 @@ func TestWhatIntroducesLeftOutCodeGoesWithIt(t *testing.T) {
 	}
 }
 
+func TestInlineCodeIsQuotedAsItIs(t *testing.T) {
+	got := OfAnswer("The **glob** is `src/**/*.ts`, see [the guide](g.md) and `handlers[i](x)`.", Wanted{Width: 200})
+	if want := "The glob is `src/**/*.ts`, see the guide and `handlers[i](x)`."; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAToldSentenceIsNotQuotedAgain(t *testing.T) {
 	told := Tell("Last answer: The importer leaked one connection for each batch.\nOpen: nothing")
 	got := OfAnswer(answer, Wanted{Width: 1000, Told: told})
@@ -70,9 +77,9 @@ func TestAnyTextFitsItsWidthAndIsIndented(t *testing.T) {
 		for range random.IntN(30) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		wanted := Wanted{Weights: weightsOf("walrus"), Width: random.IntN(300)}
+		wanted := Wanted{Weights: weightsOf("walrus"), Width: random.IntN(300) - 10}
 		for _, got := range []string{OfAnswer(text.String(), wanted), OfPrompt(text.String(), wanted)} {
-			if len(got) > wanted.Width || !utf8.ValidString(got) || strings.ContainsAny(strings.ReplaceAll(got, newLine, ""), "\n\x1b") {
+			if len(got) > max(wanted.Width, 0) || !utf8.ValidString(got) || strings.ContainsAny(strings.ReplaceAll(got, newLine, ""), "\n\x1b") {
 				t.Fatalf("%q in %d bytes gives %q", text.String(), wanted.Width, got)
 			}
 		}

@@ -26,7 +26,8 @@ type unit struct {
 var (
 	listMark = pattern.Lazy(`^(?:[-*+•]|\d+[.)]) +(?:\[[ x]\] +)?`)
 	// Emphasis, the targets of links, rules, and directives to the agent's client.
-	decoration = pattern.Lazy(`^[#>]+ *|^[|:\-─=_* ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
+	// Inline code is matched too, only to be kept as it is.
+	decoration = pattern.Lazy("(`[^`]*`)|" + `^[#>]+ *|^[|:\-─=_* ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
 )
 
 // units splits Markdown. Tables and long blocks of code are left out, since a part of one misleads.
@@ -55,7 +56,7 @@ func units(text string) (all []unit) {
 			follows = false
 		default:
 			isHeading := line[0] == '#' || strings.HasPrefix(line, "**") && strings.Index(line[2:], "**") == len(line)-4
-			said := strings.Trim(listMark().ReplaceAllString(decoration().ReplaceAllString(line, "$1"), ""), "| ")
+			said := strings.Trim(listMark().ReplaceAllString(decoration().ReplaceAllString(line, "$1$2"), ""), "| ")
 			if isHeading && said != "" && !endsSentence(said) {
 				said = listMark().ReplaceAllString(said, "") + ":"
 			}

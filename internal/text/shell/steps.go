@@ -60,7 +60,7 @@ func Steps(command string) (found []Step) {
 // harmful matches a word that names harm, whichever program it is given to.
 var harmful = pattern.Lazy(`(?i)(?:^|[^a-z])(?:rm|rmi|rmdir|del|delete|remove|unlink|shred|erase|wipe|purge|prune|drop|dropdb|truncate|flush(?:all|db)?|destroy|reset|` +
 	`clean|uninstall|kill|pkill|killall|taskkill|force|overwrite|rimraf|rmtree|sudo|doas|mkfs|reboot|shutdown|insecure|no-verify|no-gpg-sign|` +
-	`break-system-packages|accept-data-loss|auto-approve|hookspath|husky=0|reject_unauthorized|ssl_?verify|ssl_no_verify)(?:$|[^a-z])`)
+	`break-system-packages|accept-data-loss|auto-approve|hookspath|husky=0|lefthook=0|skip_hooks|reject_unauthorized|ssl_?verify|ssl_no_verify)(?:$|[^a-z])`)
 
 // NamesHarm reports whether text has a word such as "delete" or "force".
 func NamesHarm(text string) bool { return harmful().MatchString(text) }
@@ -78,7 +78,7 @@ func destroys(s *step) bool {
 	case NamesHarm(s.text), strings.HasPrefix(s.text, "SKIP="):
 		return true
 	case verb == "checkout":
-		return short("fB") || !hasFlag(rest, "-b") && (hasFlag(rest, "-- --ours --theirs") || slices.ContainsFunc(rest, func(arg string) bool { return strings.Contains(arg, ".") }))
+		return short("fB") || !hasFlag(rest, "-b") // a branch cannot be told from a file whose changes would be lost
 	case verb == "push":
 		return short("fd") || hasFlag(rest, "--mirror") || slices.ContainsFunc(rest, func(arg string) bool { return strings.IndexAny(arg, "+:") == 0 })
 	case verb != "":
@@ -90,6 +90,10 @@ func destroys(s *step) bool {
 		return s.piped
 	case among(program, "chmod chown"):
 		return short("R") || slices.Contains(args, "777")
+	case program == "cp":
+		return !short("n") && !hasFlag(args, "--no-clobber")
+	case program == "ln":
+		return short("f")
 	case program == "curl":
 		return short("k")
 	default:
