@@ -117,6 +117,9 @@ func (w Wanted) choose(all []unit, startBonus float64) string {
 	if size := len(join(opening)) + (unit{}).size(); from >= len(opening) && size <= w.Width*2/5 && !opening[len(opening)-1].isCode {
 		if start, end := w.bestPassage(all[from:], found[from:], w.Width-size, 0.1); end > 0 {
 			passage := slices.Clone(all[from+start : from+end])
+			if passage[0].bullet != "" { // after the opening, it would seem to be an item of that
+				return join(all[from:to])
+			}
 			passage[0].follows = passage[0].follows && from+start == len(opening)
 			return join(slices.Concat(opening, passage))
 		}
