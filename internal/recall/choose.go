@@ -24,7 +24,7 @@ func (d *Decision) choose(limit int) {
 
 // add leaves out a memory that says what a chosen one says.
 func (d *Decision) add(j *Judged) {
-	if !slices.ContainsFunc(d.Chosen, func(other *Judged) bool { return other.Num == j.Num || sameWords(other.Memory, j.Memory) }) {
+	if !slices.ContainsFunc(d.Chosen, func(other *Judged) bool { return sameWords(other.Memory, j.Memory) }) {
 		d.Chosen = append(d.Chosen, j)
 	}
 }

@@ -231,8 +231,9 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 			}
 		}
 		evidence := m.evidence(c.match)
-		j.sharesSubject = evidence.Parts[0][odds.Share] > 0
-		if onlyRepeats(c.Memory, evidence.Parts[0][odds.Share], rk.query.ownTerms) {
+		share := evidence.Parts[0][odds.Share]
+		j.sharesSubject = share > 0
+		if onlyRepeats(c.Memory, share, rk.query.ownTerms) {
 			continue
 		}
 		if !p.warming {

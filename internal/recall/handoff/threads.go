@@ -145,14 +145,15 @@ func Conclusion(m store.Memory) string {
 	const briefAnswer = 200
 	var remarks []string
 	var plan string
+	final := m.Answer()
 	for _, e := range m.Entries {
 		if e.Role == store.RoleReply && e.Action == store.ActionPlan {
 			plan = e.Text
-		} else if e.Role == store.RoleReply && e.Text != m.Answer() {
+		} else if e.Role == store.RoleReply && e.Text != final {
 			remarks = append(remarks, e.Text)
 		}
 	}
-	answer := cmp.Or(m.Answer(), plan)
+	answer := cmp.Or(final, plan)
 	if len(answer) >= briefAnswer {
 		return answer
 	}
