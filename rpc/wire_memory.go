@@ -47,6 +47,20 @@ type Session struct {
 	// Commits and PullRequests are those that it made, oldest first. The latter are addresses.
 	Commits      []Commit `json:"commits,omitempty"`
 	PullRequests []string `json:"pull_requests,omitempty"`
+	// Folder is where it began, if that is known. It may no longer exist.
+	Folder string `json:"folder,omitempty"`
+	// Resume is absent if the agent has no transcript of it, or could not safely be given its id.
+	Resume *Resume `json:"resume,omitempty"`
+}
+
+// Resume says how to reopen a session in its own agent.
+type Resume struct {
+	// Folder is where to run Argv. If it is empty, any will do.
+	Folder string `json:"folder"`
+	// Argv is a program on PATH and its arguments, to be run without a shell.
+	Argv []string `json:"argv"`
+	// Line is both, quoted for a person to paste into a shell: PowerShell on Windows.
+	Line string `json:"line"`
 }
 
 // Commit is one that a session made.

@@ -20,6 +20,7 @@ type Agent struct {
 	// Programs are its commands on PATH.
 	Programs []string
 
+	Commands  Commands
 	Folders   Folders
 	Hooks     Hooks
 	Scripts   Scripts

@@ -26,7 +26,8 @@ var ClaudeEvents = Events{
 var All = []Agent{
 	{
 		Name: Claude, Title: "Claude Code", Color: "#dd7f57", Programs: []string{"claude"},
-		Folders: Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
+		Commands: Commands{Resume: []string{"claude", "--resume"}, Prompt: []string{"claude"}},
+		Folders:  Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageWithContext,
@@ -43,7 +44,8 @@ var All = []Agent{
 	},
 	{
 		Name: Codex, Title: "Codex", Color: "#2aa58c", Programs: []string{"codex"},
-		Folders: Folders{Config: ".codex", ConfigVar: "CODEX_HOME", Transcripts: []string{"sessions", "archived_sessions"}},
+		Commands: Commands{Resume: []string{"codex", "resume"}, Prompt: []string{"codex"}},
+		Folders:  Folders{Config: ".codex", ConfigVar: "CODEX_HOME", Transcripts: []string{"sessions", "archived_sessions"}},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".codex/hooks.json", OnlyKeys: []string{"hooks", "description"},
 			// Codex warns of a longer timeout at SessionEnd. Changing it revokes the user's trust.
@@ -62,7 +64,8 @@ var All = []Agent{
 	},
 	{
 		Name: Gemini, Title: "Gemini CLI", Color: "#5b8def", Programs: []string{"gemini"},
-		Folders: Folders{Config: ".gemini", UserVar: "GEMINI_CLI_HOME", Transcripts: []string{"tmp"}},
+		Commands: Commands{Resume: []string{"gemini", "--resume"}, Prompt: []string{"gemini", "--prompt-interactive"}},
+		Folders:  Folders{Config: ".gemini", UserVar: "GEMINI_CLI_HOME", Transcripts: []string{"tmp"}},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Timeout: 5000, WindowsShell: PowerShell, Name: "aforesaid",
 			Advice: "Trust each project's folder when gemini asks; it runs no hooks in other folders.",
@@ -83,7 +86,8 @@ var All = []Agent{
 	},
 	{
 		Name: Qwen, Title: "Qwen Code", Color: "#a376e8", Programs: []string{"qwen"},
-		Folders: Folders{Config: ".qwen", ConfigVar: "QWEN_HOME", Transcripts: []string{"projects"}, DataVar: "QWEN_RUNTIME_DIR"},
+		Commands: Commands{Resume: []string{"qwen", "--resume"}, Prompt: []string{"qwen", "--prompt-interactive"}},
+		Folders:  Folders{Config: ".qwen", ConfigVar: "QWEN_HOME", Transcripts: []string{"projects"}, DataVar: "QWEN_RUNTIME_DIR"},
 		Hooks: Hooks{
 			// Old versions count milliseconds, and new ones do for 1000 and over.
 			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
@@ -96,7 +100,8 @@ var All = []Agent{
 	},
 	{
 		Name: Copilot, Title: "Copilot CLI", Color: "#dc6aa5", Programs: []string{"copilot"},
-		Folders: Folders{Config: ".copilot", ConfigVar: "COPILOT_HOME", Transcripts: []string{"session-state"}},
+		Commands: Commands{Resume: []string{"copilot", "--resume"}, Prompt: []string{"copilot", "--interactive"}},
+		Folders:  Folders{Config: ".copilot", ConfigVar: "COPILOT_HOME", Transcripts: []string{"session-state"}},
 		Hooks: Hooks{
 			UserFile: "hooks/aforesaid.json", ProjectFile: ".github/hooks/aforesaid.json", FileIsOurs: true, Layout: PerShell,
 			Timeout: 5, WindowsShell: PowerShell, Events: ClaudeEvents,
@@ -116,7 +121,8 @@ var All = []Agent{
 	},
 	{
 		Name: Cursor, Title: "Cursor", Color: "#8fae3b", Programs: []string{"cursor", "cursor-agent"},
-		Folders: Folders{Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR"},
+		Commands: Commands{Resume: []string{"cursor-agent", "--resume"}, Prompt: []string{"cursor-agent"}},
+		Folders:  Folders{Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Layout: Flat, Timeout: 5, WindowsShell: PowerShell,
 			Advice: "Restart Cursor and check that it lists the hooks. They follow its documented format, but have not been run against it.",
@@ -133,6 +139,7 @@ var All = []Agent{
 	},
 	{
 		Name: Pi, Title: "pi", Color: "#dcb230", Programs: []string{"pi"},
+		Commands: Commands{Resume: []string{"pi", "--session"}, Prompt: []string{"pi"}},
 		Folders: Folders{
 			Config: ".pi/agent", ConfigVar: "PI_CODING_AGENT_DIR", Transcripts: []string{"sessions"}, TranscriptsVar: "PI_CODING_AGENT_SESSION_DIR",
 		},

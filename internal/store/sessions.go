@@ -69,7 +69,8 @@ func (v View) HookSession(agent, id, path string) (Session, error) {
 type ListedSession struct {
 	Session
 	ProjectID, Workspace, ProjectName string
-	SourceMissing                     bool
+	// A session from hooks or an archive has no transcript, yet none is missing.
+	HasTranscript, SourceMissing bool
 	// The rest is for the caller to fill.
 	Title       string
 	Saves       []Save
@@ -90,8 +91,9 @@ type SessionFilter struct {
 // Sessions lists sessions, newest first.
 func (v View) Sessions(f SessionFilter) ([]ListedSession, error) {
 	return list(v.conn, func(s *ListedSession) []any {
-		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.SourceMissing)
+		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.HasTranscript, &s.SourceMissing)
 	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name,
+		EXISTS (SELECT 1 FROM files WHERE session = s.num AND NOT missing),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
 		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) AND ?2 IN ('', agent) AND ?3 IN ('', id)
 			AND (updated < ?4 OR updated = ?4 AND (id, agent) > (SELECT id, agent FROM sessions WHERE num = ?5))

@@ -1,13 +1,16 @@
 package api
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/shell"
 	"aforesaid/rpc"
 )
 
@@ -54,6 +57,12 @@ func wireSession(s store.ListedSession) rpc.Session {
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
 		Started: s.Started, Updated: s.Updated, Title: s.Title, SourceMissing: s.SourceMissing,
 		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves, Scripted: s.Scripted,
+	}
+	if filepath.IsAbs(s.Dir) {
+		session.Folder = s.Dir
+	}
+	if argv := agent.Find(s.Agent).Commands.Resuming(s.ID); argv != nil && s.HasTranscript {
+		session.Resume = &rpc.Resume{Folder: session.Folder, Argv: argv, Line: shell.Line(session.Folder, argv)}
 	}
 	for _, a := range s.Annotations {
 		switch a.Action {
