@@ -21,7 +21,7 @@ var (
 	IngestSync      = newMethod[Empty, StatusResult]("ingest/sync", "Returns once all that is on disk now is searchable.")
 	IngestPath      = newMethod[IngestParams, IngestResult]("ingest/path", "Reads a file or folder once.")
 	IndexRebuild    = newMethod[Empty, StatusResult]("index/rebuild", "Makes the search index again.")
-	SessionList     = newMethod[SessionListParams, SessionListResult]("session/list", "Lists sessions, newest first.")
+	SessionList     = newMethod[SessionListParams, SessionListResult]("session/list", "Lists sessions, by default newest first.")
 	MemorySearch    = newMethod[SearchParams, SearchResult]("memory/search", "Finds memories, best first.")
 	MemoryGet       = newMethod[GetParams, Memory]("memory/get", "Returns a whole memory.")
 	MemoryRemember  = newMethod[RememberParams, RememberResult]("memory/remember", "Writes a note.")

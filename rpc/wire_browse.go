@@ -23,6 +23,7 @@ type FileResult struct {
 
 // TimelineParams names a session.
 type TimelineParams struct {
+	// SessionID may be cut short, to four characters or more.
 	SessionID string `json:"session_id"`
 	// Agent is needed only where two agents share the id.
 	Agent string `json:"agent,omitempty"`
@@ -34,6 +35,10 @@ type TimelineParams struct {
 	Around string `json:"around,omitempty"`
 	// Latest asks for the last page, in place of Cursor and Around.
 	Latest bool `json:"latest,omitempty"`
+	// Brief leaves out what tools returned, unless they failed.
+	Brief bool `json:"brief,omitempty"`
+	// Markdown asks for each Memory.Markdown.
+	Markdown bool `json:"markdown,omitempty"`
 }
 
 // TimelineResult is a page of a session, oldest first: its exchanges, with its

@@ -5,15 +5,28 @@ import (
 	"time"
 )
 
-// SessionListParams selects sessions, which come newest first.
+// SessionListParams selects sessions.
 type SessionListParams struct {
 	// Cwd keeps only the sessions of that directory's project.
 	Cwd string `json:"cwd,omitempty"`
 	// Limit is the most sessions to return; zero means all.
 	Limit int `json:"limit,omitempty"`
-	// Project is a name, an id or an absolute directory.
-	Project string `json:"project,omitempty"`
-	Agent   string `json:"agent,omitempty"`
+
+	// These are a Filter. A session passes with any work of that kind, and any in that period.
+	Project     string    `json:"project,omitempty"`
+	Agent       string    `json:"agent,omitempty"`
+	Branch      string    `json:"branch,omitempty"`
+	File        string    `json:"file,omitempty"`
+	Commit      string    `json:"commit,omitempty"`
+	PullRequest string    `json:"pull_request,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+	Until       time.Time `json:"until,omitzero"`
+
+	// Query has words that must each be part of the title, project, branch, agent,
+	// id, commits or pull requests, in any case.
+	Query string `json:"query,omitempty"`
+	// Sort is "newest", the default, "oldest" or "longest".
+	Sort string `json:"sort,omitempty"`
 	// Cursor is the NextCursor of the page before.
 	Cursor string `json:"cursor,omitempty"`
 }
@@ -47,6 +60,12 @@ type Session struct {
 	// Commits and PullRequests are those that it made, oldest first. The latter are addresses.
 	Commits      []Commit `json:"commits,omitempty"`
 	PullRequests []string `json:"pull_requests,omitempty"`
+	// ShortID is a start of SessionID that no other session's has.
+	ShortID string `json:"short_id"`
+	// Branch is that of its last exchange.
+	Branch string `json:"branch,omitempty"`
+	// Ending is a line from its last answer.
+	Ending string `json:"ending,omitempty"`
 	// Folder is where it began, if that is known. It may no longer exist.
 	Folder string `json:"folder,omitempty"`
 	// Resume is absent if the agent has no transcript of it, or could not safely be given its id.
@@ -79,14 +98,17 @@ type SearchParams struct {
 	// Scope is "all", the default, or "project", which needs Cwd.
 	Scope string `json:"scope,omitempty"`
 
-	// Project is a name, an id or an absolute directory.
-	Project string `json:"project,omitempty"`
-	Agent   string `json:"agent,omitempty"`
-	Kind    string `json:"kind,omitempty"`
-	// File keeps the memories whose tools named it: a path, or the end of one.
-	File  string    `json:"file,omitempty"`
-	Since time.Time `json:"since,omitzero"`
-	Until time.Time `json:"until,omitzero"`
+	// These are a Filter.
+	Project     string    `json:"project,omitempty"`
+	Agent       string    `json:"agent,omitempty"`
+	Branch      string    `json:"branch,omitempty"`
+	File        string    `json:"file,omitempty"`
+	Commit      string    `json:"commit,omitempty"`
+	PullRequest string    `json:"pull_request,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+	Until       time.Time `json:"until,omitzero"`
+
+	Kind string `json:"kind,omitempty"`
 	// Entity keeps the facts whose subject or object it is.
 	Entity string `json:"entity,omitempty"`
 
@@ -136,6 +158,11 @@ type Hit struct {
 	Muted bool `json:"muted,omitempty"`
 	// Highlights are the matching words of Snippet, in order.
 	Highlights []Span `json:"highlights,omitempty"`
+	// Weak is set for one that has only a little of what the query asks for.
+	Weak bool `json:"weak,omitempty"`
+	// SessionShortID and SessionTitle are its Session's ShortID and Title.
+	SessionShortID string `json:"session_short_id,omitempty"`
+	SessionTitle   string `json:"session_title,omitempty"`
 }
 
 // Standing says which of "undone", "imported" and "muted" a memory is. It is "" for current work.
@@ -193,6 +220,9 @@ type Memory struct {
 	Parts []Part   `json:"parts"`
 	// Markdown is the memory as a page in which stored text is inert.
 	Markdown string `json:"markdown,omitempty"`
+	// Previous and Next are the ids of the exchanges on either side. Only MemoryGet gives them.
+	Previous string `json:"previous,omitempty"`
+	Next     string `json:"next,omitempty"`
 }
 
 // Part is one step of a memory.

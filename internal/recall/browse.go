@@ -13,52 +13,11 @@ import (
 
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
-	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 )
 
-// SessionQuery selects a page of sessions.
-type SessionQuery struct {
-	// Dir or Project keeps one project's.
-	Dir, Project string
-	store.SessionFilter
-}
-
-// Sessions lists sessions, newest first.
-func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSession, error) {
-	return store.Read(ctx, r.db, func(v store.View) (sessions []store.ListedSession, err error) {
-		filter := q.SessionFilter
-		if q.Dir != "" || q.Project != "" {
-			if filter.Project, err = (Filter{Dir: q.Dir, Project: q.Project}).project(v); filter.Project == 0 || err != nil {
-				return nil, err
-			}
-		}
-		return listSessions(v, filter)
-	})
-}
-
-// listSessions gives each session its title, its saves and its annotations.
-func listSessions(v store.View, filter store.SessionFilter) ([]store.ListedSession, error) {
-	sessions, err := v.Sessions(filter)
-	for i := range sessions {
-		s := &sessions[i]
-		var titleErr, savesErr error
-		s.Title, titleErr = handoff.Title(v, s.Num)
-		s.Saves, savesErr = v.Saves(s.Num)
-		s.Annotations, err = v.Annotations(s.Num)
-		if err := cmp.Or(titleErr, savesErr, err); err != nil {
-			return nil, err
-		}
-	}
-	return sessions, err
-}
-
-// Errors of Timeline.
-var (
-	ErrNoSession    = errors.New("no session has the id")
-	ErrTwoSessions  = errors.New("several agents have a session with the id")
-	ErrNotInSession = errors.New("the session has no memory with the id")
-)
+// ErrNotInSession is Timeline's error for a page around a memory that the session lacks.
+var ErrNotInSession = errors.New("the session has no memory with the id")
 
 // TimelineQuery selects a page of a session: its start, unless one of From, Before and Around is set.
 type TimelineQuery struct {
@@ -66,6 +25,7 @@ type TimelineQuery struct {
 	Limit          int
 	From, Before   store.PageKey
 	Around         string
+	Detail         store.Detail
 }
 
 // Timeline is a page of a session.
@@ -80,16 +40,9 @@ type Timeline struct {
 // Timeline returns a page of a session, oldest first.
 func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
 	return store.Read(ctx, r.db, func(v store.View) (t Timeline, err error) {
-		sessions, err := listSessions(v, store.SessionFilter{Agent: q.Agent, ID: q.Session})
-		switch {
-		case err != nil:
+		if t.Session, err = findSession(v, q.Agent, q.Session); err != nil {
 			return t, err
-		case len(sessions) == 0:
-			return t, fmt.Errorf("%w %.80q", ErrNoSession, q.Session)
-		case len(sessions) > 1:
-			return t, fmt.Errorf("%w %.80q", ErrTwoSessions, q.Session)
 		}
-		t.Session = sessions[0]
 		keys, err := v.Timeline(t.Session.Num)
 		if err != nil {
 			return t, err
@@ -106,7 +59,7 @@ func (r *Reader) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error
 		for _, key := range keys[from:to] {
 			nums = append(nums, key.Num)
 		}
-		t.Memories, err = v.Memories(nums, store.Whole)
+		t.Memories, err = v.Memories(nums, q.Detail)
 		return t, err
 	})
 }
@@ -151,13 +104,15 @@ func (r *Reader) FileHistory(ctx context.Context, file string, before store.Page
 			same := named == file || t.Project == own && inCheckout != "" && checkouts.relative(t.Dir, named) == inCheckout
 			if same && (len(hits) == 0 || hits[len(hits)-1].Num != t.Num) {
 				m, err := v.Memory(t.Num, store.WithoutOutput)
-				hits = append(hits, Opening(m))
-				if err != nil || len(hits) == limit {
-					return hits, err
+				if err != nil {
+					return nil, err
+				}
+				if hits = append(hits, Opening(m)); len(hits) == limit {
+					break
 				}
 			}
 		}
-		return hits, err
+		return hits, cmp.Or(err, nameSessions(v, hits))
 	})
 }
 

@@ -18,7 +18,7 @@ type Filter struct {
 	// Project is a name, an id or a directory.
 	Project     string
 	Agent, Kind string
-	File        string
+	store.WorkFilter
 	// Entity is the subject or the object of a fact.
 	Entity       string
 	Since, Until time.Time
@@ -33,11 +33,9 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	var touching map[int64]bool
-	if f.File != "" {
-		if touching, err = v.MemoriesTouching(f.File); err != nil {
-			return nil, err
-		}
+	passing, err := v.Select(f.WorkFilter)
+	if err != nil {
+		return nil, err
 	}
 	var about map[int64]bool
 	if f.Entity != "" {
@@ -61,7 +59,7 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	from, to := since.Unix(), until.Unix()
 	weigh := projectWeight(own, f.ProjectOnly || f.Project != "")
 	return func(doc index.Facts) float64 {
-		if doc.Class&mask != class || doc.Time < from || doc.Time > to || touching != nil && !touching[int64(doc.ID)] || about != nil && !about[int64(doc.ID)] {
+		if doc.Class&mask != class || doc.Time < from || doc.Time > to || !passing.Has(int64(doc.ID)) || about != nil && !about[int64(doc.ID)] {
 			return 0
 		}
 		if isKind(doc, noteClass) && retired[int64(doc.ID)] {

@@ -285,7 +285,7 @@ func (d *Decision) Explain(j *Judged) (hit Hit, matched []string) {
 			matched = append(matched, term.Text)
 		}
 	}
-	return Hit{j.Memory, j.Score, snippet(j.Memory, d.ranking.weights())}, matched
+	return Hit{Memory: j.Memory, Score: j.Score, Snippet: snippet(j.Memory, d.ranking.weights())}, matched
 }
 
 // Warm runs a prompt for nothing, so that the first real one finds the code's

@@ -40,8 +40,10 @@ type Search struct {
 // Hit is a memory that a query found.
 type Hit struct {
 	store.Memory
-	Score   float64
-	Snippet Snippet
+	Score       float64
+	Snippet     Snippet
+	Weak        bool
+	SessionName SessionName
 }
 
 // Found is the result of a search.
@@ -57,20 +59,32 @@ type Found struct {
 // latest memories that pass the filter. It waits for a damaged index to be rebuilt.
 func (r *Reader) Search(ctx context.Context, s Search) (Found, error) {
 	result, err := r.search(ctx, s)
-	if !r.indexer.RebuildIfDamaged(err) {
+	if r.indexer.RebuildIfDamaged(err) {
+		if err = r.indexer.Wait(ctx); err == nil {
+			result, err = r.search(ctx, s)
+		}
+	}
+	if err != nil {
 		return result, err
 	}
-	if err := r.indexer.Wait(ctx); err != nil {
-		return result, err
-	}
-	return r.search(ctx, s)
+	return result, r.db.View(ctx, func(v store.View) error { return nameSessions(v, result.Hits) })
 }
 
 func (r *Reader) search(ctx context.Context, s Search) (result Found, err error) {
 	text := strings.TrimSpace(s.Text)
 	q, phrases := parseQuery(text), quotedPhrases(text)
+	references := referencesIn(text)
+	var unfinished []string
 	if s.Typing {
-		if err := r.complete(q, s.Text); err != nil {
+		unfinished = append(unfinished, lastWord(s.Text))
+	}
+	for _, ref := range references {
+		if ref.action == store.ActionCommit {
+			unfinished = append(unfinished, ref.name)
+		}
+	}
+	for _, word := range unfinished {
+		if err := r.complete(q, word); err != nil {
 			return result, err
 		}
 	}
@@ -81,8 +95,12 @@ func (r *Reader) search(ctx context.Context, s Search) (result Found, err error)
 	var rk *ranking
 	var found []candidate
 	var passages []string
+	var makers []Hit
 	err = r.db.View(ctx, func(v store.View) error {
 		weigh, err := s.weigher(v)
+		if err == nil {
+			makers, err = makersOf(v, references, weigh)
+		}
 		switch {
 		case err != nil:
 		case text == "":
@@ -107,10 +125,11 @@ func (r *Reader) search(ctx context.Context, s Search) (result Found, err error)
 		result.Reranked = result.RerankErr == nil
 		reorder(found, logits)
 	}
-	weights := rk.weights()
+	weights, subjects := rk.weights(), rk.subjects(unfinished)
 	for _, c := range rk.revisionsFirst(found, s.Limit) {
-		result.Hits = append(result.Hits, Hit{c.Memory, c.score, snippet(c.Memory, weights)})
+		result.Hits = append(result.Hits, Hit{Memory: c.Memory, Score: c.score, Snippet: snippet(c.Memory, weights), Weak: rk.isWeak(c, subjects)})
 	}
+	result.Hits = makersFirst(makers, result.Hits, s.Limit)
 	return result, nil
 }
 
@@ -199,7 +218,7 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 	})
 	var hits []Hit
 	for _, c := range found {
-		hits = append(hits, Hit{c.Memory, 1, literalSnippet(c.Memory, find)})
+		hits = append(hits, Hit{Memory: c.Memory, Score: 1, Snippet: literalSnippet(c.Memory, find)})
 	}
 	return hits, err
 }

@@ -11,10 +11,13 @@ import (
 	"aforesaid/internal/text/words"
 )
 
-// complete adds the terms that the last word of text may be the start of.
-func (r *Reader) complete(q *query, text string) error {
+func lastWord(text string) string {
+	return strings.ToLower(text[len(strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })):])
+}
+
+// complete adds the terms that word may be the start of.
+func (r *Reader) complete(q *query, word string) error {
 	const shortest, most, weight = 2, 6, 0.6
-	word := strings.ToLower(text[len(strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })):])
 	if len(word) < shortest || strings.ContainsFunc(word, words.Unspaced) {
 		return nil
 	}

@@ -29,6 +29,15 @@ func (v View) Timeline(session int64) ([]PageKey, error) {
 	return list(v.conn, (*PageKey).fields, "SELECT time, num FROM memories WHERE session = ? ORDER BY time, num", session)
 }
 
+// Neighbours returns the ids of the exchanges before and after m in its session, or "".
+func (v View) Neighbours(m Memory) (previous, next string, err error) {
+	const exchanges = "SELECT id FROM memories WHERE session = ?1 AND kind = 'exchange' AND (time, num) "
+	ids, err := first(v.conn, func(ids *[2]string) []any { return []any{&ids[0], &ids[1]} },
+		"SELECT coalesce(("+exchanges+"< (?2, ?3) ORDER BY time DESC, num DESC), ''), coalesce(("+exchanges+"> (?2, ?3) ORDER BY time, num), '')",
+		m.Session, m.Time.UnixMilli(), m.Num)
+	return ids[0], ids[1], err
+}
+
 // Touch is a memory whose tools named a file.
 type Touch struct {
 	PageKey

@@ -40,7 +40,7 @@ func listRecent[T any](v View, fields func(*T) []any, query string, args ...any)
 func (v View) RecentSessions(project int64, limit int) (sessions []BranchedSession, err error) {
 	for _, wanted := range []string{lasting, current} {
 		sessions, err = listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
-			`SELECT `+sessionColumns+`, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
+			`SELECT `+sessionColumns+`, `+lastBranch+`
 			FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3
 			AND EXISTS (SELECT 1 FROM memories m WHERE session = s.num AND kind = 'exchange' AND `+wanted+`) ORDER BY updated DESC LIMIT ?2`, project, limit)
 		if len(sessions) > 0 || err != nil {

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"math"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -68,38 +70,66 @@ func (v View) HookSession(agent, id, path string) (Session, error) {
 // ListedSession is a session with what a list of them shows.
 type ListedSession struct {
 	Session
-	ProjectID, Workspace, ProjectName string
+	ProjectID, Workspace, ProjectName, Branch string
 	// A session from hooks or an archive has no transcript, yet none is missing.
 	HasTranscript, SourceMissing bool
+	rank                         int64
 	// The rest is for the caller to fill.
-	Title       string
-	Saves       []Save
-	Annotations []KeyedEntry
+	ShortID, Title, Ending string
+	Saves                  []Save
+	Annotations            []KeyedEntry
 }
 
-// PageKey returns where s stands among sessions.
-func (s ListedSession) PageKey() PageKey { return PageKey{s.Updated.UnixMilli(), s.Num} }
+// PageKey returns where s stands in the list that it came from.
+func (s ListedSession) PageKey() PageKey { return PageKey{s.rank, s.Num} }
+
+// SessionOrders are the orders of a list of sessions. The first is the usual one.
+var SessionOrders = []string{"newest", "oldest", "longest"}
 
 // SessionFilter selects sessions. Its zero fields let all through.
 type SessionFilter struct {
-	Project   int64
-	Agent, ID string
-	Before    PageKey
-	Limit     int
+	Project            int64
+	Agent, ID, IDStart string
+	// Since and Until keep the sessions that were at work at some time between them.
+	Since, Until time.Time
+	Order        string
+	Before       PageKey
+	Limit        int
 }
 
-// Sessions lists sessions, newest first.
+const lastBranch = "coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')"
+
+// Sessions lists sessions.
 func (v View) Sessions(f SessionFilter) ([]ListedSession, error) {
+	until := int64(math.MaxInt64)
+	if !f.Until.IsZero() {
+		until = f.Until.Unix()*1000 + 999 // a search compares whole seconds
+	}
 	return list(v.conn, func(s *ListedSession) []any {
-		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.HasTranscript, &s.SourceMissing)
-	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name,
+		return append(s.fields(), &s.ProjectID, &s.Workspace, &s.ProjectName, &s.Branch, &s.rank, &s.HasTranscript, &s.SourceMissing)
+	}, `SELECT `+sessionColumns+`, p.id, p.workspace, p.name, `+lastBranch+`, s.rank,
 		EXISTS (SELECT 1 FROM files WHERE session = s.num AND NOT missing),
 		coalesce((SELECT min(missing) FROM files WHERE session = s.num), 0)
-		FROM (SELECT * FROM sessions WHERE ?1 IN (0, project) AND ?2 IN ('', agent) AND ?3 IN ('', id)
-			AND (updated < ?4 OR updated = ?4 AND (id, agent) > (SELECT id, agent FROM sessions WHERE num = ?5))
-			ORDER BY updated DESC, id, agent LIMIT ?6) s
-		JOIN projects p ON p.num = s.project ORDER BY s.updated DESC, s.id, s.agent`,
-		f.Project, f.Agent, f.ID, f.Before.orEnd().Time, f.Before.Num, cmp.Or(f.Limit, -1))
+		FROM (SELECT *, CASE ?7 WHEN 'oldest' THEN -updated WHEN 'longest' THEN exchanges ELSE updated END AS rank FROM sessions
+			WHERE ?1 IN (0, project) AND ?2 IN ('', agent) AND ?3 IN ('', id) AND substr(id, 1, length(?8)) = ?8 COLLATE NOCASE
+			AND (updated BETWEEN ?9 AND ?10 OR updated > ?10 AND EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND time BETWEEN ?9 AND ?10))
+			AND (rank < ?4 OR rank = ?4 AND (id, agent) > (SELECT id, agent FROM sessions WHERE num = ?5))
+			ORDER BY rank DESC, id, agent LIMIT ?6) s
+		JOIN projects p ON p.num = s.project ORDER BY s.rank DESC, s.id, s.agent`,
+		f.Project, f.Agent, f.ID, f.Before.orEnd().Time, f.Before.Num, cmp.Or(f.Limit, -1), f.Order, f.IDStart, f.Since.UnixMilli(), until)
+}
+
+// ShortSessionID returns the first eight characters of a session's id, or as many as tell it
+// from all others. Some agents start their ids with the time.
+func (v View) ShortSessionID(id string) (string, error) {
+	beside, err := list(v.conn, column[string], `SELECT coalesce(max(id), '') FROM sessions WHERE id < ?1
+		UNION ALL SELECT coalesce(min(id), '') FROM sessions WHERE id > ?1`, id)
+	for end := range id {
+		if end >= 8 && !slices.ContainsFunc(beside, func(other string) bool { return strings.HasPrefix(other, id[:end]) }) {
+			return id[:end], err
+		}
+	}
+	return id, err
 }
 
 // AddSession creates s and returns its number.

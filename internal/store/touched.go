@@ -17,21 +17,32 @@ func (tx *Tx) addTouches(memory int64, call Entry) error {
 
 func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
 
-// MemoriesTouching lists the memories whose tools named file: an absolute
-// path, or the end of one.
-func (v View) MemoriesTouching(file string) (map[int64]bool, error) {
+// touching selects the memories whose tools named file: an absolute path, or the end of one, in any case.
+func (v View) touching(file string) (Selection, error) {
 	type touch struct {
-		memory    int64
+		selected
 		dir, path string
 	}
-	file = slashed(file)
-	touches, err := list(v.conn, func(t *touch) []any { return []any{&t.memory, &t.dir, &t.path} },
-		"SELECT t.memory, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", path.Base(file))
-	nums := map[int64]bool{}
-	for _, t := range touches {
-		if t.path == file || strings.HasSuffix(t.path, "/"+file) || strings.HasSuffix("/"+path.Join(slashed(t.dir), t.path), "/"+file) {
-			nums[t.memory] = true
+	file = strings.ToLower(slashed(file))
+	found := Selection{}
+	// SQLite folds the case of ASCII only.
+	names, err := list(v.conn, column[string], "SELECT DISTINCT name FROM touched")
+	for _, name := range names {
+		if strings.ToLower(name) != path.Base(file) {
+			continue
+		}
+		touches, err := list(v.conn, func(t *touch) []any { return append(t.fields(), &t.dir, &t.path) },
+			"SELECT m.num, m.session, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", name)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range touches {
+			for _, named := range []string{t.path, path.Join(slashed(t.dir), t.path)} {
+				if strings.HasSuffix("/"+strings.ToLower(named), "/"+file) {
+					found[t.memory] = t.session
+				}
+			}
 		}
 	}
-	return nums, err
+	return found, err
 }

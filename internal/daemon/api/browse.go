@@ -1,10 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/recall"
@@ -29,18 +31,22 @@ func (a Browse) listSessions(ctx context.Context, p rpc.SessionListParams) (resu
 	if p.Limit < 0 {
 		return result, invalid("limit is %d; give a positive number, or none for all", p.Limit)
 	}
-	from, err := parseCursor(p.Cursor, "sessions")
-	if err != nil {
+	order := cmp.Or(p.Sort, store.SessionOrders[0])
+	if !slices.Contains(store.SessionOrders, order) {
+		return result, invalid("sort is %.40q; give one of %s", p.Sort, strings.Join(store.SessionOrders, ", "))
+	}
+	filter, badFilter := filterOf(p.Filter())
+	from, badCursor := parseCursor(p.Cursor, order)
+	if err := cmp.Or(badFilter, badCursor); err != nil {
 		return result, err
 	}
+	filter.Dir = p.Cwd
 	size := math.MaxInt32 - 1
 	if p.Limit > 0 {
 		size = min(size, p.Limit)
 	}
-	sessions, err := a.Reader.Sessions(ctx, recall.SessionQuery{
-		Dir: p.Cwd, Project: p.Project, SessionFilter: store.SessionFilter{Agent: strings.ToLower(p.Agent), Before: from.PageKey, Limit: size + 1},
-	})
-	sessions, result.NextCursor = cutPage(sessions, size, "sessions", store.ListedSession.PageKey)
+	sessions, err := a.Reader.Sessions(ctx, recall.SessionQuery{Filter: filter, Text: p.Query, Order: order, Before: from.PageKey, Limit: size + 1})
+	sessions, result.NextCursor = cutPage(sessions, size, order, store.ListedSession.PageKey)
 	result.Sessions = wireAll(sessions, wireSession)
 	return result, refusal(err)
 }
@@ -54,7 +60,7 @@ func (a Browse) timeline(ctx context.Context, p rpc.TimelineParams) (result rpc.
 	if err != nil || badCursor != nil {
 		return result, errors.Join(err, badCursor)
 	}
-	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.PageKey, Around: p.Around}
+	q := recall.TimelineQuery{Agent: strings.ToLower(p.Agent), Session: p.SessionID, Limit: size, From: at.PageKey, Around: p.Around, Detail: store.Detail(!p.Brief)}
 	if at.kind == "before" {
 		q.From, q.Before = store.PageKey{}, at.PageKey
 	} else if p.Latest && p.Cursor == "" {
@@ -65,12 +71,12 @@ func (a Browse) timeline(ctx context.Context, p rpc.TimelineParams) (result rpc.
 	case errors.Is(err, recall.ErrNoSession), errors.Is(err, recall.ErrNotInSession):
 		return result, rpc.Errorf(rpc.CodeNotFound, "%v; it may have been forgotten", err)
 	case errors.Is(err, recall.ErrTwoSessions):
-		return result, invalid("%v; give agent too", err)
+		return result, invalid("%v; give more of it, or the agent too", err)
 	case err != nil:
 		return result, err
 	}
 	result.Session = wireSession(page.Session)
-	result.Memories = wireAll(page.Memories, wireMemory)
+	result.Memories = wireAll(page.Memories, func(m store.Memory) rpc.Memory { return wireMemory(recall.Opening(m), p.Markdown) })
 	if page.Next.Num != 0 {
 		result.NextCursor = cursor{"from", page.Next}.String()
 	}

@@ -11,7 +11,6 @@ import (
 	"aforesaid/internal/config"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/text/plain"
-	"aforesaid/internal/vault/pages"
 	"aforesaid/rpc"
 )
 
@@ -28,13 +27,14 @@ func (a Search) Register(server *rpc.Server) {
 }
 
 func searchOf(p rpc.SearchParams) (recall.Search, error) {
-	s := recall.Search{Text: p.Query, Typing: p.Typing, Rerank: p.Rerank, Limit: cmp.Or(p.K, defaultHits), Filter: recall.Filter{
-		ProjectOnly: p.Scope == "project", Project: p.Project, Agent: strings.ToLower(p.Agent), Kind: strings.ToLower(p.Kind),
-		File: p.File, Entity: strings.TrimSpace(p.Entity), Since: p.Since, Until: p.Until,
-	}}
+	filter, err := filterOf(p.Filter())
+	filter.ProjectOnly, filter.Kind, filter.Entity = p.Scope == "project", strings.ToLower(p.Kind), strings.TrimSpace(p.Entity)
+	s := recall.Search{Text: p.Query, Typing: p.Typing, Rerank: p.Rerank, Limit: cmp.Or(p.K, defaultHits), Filter: filter}
 	unfiltered := s.Filter == recall.Filter{}
 	s.Dir = p.Cwd
 	switch {
+	case err != nil:
+		return s, err
 	case strings.TrimSpace(p.Query) == "" && unfiltered:
 		return s, invalid("query is empty; give the words to search for, or a filter")
 	case p.K < 0 || p.K > maxHits:
@@ -45,8 +45,6 @@ func searchOf(p rpc.SearchParams) (recall.Search, error) {
 		return s, invalid("kind is %q; give one of %s", plain.Cut(p.Kind, 40), strings.Join(kinds.All, ", "))
 	case s.Agent != "" && !slices.Contains(agent.Names(), s.Agent):
 		return s, invalid("agent is %q; give one of %s", plain.Cut(p.Agent, 40), strings.Join(agent.Names(), ", "))
-	case !p.Until.IsZero() && p.Until.Before(p.Since):
-		return s, invalid("until is before since; swap them")
 	}
 	return s, checkScope(p.Scope)
 }
@@ -79,9 +77,8 @@ func (a Search) get(ctx context.Context, p rpc.GetParams) (rpc.Memory, error) {
 	if err != nil {
 		return rpc.Memory{}, err
 	}
-	whole := wireMemory(m)
-	if p.Markdown {
-		whole.Markdown = pages.Markdown(m, whole.Title)
-	}
-	return whole, nil
+	placed, err := a.Reader.Place(ctx, m)
+	whole := wireMemory(placed.Hit, p.Markdown)
+	whole.Previous, whole.Next = placed.PreviousID, placed.NextID
+	return whole, err
 }

@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/shell"
+	"aforesaid/internal/vault/pages"
 	"aforesaid/rpc"
 )
 
@@ -57,6 +58,7 @@ func wireSession(s store.ListedSession) rpc.Session {
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
 		Started: s.Started, Updated: s.Updated, Title: s.Title, SourceMissing: s.SourceMissing,
 		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves, Scripted: s.Scripted,
+		ShortID: s.ShortID, Branch: s.Branch, Ending: s.Ending,
 	}
 	if filepath.IsAbs(s.Dir) {
 		session.Folder = s.Dir
@@ -80,6 +82,7 @@ func wireHit(h recall.Hit) rpc.Hit {
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
 		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: handoff.MemoryTitle(h.Memory),
 		Muted: h.Muted, Undone: h.Undone, Imported: h.Sender == store.SenderImport,
+		Weak: h.Weak, SessionShortID: h.SessionName.ShortID, SessionTitle: h.SessionName.Title,
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))
@@ -100,8 +103,8 @@ func wirePart(entry store.Entry) rpc.Part {
 	return part
 }
 
-func wireMemory(m store.Memory) rpc.Memory {
-	out := rpc.Memory{Hit: wireOpening(m), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
+func wireMemory(m recall.Hit, markdown bool) rpc.Memory {
+	out := rpc.Memory{Hit: wireHit(m), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
 	var texts []string
 	for _, entry := range m.Entries {
 		out.Parts = append(out.Parts, wirePart(entry))
@@ -113,5 +116,8 @@ func wireMemory(m store.Memory) rpc.Memory {
 		}
 	}
 	out.Text = strings.Join(texts, "\n\n")
+	if markdown {
+		out.Markdown = pages.Markdown(m.Memory, out.Title)
+	}
 	return out
 }

@@ -88,19 +88,40 @@ func describeThread(v store.View, session int64) (title string, end store.Memory
 	if err != nil || !slices.ContainsFunc(exchanges, isWork) {
 		return "", end, err
 	}
-	end = exchanges[len(exchanges)-1]
-	for _, m := range last(exchanges, threadExchanges) {
-		// "Committed." says less than the answer before it.
-		if m.Answer() != "" && (len(endingOf(m)) >= tellingEnding || len(endingOf(end)) < tellingEnding) {
-			end = m
-		}
-	}
+	end = lastTelling(exchanges)
 	// The session's own title may come from a muted exchange.
 	if muted, err := v.HasMuted(session); muted || err != nil {
 		return titleOf(exchanges[slices.IndexFunc(exchanges, isWork)].Entries), end, err
 	}
 	title, err = Title(v, session)
 	return title, end, err
+}
+
+// lastTelling passes over a last answer such as "Committed.", which says less than the one before it.
+func lastTelling(exchanges []store.Memory) (end store.Memory) {
+	for _, m := range slices.Backward(last(exchanges, threadExchanges)) {
+		switch {
+		case m.Answer() == "":
+		case len(endingOf(m)) >= tellingEnding:
+			return m
+		case end.Num == 0:
+			end = m
+		}
+	}
+	if end.Num == 0 && len(exchanges) > 0 {
+		return exchanges[len(exchanges)-1]
+	}
+	return end
+}
+
+// Ending says in a line where a session ended.
+func Ending(v store.View, session int64) (string, error) {
+	nums, err := v.ExchangesAtEnds(session, 0, 0, threadExchanges)
+	if err != nil {
+		return "", err
+	}
+	exchanges, err := v.Memories(nums, store.WithoutOutput)
+	return plain.Line(endingOf(lastTelling(exchanges))), err
 }
 
 func endingOf(m store.Memory) string {

@@ -30,8 +30,8 @@ const (
 // Transcript composes a session the way its agent does. Most methods only
 // return lines, so that a test can cut or reorder them before Append.
 type Transcript struct {
-	Shape         Shape
-	ID, Path, Cwd string
+	Shape                 Shape
+	ID, Path, Cwd, Branch string
 	// Remote is the address that Codex records for the repository.
 	Remote string
 	// Clock is the time of the latest record, and gains a second with each.
@@ -47,7 +47,7 @@ var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
 // Transcript plans a session in the agent's default folder. All its IDs derive
 // from name.
 func (w *World) Transcript(shape Shape, name, cwd string) *Transcript {
-	t := &Transcript{Shape: shape, ID: uuid(name), Cwd: cwd, Clock: time.Date(2025, 3, 14, 9, 0, 0, 0, time.UTC)}
+	t := &Transcript{Shape: shape, ID: uuid(name), Cwd: cwd, Branch: "main", Clock: time.Date(2025, 3, 14, 9, 0, 0, 0, time.UTC)}
 	if shape == Claude {
 		t.Path = filepath.Join(w.UserHome, ".claude", "projects", notAlphanumeric.ReplaceAllString(cwd, "-"), t.ID+".jsonl")
 	} else {
@@ -135,7 +135,7 @@ func (t *Transcript) Event(payload Object) string { return t.codex("event_msg", 
 func (t *Transcript) Header(fields Object) string {
 	t.opened = true
 	version := map[Shape]string{Codex: "0.177.3", CodexLegacy: "0.118.0"}[t.Shape]
-	git := Object{"branch": "main"}
+	git := Object{"branch": t.Branch}
 	if t.Remote != "" {
 		git["repository_url"] = t.Remote
 	}
@@ -161,7 +161,7 @@ func (t *Transcript) Record(kind string, fields Object) string {
 	record := Object{"type": kind, "timestamp": t.Clock}
 	if t.Shape == Claude {
 		id := t.nextID()
-		maps.Copy(record, Object{"uuid": id, "parentUuid": t.parent, "isSidechain": false, "sessionId": t.ID, "cwd": t.Cwd, "version": "2.1.358", "gitBranch": "main"})
+		maps.Copy(record, Object{"uuid": id, "parentUuid": t.parent, "isSidechain": false, "sessionId": t.ID, "cwd": t.Cwd, "version": "2.1.358", "gitBranch": t.Branch})
 		t.parent = id
 	}
 	maps.Copy(record, fields)
