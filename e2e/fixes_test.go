@@ -128,6 +128,21 @@ func TestAFixIsFramedShownRecordedAndGivenOnce(t *testing.T) {
 	}
 }
 
+func TestAFixIsNotRepeatedAfterACompactionOrARestart(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.worked("past", noPytest, withUV)
+	for agent, tool := range map[string]string{"claude": "Bash", "cursor": "Shell"} {
+		failure := u.failure(agent, noPytest)
+		failure.Agent, failure.Tool.Name = agent, tool
+		u.wantIn(call(u, rpc.HookEvent, failure).Context, withUV[0])
+		call(u, rpc.HookEvent, rpc.Event{Name: rpc.EventPreCompact, Agent: agent, SessionID: agent, Cwd: u.project()})
+		u.wantNotIn(call(u, rpc.HookEvent, failure).Context, withUV[0])
+		u.restart()
+		u.wantNotIn(call(u, rpc.HookEvent, failure).Context, withUV[0])
+	}
+}
+
 func TestAFixIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	noDB, startDB := ran{"!./report", "error: connection refused"}, ran{"./start-db", "started"}

@@ -432,18 +432,13 @@ func TestInstalledHooksInAnAwkwardFolder(t *testing.T) {
 	}
 	timeouts := map[string]int{"claude": 5, "codex": 3, "gemini": 5000, "qwen": 5000, "copilot": 5, "cursor": 5}
 	for agent, file := range hookFiles {
-		hooks, events := u.wired(file[0]), 6
-		if agent == "cursor" { // it has no hook for failures
-			events = 5
-		}
+		hooks := u.wired(file[0])
 		for event, list := range hooks {
-			if got := list[0].Timeout + list[0].TimeoutSec; got != timeouts[agent] || len(hooks) != events {
+			if got := list[0].Timeout + list[0].TimeoutSec; got != timeouts[agent] || len(hooks) != 6 {
 				t.Errorf("%s %s: timeout %d, among %d events", agent, event, got, len(hooks))
 			}
 		}
-		if agent != "cursor" { // its prompt hook can add no context
-			u.recallsThrough(hooks[file[1]][0].Command, file[1])
-		}
+		u.recallsThrough(hooks[file[1]][0].Command, file[1])
 	}
 
 	u.must(os.Remove(u.at(".local/bin/aforesaid-hook")))

@@ -42,8 +42,8 @@ func TestANoticeComesOnceAndOnlyWhereItIsShownAndWanted(t *testing.T) {
 		{rpc.Event{Agent: "claude", Scripted: true}, ""},
 		{rpc.Event{Agent: "claude", Settings: map[string]string{"show_recall": "false"}}, ""},
 		{rpc.Event{Agent: "cursor"}, ""},
-		{rpc.Event{Agent: "qwen"}, "1"},
-		{rpc.Event{Agent: "copilot", Prompt: "Go on.", Reply: "Done.", Settings: map[string]string{"save_interval": "1"}}, "2"},
+		{rpc.Event{Agent: "qwen"}, ""},
+		{rpc.Event{Agent: "copilot", Prompt: "Go on.", Reply: "Done.", Settings: map[string]string{"save_interval": "1"}}, ""},
 	} {
 		event, got := c.event, ""
 		event.SessionID, event.Cwd = fmt.Sprint("session ", n), u.project()

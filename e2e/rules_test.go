@@ -84,12 +84,14 @@ func TestRulesComeWithAPromptWhereNoStartCouldGiveThem(t *testing.T) {
 	send := func(agent, name string) string {
 		return call(u, rpc.HookEvent, rpc.Event{Name: name, Agent: agent, SessionID: agent, Cwd: u.project(), Prompt: "go on"}).Context
 	}
-	u.wantIn(send("copilot", rpc.EventSessionStart), rule)
-	u.wantNotIn(send("copilot", rpc.EventPrompt), rule)
-	send("copilot", rpc.EventStop)
-	send("copilot", rpc.EventPreCompact)
-	u.wantIn(send("copilot", rpc.EventPrompt), rule)
-	u.wantNotIn(send("copilot", rpc.EventPrompt), rule)
+	for _, agent := range []string{"copilot", "cursor"} {
+		u.wantIn(send(agent, rpc.EventSessionStart), rule)
+		u.wantNotIn(send(agent, rpc.EventPrompt), rule)
+		send(agent, rpc.EventStop)
+		send(agent, rpc.EventPreCompact)
+		u.wantIn(send(agent, rpc.EventPrompt), rule)
+		u.wantNotIn(send(agent, rpc.EventPrompt), rule)
+	}
 
 	u.must(u.Stop())
 	tr := u.claude("early")

@@ -82,8 +82,7 @@ func (d dialect) event(hookEvent string, p payload, env environment) (rpc.Event,
 	if adjust := quirks[d.Name]; adjust != nil && !adjust(p, &event) {
 		return event, false
 	}
-	event.Passive = event.Passive || event.SubAgent || name == rpc.EventPrompt && d.Hooks.IgnoresPromptContext ||
-		name == rpc.EventToolEnd && d.Hooks.IgnoresToolContext
+	event.Passive = event.Passive || event.SubAgent
 	// Of a sub-agent only the report is kept.
 	if name == rpc.EventToolStart || name == rpc.EventToolEnd {
 		return event, event.Tool != nil && !event.SubAgent
@@ -107,14 +106,18 @@ func (d dialect) reply(hookEvent string, event rpc.Event, result rpc.EventResult
 	case rpc.EventSessionStart, rpc.EventPrompt, rpc.EventToolEnd, rpc.EventToolFailure:
 		// Cutting would leave the history's frame open.
 		if result.Context != "" && len(result.Context) <= d.Hooks.MaxBytes {
-			return d.withNotice(d.contextReply(hookEvent, result.Context), result.Notice)
+			reply := d.contextReply(hookEvent, result.Context)
+			if result.Notice != "" && d.Hooks.ShowsNotice {
+				reply["systemMessage"] = result.Notice
+			}
+			if key := d.Hooks.ProceedKey; key != "" && event.Name == rpc.EventPrompt {
+				reply[key] = true
+			}
+			return reply
 		}
 	case rpc.EventStop:
 		if result.SaveRequest != "" && !event.Continued && !event.Scripted {
 			return d.saveReply(hookEvent, plain.Head(result.SaveRequest, d.Hooks.MaxBytes), env)
-		}
-		if result.Notice != "" {
-			return d.withNotice(map[string]any{}, result.Notice)
 		}
 	}
 	return nil
@@ -131,18 +134,6 @@ func (d dialect) contextReply(hookEvent, text string) map[string]any {
 		Context string `json:"additionalContext"`
 	}
 	return map[string]any{"hookSpecificOutput": output{hookEvent, text}}
-}
-
-// The daemon sends a notice only at an event where the agent shows it.
-func (d dialect) withNotice(reply map[string]any, notice string) map[string]any {
-	switch {
-	case notice == "":
-	case d.Hooks.Notices == agent.ProgressAtStop:
-		reply["type"], reply["message"] = "progress", notice
-	default:
-		reply["systemMessage"] = notice
-	}
-	return reply
 }
 
 func (d dialect) saveReply(hookEvent, request string, env environment) any {

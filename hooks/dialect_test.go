@@ -42,15 +42,40 @@ func TestTheSaveRequestIsNeutralOnlyWhereThatIsHonoured(t *testing.T) {
 	}
 }
 
-func TestANoticeHasEachAgentsShape(t *testing.T) {
+func TestANoticeComesOnlyBesideContext(t *testing.T) {
 	for _, c := range []struct{ agent, event, context, want string }{
 		{agent.Codex, "SessionStart", "Old.", `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"Old."},"systemMessage":"Seen."}`},
 		{agent.Codex, "SessionStart", strings.Repeat("too long ", 2000), ""},
-		{agent.Qwen, "Stop", "", `{"systemMessage":"Seen."}`},
-		{agent.Copilot, "Stop", "", `{"message":"Seen.","type":"progress"}`},
+		{agent.Copilot, "SessionStart", "Old.", `{"additionalContext":"Old."}`},
+		{agent.Qwen, "Stop", "", ""},
+		{agent.Copilot, "Stop", "", ""},
+		{agent.Claude, "Stop", "", ""},
 	} {
 		if got := printed(t, c.agent, c.event, rpc.Event{}, rpc.EventResult{Context: c.context, Notice: "Seen."}); got != c.want {
 			t.Errorf("%s, %s: printed %s", c.agent, c.event, got)
+		}
+	}
+}
+
+func TestCursorsWindowsFoldersLoseTheirFirstSlash(t *testing.T) {
+	for path, want := range map[string]string{
+		"/c:/Users/jo/app": "C:/Users/jo/app", "/D:": "D:", `C:\app`: `C:\app`, "//server/share": "//server/share", "/c/app": "/c/app", "/": "/", "": "",
+	} {
+		if got := withoutSlashBeforeDrive(path); got != want {
+			t.Errorf("%q became %q", path, got)
+		}
+	}
+}
+
+func TestCursorsResultsAreDecoded(t *testing.T) {
+	for output, want := range map[string]rpc.ToolUse{
+		`{"exitCode":0,"stdout":"4 passed"}`:   {Name: "Shell", Output: "4 passed"},
+		`{"exitCode":127,"output":"no tally"}`: {Name: "Shell", Output: "no tally", Failed: true},
+		"plain text":                           {Name: "Shell", Output: "plain text"},
+	} {
+		event, _ := dialect{agent.Find(agent.Cursor)}.event("postToolUse", payload{"cwd": "/", "tool_name": "Shell", "tool_output": output}, nil)
+		if *event.Tool != want {
+			t.Errorf("%s became %+v", output, *event.Tool)
 		}
 	}
 }

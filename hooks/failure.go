@@ -15,13 +15,17 @@ var signsOfFailure = []string{
 
 // mayHaveFailed keeps the calls that succeeded from the daemon, for an agent that
 // reports all calls through one event.
-func (d dialect) mayHaveFailed(tool *rpc.ToolUse) bool {
+func (d dialect) mayHaveFailed(event rpc.Event) bool {
 	const ends = 1000
+	tool := event.Tool
 	if tool.Failed {
 		return true
 	}
 	tail := strings.ToLower(tool.Output[max(len(tool.Output)-ends, 0):])
 	if d.Hooks.HidesExitStatus {
+		if status, known := codexExitStatus(event.TranscriptPath, tool.ID); known {
+			return status != 0
+		}
 		text := strings.ToLower(tool.Output[:min(len(tool.Output), ends)]) + tail
 		return slices.ContainsFunc(signsOfFailure, func(sign string) bool { return strings.Contains(text, sign) })
 	}

@@ -131,7 +131,7 @@ func (e environment) get(key string) string {
 func (e environment) absolute(path string) string {
 	variable := "HOME"
 	if runtime.GOOS == "windows" {
-		variable = "USERPROFILE"
+		variable, path = "USERPROFILE", withoutSlashBeforeDrive(path)
 	}
 	path = paths.ExpandTo(e.get(variable), path)
 	if paths.HasTilde(path) {
@@ -139,4 +139,12 @@ func (e environment) absolute(path string) string {
 	}
 	path, _ = filepath.Abs(path)
 	return path
+}
+
+// withoutSlashBeforeDrive turns "/c:/work", which is how Cursor names a folder on Windows, into "C:/work".
+func withoutSlashBeforeDrive(path string) string {
+	if len(path) < 3 || path[0] != '/' || path[2] != ':' {
+		return path
+	}
+	return strings.ToUpper(path[1:2]) + path[2:]
 }

@@ -2,8 +2,6 @@ package hooks
 
 import (
 	"encoding/json"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -36,54 +34,52 @@ func adjustCodex(_ payload, event *rpc.Event) bool {
 	return true
 }
 
-func isCodexSubAgent(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var header struct {
-		Payload struct {
-			Source struct{ Subagent any }
-		}
-	}
-	// The source of any other session is a string, which fails to decode.
-	return json.NewDecoder(io.LimitReader(file, 1<<20)).Decode(&header) == nil && header.Payload.Source.Subagent != nil
-}
-
 func adjustGemini(p payload, event *rpc.Event) bool {
 	if event.Name == rpc.EventStop {
 		event.Prompt = plain.Head(p.text("prompt"), maxPromptBytes)
 	}
 	// Headless, the context from the session's start is put before the prompt.
-	for strings.HasPrefix(event.Prompt, "<hook_context>") {
-		_, rest, _ := strings.Cut(event.Prompt, "</hook_context>")
-		event.Prompt = strings.TrimSpace(rest)
-	}
-	event.Prompt, _, _ = strings.Cut(event.Prompt, "\n--- Content from referenced files ---")
+	event.Prompt = typedPart(event.Prompt, "hook_context")
 	// The automatic one comes with every model request, compressing or not.
 	return event.Name != rpc.EventPreCompact || p.text("trigger") != "auto"
 }
 
-// The prompt hook also fires after tool results. Releases that number their
-// prompts mark the typed ones with submitted_prompt.
+// The field prompt has what the model gets, and is empty when the hook fires after
+// tool results. The field submitted_prompt has what was typed, but with a placeholder
+// for each large paste, and editors leave it out.
 func adjustQwen(p payload, event *rpc.Event) bool {
 	if event.Name != rpc.EventPrompt {
 		return true
 	}
-	if p["prompt_id"] != nil || p["submitted_prompt"] != nil {
-		event.Prompt = plain.Head(p.text("submitted_prompt"), maxPromptBytes)
+	event.Prompt = typedPart(event.Prompt, "system-reminder")
+	if typed := p.text("submitted_prompt"); typed != "" && (event.Prompt == "" || !strings.Contains(typed, "[Pasted Content ")) {
+		event.Prompt = plain.Head(typed, maxPromptBytes)
 	}
 	return event.Prompt != ""
+}
+
+// typedPart removes what Gemini CLI and Qwen Code add to a prompt: elements with
+// that tag before it, and the files that it names after it.
+func typedPart(prompt, tag string) string {
+	for strings.HasPrefix(prompt, "<"+tag+">") {
+		_, rest, _ := strings.Cut(prompt, "</"+tag+">")
+		prompt = strings.TrimSpace(rest)
+	}
+	prompt, _, _ = strings.Cut(prompt, "\n--- Content from referenced files ---")
+	return prompt
 }
 
 // A follow-up would restart a turn that the user has just aborted.
 func adjustCursor(p payload, event *rpc.Event) bool {
 	if event.Tool != nil {
 		event.Tool.ID = "" // its transcripts are not known to have the same
+		// A result is an object written as a string.
+		var result payload
+		decoder := json.NewDecoder(strings.NewReader(p.text("tool_output")))
+		if decoder.UseNumber(); decoder.Decode(&result) == nil && !event.Tool.Failed {
+			output, failed := objectOutput(result)
+			event.Tool.Output, event.Tool.Failed = clip(output), failed
+		}
 	}
 	if event.Name == rpc.EventStop {
 		event.Continued = event.Continued || p.flag("loop_count")

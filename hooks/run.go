@@ -145,7 +145,7 @@ func readCall(opts Options) (c call, err error) {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, c.env)
 		if *failuresFlag && c.wanted && c.event.Name == rpc.EventToolEnd {
-			c.event.Name, c.wanted = rpc.EventToolFailure, c.dialect.mayHaveFailed(c.event.Tool)
+			c.event.Name, c.wanted = rpc.EventToolFailure, c.dialect.mayHaveFailed(c.event)
 		}
 		c.event.Scripted = c.wanted && c.dialect.isScripted(c.event.Name, c.env, process.Caller())
 	}

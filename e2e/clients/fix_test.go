@@ -31,3 +31,15 @@ func TestAFixFromAnotherAgentArrivesAfterAFailedCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestCodexIsToldNoFixAfterASuccessThatPrintsAnError(t *testing.T) {
+	const wrong, right, fix = "./tally --json sum", "./tally --format=json sum", "This worked instead"
+	u := newUser(t)
+	u.must(os.WriteFile(filepath.Join(u.Dir, "tally"), []byte(tallyScript), 0o700))
+	u.open(claude).send("Add up the invoices.", claude.shell(wrong), claude.shell(right))
+	// Codex writes the exit status while it starts the hook, so on a busy machine that may come late.
+	u.retry("the fix, after the failure alone,", func() bool {
+		requests := u.open(codex).send("Print a total.", codex.shell(wrong+" || true"), codex.shell(wrong))
+		return len(requests) == 3 && requests[1].count(fix) == 0 && requests[2].count(fix) == 1
+	})
+}

@@ -72,19 +72,18 @@ type Hooks struct {
 	OmitsEventName bool
 	// ContextKey holds injected text. Without one, the answer has Claude Code's shape.
 	ContextKey string
+	// ProceedKey, if set, is true in an answer that lets a prompt through.
+	ProceedKey string
 	// FollowUpKey holds a save request. Without one, the request blocks the stop.
 	FollowUpKey string
 	// StopContextSince is the first release that takes a save request as context,
 	// which it does not show as an error. VersionVar tells a hook the release.
 	StopContextSince, VersionVar string
-	Notices                      Notices
+	// ShowsNotice is set if the person is shown a systemMessage that comes with context.
+	ShowsNotice bool
 	// MaxBytes stays under the size at which the agent cuts injected text.
 	MaxBytes int
 
-	// IgnoresPromptContext is set if the prompt hook cannot add to the conversation.
-	IgnoresPromptContext bool
-	// IgnoresToolContext is the same for the hooks after a call.
-	IgnoresToolContext bool
 	// NoStartAfterCompaction is set if no start hook follows a compaction.
 	NoStartAfterCompaction bool
 	// NamesTranscriptLate is set if there is a transcript even when a prompt's hook names none.
@@ -109,20 +108,6 @@ type Events struct {
 	SessionStart, Prompt, Stop, PreCompact, SessionEnd string
 	ToolStart, ToolEnd, ToolFailure                    string
 }
-
-// Notices says how a hook can show the person a line that the model does not get.
-type Notices int
-
-const (
-	// NoNotices is for an agent that has no way.
-	NoNotices Notices = iota
-	// MessageWithContext is a systemMessage in the answer that has the context.
-	MessageWithContext
-	// MessageAtStop is a systemMessage, which is shown only at the end of a turn.
-	MessageAtStop
-	// ProgressAtStop is an object of type "progress". It can hold nothing else, so it waits for the end of the turn.
-	ProgressAtStop
-)
 
 // A Layout is the shape of a hooks file.
 type Layout int

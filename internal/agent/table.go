@@ -30,7 +30,7 @@ var All = []Agent{
 		Folders:  Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, ShowsNotice: true,
 			FailureEvent:     "PostToolUseFailure",
 			StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
 		},
@@ -57,7 +57,7 @@ var All = []Agent{
 				ToolStart: "PreToolUse", ToolEnd: "PostToolUse",
 			},
 			FailureEvent: "PostToolUse", ShellTools: "Bash", HidesExitStatus: true,
-			MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+			MaxBytes: usualMaxBytes, ShowsNotice: true,
 		},
 		Scripts: Scripts{Args: []string{"exec", "e", "review"}},
 		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml"},
@@ -74,7 +74,7 @@ var All = []Agent{
 				ToolStart: "BeforeTool", ToolEnd: "AfterTool",
 			},
 			FailureEvent: "AfterTool", ShellTools: "run_shell_command",
-			MaxBytes: 100_000, Notices: MessageWithContext, NoStartAfterCompaction: true,
+			MaxBytes: 100_000, ShowsNotice: true, NoStartAfterCompaction: true,
 		},
 		Scripts: Scripts{
 			Package: "gemini-cli", Args: []string{"-p", "--prompt"}, AppArgs: []string{"--acp", "--experimental-acp"}, WithoutInterface: true,
@@ -91,7 +91,7 @@ var All = []Agent{
 		Hooks: Hooks{
 			// Old versions count milliseconds, and new ones do for 1000 and over.
 			UserFile: "settings.json", ProjectFile: ".qwen/settings.json", Timeout: 5000, WindowsShell: NamedPowerShell,
-			Events: ClaudeEvents, MaxBytes: usualMaxBytes, Notices: MessageAtStop, FailureEvent: "PostToolUseFailure",
+			Events: ClaudeEvents, MaxBytes: usualMaxBytes, FailureEvent: "PostToolUseFailure",
 		},
 		Scripts: Scripts{
 			Package: "qwen-code", Args: []string{"-p", "--prompt"}, WithoutInterface: true,
@@ -109,7 +109,7 @@ var All = []Agent{
 				SessionStart: "sessionStart", Prompt: "userPromptSubmitted", Stop: "agentStop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
 				ToolStart: "preToolUse", ToolEnd: "postToolUse", ToolFailure: "postToolUseFailure",
 			},
-			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes, Notices: ProgressAtStop,
+			OmitsEventName: true, ContextKey: "additionalContext", MaxBytes: usualMaxBytes,
 			NoStartAfterCompaction: true, NamesTranscriptLate: true,
 			// Its failure event does not fire for a command that exits badly.
 			FailureEvent: "PostToolUse", ShellTools: "Bash|bash|powershell",
@@ -132,7 +132,7 @@ var All = []Agent{
 			},
 			OtherEvents:    Events{Stop: "afterAgentResponse"},
 			OmitsEventName: true, ContextKey: "additional_context", FollowUpKey: "followup_message", MaxBytes: usualMaxBytes,
-			IgnoresPromptContext: true, IgnoresToolContext: true,
+			ProceedKey: "continue", FailureEvent: "postToolUseFailure", NoStartAfterCompaction: true,
 		},
 		Scripts: Scripts{Package: "cursor-agent", Args: []string{"-p", "--print"}},
 		Servers: Servers{UserFile: "mcp.json", ProjectFile: ".cursor/mcp.json", Type: "stdio"},
@@ -146,7 +146,7 @@ var All = []Agent{
 		Hooks: Hooks{
 			UserFile: "extensions/aforesaid.ts", ProjectFile: ".pi/extensions/aforesaid.ts", FileIsOurs: true, Layout: Extension, WindowsShell: PowerShell,
 			Events:       Events{SessionStart: "SessionStart", Prompt: "UserPromptSubmit", SessionEnd: "SessionEnd"},
-			FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, Notices: MessageWithContext,
+			FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, ShowsNotice: true,
 		},
 	},
 	{Name: Generic, Title: "generic", Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes}},

@@ -62,21 +62,21 @@ func (tx *Tx) TrimUses(keep int) error {
 	return cmp.Or(tx.run("DELETE FROM given WHERE use"+old, keep), tx.run("DELETE FROM uses WHERE num"+old, keep))
 }
 
-// Had is what one generation of a session has been given.
+// Had is what a session has been given.
 type Had struct {
 	// IDs are those of the memories that were quoted.
 	IDs  []string
 	Told []byte
 }
 
-// GivenTo returns what one generation of a session has been given.
+// GivenTo returns what a session has been given, in that generation and later.
 func (v View) GivenTo(session string, generation int64) (had Had, err error) {
 	type row struct {
 		id   string
 		told []byte
 	}
 	rows, err := list(v.conn, func(r *row) []any { return []any{&r.id, &r.told} },
-		"SELECT g.memory, iif(g.place = 0, u.told, x'') FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation = ?", session, generation)
+		"SELECT g.memory, iif(g.place = 0, u.told, x'') FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation >= ?", session, generation)
 	for _, r := range rows {
 		had.IDs = append(had.IDs, r.id)
 		had.Told = append(had.Told, r.told...)

@@ -81,7 +81,20 @@ func Born(path string, info fs.FileInfo) time.Time {
 
 // ReadStart returns at most the first size bytes of a file.
 func ReadStart(path string, size int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe would block
+	return readPart(path, size, func(int64) int64 { return 0 })
+}
+
+// ReadEnd returns at most the last size bytes of a file.
+func ReadEnd(path string, size int64) ([]byte, error) {
+	return readPart(path, size, func(length int64) int64 { return max(length-size, 0) })
+}
+
+func readPart(path string, size int64, offset func(length int64) int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() { // a pipe would block
 		return nil, ErrNotRegular
 	}
 	file, err := os.Open(path)
@@ -89,7 +102,7 @@ func ReadStart(path string, size int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, size))
+	return io.ReadAll(io.NewSectionReader(file, offset(info.Size()), size))
 }
 
 // Checksum returns a file's SHA-256 in hexadecimal, or "" with an error.

@@ -39,7 +39,7 @@ func (h *Handler) answerFailure(ctx context.Context, c *call) (frame string, err
 	}
 	// Another command may fail alike and be shown by another memory, so the failure itself is noted as told.
 	told := excerpt.Tell("the fix for failure " + store.ID(fix.Key()))
-	err = h.Ledger.Record(ctx, use, func(use *store.Use, had store.Had) {
+	err = h.Ledger.RecordForWholeSession(ctx, use, func(use *store.Use, had store.Had) {
 		if !bytes.Contains(had.Told, told) {
 			use.Outcome, use.Latency = store.UseFix, time.Since(use.Time)
 			frame, c.given.remedy = fix.Frame(), fix.Remedy()

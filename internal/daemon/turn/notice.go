@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
-	"aforesaid/rpc"
 )
 
 // titleBytes keeps a notice within one line of a terminal.
@@ -30,22 +28,10 @@ type given struct {
 
 // notice returns the line that tells the person what the agent was given, or "".
 func (h *Handler) notice(ctx context.Context, c *call, answer Answer) string {
-	how := agent.Find(c.Agent).Hooks.Notices
-	if !c.settings.ShowRecall || c.Scripted || how == agent.NoNotices {
+	if answer.Context == "" || !c.settings.ShowRecall || c.Scripted || !agent.Find(c.Agent).Hooks.ShowsNotice {
 		return ""
 	}
-	var text string
-	if answer.Context != "" {
-		text = h.describeGiven(ctx, c)
-	}
-	if how != agent.MessageWithContext {
-		// A hook's one answer has no room for a notice beside a save request. Another stop follows that.
-		text = h.notices.pass(c.Agent+"/"+c.hook.Session, text, c.Name == rpc.EventStop && answer.SaveRequest == "")
-	}
-	if text == "" {
-		return ""
-	}
-	return "aforesaid " + text
+	return "aforesaid " + h.describeGiven(ctx, c)
 }
 
 func (h *Handler) describeGiven(ctx context.Context, c *call) string {
@@ -95,31 +81,4 @@ func (g given) title(v store.View) (string, error) {
 		title = cmp.Or(plain.Head(m.Answer(), 4*titleBytes), title)
 	}
 	return title, err
-}
-
-// waitingNotices holds, by session, the notices of agents that can show one only at a stop.
-type waitingNotices struct {
-	mu    sync.Mutex
-	texts map[string][]string
-}
-
-// pass adds text, if any, to the session's. With release it removes and returns them all.
-func (w *waitingNotices) pass(session, text string, release bool) string {
-	const mostSessions, mostTexts = 256, 3
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	// A session that ends before its first stop leaves its notice here.
-	if w.texts == nil || len(w.texts) > mostSessions {
-		w.texts = map[string][]string{}
-	}
-	texts := w.texts[session]
-	if text != "" {
-		texts = append(texts[max(len(texts)-mostTexts+1, 0):], text)
-		w.texts[session] = texts
-	}
-	if !release {
-		return ""
-	}
-	delete(w.texts, session)
-	return strings.Join(texts, "; ")
 }

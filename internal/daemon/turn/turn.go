@@ -46,7 +46,6 @@ type Handler struct {
 	// of the events that wait in the spool until a file of rules is fixed.
 	pending, held queue
 	drift         drift
-	notices       waitingNotices
 	rules         rulesGiven
 	spool         spoolState
 }

@@ -48,17 +48,26 @@ func (l *Ledger) View(ctx context.Context, read func(store.View) error) error {
 // Record has complete fill in a use, knowing the memories that its session has
 // been given since it last compacted. Calls take turns, so two hooks for one
 // prompt cannot both give the same memory. A use left without an outcome is dropped.
-func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, had store.Had)) (err error) {
+func (l *Ledger) Record(ctx context.Context, use store.Use, complete func(use *store.Use, had store.Had)) error {
+	return l.record(ctx, use, use.Generation, complete)
+}
+
+// RecordForWholeSession is Record, knowing also what was given before a compaction.
+func (l *Ledger) RecordForWholeSession(ctx context.Context, use store.Use, complete func(use *store.Use, had store.Had)) error {
+	return l.record(ctx, use, 0, complete)
+}
+
+func (l *Ledger) record(ctx context.Context, use store.Use, fromGeneration int64, complete func(use *store.Use, had store.Had)) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var had store.Had
 	if use.Session != "" {
-		had, err = store.Read(ctx, l.db, func(v store.View) (store.Had, error) { return v.GivenTo(use.Session, use.Generation) })
+		had, err = store.Read(ctx, l.db, func(v store.View) (store.Had, error) { return v.GivenTo(use.Session, fromGeneration) })
 		if err != nil {
 			return err
 		}
 		for _, earlier := range l.unwritten {
-			if earlier.Session == use.Session && earlier.Generation == use.Generation {
+			if earlier.Session == use.Session && earlier.Generation >= fromGeneration {
 				had.Told = append(had.Told, earlier.Told...)
 				for _, memory := range earlier.Given {
 					had.IDs = append(had.IDs, memory.ID)
