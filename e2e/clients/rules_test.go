@@ -2,10 +2,12 @@ package clients
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"aforesaid/internal/testenv/world"
 	"aforesaid/internal/text/ownoutput"
 )
 
@@ -52,4 +54,21 @@ func TestARuleReachesTheModelAgainAfterACompaction(t *testing.T) {
 			})
 		})
 	}
+}
+
+// On Windows without Git Bash, install writes Claude Code's hooks in this form.
+func TestClaudeRunsAHookThatHasNoShell(t *testing.T) {
+	const rule = "Write amounts in whole cents."
+	u := newUser(t)
+	u.run("rule", "add", "--global", rule)
+	hook := object{"type": "command", "command": u.Hook, "args": []string{"--agent", "claude", "--home", u.Home}, "timeout": 5}
+	settings := object{"hooks": object{"SessionStart": []object{{"hooks": []object{hook}}}}}
+	u.must(world.WriteFile(filepath.Join(u.UserHome, ".claude", "settings.json"), []byte(encode(settings))))
+	env := u.Env
+	u.retry("the rule", func() bool {
+		// With this variable, only the hook's arguments lead to the rule.
+		u.Env = append(env, "AFORESAID_HOME="+t.TempDir())
+		defer func() { u.Env = env }()
+		return u.open(claude).send("Go on.")[0].count(rule) == 1
+	})
 }

@@ -127,12 +127,19 @@ const (
 type Shell int
 
 const (
-	// POSIX is sh, or Git Bash on Windows.
+	// POSIX is sh.
 	POSIX Shell = iota
+	// GitBash is used where it is installed, and PowerShell elsewhere. An agent
+	// that does so also takes hooks with NoShell.
+	GitBash
+	// NoShell is for a hook that names a program, and lists its arguments in "args".
+	NoShell
 	// PowerShell is used without being asked for.
 	PowerShell
 	// NamedPowerShell is used if the hook's "shell" key asks for it.
 	NamedPowerShell
+	// PipedPowerShell is PowerShell, with the command put at the end of a pipeline.
+	PipedPowerShell
 )
 
 // Servers says how an agent declares MCP servers.

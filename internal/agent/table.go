@@ -29,7 +29,7 @@ var All = []Agent{
 		Commands: Commands{Resume: []string{"claude", "--resume"}, Prompt: []string{"claude"}},
 		Folders:  Folders{Config: ".claude", ConfigVar: "CLAUDE_CONFIG_DIR", Transcripts: []string{"projects"}},
 		Hooks: Hooks{
-			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: POSIX,
+			UserFile: "settings.json", ProjectFile: ".claude/settings.local.json", Timeout: 5, WindowsShell: GitBash,
 			Events: ClaudeEvents, MaxBytes: usualMaxBytes, ShowsNotice: true,
 			FailureEvent:     "PostToolUseFailure",
 			StopContextSince: "claude-code_2-1-163", VersionVar: "AI_AGENT",
@@ -124,7 +124,7 @@ var All = []Agent{
 		Commands: Commands{Resume: []string{"cursor-agent", "--resume"}, Prompt: []string{"cursor-agent"}},
 		Folders:  Folders{Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR"},
 		Hooks: Hooks{
-			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Layout: Flat, Timeout: 5, WindowsShell: PowerShell,
+			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Layout: Flat, Timeout: 5, WindowsShell: PipedPowerShell,
 			Advice: "Restart Cursor and check that it lists the hooks. They follow its documented format, but have not been run against it.",
 			Events: Events{
 				SessionStart: "sessionStart", Prompt: "beforeSubmitPrompt", Stop: "stop", PreCompact: "preCompact", SessionEnd: "sessionEnd",
@@ -144,7 +144,7 @@ var All = []Agent{
 			Config: ".pi/agent", ConfigVar: "PI_CODING_AGENT_DIR", Transcripts: []string{"sessions"}, TranscriptsVar: "PI_CODING_AGENT_SESSION_DIR",
 		},
 		Hooks: Hooks{
-			UserFile: "extensions/aforesaid.ts", ProjectFile: ".pi/extensions/aforesaid.ts", FileIsOurs: true, Layout: Extension, WindowsShell: PowerShell,
+			UserFile: "extensions/aforesaid.ts", ProjectFile: ".pi/extensions/aforesaid.ts", FileIsOurs: true, Layout: Extension,
 			Events:       Events{SessionStart: "SessionStart", Prompt: "UserPromptSubmit", SessionEnd: "SessionEnd"},
 			FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, ShowsNotice: true,
 		},

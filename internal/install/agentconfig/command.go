@@ -7,26 +7,36 @@ import (
 	"aforesaid/internal/agent"
 )
 
-// hookCommand returns a call of the stub that succeeds in silence if the stub is
-// gone. Gemini CLI would otherwise drop every prompt.
+// hookCommand returns a call of the stub that succeeds if the stub is gone.
+// Gemini CLI would otherwise drop every prompt.
 func hookCommand(a agent.Agent, sh agent.Shell, stub, home, event string, onlyFailures bool) string {
-	call := quote(sh, stub) + " --agent " + a.Name + " --home " + quote(sh, home)
+	call := quote(sh, stub) + " " + strings.Join(stubArgs(a, quote(sh, home), event, onlyFailures), " ")
+	switch sh {
+	case agent.POSIX:
+		return call + " 2>/dev/null || true"
+	case agent.PipedPowerShell: // in a pipeline, "try" would be taken for a program
+		return callOperator + call + "; exit 0"
+	default:
+		return tryBlock + callOperator + call + " } catch {}; exit 0"
+	}
+}
+
+func stubArgs(a agent.Agent, home, event string, onlyFailures bool) []string {
+	args := []string{"--agent", a.Name, "--home", home}
 	if a.Hooks.OmitsEventName {
-		call += " --event " + event
+		args = append(args, "--event", event)
 	}
 	if onlyFailures {
-		call += " " + failuresFlag
+		args = append(args, failuresFlag)
 	}
-	if sh == agent.POSIX {
-		return call + " 2>/dev/null || true"
-	}
-	return powerShellPrefix + call + " } catch {}; exit 0"
+	return args
 }
 
 const (
 	// failuresFlag has the stub pass on only a call that failed, and store none.
-	failuresFlag     = "--failures"
-	powerShellPrefix = "try { & "
+	failuresFlag = "--failures"
+	tryBlock     = "try { "
+	callOperator = "& "
 	// PowerShell takes curly quotes for straight ones.
 	powerShellQuotes = "'‘’‚‛"
 )
@@ -42,10 +52,17 @@ func quote(sh agent.Shell, path string) string {
 	return "'" + path + "'"
 }
 
-// parseCommand returns the stub and the home that a command names. The stub is
-// empty unless it is the program that the command begins with.
-func parseCommand(command string) (stub, home string) {
-	words := splitWords(command)
+// words returns the program that a hook runs, and its arguments.
+func (h Hook) words() []string {
+	if h.Args != nil {
+		return append([]string{h.Command}, h.Args...)
+	}
+	return splitWords(h.Command)
+}
+
+// pathsIn returns the stub and the home that a command's words name. The stub is
+// empty unless it is the program that they begin with.
+func pathsIn(words []string) (stub, home string) {
 	if len(words) == 0 || programName(words[0]) != "aforesaid-hook" {
 		return "", ""
 	}
@@ -69,7 +86,7 @@ func homeIn(words []string) (home string) {
 
 // splitWords undoes quoting. It expands nothing.
 func splitWords(command string) (words []string) {
-	command, isPowerShell := strings.CutPrefix(command, powerShellPrefix)
+	command, isPowerShell := strings.CutPrefix(strings.TrimPrefix(command, tryBlock), callOperator)
 	var word []rune
 	var openQuote rune
 	text := []rune(command + " ")
@@ -83,7 +100,7 @@ func splitWords(command string) (words []string) {
 			openQuote = 0
 		case openQuote == 0 && (r == '\'' || r == '"'):
 			openQuote = r
-		case openQuote != 0 || r != ' ' && r != '\t':
+		case openQuote != 0 || r != ' ' && r != '\t' && r != ';':
 			word = append(word, r)
 		case len(word) > 0:
 			words = append(words, string(word))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"runtime"
 	"strings"
 
 	"aforesaid/internal/agent"
@@ -41,12 +40,8 @@ func (x *extension) hooks(a agent.Agent) (found []entry) {
 	if at.Stub == "" {
 		return nil
 	}
-	shell := agent.POSIX
-	if runtime.GOOS == "windows" {
-		shell = a.Hooks.WindowsShell
-	}
 	for _, event := range append(a.Hooks.Events.Session(), a.Hooks.FailureEvent) {
-		found = append(found, entry{Hook: Hook{Event: event, Stub: at.Stub, Home: at.Home, Command: hookCommand(a, shell, at.Stub, at.Home, event, true)}})
+		found = append(found, entry{Hook: Hook{Event: event, Stub: at.Stub, Home: at.Home, Command: at.Stub, Args: stubArgs(a, at.Home, event, true)}})
 	}
 	return found
 }

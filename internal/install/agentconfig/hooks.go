@@ -2,7 +2,6 @@ package agentconfig
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 
 	"aforesaid/internal/agent"
@@ -11,15 +10,16 @@ import (
 
 // handler is a hook as we write it, in any layout.
 type handler struct {
-	Name       string `json:"name,omitempty"`
-	Matcher    string `json:"matcher,omitempty"`
-	Type       string `json:"type,omitempty"`
-	Command    string `json:"command,omitempty"`
-	Bash       string `json:"bash,omitempty"`
-	PowerShell string `json:"powershell,omitempty"`
-	Shell      string `json:"shell,omitempty"`
-	Timeout    int    `json:"timeout,omitempty"`
-	TimeoutSec int    `json:"timeoutSec,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	Matcher    string   `json:"matcher,omitempty"`
+	Type       string   `json:"type,omitempty"`
+	Command    string   `json:"command,omitempty"`
+	Args       []string `json:"args,omitempty"`
+	Bash       string   `json:"bash,omitempty"`
+	PowerShell string   `json:"powershell,omitempty"`
+	Shell      string   `json:"shell,omitempty"`
+	Timeout    int      `json:"timeout,omitempty"`
+	TimeoutSec int      `json:"timeoutSec,omitempty"`
 }
 
 func newHandler(a agent.Agent, opts Options, event string, onlyFailures bool) handler {
@@ -29,11 +29,12 @@ func newHandler(a agent.Agent, opts Options, event string, onlyFailures bool) ha
 	if a.Hooks.Layout == agent.PerShell {
 		return handler{Type: "command", TimeoutSec: a.Hooks.Timeout, Bash: command(agent.POSIX), PowerShell: command(agent.PowerShell)}
 	}
-	shell := agent.POSIX
-	if runtime.GOOS == "windows" {
-		shell = a.Hooks.WindowsShell
+	h, shell := handler{Name: a.Hooks.Name, Timeout: a.Hooks.Timeout}, shellFor(a)
+	if shell == agent.NoShell {
+		h.Command, h.Args = opts.Stub, stubArgs(a, opts.Home.String(), event, onlyFailures)
+	} else {
+		h.Command = command(shell)
 	}
-	h := handler{Name: a.Hooks.Name, Command: command(shell), Timeout: a.Hooks.Timeout}
 	if a.Hooks.Layout == agent.Grouped {
 		h.Type = "command"
 	}
@@ -68,14 +69,17 @@ func (s *settings) hooks() (found []entry) {
 	key := "command"
 	if s.agent.Hooks.Layout == agent.PerShell {
 		key = "bash"
-		if runtime.GOOS == "windows" {
+		if onWindows {
 			key = "powershell"
 		}
 	}
 	add := func(e entry) {
 		e.Command = e.node.Key(key).Text()
-		e.Stub, e.Home = parseCommand(e.Command)
-		e.onlyFailures = slices.Contains(splitWords(e.Command), failuresFlag)
+		if s.agent.Hooks.WindowsShell == agent.GitBash {
+			e.Args = texts(e.node.Key("args"))
+		}
+		e.Stub, e.Home = pathsIn(e.words())
+		e.onlyFailures = slices.Contains(e.words(), failuresFlag)
 		if e.Stub != "" {
 			found = append(found, e)
 		}
@@ -156,7 +160,9 @@ func (s *settings) addHooks(opts Options) error {
 	}
 	for _, e := range s.hooks() {
 		h := newHandler(s.agent, opts, e.Event, e.onlyFailures)
-		if err := errors.Join(update(e.node.Key("command"), h.Command), update(e.node.Key("bash"), h.Bash), update(e.node.Key("powershell"), h.PowerShell)); err != nil {
+		err := errors.Join(update(e.node.Key("command"), h.Command), updateList(e.node.Key("args"), h.Args),
+			update(e.node.Key("bash"), h.Bash), update(e.node.Key("powershell"), h.PowerShell))
+		if err != nil {
 			return err
 		}
 	}
@@ -222,6 +228,24 @@ func update(n jsonedit.Node, text string) error {
 		return nil
 	}
 	return n.Set(text)
+}
+
+// updateList makes a node that list, or removes it if the list is nil.
+func updateList(n jsonedit.Node, list []string) error {
+	switch {
+	case list == nil:
+		return n.Remove()
+	case slices.Equal(texts(n), list):
+		return nil
+	}
+	return n.Set(list)
+}
+
+func texts(list jsonedit.Node) (all []string) {
+	for i := range list.Len() {
+		all = append(all, list.Index(i).Text())
+	}
+	return all
 }
 
 func isAbsent(n jsonedit.Node) bool { return n.Kind() == jsonedit.Absent }

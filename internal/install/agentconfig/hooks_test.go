@@ -62,15 +62,15 @@ func inspect(home paths.Home, file string) Report {
 func TestCommandsAreReadBack(t *testing.T) {
 	for _, name := range []string{"Jo O'Neil & 50%", `a"b $HOME ${x} $`, "it’s `x`; é 日本"} {
 		stub, home := filepath.FromSlash("/"+name+"/aforesaid-hook"), filepath.FromSlash("/"+name)
-		for _, sh := range []agent.Shell{agent.POSIX, agent.PowerShell} {
+		for _, sh := range []agent.Shell{agent.POSIX, agent.PowerShell, agent.PipedPowerShell} {
 			command := hookCommand(agent.Find("cursor"), sh, stub, home, "stop", false)
-			if gotStub, gotHome := parseCommand(command); gotStub != stub || gotHome != home {
+			if gotStub, gotHome := pathsIn(splitWords(command)); gotStub != stub || gotHome != home {
 				t.Errorf("%s names %q and %q", command, gotStub, gotHome)
 			}
 		}
 	}
 	for _, foreign := range []string{"", `\`, "echo aforesaid-hook", "/bin/my-aforesaid-hook", "sh hooks/aforesaid-hook.sh", "try { & '"} {
-		if stub, _ := parseCommand(foreign); stub != "" {
+		if stub, _ := pathsIn(splitWords(foreign)); stub != "" {
 			t.Errorf("%q was taken for ours", foreign)
 		}
 	}

@@ -34,8 +34,9 @@ type Report struct {
 type Hook struct {
 	// Event is the agent's own name for it.
 	Event string
-	// Command is for sh, or on Windows for the agent's WindowsShell.
+	// Command is for the agent's shell. With Args, it is a program and needs none.
 	Command string
+	Args    []string
 	// Stub and Home are the paths that Command names. Home may be empty.
 	Stub, Home string
 	// Untrusted is set if the agent skips the hook until the user approves it.

@@ -1,8 +1,8 @@
 package agentconfig
 
 import (
+	"errors"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -26,7 +26,7 @@ const posixShell = "/bin/sh"
 func newServer(a agent.Agent, cli, home string) Server {
 	s := Server{Type: a.Servers.Type, Command: cli, Args: []string{"mcp", "--home", home}, Tools: a.Servers.Tools}
 	// Agents expand variables in these fields, and only a shell can hide one.
-	if strings.Contains(cli+home, "$") && runtime.GOOS != "windows" {
+	if strings.Contains(cli+home, "$") && !onWindows {
 		s.Command, s.Args = posixShell, []string{"-c", "exec " + quote(agent.POSIX, cli) + " mcp --home " + quote(agent.POSIX, home)}
 	}
 	return s
@@ -70,10 +70,7 @@ func (r jsonServers) list() jsonedit.Node { return r.doc.Root().Key(serversKey) 
 
 func (r jsonServers) find() (s Server, found bool) {
 	node := r.list().Key(serverName)
-	s.Command = node.Key("command").Text()
-	for i := range node.Key("args").Len() {
-		s.Args = append(s.Args, node.Key("args").Index(i).Text())
-	}
+	s.Command, s.Args = node.Key("command").Text(), texts(node.Key("args"))
 	return s, !isAbsent(node)
 }
 
@@ -85,17 +82,10 @@ func (r jsonServers) put(s Server) error {
 	if err := node.Expect(jsonedit.Object); err != nil {
 		return err
 	}
-	old, found := r.find()
-	if !found {
+	if isAbsent(node) {
 		return node.Set(s)
 	}
-	if err := update(node.Key("command"), s.Command); err != nil {
-		return err
-	}
-	if !slices.Equal(old.Args, s.Args) {
-		return node.Key("args").Set(s.Args)
-	}
-	return nil
+	return errors.Join(update(node.Key("command"), s.Command), updateList(node.Key("args"), s.Args))
 }
 
 func (r jsonServers) remove() error {

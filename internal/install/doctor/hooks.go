@@ -8,9 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -159,7 +157,7 @@ func probe(ctx context.Context, a agent.Agent, hook agentconfig.Hook) (reply del
 		return reply, err
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := shell(ctx, a, hook.Command)
+	cmd := hook.Cmd(ctx, a)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(payload), &stdout, &stderr
 	cmd.WaitDelay = time.Second
 	switch err := cmd.Run(); {
@@ -185,15 +183,4 @@ func checkProgram(path string) error {
 
 func failureReason(stderr *bytes.Buffer, err error) string {
 	return plain.Cut(plain.Line(cmp.Or(stderr.String(), err.Error())), 300)
-}
-
-// shell runs a command as the agent would.
-func shell(ctx context.Context, a agent.Agent, command string) *exec.Cmd {
-	if runtime.GOOS != "windows" {
-		return exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	}
-	if bash, err := exec.LookPath("bash"); err == nil && a.Hooks.WindowsShell == agent.POSIX {
-		return exec.CommandContext(ctx, bash, "-c", command)
-	}
-	return exec.CommandContext(ctx, "powershell", "-NoProfile", "-NonInteractive", "-Command", command)
 }
