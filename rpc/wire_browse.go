@@ -55,6 +55,8 @@ type ActivityParams struct {
 	Since time.Time `json:"since,omitzero"`
 	// Project is a name, an id or an absolute directory.
 	Project string `json:"project,omitempty"`
+	// Quarters asks for a row for each quarter of an hour, which a client can sum by the days of any time zone.
+	Quarters bool `json:"quarters,omitempty"`
 }
 
 // ActivityResult has a row for each day and agent with any exchange, oldest first.
@@ -68,4 +70,6 @@ type Activity struct {
 	Day       string `json:"day"`
 	Agent     string `json:"agent"`
 	Exchanges int    `json:"exchanges"`
+	// Start is set in the row of a quarter of an hour.
+	Start time.Time `json:"start,omitzero"`
 }

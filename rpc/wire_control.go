@@ -102,7 +102,11 @@ type Erasure struct {
 	IDs      []string `json:"ids"`
 	Sessions int      `json:"sessions"`
 	// Sample shows the first few, in a preview only.
-	Sample  []Hit    `json:"sample"`
+	Sample []Hit `json:"sample"`
+	// Along counts by kind those of IDs that were not asked for, but repeat or quote one that was.
+	Along map[string]int `json:"along,omitempty"`
+	// Revived has the superseded notes that become current, since all their later versions go.
+	Revived []Hit    `json:"revived,omitempty"`
 	Project *Project `json:"project,omitempty"`
 	// Remains says where the checked words, or a purged project's folder, are still
 	// found. A preview has it only if no memory matches.

@@ -6,8 +6,10 @@ type RememberParams struct {
 	Cwd  string `json:"cwd,omitempty"`
 	// Kind is "diary", "decision", "quote", "snippet", "rule", "suggestion" or "fact", the default.
 	Kind string `json:"kind,omitempty"`
-	// Supersedes is the id of a note that this one retires.
+	// Supersedes is the id of any version of a note. This one becomes its current version.
 	Supersedes string `json:"supersedes,omitempty"`
+	// Global keeps a note with no Cwd from taking the project of the one that it supersedes.
+	Global bool `json:"global,omitempty"`
 	// Subject, Relation and Object make a fact that can be looked up by entity.
 	Subject  string `json:"subject,omitempty"`
 	Relation string `json:"relation,omitempty"`
@@ -18,6 +20,8 @@ type RememberParams struct {
 type RememberResult struct {
 	ID   string `json:"id"`
 	Path string `json:"path"`
+	// Supersedes is the version that was current until now, which may be later than the one named.
+	Supersedes string `json:"supersedes,omitempty"`
 }
 
 // Note is what a note's front matter says of it.

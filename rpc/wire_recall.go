@@ -100,6 +100,8 @@ type ExplainResult struct {
 	Terms      []Term      `json:"terms"`
 	Candidates []Candidate `json:"candidates"`
 	Context    string      `json:"context"`
+	// Withheld says, for people, why no agent in Cwd would be given Context at present.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // Term is a stem of the prompt.

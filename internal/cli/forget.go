@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -149,6 +150,13 @@ func printRemains(out *term.Screen, remains []rpc.Remnant) {
 
 func printErasure(out *term.Screen, preview rpc.Erasure) {
 	out.Printf("To be erased: %s.\n", describeErasure(preview))
+	var along []string
+	for _, kind := range slices.Sorted(maps.Keys(preview.Along)) {
+		along = append(along, term.Count(preview.Along[kind], plain.Line(kind)))
+	}
+	if len(along) > 0 {
+		out.Printf("That includes what repeats or quotes the rest: %s.\n", strings.Join(along, ", "))
+	}
 	for _, hit := range preview.Sample {
 		out.Println()
 		printHeading(out, hit)
@@ -156,6 +164,11 @@ func printErasure(out *term.Screen, preview rpc.Erasure) {
 	}
 	if more := len(preview.IDs) - len(preview.Sample); more > 0 {
 		out.Printf("\n%s\n", out.Paint(term.Dim, "And "+term.Number(more)+" more; --dry-run --json lists every id."))
+	}
+	for _, hit := range preview.Revived {
+		out.Printf("\nThis earlier version becomes current again, unless you forget it too:\n")
+		printHeading(out, hit)
+		out.Snippet("  ", hit.Snippet, nil)
 	}
 	out.Println()
 }

@@ -40,7 +40,7 @@ a pipe, the text is read from standard input.`,
 	cmd.Flags().StringVar(&params.Subject, "subject", "", "the `ENTITY` that a fact is about")
 	cmd.Flags().StringVar(&params.Relation, "relation", "", "the `WORDS` that tie the subject to the object")
 	cmd.Flags().StringVar(&params.Object, "object", "", "the `ENTITY` that the subject is tied to")
-	everywhere := cmd.Flags().Bool("global", false, "for every project, not this folder's")
+	cmd.Flags().BoolVar(&params.Global, "global", false, "for every project, not this folder's")
 	return a.clientAction(cmd, func(c *invocation) (err error) {
 		if len(c.args) == 0 && params.Object == "" && isPiped(os.Stdin) {
 			c.args = []string{"-"}
@@ -51,7 +51,7 @@ a pipe, the text is read from standard input.`,
 		if strings.TrimSpace(params.Text+params.Object) == "" {
 			return errors.New("there is nothing to remember; give the text as an argument or on standard input")
 		}
-		if !*everywhere {
+		if !params.Global {
 			if params.Cwd, err = workingDir(); err != nil {
 				return err
 			}
@@ -68,6 +68,9 @@ a pipe, the text is read from standard input.`,
 		}
 		return c.report(note, err, func() {
 			c.out.Printf("Remembered as %s, in %s\n", c.out.Paint(term.Cyan, plain.Line(note.ID)), term.Path(note.Path))
+			if !strings.HasPrefix(note.Supersedes, params.Supersedes) {
+				c.out.Printf("That note had been revised already, so this retires its later version, %s.\n", plain.Line(note.Supersedes))
+			}
 		})
 	})
 }

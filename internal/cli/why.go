@@ -106,7 +106,11 @@ func printExplanation(c *invocation, params rpc.ExplainParams, limit int) error 
 		if result.Context == "" {
 			c.out.Heading("Silent: " + outcomeWords(result.Outcome) + ".")
 		} else {
-			c.out.Heading("The agent would be given:")
+			heading := "The agent would be given:"
+			if result.Withheld != "" {
+				heading = "Recall would choose this, but " + plain.Line(result.Withheld) + ":"
+			}
+			c.out.Heading(heading)
 			c.out.Block("  ", term.Normal, result.Context)
 		}
 		if len(result.Terms) > 0 {

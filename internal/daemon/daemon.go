@@ -150,7 +150,7 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
 	api.Protocol{Stop: stop, DB: p.db}.Register(server)
 	api.Search{Reader: p.reader, Settings: p.settings}.Register(server)
 	api.Browse{Reader: p.reader}.Register(server)
-	api.Usage{DB: p.db, Ledger: p.ledger, Reader: p.reader, Settings: p.settings}.Register(server)
+	api.Usage{DB: p.db, Policy: p.policy, Ledger: p.ledger, Reader: p.reader, Settings: p.settings}.Register(server)
 	api.Notes{DB: p.db, Writer: p.writer, Reader: p.reader, Index: p.index, Vault: p.notes}.Register(server)
 	api.Projects{DB: p.db, Policy: p.policy, Writer: p.writer, Index: p.index, ReadAll: p.readAll}.Register(server)
 	api.Rules{DB: p.db, Writer: p.writer, Index: p.index}.Register(server)

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,11 +34,17 @@ type Erasure struct {
 	IDs      []string
 	Sessions int
 	// Sample has the first few memories.
-	Sample  []store.Memory
+	Sample []store.Memory
+	// Along counts by kind the memories that go only because they repeat or quote another.
+	Along map[string]int
+	// Revived has the notes that become current, since all their later versions go.
+	Revived []store.Memory
 	Project store.ProjectTotals
 
 	nums   []int64
 	hashes []string
+	// current has the notes that no other has retired.
+	current []store.Memory
 }
 
 // Preview says what Erase would erase now.
@@ -106,12 +113,33 @@ func plan(v store.View, target Target) (e Erasure, err error) {
 		if err != nil {
 			return e, err
 		}
-		if num == 0 {
-			return e, fmt.Errorf("%w with the id %q", ErrUnknown, id)
+		if num != 0 {
+			chosen = append(chosen, num)
+			continue
 		}
-		chosen = append(chosen, num)
+		// Any other id that is gone may have left its text under a new one.
+		if reason, err := v.Tombstone(id); reason != store.Forgotten {
+			return e, cmp.Or(err, fmt.Errorf("%w with the id %q", ErrUnknown, id))
+		}
 	}
-	return e, e.cover(v, chosen, target.IDs != nil)
+	if err := e.cover(v, chosen, target.IDs != nil); err != nil {
+		return e, err
+	}
+	return e, e.findRevived(v)
+}
+
+func (e *Erasure) findRevived(v store.View) (err error) {
+	for _, m := range e.current {
+		for m.Note.Supersedes != "" && slices.Contains(e.IDs, m.ID) {
+			if m, err = v.MemoryByID(m.Note.Supersedes); err != nil {
+				return err
+			}
+		}
+		if !slices.Contains(e.IDs, m.ID) {
+			e.Revived = append(e.Revived, m)
+		}
+	}
+	return nil
 }
 
 func (e *Erasure) chooseSession(v store.View, id string) (chosen []int64, err error) {
@@ -135,6 +163,11 @@ func (e *Erasure) chooseSession(v store.View, id string) (chosen []int64, err er
 func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 	const sampled = 10
 	seen, sessions, prompts := map[int64]bool{}, map[int64]bool{}, map[string]bool{}
+	asked := map[int64]bool{}
+	for _, num := range chosen {
+		asked[num] = true
+	}
+	e.Along = map[string]int{}
 	add := func(nums []int64) error {
 		for ; len(nums) > 0; nums = nums[1:] {
 			if seen[nums[0]] {
@@ -149,7 +182,17 @@ func (e *Erasure) cover(v store.View, chosen []int64, picked bool) error {
 			e.IDs = append(e.IDs, m.ID)
 			e.hashes = append(e.hashes, m.ID)
 			if len(e.Sample) < sampled {
-				e.Sample = append(e.Sample, m)
+				whole, err := v.Memory(m.Num, store.Whole) // a query's words may be in a tool's output
+				if err != nil {
+					return err
+				}
+				e.Sample = append(e.Sample, whole)
+			}
+			if !asked[m.Num] {
+				e.Along[m.Kind]++
+			}
+			if m.Note != nil && m.Note.Supersedes != "" && m.Note.SupersededBy == "" {
+				e.current = append(e.current, m)
 			}
 			if m.Session != 0 && !kinds.IsSummary(m.Kind) && !sessions[m.Session] {
 				sessions[m.Session] = true

@@ -187,6 +187,9 @@ func (c Change) storeNote(note vault.Note, file, hash string) error {
 		Kind: note.Kind, Labels: safe(strings.Join(note.Labels, "\n")), Supersedes: safe(note.Supersedes),
 		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object),
 	}}
+	if note.Supersedes != "" && vault.IsID(note.FirstVersion) {
+		m.Note.FirstVersion = note.FirstVersion
+	}
 	if m.Time.After(time.Now().Add(24 * time.Hour)) { // it would lead every digest
 		m.Time = time.Now()
 	}

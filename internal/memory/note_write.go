@@ -15,23 +15,28 @@ import (
 	"aforesaid/internal/vault"
 )
 
-// Remember writes a note for the project of note.Dir, or with no Dir for that
-// of the note which it supersedes, or else for none. It returns the id and the path.
-func (w *Writer) Remember(ctx context.Context, note vault.Note) (id, path string, err error) {
-	note.ID, note.Created = store.ID(kinds.Note, rand.Text()), time.Now()
+// Remember writes a note for the project of note.Dir. With no Dir, it is for none if global is set,
+// and otherwise for that of the note which it supersedes, if any. A revision follows the current
+// version, whichever one it names. Remember returns the note as written, and its path.
+func (w *Writer) Remember(ctx context.Context, note vault.Note, global bool) (written vault.Note, path string, err error) {
 	var file string
 	err = w.changeNotes(ctx, func(c Change) error {
-		num, err := c.Tx.MemoryNum(note.Supersedes)
-		if err != nil {
-			return err
-		}
-		old, err := c.Tx.Memory(num, store.WithoutOutput)
+		note.ID, note.Created = store.ID(kinds.Note, rand.Text()), time.Now()
+		old, err := c.Tx.CurrentVersion(note.Supersedes)
 		if err != nil {
 			return err
 		}
 		if old.Note != nil {
 			// A rule must be asked for by name, since an agent may be the one who revises it.
 			note.Kind = cmp.Or(note.Kind, vault.Proposed(old.Note.Kind))
+			note.Supersedes, note.FirstVersion = old.ID, cmp.Or(old.Note.FirstVersion, old.ID)
+			// Times order the versions when one between them is gone.
+			note.Created = time.UnixMilli(max(note.Created.UnixMilli(), old.Time.UnixMilli()+1))
+		} else if note.Supersedes != "" {
+			return fmt.Errorf("%w with the id %q", ErrUnknown, note.Supersedes)
+		}
+		if global {
+			old.Project = 0
 		}
 		project, err := c.admitNote(&note, old)
 		if err == nil {
@@ -42,7 +47,7 @@ func (w *Writer) Remember(ctx context.Context, note vault.Note) (id, path string
 	if err != nil && file != "" { // a caller who is told of a failure will write it again
 		_ = w.Change(context.WithoutCancel(ctx), func(Change) error { return w.vault.Remove(file) })
 	}
-	return note.ID, w.vault.Path(file), err
+	return note, w.vault.Path(file), err
 }
 
 // admitNote returns the project of a new note, if capture is on there.

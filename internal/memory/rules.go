@@ -49,6 +49,9 @@ func (c Change) waitingNote(id string) (note vault.Note, file string, err error)
 		return note, "", fmt.Errorf("%s: %w", c.vault.Path(stored.File), err)
 	}
 	note.ID, note.Created = id, cmp.Or(note.Created, written)
+	if note.Supersedes != "" { // the rule may have been revised while this waited
+		note.Created = time.Now()
+	}
 	return note, stored.File, nil
 }
 

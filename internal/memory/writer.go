@@ -66,7 +66,10 @@ func (w *Writer) Change(ctx context.Context, write func(Change) error) error {
 		if err := write(Change{rules, tx, w.vault, w.scripted}); err != nil {
 			return err
 		}
-		return rules.JoinProjects(tx)
+		if err := rules.JoinProjects(tx); err != nil {
+			return err
+		}
+		return tx.OrderVersions()
 	})
 	if err != nil {
 		return err

@@ -142,9 +142,9 @@ func (c checkouts) relative(dir, file string) string {
 	return fromTop
 }
 
-// Activity counts exchanges by day and agent, in a project or for "" in all.
+// Activity counts exchanges by quarter of an hour and agent, in a project or for "" in all.
 func (r *Reader) Activity(ctx context.Context, project string, since time.Time) ([]store.Activity, error) {
-	return store.Read(ctx, r.db, func(v store.View) (days []store.Activity, err error) {
+	return store.Read(ctx, r.db, func(v store.View) (_ []store.Activity, err error) {
 		var named store.Project
 		if project != "" {
 			if named, err = registry.Named(v, project); err != nil {

@@ -3,11 +3,13 @@ package recall
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/mention"
+	"aforesaid/internal/text/words"
 )
 
 // Matches says which memories have the words of a query.
@@ -44,6 +46,25 @@ func (r *Reader) Matching(ctx context.Context, query []mention.Word) (Matches, e
 		}
 		return found, err
 	})
+}
+
+// Mentioning presents a memory by the place where it has a word of the query, if there is one.
+func Mentioning(m store.Memory, query []mention.Word) Hit {
+	var alone, anywhere []string
+	stems := map[string]float64{}
+	for _, word := range query {
+		alone = append(alone, literalFinder(word.Typed).String())
+		anywhere = append(anywhere, regexp.QuoteMeta(strings.ToValidUTF8(word.Typed, "\uFFFD")))
+		words.Each(word.Typed, func(t words.Token) { stems[t.Term] = 1 })
+	}
+	for _, patterns := range [][]string{alone, anywhere} {
+		if find, err := regexp.Compile("(?i)" + strings.Join(patterns, "|")); len(query) > 0 && err == nil {
+			if found := literalSnippet(m, find); found.Text != "" {
+				return Hit{Memory: m, Snippet: found}
+			}
+		}
+	}
+	return Hit{Memory: m, Snippet: snippet(m, stems)}
 }
 
 // allText leaves out the folder and the project, which a purge is for.

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -61,31 +60,16 @@ func (v View) ExchangeNear(session string, at time.Time, reach time.Duration) (i
 		session, at.UnixMilli(), reach.Milliseconds())
 }
 
-// Activity counts one agent's exchanges on one day.
+// Activity counts one agent's exchanges in a quarter of an hour. Every time zone's midnight is at the start of one.
 type Activity struct {
-	Day, Agent string
-	Exchanges  int
+	Start     time.Time
+	Agent     string
+	Exchanges int
 }
 
-// Activity counts the exchanges of a project, or of all for zero, by local day.
+// Activity counts the exchanges of a project, or of all for zero, oldest first.
 func (v View) Activity(project int64, since time.Time) ([]Activity, error) {
-	// Every zone's midnight is on a quarter of an hour.
-	type quarter struct {
-		Activity
-		start time.Time
-	}
-	quarters, err := list(v.conn, func(q *quarter) []any { return []any{millis{&q.start}, &q.Agent, &q.Exchanges} },
+	return list(v.conn, func(a *Activity) []any { return []any{millis{&a.Start}, &a.Agent, &a.Exchanges} },
 		`SELECT m.time / 900000 * 900000, s.agent, count(*) FROM memories m JOIN sessions s ON s.num = m.session
-		WHERE m.kind = 'exchange' AND NOT m.duplicate AND m.time >= ?2 AND ?1 IN (0, m.project) GROUP BY 1, 2`, project, since.UnixMilli())
-	counts := map[Activity]int{}
-	for _, q := range quarters {
-		counts[Activity{Day: q.start.Local().Format(time.DateOnly), Agent: q.Agent}] += q.Exchanges
-	}
-	var days []Activity
-	for day, count := range counts {
-		day.Exchanges = count
-		days = append(days, day)
-	}
-	slices.SortFunc(days, func(a, b Activity) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent)) })
-	return days, err
+		WHERE m.kind = 'exchange' AND NOT m.duplicate AND m.time >= ?2 AND ?1 IN (0, m.project) GROUP BY 1, 2 ORDER BY 1, 2`, project, since.UnixMilli())
 }

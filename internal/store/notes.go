@@ -21,22 +21,24 @@ type Note struct {
 	Labels                    string
 	Subject, Relation, Object string
 	Supersedes                string
+	// FirstVersion is the id of the note with which its chain of versions began.
+	FirstVersion string
 
-	// SupersededBy is filled by View.Memory only, which also turns a name in Supersedes into an id.
+	// SupersededBy is filled by View.Memory only, which also puts the id of the version before in Supersedes.
 	SupersededBy string
 }
 
-const noteColumns = "memory, id, file, hash, name, folder, agent, session_id, kind, labels, subject, relation, object, supersedes"
+const noteColumns = "memory, id, file, hash, name, folder, agent, session_id, kind, labels, subject, relation, object, supersedes, first_version"
 
 func (n *Note) fields() []any {
 	return []any{&n.Memory, &n.ID, &n.File, &n.Hash, &n.Name, &n.Folder, &n.Agent, &n.SessionID, &n.Kind, &n.Labels,
-		&n.Subject, &n.Relation, &n.Object, &n.Supersedes}
+		&n.Subject, &n.Relation, &n.Object, &n.Supersedes, &n.FirstVersion}
 }
 
 func (v View) noteOf(memory int64) (*Note, error) {
 	var retires string
 	n, err := first(v.conn, func(n *Note) []any { return append(n.fields(), &retires, &n.SupersededBy) }, "SELECT "+noteColumns+`,
-		coalesce((SELECT old_id FROM retirements WHERE new = ?1), ''), coalesce((SELECT new_id FROM retirements WHERE old = ?1 ORDER BY new DESC), '')
+		coalesce((SELECT old_id FROM retirements WHERE new = ?1), ''), coalesce((SELECT new_id FROM retirements WHERE old = ?1), '')
 		FROM notes WHERE memory = ?1`, memory)
 	n.Supersedes = retires
 	return &n, err
@@ -119,8 +121,14 @@ func (tx *Tx) PutNote(m Memory, texts ...redact.Text) error {
 	if err := tx.run("UPDATE memories SET session = ?, dir = ? WHERE num = ?", m.Session, m.Dir, num); err != nil {
 		return err
 	}
-	if err := tx.run("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		num, m.ID, n.File, n.Hash, n.Name, n.Folder, n.Agent, n.SessionID, n.Kind, n.Labels, n.Subject, n.Relation, n.Object, n.Supersedes); err != nil {
+	// A file that names no first version keeps the one that was worked out for it.
+	known, err := first(tx.conn, column[string], "SELECT first_version FROM notes WHERE memory = ? AND supersedes = ?", num, n.Supersedes)
+	if err != nil {
+		return err
+	}
+	if err := tx.run("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		num, m.ID, n.File, n.Hash, n.Name, n.Folder, n.Agent, n.SessionID, n.Kind, n.Labels, n.Subject, n.Relation, n.Object, n.Supersedes,
+		cmp.Or(n.FirstVersion, known)); err != nil {
 		return err
 	}
 	err = tx.run("DELETE FROM entries WHERE memory = ?", num)

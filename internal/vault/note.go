@@ -52,6 +52,8 @@ type Note struct {
 	Subject, Relation, Object string
 	// Supersedes is an id, or the name of a file.
 	Supersedes string
+	// FirstVersion is an id. It ties the note to its earlier versions once the one that it supersedes is gone.
+	FirstVersion string
 	// Labels are the title, aliases and tags.
 	Labels []string
 	// Links are the targets of [[links]]. They are written, and never read.
@@ -69,7 +71,8 @@ type property struct {
 func (n *Note) properties(created *string) []property {
 	return []property{
 		{"id", &n.ID}, {"kind", &n.Kind}, {"created", created},
-		{"subject", &n.Subject}, {"relation", &n.Relation}, {"object", &n.Object}, {"supersedes", &n.Supersedes},
+		{"subject", &n.Subject}, {"relation", &n.Relation}, {"object", &n.Object},
+		{"supersedes", &n.Supersedes}, {"first_version", &n.FirstVersion},
 		{"project", &n.Project}, {"project_id", &n.ProjectID}, {"cwd", &n.Dir}, {"agent", &n.Agent}, {"session_id", &n.Session},
 	}
 }

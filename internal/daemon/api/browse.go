@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
@@ -106,7 +107,22 @@ func (a Browse) fileHistory(ctx context.Context, p rpc.FileParams) (result rpc.F
 }
 
 func (a Browse) activity(ctx context.Context, p rpc.ActivityParams) (result rpc.ActivityResult, err error) {
-	days, err := a.Reader.Activity(ctx, p.Project, p.Since)
-	result.Days = wireAll(days, func(day store.Activity) rpc.Activity { return rpc.Activity(day) })
+	quarters, err := a.Reader.Activity(ctx, p.Project, p.Since)
+	counts := map[rpc.Activity]int{}
+	for _, quarter := range quarters {
+		row := rpc.Activity{Day: quarter.Start.Local().Format(time.DateOnly), Agent: quarter.Agent}
+		if p.Quarters {
+			row.Start = quarter.Start
+		}
+		counts[row] += quarter.Exchanges
+	}
+	result.Days = []rpc.Activity{}
+	for row, count := range counts {
+		row.Exchanges = count
+		result.Days = append(result.Days, row)
+	}
+	slices.SortFunc(result.Days, func(a, b rpc.Activity) int {
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent))
+	})
 	return result, refusal(err)
 }

@@ -48,14 +48,16 @@ func (a Erasures) forget(ctx context.Context, p rpc.ForgetParams) (result rpc.Er
 	}
 	target := memory.Target{Session: p.SessionID, IDs: matches.IDs, Leftovers: len(check) > 0}
 	for _, id := range p.IDs {
-		m, err := memoryByID(ctx, a.Reader, id)
-		if err != nil {
+		if id, err = a.wholeID(ctx, id); err != nil {
 			return result, err
 		}
-		target.IDs = append(target.IDs, m.ID)
+		target.IDs = append(target.IDs, id)
 	}
-	if result, err = a.erase(ctx, target, p.Confirm); err != nil || !p.Confirm && len(result.IDs) > 0 {
+	if result, err = a.erase(ctx, target, p.Confirm, query); err != nil || !p.Confirm && len(result.IDs) > 0 {
 		return result, err
+	}
+	if !p.Confirm && len(p.IDs) > 0 {
+		return result, rpc.Errorf(rpc.CodeNotFound, "no memory has the id %q; it has been forgotten already", p.IDs[0])
 	}
 	if p.Confirm || p.Check != "" {
 		if matches, err = a.Reader.Matching(ctx, check); err != nil {
@@ -66,6 +68,16 @@ func (a Erasures) forget(ctx context.Context, p rpc.ForgetParams) (result rpc.Er
 	return result, err
 }
 
+// wholeID completes an id. It lets through one that is forgotten already, so that an erasure can be repeated.
+func (a Erasures) wholeID(ctx context.Context, id string) (string, error) {
+	reason, err := store.Read(ctx, a.DB, func(v store.View) (string, error) { return v.Tombstone(id) })
+	if reason == store.Forgotten || err != nil {
+		return id, err
+	}
+	m, err := memoryByID(ctx, a.Reader, id)
+	return m.ID, err
+}
+
 func (a Erasures) purge(ctx context.Context, p rpc.PurgeParams) (rpc.Erasure, error) {
 	if p.Project == "" {
 		return rpc.Erasure{}, invalid("project is empty; give its name, id or directory")
@@ -73,14 +85,14 @@ func (a Erasures) purge(ctx context.Context, p rpc.PurgeParams) (rpc.Erasure, er
 	if err := a.ReadAll(ctx); err != nil {
 		return rpc.Erasure{}, err
 	}
-	result, err := a.erase(ctx, memory.Target{Project: p.Project}, p.Confirm)
+	result, err := a.erase(ctx, memory.Target{Project: p.Project}, p.Confirm, nil)
 	if err == nil && p.Confirm && len(result.Project.Root) >= shortestChecked {
 		result.Remains, err = a.filesHolding(ctx, []string{result.Project.Root})
 	}
 	return result, err
 }
 
-func (a Erasures) erase(ctx context.Context, target memory.Target, confirm bool) (rpc.Erasure, error) {
+func (a Erasures) erase(ctx context.Context, target memory.Target, confirm bool, query []mention.Word) (rpc.Erasure, error) {
 	act := a.Writer.Preview
 	if confirm {
 		act = a.Writer.Erase
@@ -89,12 +101,13 @@ func (a Erasures) erase(ctx context.Context, target memory.Target, confirm bool)
 	if err != nil {
 		return rpc.Erasure{}, refusal(err)
 	}
-	result := rpc.Erasure{Done: confirm, IDs: append([]string{}, e.IDs...), Sessions: e.Sessions, Sample: []rpc.Hit{}}
+	result := rpc.Erasure{Done: confirm, IDs: append([]string{}, e.IDs...), Sessions: e.Sessions, Sample: []rpc.Hit{}, Along: e.Along}
+	result.Revived = wireAll(e.Revived, wireOpening)
 	if e.Project.Num != 0 {
 		result.Project = new(wireProject(e.Project))
 	}
 	if !confirm {
-		result.Sample = wireAll(e.Sample, wireOpening)
+		result.Sample = wireAll(e.Sample, func(m store.Memory) rpc.Hit { return wireHit(recall.Mentioning(m, query)) })
 		return result, nil
 	}
 	if target.Session != "" {

@@ -58,6 +58,8 @@ func noteOf(p rpc.RememberParams) (vault.Note, error) {
 		return note, invalid("kind is %q; give one of %s", plain.Cut(p.Kind, 40), strings.Join(vault.Kinds, ", "))
 	case note.Subject == "" && note.Statement() != "":
 		return note, invalid("a relation or an object needs a subject")
+	case p.Cwd != "" && p.Global:
+		return note, invalid("a global note has no project; give cwd or global, not both")
 	case p.Cwd != "":
 		return note, checkCwd(p.Cwd)
 	}
@@ -72,11 +74,11 @@ func (a Notes) remember(ctx context.Context, p rpc.RememberParams) (result rpc.R
 	if err != nil {
 		return result, err
 	}
-	result.ID, result.Path, err = a.Writer.Remember(ctx, note)
+	note, path, err := a.Writer.Remember(ctx, note, p.Global)
 	if err != nil {
 		return result, refusal(err)
 	}
-	return result, a.Index.Wait(ctx)
+	return rpc.RememberResult{ID: note.ID, Path: path, Supersedes: note.Supersedes}, a.Index.Wait(ctx)
 }
 
 // noteToSupersede completes an id that may be cut short.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aforesaid/internal/config"
+	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/odds"
 	"aforesaid/internal/recall/vectors"
@@ -21,6 +22,7 @@ import (
 // Usage serves the methods that say what prompts were given, and why.
 type Usage struct {
 	DB       *store.DB
+	Policy   *policy.Policy
 	Ledger   *ledger.Ledger
 	Reader   *recall.Reader
 	Settings func() config.Settings
@@ -164,5 +166,24 @@ func (a Usage) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainRes
 		}
 		result.Candidates = append(result.Candidates, candidate)
 	}
-	return result, nil
+	result.Withheld, err = a.withheld(ctx, p)
+	return result, err
+}
+
+// withheld says why a hook would not give what recall chose.
+func (a Usage) withheld(ctx context.Context, p rpc.ExplainParams) (string, error) {
+	status, err := a.Policy.StatusOf(ctx, p.Cwd)
+	switch settings := a.Settings(); {
+	case err != nil:
+		return "", err
+	case status.State != policy.On:
+		return "capture is " + status.State + " (" + status.Reason + ")", nil
+	case !settings.AutoRecall:
+		return "auto_recall is off", nil
+	case settings.AutoRecallK == 0:
+		return "auto_recall_k is 0", nil
+	case p.Scope == "all" && settings.AutoRecallScope != p.Scope:
+		return `auto_recall_scope is "project", so an agent is given only its own project's memories`, nil
+	}
+	return "", nil
 }

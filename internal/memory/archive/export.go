@@ -188,7 +188,7 @@ func (x exporter) notes() error {
 		n := m.Note
 		err = x.put(&Note{
 			ID: m.ID, Project: x.projectIDs[m.Project], Kind: n.Kind, Time: m.Time.UnixMilli(), Dir: m.Dir, Agent: n.Agent, Session: n.SessionID,
-			Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes,
+			Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes, FirstVersion: n.FirstVersion,
 			Labels: strings.FieldsFunc(n.Labels, func(r rune) bool { return r == '\n' }), Text: m.Entries[0].Text,
 		})
 		if err != nil {

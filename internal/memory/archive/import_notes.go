@@ -23,7 +23,8 @@ func (im *importer) noteDir(r *Note) string {
 func (s *importStep) putNote(r *Note) error {
 	note := vault.Note{
 		ID: r.ID, Kind: vault.Proposed(r.Kind), Created: time.UnixMilli(r.Time), Dir: s.noteDir(r), Agent: r.Agent, Session: r.Session,
-		Subject: r.Subject, Relation: r.Relation, Object: r.Object, Supersedes: r.Supersedes, Labels: r.Labels, Text: r.Text,
+		Subject: r.Subject, Relation: r.Relation, Object: r.Object, Supersedes: r.Supersedes, FirstVersion: r.FirstVersion,
+		Labels: r.Labels, Text: r.Text,
 	}
 	allowed, allowedErr := !s.incomplete[s.sessions[[2]string{r.Agent, r.Session}]], error(nil)
 	if r.Project != "" && allowed {

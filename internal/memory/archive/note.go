@@ -10,18 +10,19 @@ import (
 type Note struct {
 	ID string `json:"id"`
 	// Project is empty for a note that belongs to none.
-	Project    string   `json:"project,omitempty"`
-	Kind       string   `json:"kind"`
-	Time       int64    `json:"time"`
-	Dir        string   `json:"dir,omitempty"`
-	Agent      string   `json:"agent,omitempty"`
-	Session    string   `json:"session,omitempty"`
-	Subject    string   `json:"subject,omitempty"`
-	Relation   string   `json:"relation,omitempty"`
-	Object     string   `json:"object,omitempty"`
-	Supersedes string   `json:"supersedes,omitempty"`
-	Labels     []string `json:"labels,omitempty"`
-	Text       string   `json:"text"`
+	Project      string   `json:"project,omitempty"`
+	Kind         string   `json:"kind"`
+	Time         int64    `json:"time"`
+	Dir          string   `json:"dir,omitempty"`
+	Agent        string   `json:"agent,omitempty"`
+	Session      string   `json:"session,omitempty"`
+	Subject      string   `json:"subject,omitempty"`
+	Relation     string   `json:"relation,omitempty"`
+	Object       string   `json:"object,omitempty"`
+	Supersedes   string   `json:"supersedes,omitempty"`
+	FirstVersion string   `json:"first_version,omitempty"`
+	Labels       []string `json:"labels,omitempty"`
+	Text         string   `json:"text"`
 }
 
 func (*Note) recordType() string { return "note" }
