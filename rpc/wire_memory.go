@@ -239,7 +239,11 @@ type Part struct {
 	// Refused is set for a call that never ran.
 	Refused bool `json:"refused,omitempty"`
 	// Kind is "plan", or for what the person said in the course of the turn "feedback" or "answer".
+	// It is "diff" for an edit whose Text says what it changed.
 	Kind string `json:"kind,omitempty"`
+	// InputCut and TextCut are set where a call's Input or Text is as long as is kept, so that some is probably missing.
+	InputCut bool `json:"input_cut,omitempty"`
+	TextCut  bool `json:"text_cut,omitempty"`
 }
 
 // Ending says how a tool call ended: "ok", "failed", "refused" or "outcome unknown".

@@ -166,7 +166,7 @@ func (p *codex) toolEvent(c *conversation, kind string, event object) bool {
 		output = cmp.Or(event.str("aggregated_output"), event.str("stdout")+event.str("stderr"))
 		failed = event.get("exit_code").Int() != 0
 	case "patch_apply_begin", "patch_apply_end", "FileChange":
-		e = Entry{Tool: "apply_patch", Action: ActionEdit}
+		e = Entry{Tool: "apply_patch", Action: ActionEdit, Diff: diffOf(event.object("changes"), 0)}
 		for _, change := range event.object("changes") {
 			e.addFile(change.name)
 			e.addFile(asObject(gjson.Parse(change.raw)).str("move_path"))

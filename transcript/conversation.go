@@ -168,7 +168,7 @@ func (c *conversation) add(e Entry) {
 	e.Copy = e.Copy || c.copied || c.imported
 	e.Imported = c.imported
 	e.Again = c.at.At < c.again
-	e.Text, e.Tool, e.Plan = copyValid(e.Text), copyValid(e.Tool), copyValid(e.Plan)
+	e.Text, e.Tool, e.Plan, e.Diff = copyValid(e.Text), copyValid(e.Tool), copyValid(e.Plan), copyValid(e.Diff)
 	for i, file := range e.Files {
 		e.Files[i] = copyValid(file)
 	}
@@ -297,7 +297,7 @@ func (c *conversation) call(callID string, e Entry) {
 	if ownoutput.IsOwnTool(e.Tool, "") {
 		e.Text, e.Files = "", nil
 	}
-	e.Text = ownoutput.Strip(e.Text)
+	e.Text, e.Diff = ownoutput.Strip(e.Text), ownoutput.Strip(e.Diff)
 	if c.delegate != "" {
 		if callID != "" && (e.Action == ActionRun || e.Action == ActionEdit) {
 			e.Kind, e.Key, e.Exchange = DelegatedCall, c.callKey(callID), reportKey(c.delegate)

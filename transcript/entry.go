@@ -83,6 +83,8 @@ type Entry struct {
 	Action Action
 	// Files are the paths that a ToolCall's arguments name, as written.
 	Files []string
+	// Diff is what an edit changes, as hunks that each start with "@@".
+	Diff string
 	// Failed is set on the ToolResult of a call that failed.
 	Failed bool
 	// Unfinished is set on the ToolResult of a call that is still running, or was

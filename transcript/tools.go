@@ -45,12 +45,14 @@ func describeCall(tool string, args object) Entry {
 		if strings.Contains(e.Text, "apply_patch") {
 			e.addPatchFiles(e.Text)
 			if len(e.Files) > 0 && strings.HasPrefix(e.Text, "apply_patch") {
-				e.Action = ActionEdit
+				e.Action, e.Diff = ActionEdit, hunksOf(e.Text)
 				e.Text = strings.Join(e.Files, " ")
 			}
 		}
-	case ActionRead, ActionEdit:
+	case ActionRead:
 		e.Text = strings.Join(e.Files, " ")
+	case ActionEdit:
+		e.Text, e.Diff = strings.Join(e.Files, " "), diffOf(args, 0)
 	default:
 		if plan := args.str("plan"); plan != "" && strings.Contains(strings.ToLower(tool), "exit") {
 			e.Plan, e.Files = plan, nil
@@ -79,7 +81,7 @@ func (e *Entry) addArgumentFiles(args object, depth int) {
 	const maxDepth = 4
 	for _, arg := range args {
 		named := namesPath(arg.name) || slices.Contains(fileToolArguments, arg.name) && strings.Contains(strings.ToLower(e.Tool), "file")
-		patch := slices.Contains([]string{"input", "patch", "patchText", "diff"}, arg.name)
+		patch := patchArgument.MatchString(arg.name)
 		if !named && !patch && !hasAnyPrefix(arg.raw, "{", "[") {
 			continue
 		}

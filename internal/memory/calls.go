@@ -52,6 +52,18 @@ func (c Change) putPlan(call store.KeyedEntry, plan string) error {
 	return c.Tx.PutSaid(call.After("plan:"+call.Key), store.Said{Role: store.RoleReply, Action: store.ActionPlan, Text: c.Redactor.Prompt(plan)})
 }
 
+// putDiff stores what an edit changes as its output, unless it is known not to have been made.
+func (c Change) putDiff(call store.KeyedEntry, diff string) error {
+	if !mayHaveWorked(call.Outcome) {
+		return nil
+	}
+	return c.Tx.PutResult(call, call.Outcome, c.Redactor.Output(diff, false, redact.ObservationLimit-len(call.Input)))
+}
+
+func mayHaveWorked(outcome string) bool {
+	return outcome != store.OutcomeFailed && outcome != store.OutcomeRefused
+}
+
 // putResult completes a stored call with its outcome, and stores what else the
 // result holds: the person's words, a plan, commits and pull requests.
 func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error {
@@ -60,6 +72,9 @@ func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error 
 	outcome := outcomeOf(call.Entry, result, told)
 	if len(told.Said) > 0 || told.Plan != "" {
 		output = call.Text // the rest is the client's formula, which stays only if an earlier release stored it
+	}
+	if call.HasDiff() && mayHaveWorked(outcome) {
+		output = call.Text
 	}
 	err := c.Tx.PutResult(call, outcome, c.Redactor.Output(output, outcome == store.OutcomeFailed, redact.ObservationLimit-len(call.Input)))
 	if told.Plan != "" {

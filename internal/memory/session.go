@@ -188,10 +188,13 @@ func (w *sessionWriter) putEntry(entry transcript.Entry) error {
 		}
 		return cmp.Or(err, w.putPrompt(slot, entry.Text, entry.Plan != ""))
 	case transcript.ToolCall:
-		if err := w.putCall(slot, entry.Tool, actions[entry.Action], entry.Text, entry.Files); err != nil || entry.Plan == "" {
+		if err := w.putCall(slot, entry.Tool, actions[entry.Action], entry.Text, entry.Files); err != nil || entry.Plan+entry.Diff == "" {
 			return err
 		}
 		call, err := w.Tx.EntryAt(slot.Session, slot.Key)
+		if entry.Diff != "" {
+			return cmp.Or(err, w.putDiff(call, entry.Diff))
+		}
 		return cmp.Or(err, w.putPlan(call, entry.Plan))
 	}
 	return w.Tx.PutText(slot, store.RoleReply, w.Redactor.Text(entry.Text))

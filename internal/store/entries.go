@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"aforesaid/internal/text/redact"
 )
@@ -77,6 +78,15 @@ func (e Entry) Files() []string {
 
 // IsRemark reports whether the person said e in the course of the turn.
 func (e Entry) IsRemark() bool { return e.Action == ActionFeedback || e.Action == ActionAnswer }
+
+// HasDiff reports whether e is an edit whose Text says what it changed.
+func (e Entry) HasDiff() bool { return e.Action == ActionEdit && strings.HasPrefix(e.Text, "@@") }
+
+// Cut reports whether a call's input, and its output, fill the room that they have. A cut spares whole characters.
+func (e Entry) Cut() (input, output bool) {
+	full := func(used, limit int) bool { return e.Role == RoleTool && used > limit-utf8.UTFMax }
+	return full(len(e.Input), InputLimit), full(len(e.Input)+len(e.Text), redact.ObservationLimit)
+}
 
 // Shown is e as a person would read it.
 func (e Entry) Shown() string {

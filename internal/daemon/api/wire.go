@@ -92,6 +92,10 @@ func wireHit(h recall.Hit) rpc.Hit {
 
 func wirePart(entry store.Entry) rpc.Part {
 	part := rpc.Part{Role: entry.Role, Text: entry.Text, Tool: entry.Tool, Input: entry.Input}
+	part.InputCut, part.TextCut = entry.Cut()
+	if entry.HasDiff() {
+		part.Kind = "diff"
+	}
 	switch {
 	case entry.Role != store.RoleTool:
 		part.Kind, part.Text, part.Input = entry.Action, entry.Shown(), ""
