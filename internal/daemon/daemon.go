@@ -16,6 +16,7 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/base/worker"
@@ -132,7 +133,7 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	})
 	drainSpool := func(ctx context.Context) error {
 		p.turns.Drain(ctx) // tombstones discard what matches
-		return nil
+		return look.In(ctx).Err()
 	}
 	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, p.pages.Scrub, p.index.Wait)
 
@@ -223,6 +224,7 @@ func (p *parts) followSettings(ctx context.Context) {
 		p.applySettings(ctx)
 		p.files.RetryFixed(p.policy.IsFixed)
 		p.turns.RetryFixed()
+		p.notes.RetryFixed(p.policy.IsFixed)
 	}
 }
 

@@ -29,8 +29,8 @@ func Store(home string, event rpc.Event, settings config.Settings) error {
 		return nil // it is only a question
 	}
 	redactor := redact.New(settings.RedactPatterns)
-	location, markerErr := project.Find(event.Cwd) // what a broken marker does say still counts
-	if location.Disabled || project.Excluded(settings.Exclude, location) != "" {
+	location, markerErr := project.Find(nil, event.Cwd) // what a broken marker does say still counts
+	if location.Disabled || project.Excluded(nil, settings.Exclude, location) != "" {
 		if event.SessionID == "" {
 			return nil
 		}
@@ -77,7 +77,7 @@ func hasTranscript(event rpc.Event) bool {
 	return event.Agent != agent.Generic && err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
-// redactedTool returns the call redacted and bounded, or nil if it names an ignored path.
+// redactedTool returns the call redacted and bounded, or nil if it may name an ignored path.
 func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redactor *redact.Redactor) *rpc.ToolUse {
 	args := arguments(tool.Input)
 	_, ofOneFile := args["file_path"]
@@ -89,7 +89,7 @@ func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redac
 		var value any
 		_ = json.Unmarshal(raw, &value) // it is part of valid JSON
 		text := argumentText(name, value, raw)
-		if location.IgnoresCall(dir, pathsIn(value), text) {
+		if ignored, err := location.IgnoresCall(nil, dir, pathsIn(value), text); ignored || err != nil {
 			return nil
 		}
 		if ownoutput.IsOwnTool(tool.Name, text) {

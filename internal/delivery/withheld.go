@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"aforesaid/internal/base/disk"
@@ -88,8 +87,8 @@ func withheld(home, session string, location project.Location) bool {
 		}
 		// A plain folder's sessions take the folders under it along.
 		return slices.Contains(p.Names, location.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
-			return root == location.Root || strings.EqualFold(root, location.Root) && disk.Same(root, location.Root) ||
-				(location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
+			same, err := project.IsSpellingOf(nil, location.Root, root)
+			return same || err != nil || (location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
 		})
 	})
 }

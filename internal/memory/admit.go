@@ -48,7 +48,12 @@ func (w *sessionWriter) admit(entry transcript.Entry, at *policy.Site) (keep boo
 		}
 	}
 	withheld := w.withholds(at, entry.Time) || w.withholds(w.began, entry.Time)
-	ignored := entry.Kind == transcript.ToolCall && w.Ignores(at, w.began, entry.Files, entry.Text)
+	ignored := false
+	if entry.Kind == transcript.ToolCall {
+		if ignored, err = w.Ignores(w.Tx.View, at, w.began, entry.Files, entry.Text); err != nil {
+			return false, err
+		}
+	}
 	if entry.Again && (withheld || ignored) {
 		// Today's rules do not reach back to what was stored under earlier ones.
 		if stored, err := w.Tx.EntryAt(w.stored.Num, entry.Key); stored.Role != "" || err != nil {

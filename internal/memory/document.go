@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
@@ -35,16 +37,36 @@ func HasDocumentName(path string) bool {
 
 var startsLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
 
-// readDocument returns the file's text, or false if it should be read as a transcript.
+// An offer is what a file of the user's choosing turned out to be.
+type offer struct {
+	info fs.FileInfo
+	// isDocument is false if it should be read as a transcript.
+	isDocument bool
+	text       string
+	err        error
+}
+
+// readOffer opens a transcript too, to learn within a time limit that its folder answers.
+func readOffer(path string) offer {
+	found, err := look.At(nil, filepath.Dir(path), "offer "+path, func() (o offer) {
+		if o.info, o.err = os.Stat(path); o.err == nil && o.info.Mode().IsRegular() {
+			o.text, o.isDocument, o.err = readDocument(path, o.info)
+		}
+		return o
+	})
+	found.err = cmp.Or(err, found.err)
+	return found
+}
+
 func readDocument(path string, info fs.FileInfo) (text string, is bool, err error) {
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" || !info.Mode().IsRegular() {
-		return "", false, nil
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", false, err
 	}
 	defer file.Close()
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" {
+		return "", false, nil
+	}
 	raw, err := io.ReadAll(io.LimitReader(file, 512))
 	if err != nil || startsLikeJSON.MatchString(disk.Text(raw)) {
 		return "", false, err
@@ -60,14 +82,17 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 	return text, true, err
 }
 
-// storeDocument replaces the sections of the document at path.
+// storeDocument replaces the sections of the document at path, whose links are resolved.
 func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
 	tx := c.Tx
-	if project.Within(watcher.Resolve(string(c.vault)), watcher.Resolve(path)) { // it is a note, or one of our pages
+	if project.Within(watcher.Resolve(string(c.vault)), path) { // it is a note, or one of our pages
 		return nil
 	}
 	at, err := c.Site(tx.View, filepath.Dir(path))
-	if err != nil || c.Withholds(at, "", info.ModTime(), info.ModTime()) || c.Ignores(at, at, []string{path}, "") {
+	if err != nil || c.Withholds(at, "", info.ModTime(), info.ModTime()) {
+		return err
+	}
+	if ignored, err := c.Ignores(tx.View, at, at, []string{path}, ""); ignored || err != nil {
 		return err
 	}
 	var old []int64

@@ -74,7 +74,7 @@ func (s *hookStep) write(entries ...transcript.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	branch := project.Branch(s.Dir)
+	branch := project.Branch(s.Tx.Looks, s.Dir)
 	for i := range entries {
 		e := &entries[i]
 		e.Time, e.Dir, e.Branch = cmp.Or(e.Time, s.Time), cmp.Or(e.Dir, s.Dir), branch
@@ -111,6 +111,7 @@ func (s *hookStep) keyOf(p Prompt) string {
 // replaces what a transcript gave. during is the waiting prompt that led to it, if any.
 func (w *Writer) Observe(ctx context.Context, h Hook, during Prompt, call, result transcript.Entry) error {
 	return w.hookStep(ctx, h, func(s *hookStep) (err error) {
+		call, result := call, result // the step may run again
 		if call.Key == "" && (s.hasTranscript || result.Kind == 0) {
 			return nil // nothing could pair it with its other report
 		}
@@ -178,6 +179,7 @@ func (w *Writer) EndTurn(ctx context.Context, h Hook, turn Turn) error {
 		if s.hasTranscript {
 			return nil
 		}
+		turn := turn // the step may run again
 		key, current, err := s.current()
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
@@ -30,6 +31,8 @@ func (w *Writer) changeNotes(ctx context.Context, work func(Change) error) error
 
 // fileError is a problem with one file, whose note stays as it was.
 type fileError struct{ error }
+
+func (e fileError) Unwrap() error { return e.error }
 
 var errForgottenID = errors.New("its id is that of a forgotten note; delete the file, or its id line to keep it")
 
@@ -222,7 +225,9 @@ func (c Change) projectOf(note vault.Note, folder string) (int64, error) {
 	}
 	if filepath.IsAbs(note.Dir) && (folder == "" || folder == note.ProjectID) {
 		at, err := c.Site(c.Tx.View, note.Dir)
-		if err != nil && !policy.IsHeld(err) {
+		if errors.As(err, new(*look.Stall)) {
+			return 0, fileError{err}
+		} else if err != nil && !policy.IsHeld(err) {
 			return 0, err
 		}
 		return at.EnsureProject(c.Tx)

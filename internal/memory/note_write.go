@@ -19,9 +19,12 @@ import (
 // and otherwise for that of the note which it supersedes, if any. A revision follows the current
 // version, whichever one it names. Remember returns the note as written, and its path.
 func (w *Writer) Remember(ctx context.Context, note vault.Note, global bool) (written vault.Note, path string, err error) {
+	given := note
+	given.ID = store.ID(kinds.Note, rand.Text())
 	var file string
 	err = w.changeNotes(ctx, func(c Change) error {
-		note.ID, note.Created = store.ID(kinds.Note, rand.Text()), time.Now()
+		note = given // the change may run again
+		note.Created = time.Now()
 		old, err := c.Tx.CurrentVersion(note.Supersedes)
 		if err != nil {
 			return err
@@ -85,6 +88,9 @@ func (c Change) createNote(note vault.Note, project int64) (file string, err err
 
 // writeNote puts the file in place, and then reads it as it would any other.
 func (c Change) writeNote(note vault.Note, p store.Project, file string) error {
+	if err := c.Tx.Looks.Err(); err != nil { // a file cannot be rolled back
+		return err
+	}
 	for _, text := range []*string{&note.Text, &note.Subject, &note.Relation, &note.Object} {
 		*text = c.Redactor.Prompt(*text).String()
 	}
@@ -211,11 +217,14 @@ func (c Change) markFolderForDeletion(project store.Project) error {
 }
 
 // ImportNote writes the file of a note from elsewhere. A file that is there
-// already stays: it waits to be read, or to be fixed.
+// already stays, and is read unless it waits to be fixed.
 func (c Change) ImportNote(note vault.Note, p store.Project) error {
 	file := vault.NewFile(p.Workspace, p.ID, note.ID)
-	if _, _, err := c.vault.Read(file); !errors.Is(err, vault.ErrGone) {
-		return nil
+	if _, _, err := c.vault.Read(file); errors.Is(err, vault.ErrGone) {
+		return c.writeNote(note, p, file)
 	}
-	return c.writeNote(note, p, file)
+	if err := c.readNote(file, true); !errors.As(err, new(fileError)) {
+		return err
+	}
+	return nil
 }

@@ -56,6 +56,8 @@ func pauseOf(tx *store.Tx, name, session string) (pause store.Pause, err error) 
 	return store.Pause{Project: found.Num, Session: session, Since: time.Now()}, err
 }
 
+var errUnpublished = errors.New("the hooks cannot be told which pauses are in force")
+
 // publishPauses follows every commit, so that no caller has to know which
 // commits matter. It needs the lock.
 func (w *Writer) publishPauses(ctx context.Context) error {
@@ -65,7 +67,7 @@ func (w *Writer) publishPauses(ctx context.Context) error {
 	}
 	w.published = nil
 	if err := w.onPauses(pauses); err != nil {
-		return fmt.Errorf("the hooks cannot be told which pauses are in force: %w", err)
+		return fmt.Errorf("%w: %w", errUnpublished, err)
 	}
 	w.published = pauses
 	return nil

@@ -29,14 +29,25 @@ type part struct {
 	entries []transcript.Entry
 }
 
-// check fails if a marker or the settings hold the part back.
+// check fails if a marker or the settings hold the part back. It asks for the looks that writing it needs.
 func check(r *policy.Rules, v store.View, p part) error {
-	_, err := r.SiteOfClone(v, p.dir, p.remote)
+	began, err := r.SiteOfClone(v, p.dir, p.remote)
 	for _, entry := range p.entries {
-		_, entryErr := r.Site(v, cmp.Or(entry.Dir, p.dir))
+		at, entryErr := r.Site(v, cmp.Or(entry.Dir, p.dir))
+		isCall := entry.Kind == transcript.ToolCall || entry.Kind == transcript.DelegatedCall
+		if isCall && entryErr == nil && len(r.Settings.Exclude)+len(at.Location.Ignore)+len(began.Location.Ignore) > 0 {
+			_, entryErr = r.Ignores(v, at, began, filesOf(entry), entry.Text)
+		}
 		err = cmp.Or(err, entryErr)
 	}
 	return err
+}
+
+func filesOf(entry transcript.Entry) []string {
+	if entry.Action == transcript.ActionRun {
+		return withShellFiles(entry.Files, entry.Text)
+	}
+	return entry.Files
 }
 
 // writePart stores what the rules allow of a checked part, and returns its
@@ -125,9 +136,7 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 			kind = kinds.Observation
 		}
 	}
-	if entry.Action == transcript.ActionRun {
-		entry.Files = withShellFiles(entry.Files, entry.Text)
-	}
+	entry.Files = filesOf(entry)
 	at, err := w.Site(w.Tx.View, cmp.Or(entry.Dir, w.dir))
 	if err != nil {
 		return err

@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
@@ -37,6 +41,7 @@ type FileResult struct {
 
 // chunk is a piece of a file that has been read but not yet stored.
 type chunk struct {
+	path          string
 	before, after store.File
 	info          fs.FileInfo
 	batch         transcript.Batch
@@ -48,60 +53,85 @@ type chunk struct {
 // and returns a result for each that it reached. Rows and cursors commit
 // together. An error means that nothing was stored.
 func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, error) {
-	if err := w.lock.Acquire(ctx); err != nil {
-		return nil, err
-	}
-	defer w.lock.Release()
-
-	r, err := store.Read(ctx, w.db, w.policy.Rules)
-	if err != nil {
-		return nil, err
-	}
 	var results []FileResult
-	var chunks []chunk
+	chunks := map[int]chunk{} // by their results
 	var read int64
 	var entries int
-	for _, source := range sources {
-		path := source.Path
-		file, err := store.Read(ctx, w.db, func(v store.View) (store.File, error) { return v.File(path) })
+	for i, source := range sources {
+		file, err := store.Read(ctx, w.db, func(v store.View) (store.File, error) { return v.File(source.Path) })
 		if err != nil {
 			return nil, err
 		}
 		c, err := readChunk(source, file)
-		if err == nil { // a file that is held back keeps its cursor
-			err = w.db.View(ctx, func(v store.View) error { return c.check(r, v) })
-		}
-		results = append(results, FileResult{Path: path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
+		results = append(results, FileResult{Path: source.Path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
-		chunks = append(chunks, c)
+		chunks[i] = c
 		read += max(c.after.Offset-c.before.Offset, int64(len(c.document)))
 		entries += len(c.batch.Entries)
 		if c.batch.More || read >= StepBytes || entries >= StepEntries {
 			break
 		}
 	}
-	if len(chunks) == 0 {
-		return results, nil
-	}
 	// Work that is done is kept, even if the hook that asked for it has gone.
-	err = w.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		if err := r.RememberClones(tx); err != nil {
+	ctx = look.Once(context.WithoutCancel(ctx))
+	for len(chunks) > 0 {
+		var refused map[int]error
+		err := w.Change(ctx, func(c Change) (err error) {
+			if refused, err = c.storeChunks(chunks); err == nil && len(refused) > 0 {
+				err = errRefused
+			}
 			return err
+		})
+		if err == nil || errors.Is(err, errUnpublished) { // the next commit publishes again
+			break
+		} else if !errors.Is(err, errRefused) {
+			return nil, fmt.Errorf("write the database: %w", err)
 		}
-		for _, c := range chunks {
-			if err := c.store(Change{r, tx, w.vault, w.scripted}); err != nil {
-				return err
+		for i, why := range refused { // each keeps its cursor
+			delete(chunks, i)
+			if results[i].More = errors.Is(why, errOvertaken); !results[i].More {
+				results[i].Err = why
 			}
 		}
-		return r.JoinProjects(tx)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("write the database: %w", err)
 	}
-	_ = w.publishPauses(ctx) // the step is stored, and the next commit tries again
 	return results, nil
+}
+
+var (
+	errRefused   = errors.New("some files must wait")
+	errOvertaken = errors.New("the cursor moved while the file was being read")
+)
+
+// storeChunks stores them all, or else says which must wait and why.
+func (c Change) storeChunks(chunks map[int]chunk) (refused map[int]error, err error) {
+	order := slices.Sorted(maps.Keys(chunks))
+	refused = map[int]error{}
+	for _, i := range order {
+		if now, err := c.Tx.File(chunks[i].path); err != nil {
+			return nil, err
+		} else if !reflect.DeepEqual(now, chunks[i].before) {
+			refused[i] = errOvertaken
+		} else if err := chunks[i].check(c.Rules, c.Tx.View); err != nil {
+			refused[i] = err
+		}
+	}
+	c.LookAhead(c.Tx.View)
+	if err := c.Tx.Looks.Err(); err != nil || len(refused) > 0 {
+		return refused, err
+	}
+	if err := c.RememberClones(c.Tx); err != nil {
+		return nil, err
+	}
+	for _, i := range order {
+		if err := chunks[i].store(c); policy.IsHeld(err) {
+			return map[int]error{i: err}, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 // Sync stores all that path holds now.
@@ -129,11 +159,14 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 			err = fmt.Errorf("the reader failed: %v", cause)
 		}
 	}()
-	c = chunk{before: file, after: file}
+	c = chunk{path: source.Path, before: file, after: file}
 	// Stat comes first: if the file grows meanwhile, it looks changed later.
 	path, isDocument := source.Path, false
-	if c.info, err = os.Stat(path); err == nil && source.Offered {
-		c.document, isDocument, err = readDocument(path, c.info)
+	if source.Offered {
+		o := readOffer(path)
+		c.info, c.document, isDocument, err = o.info, o.text, o.isDocument, o.err
+	} else {
+		c.info, err = os.Stat(path)
 	}
 	if err == nil && !isDocument {
 		c.batch, err = transcript.Read(path, transcript.Cursor{Offset: file.Offset, State: file.State})
@@ -184,7 +217,10 @@ func (c chunk) isDocument() bool { return c.after.Document && !c.after.Missing }
 
 func (c chunk) check(r *policy.Rules, v store.View) (err error) {
 	if c.isDocument() {
-		_, err = r.Site(v, filepath.Dir(c.after.Path))
+		var at *policy.Site
+		if at, err = r.Site(v, filepath.Dir(c.after.Path)); err == nil {
+			_, err = r.Ignores(v, at, at, []string{c.after.Path}, "")
+		}
 	} else if len(c.part.entries) > 0 {
 		err = check(r, v, c.part)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/memory/policy"
@@ -27,8 +28,7 @@ type Writer struct {
 	db     *store.DB
 	policy *policy.Policy
 	vault  vault.Dir
-	// lock admits one bounded step at a time. So a cursor cannot move between being
-	// read and being written, and no capture interleaves with a forget, a purge or a move.
+	// lock admits one bounded step at a time, so no capture interleaves with a forget, a purge or a move.
 	lock worker.Lock
 
 	onPauses func([]delivery.Paused) error
@@ -52,8 +52,12 @@ type Change struct {
 	scripted []scriptedTurn
 }
 
-// Change commits what write does, or nothing if it fails.
+// Change commits what write does, or nothing if it fails. If write looks at a folder, it runs again.
 func (w *Writer) Change(ctx context.Context, write func(Change) error) error {
+	return look.Run(ctx, func(ctx context.Context) error { return w.attempt(ctx, write) })
+}
+
+func (w *Writer) attempt(ctx context.Context, write func(Change) error) error {
 	if err := w.lock.Acquire(ctx); err != nil {
 		return err
 	}

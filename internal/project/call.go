@@ -3,9 +3,10 @@ package project
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/base/look"
 )
 
 // These bound the work on one call. Words past the bounds are still compared as written.
@@ -19,11 +20,19 @@ const (
 // IgnoresCall reports whether a tool call made in dir names an ignored path,
 // among its files or in its input: a shell command or a summary of arguments.
 // In doubt it says yes, as a dropped call costs less than a leak.
-func (p Location) IgnoresCall(dir string, files []string, input string) bool {
+// It fails if the answer depends on a folder that does not answer.
+func (p Location) IgnoresCall(looks *look.Set, dir string, files []string, input string) (bool, error) {
 	if len(p.Ignore) == 0 {
-		return false
+		return false, nil
 	}
-	c := call{rules: compile(p.Ignore), dirs: []string{slashes(cmp.Or(dir, p.Dir))}, seen: map[string]bool{}}
+	c := call{rules: compile(looks, p.Ignore), dirs: []string{slashes(cmp.Or(dir, p.Dir))}, seen: map[string]bool{}}
+	if c.isIgnored(files, input) {
+		return true, nil
+	}
+	return false, c.rules.unknown
+}
+
+func (c *call) isIgnored(files []string, input string) bool {
 	for _, file := range files {
 		if file != "" && c.rules.covering(absolute(c.dirs[0], file), true) != "" {
 			return true
@@ -39,7 +48,7 @@ func (p Location) IgnoresCall(dir string, files []string, input string) bool {
 
 // A call is the state of the search through one tool call.
 type call struct {
-	rules forms
+	rules *matcher
 	// dirs are all that the command has been in, since a cd in a subshell does not last.
 	dirs  []string
 	seen  map[string]bool
@@ -98,10 +107,8 @@ func (c *call) names(word string) bool {
 			continue
 		}
 		c.globs++
-		matches, _ := filepath.Glob(path.Clean(name))
-		if len(matches) == 0 && strings.Contains(name, "[") { // it may be part of a folder's name
-			matches, _ = filepath.Glob(strings.ReplaceAll(path.Clean(name), "[", "[[]"))
-		}
+		matches, err := expand(c.rules.looks, path.Clean(name))
+		c.rules.note(err)
 		if slices.ContainsFunc(matches, func(match string) bool { return c.rules.covering(slashes(match), false) != "" }) {
 			return true
 		}

@@ -10,7 +10,7 @@ import (
 // deletedWorktree returns the worktree that held dir and its repository, as far
 // as the path and what is left on disk tell. The outermost one counts.
 func deletedWorktree(dir string) (top, root string) {
-	for at := dir; at != filepath.Dir(at) && isGone(at); at = filepath.Dir(at) {
+	for at := dir; at != filepath.Dir(at) && isAbsent(at); at = filepath.Dir(at) {
 		if owner := ownerOfFolder(filepath.Dir(at)); owner != "" {
 			top, root = at, owner
 		} else if owner := siblingThatLists(at); owner != "" {
@@ -24,7 +24,7 @@ func deletedWorktree(dir string) (top, root string) {
 func ownerOfFolder(folder string) string {
 	for _, suffix := range []string{"/.worktrees", "/.claude/worktrees", ".worktrees"} {
 		if owner, ok := strings.CutSuffix(folder, filepath.FromSlash(suffix)); ok {
-			if !isAnyHome(owner) && (isCheckout(owner) || isGone(owner)) {
+			if !isAnyHome(owner) && (isCheckout(owner) || isAbsent(owner)) {
 				return owner
 			}
 			return ""
@@ -52,7 +52,7 @@ func siblingThatLists(top string) string {
 	return ""
 }
 
-func isGone(path string) bool {
+func isAbsent(path string) bool {
 	_, err := os.Lstat(path)
 	return os.IsNotExist(err)
 }

@@ -8,13 +8,8 @@ import (
 	"aforesaid/internal/base/disk"
 )
 
-// Branch returns the branch that is checked out at dir, or "".
-func Branch(dir string) string {
-	location, _ := Find(dir) // a bad marker does not hide the checkout
-	if location.Top == "" {
-		return ""
-	}
-	head, _, _ := disk.ReadSmall(filepath.Join(gitDirOf(location.Top), "HEAD"), maxMarkerBytes) // unreadable is as good as empty
+func branchAt(top string) string {
+	head, _, _ := disk.ReadSmall(filepath.Join(gitDirOf(top), "HEAD"), maxMarkerBytes) // unreadable is as good as empty
 	line, _, _ := strings.Cut(string(head), "\n")
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(line), "ref: refs/heads/"); ok {
 		return branch

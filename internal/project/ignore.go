@@ -14,23 +14,23 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
-	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 )
 
 const maxPathBytes = 4096
 
 // Ignores returns the rule that covers path, which may be relative to dir, or "".
-func (p Location) Ignores(dir, path string) (rule string) {
+func (p Location) Ignores(looks *look.Set, dir, path string) (rule string) {
 	if len(p.Ignore) == 0 || path == "" {
 		return ""
 	}
-	return compile(p.Ignore).covering(absolute(slashes(cmp.Or(dir, p.Dir)), path), true)
+	return compile(looks, p.Ignore).covering(absolute(slashes(cmp.Or(dir, p.Dir)), path), true)
 }
 
 // Excluded returns the one of patterns that covers the location, or "".
-func Excluded(patterns []string, p Location) (rule string) {
+func Excluded(looks *look.Set, patterns []string, p Location) (rule string) {
 	for _, pattern := range patterns {
-		rules := compile(Location{}.With([]string{pattern}).Ignore)
+		rules := compile(looks, Location{}.With([]string{pattern}).Ignore)
 		for _, dir := range append([]string{p.Dir, p.Top, p.Root}, p.Clones...) {
 			if dir != "" && rules.covering(slashes(dir), false) != "" {
 				return pattern
@@ -140,31 +140,38 @@ func Fold(name string) string {
 // A form is one of the globs that a rule may mean.
 type form struct{ rule, glob string }
 
-type forms []form
+// A matcher compares paths with rules.
+type matcher struct {
+	forms []form
+	looks *look.Set
+	// unknown is why a path could only be compared as it is written.
+	unknown error
+}
 
 // compile also reads each rule with its links followed, with its brackets as
 // plain characters, as in app/[id], and with pasted no-break spaces as plain ones.
-func compile(rules []string) (all forms) {
+func compile(looks *look.Set, rules []string) *matcher {
+	m := &matcher{looks: looks}
 	for _, rule := range rules {
 		globs := union([]string{rule}, []string{escapeAny(rule, "[]{}"), strings.ReplaceAll(rule, "\u00a0", " ")})
 		for _, glob := range slices.Clone(globs) {
 			base, rest := doublestar.SplitPattern(glob + "/*")
 			if filepath.IsAbs(base) {
-				globs = union(globs, []string{strings.TrimSuffix(path.Join(escape(disk.Resolve(base)), rest), "/*")})
+				globs = union(globs, []string{strings.TrimSuffix(path.Join(escape(resolveRule(looks, base)), rest), "/*")})
 			}
 		}
 		for _, glob := range globs {
-			all = append(all, form{rule, Fold(glob)})
+			m.forms = append(m.forms, form{rule, Fold(glob)})
 		}
 	}
-	return all
+	return m
 }
 
 // covering returns the rule that matches an absolute path or a folder above it.
-func (all forms) covering(name string, followLinks bool) string {
+func (m *matcher) covering(name string, followLinks bool) string {
 	name = name[:min(len(name), maxPathBytes)]
 	for at := Fold(path.Clean(name)); ; at = path.Dir(at) {
-		for _, f := range all {
+		for _, f := range m.forms {
 			if matched, _ := doublestar.Match(f.glob, at); matched {
 				return f.rule
 			}
@@ -174,9 +181,18 @@ func (all forms) covering(name string, followLinks bool) string {
 		}
 	}
 	if followLinks && filepath.IsAbs(name) {
-		if resolved := slashes(disk.Resolve(name)); resolved != name {
-			return all.covering(resolved, false)
+		resolved, err := resolve(m.looks, name)
+		m.note(err)
+		if resolved = slashes(resolved); resolved != name {
+			return m.covering(resolved, false)
 		}
 	}
 	return ""
+}
+
+// note passes over a look that is still to be made, so that one attempt asks for all of them.
+func (m *matcher) note(err error) {
+	if !errors.Is(err, look.ErrNotYet) {
+		m.unknown = cmp.Or(m.unknown, err)
+	}
 }

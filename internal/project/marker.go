@@ -34,13 +34,17 @@ type MarkerError struct {
 	File string
 	// Line is 0 for a fault of the whole file.
 	Line int
-	// Unreadable means that the system refused the file or its folder.
+	// Unreadable means that the system refused the file or its folder, or did not answer.
 	Unreadable bool
 	// Message names the file, the line and the fix.
 	Message string
+
+	cause error
 }
 
 func (e *MarkerError) Error() string { return e.Message }
+
+func (e *MarkerError) Unwrap() error { return e.cause }
 
 func unreadable(file string, err error) *MarkerError {
 	fix := "check that its disk is connected"

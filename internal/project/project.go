@@ -42,15 +42,12 @@ type Location struct {
 	CaptureMarker string `json:"capture_marker,omitempty"`
 	// Ignore holds absolute globs with forward slashes.
 	Ignore []string `json:"ignore,omitempty"`
+
+	topIsUserFolder bool
 }
 
-// Find describes dir, which may be gone, empty or a path of another system.
-// The error is a *MarkerError, and comes with as much as could be learned.
-func Find(dir string) (Location, error) {
-	p := Location{Dir: dir, Root: dir, Strategy: RepoRoot}
-	if !filepath.IsAbs(dir) {
-		return p, nil
-	}
+func find(dir string) (Location, error) {
+	p := Location{Strategy: RepoRoot}
 	p.Dir = disk.Resolve(dir)
 	info, err := os.Stat(p.Dir)
 	p.Exists = err == nil && info.IsDir()
@@ -63,17 +60,12 @@ func Find(dir string) (Location, error) {
 	return describe(p, gitErr)
 }
 
-// FindWorktree describes dir, in a deleted worktree at top of the repository at root.
-func FindWorktree(dir, top, root string) (Location, error) {
-	p := Location{Dir: dir, Top: top, Root: root, Strategy: RepoRoot, Inferred: true}
-	return describe(p, nil)
-}
-
 // describe adds the remote and what markers say to a location whose checkout is known.
 func describe(p Location, gitErr *MarkerError) (Location, error) {
 	if p.Root != "" {
-		p.Remote = RemoteOf(p.Root)
+		p.Remote = remoteOf(p.Root)
 	}
+	p.topIsUserFolder = p.Top == p.Dir && isUserFolder(p.Top)
 	var found markers
 	if filepath.IsAbs(p.Dir) { // or it would be looked for in our own directory
 		found = markersAbove(p.Dir)
@@ -115,7 +107,7 @@ func (p Location) Like(main Location) Location {
 
 // IsNestedIn reports whether p is in a repository of its own within outer's checkout, as a submodule is.
 func (p Location) IsNestedIn(outer Location) bool {
-	return p.Top != outer.Top && Within(outer.Top, p.Top) && !isUserFolder(outer.Top)
+	return p.Top != outer.Top && Within(outer.Top, p.Top) && !outer.topIsUserFolder
 }
 
 // markers holds the nearest marker that sets each subject.

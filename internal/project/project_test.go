@@ -44,7 +44,7 @@ func must(t *testing.T, err error) {
 
 func find(t *testing.T, home, dir string) Location {
 	t.Helper()
-	p, err := Find(filepath.Join(home, dir))
+	p, err := Find(nil, filepath.Join(home, dir))
 	must(t, err)
 	return p
 }
@@ -81,7 +81,7 @@ func TestRoots(t *testing.T) {
 		}
 	}
 	for _, dir := range []string{"", "relative", `Q:\work\app`, filepath.Join(home, "a\x00b"), filepath.Join(home, strings.Repeat("x", 999))} {
-		if got, err := Find(dir); err != nil || got.Exists || got.Root != dir {
+		if got, err := Find(nil, dir); err != nil || got.Exists || got.Root != dir {
 			t.Errorf("%q: got %+v, %v", dir, got, err)
 		}
 	}
@@ -112,7 +112,7 @@ func TestAWorktreeFollowsItsMainCheckout(t *testing.T) {
 	git(t, "init acme/app", "-C acme/app commit --allow-empty -m x", "-C acme/app worktree add ../../wt", "-C acme/app worktree add inner")
 	for _, dir := range []string{"wt", "acme/app/inner"} {
 		p := find(t, home, dir)
-		if p.Workspace != "acme" || !p.Disabled || p.Ignores("", "private/x") == "" || p.Ignores("", "~/acme/app/private/x") == "" || Excluded([]string{"~/acme"}, p) == "" {
+		if p.Workspace != "acme" || !p.Disabled || p.Ignores(nil, "", "private/x") == "" || p.Ignores(nil, "", "~/acme/app/private/x") == "" || Excluded(nil, []string{"~/acme"}, p) == "" {
 			t.Errorf("%s: got %+v", dir, p)
 		}
 	}
@@ -140,7 +140,7 @@ func TestMarkersAsPeopleSaveThem(t *testing.T) {
 
 func TestNoBreakSpacesReadAsSpaces(t *testing.T) {
 	p := find(t, tree(t, map[string]string{markerName: "project = 'a\u00a0b'\n[capture]\nignore_paths = ['my\u00a0notes']"}), "")
-	if p.Name != "a b" || p.Ignores("", "my notes/x") == "" {
+	if p.Name != "a b" || p.Ignores(nil, "", "my notes/x") == "" {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -150,7 +150,7 @@ func TestAccentsMatchWhetherComposedOrNot(t *testing.T) {
 	for i, typed := range forms {
 		home := tree(t, map[string]string{markerName: "project = '" + typed + "'\n[capture]\nignore_paths = ['" + typed + "']"})
 		p := find(t, home, forms[1-i])
-		if p.Name != forms[0] || !p.IgnoresCall(home, nil, "cat "+forms[1-i]+"/a") || Excluded([]string{"~/" + typed}, p) == "" {
+		if p.Name != forms[0] || !ignoresCall(t, p, home, nil, "cat "+forms[1-i]+"/a") || Excluded(nil, []string{"~/" + typed}, p) == "" {
 			t.Errorf("typed as %+q: %+v", typed, p)
 		}
 	}
@@ -179,7 +179,7 @@ func TestMistakesNameFileLineAndFix(t *testing.T) {
 		{strings.Repeat("#", maxMarkerBytes), "64 KiB", 0},
 	} {
 		put(t, "a/.aforesaid.toml", "\n"+c.text)
-		p, err := Find(filepath.Join(home, "a", "sub"))
+		p, err := Find(nil, filepath.Join(home, "a", "sub"))
 		got, ok := errors.AsType[*MarkerError](err)
 		if !ok || p.Root == "" || got.Line != c.line || got.Unreadable || !strings.HasPrefix(got.Error(), filepath.Join(home, "a", markerName)) || !strings.Contains(got.Error(), c.fix) {
 			t.Errorf("%.40q: got %#v", c.text, err)
@@ -194,7 +194,7 @@ func TestAFolderThatMayNotBeRead(t *testing.T) {
 	if _, err := os.Stat("a/f"); !errors.Is(err, fs.ErrPermission) {
 		t.Skip("this user can read every folder")
 	}
-	_, err := Find(filepath.Join(home, "a", "sub"))
+	_, err := Find(nil, filepath.Join(home, "a", "sub"))
 	if got, ok := errors.AsType[*MarkerError](err); !ok || !got.Unreadable || !strings.Contains(got.Error(), "macOS") {
 		t.Errorf("got %v", err)
 	}
@@ -213,7 +213,7 @@ func TestIgnoredPathsAndCalls(t *testing.T) {
 		"b/c.pem": true, "app/[id]/page": true, "top": true, filepath.Join(home, "a/private/x"): true,
 		"privateer": false, "src/private/x": false, "private/../src": false, "../c.pem": false, ".": false, "": false,
 	} {
-		if rule := p.Ignores(p.Dir, path); (rule != "") != want || p.IgnoresCall(p.Dir, []string{path}, "") != want {
+		if rule := p.Ignores(nil, p.Dir, path); (rule != "") != want || ignoresCall(t, p, p.Dir, []string{path}, "") != want {
 			t.Errorf("%s: got rule %q", path, rule)
 		}
 	}
@@ -227,7 +227,7 @@ func TestIgnoredPathsAndCalls(t *testing.T) {
 		false: {"", "go test ./...", "cat src/*.go", `git commit -m "make it private"`, "cat privateer.txt src/private.go", "curl https://x.test/private/x", "cd src && ls"},
 	} {
 		for _, input := range inputs {
-			if p.IgnoresCall(p.Dir, nil, input) != want {
+			if ignoresCall(t, p, p.Dir, nil, input) != want {
 				t.Errorf("%s: want %v", input, want)
 			}
 		}
@@ -242,7 +242,7 @@ func TestExcluded(t *testing.T) {
 		"~/clients": true, "~/clients/a*": true, "~/link/acme": true, "/**/acme": true, filepath.Join(home, "clients"): true, filepath.Join(home, "c*"): true,
 		"~/client": false, "~/clients/acme/sub/deeper": false, "": false,
 	} {
-		if rule := Excluded([]string{pattern}, p); (rule != "") != want || (p.With([]string{pattern}).Ignores("", "f") != "") != want {
+		if rule := Excluded(nil, []string{pattern}, p); (rule != "") != want || (p.With([]string{pattern}).Ignores(nil, "", "f") != "") != want {
 			t.Errorf("%s: got %q", pattern, rule)
 		}
 	}
@@ -266,6 +266,15 @@ func FuzzMarker(f *testing.F) {
 			}
 		}
 		// Without stars, no input lists large folders.
-		Location{Ignore: m.ignore}.IgnoresCall("missing", nil, strings.ReplaceAll(input, "*", ""))
+		ignoresCall(t, Location{Ignore: m.ignore}, "missing", nil, strings.ReplaceAll(input, "*", ""))
 	})
+}
+
+func ignoresCall(t *testing.T, p Location, dir string, files []string, input string) bool {
+	t.Helper()
+	ignored, err := p.IgnoresCall(nil, dir, files, input)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ignored
 }

@@ -12,21 +12,13 @@ import (
 
 const maxConfigBytes = 1 << 20
 
-// RemoteOf returns the name of the remote that the repository at root was cloned
-// from, or "". A clone of a checkout on this machine has that checkout's remote.
-func RemoteOf(root string) string {
+// remoteOf gives a clone of a checkout on this machine that checkout's remote.
+func remoteOf(root string) string {
 	name := configuredRemote(root)
 	if remote.IsLocal(name) {
 		return cmp.Or(configuredRemote(name), disk.Resolve(name))
 	}
 	return name
-}
-
-// IsHomeRemote reports whether name is the remote of a repository of dotfiles at ~,
-// which an agent records for every plain folder under it.
-func IsHomeRemote(name string) bool {
-	home, err := os.UserHomeDir()
-	return err == nil && name == RemoteOf(home)
 }
 
 // configuredRemote takes origin, or else the first remote.

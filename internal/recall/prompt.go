@@ -107,7 +107,7 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	}
 	text, isPlan := clienttext.Unwrap(text)
 	q := parseQuery(withShortAddresses(text))
-	if branch := project.Branch(p.Dir); project.IsWorkBranch(branch) {
+	if branch := project.Branch(nil, p.Dir); project.IsWorkBranch(branch) {
 		p.branch = branch
 	}
 	// "Address the review comments" names no subject, but the branch does.

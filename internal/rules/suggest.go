@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"aforesaid/internal/base/disk"
+	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/prose"
 	"aforesaid/internal/vault"
@@ -100,7 +100,10 @@ func typedIn(ctx context.Context, db *store.DB, p store.Project) (found []Sugges
 	if len(groups) == 0 {
 		return nil, nil
 	}
-	known := instructionsIn(p.Root) // outside the transaction, since a folder can stall
+	known, err := instructionsIn(p.Root)
+	if err != nil {
+		return nil, nil //nolint:nilerr // status names the folder, and the other projects go on
+	}
 	err = db.View(ctx, func(v store.View) error {
 		for _, kind := range []string{vault.Rule, vault.Suggestion} {
 			notes, err := v.Rules(kind, p.Num)
@@ -129,16 +132,16 @@ func typedIn(ctx context.Context, db *store.DB, p store.Project) (found []Sugges
 }
 
 // instructionsIn reads what a repository already tells its agents.
-func instructionsIn(root string) (known []gist) {
+func instructionsIn(root string) (known []gist, err error) {
 	if !filepath.IsAbs(root) {
-		return nil
+		return nil, nil
 	}
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"} {
-		if raw, _, err := disk.ReadSmall(filepath.Join(root, name), vault.MaxNote); err == nil {
-			known = append(known, gistsOf(disk.Text(raw))...)
-		}
+	texts, err := project.Read(nil, root, vault.MaxNote,
+		"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+	for _, text := range texts {
+		known = append(known, gistsOf(text)...)
 	}
-	return known
+	return known, err
 }
 
 // A remark is one sentence that tells the agent how to work.

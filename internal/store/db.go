@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
 
 	_ "modernc.org/sqlite" // the driver
@@ -161,7 +163,11 @@ func (db *DB) notifySubscribers() {
 }
 
 // View is one consistent state of the database.
-type View struct{ *conn }
+type View struct {
+	*conn
+	// Looks is the only way to a folder of the user's while the connection is held.
+	Looks *look.Set
+}
 
 // Tx is the one write transaction.
 type Tx struct {
@@ -169,19 +175,19 @@ type Tx struct {
 	changed []int64
 }
 
-// View runs read against one state of the database.
+// View runs read against one state of the database. If read looks at a folder, it runs again: see package look.
 func (db *DB) View(ctx context.Context, read func(View) error) error {
-	return db.transact(ctx, db.readers, "BEGIN", func(c *conn) error { return read(View{c}) })
+	return db.transact(ctx, db.readers, "BEGIN", read)
 }
 
-// Update commits what write does, or nothing if it fails or ctx has ended.
+// Update commits what write does, or nothing if it fails or ctx has ended. Like View, it may run write again.
 func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
 	if err := db.Damage(); err != nil {
 		return err
 	}
 	tx := &Tx{}
-	err := db.transact(ctx, db.writer, "BEGIN IMMEDIATE", func(c *conn) error {
-		tx.conn = c
+	err := db.transact(ctx, db.writer, "BEGIN IMMEDIATE", func(v View) error {
+		*tx = Tx{View: v}
 		if err := write(tx); err != nil {
 			return err
 		}
@@ -205,7 +211,11 @@ func Read[T any](ctx context.Context, db *DB, read func(View) (T, error)) (value
 	return value, err
 }
 
-func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work func(*conn) error) (err error) {
+func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work func(View) error) error {
+	return look.Run(ctx, func(ctx context.Context) error { return db.attempt(ctx, conns, begin, work) })
+}
+
+func (db *DB) attempt(ctx context.Context, conns chan *conn, begin string, work func(View) error) (err error) {
 	if err := db.known(); err != nil {
 		return err
 	}
@@ -227,7 +237,8 @@ func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work
 	if err := c.run(begin); err != nil {
 		return err
 	}
-	if err := work(c); err != nil {
+	v := View{c, look.In(ctx)}
+	if err := cmp.Or(work(v), v.Looks.Err()); err != nil {
 		return err
 	}
 	err = c.run("COMMIT")

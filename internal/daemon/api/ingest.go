@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/daemon/ingest"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/rpc"
 )
@@ -43,6 +44,9 @@ func (a Ingestion) readPath(ctx context.Context, p rpc.IngestParams) (result rpc
 	path := paths.Expand(p.Path)
 	if !filepath.IsAbs(path) {
 		return result, invalid("path is %q; give the absolute path of a file or folder", p.Path)
+	}
+	if err := ingest.Answers(path); err != nil {
+		return result, refusal(err)
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -77,7 +77,7 @@ func (a Projects) showProject(ctx context.Context, p rpc.ProjectShowParams) (rpc
 	// A marker's names take effect with the next exchange.
 	result.Project.Name, result.Project.Workspace = cmp.Or(location.Name, result.Project.Name), cmp.Or(location.Workspace, result.Project.Workspace)
 	for _, path := range p.Paths {
-		rule := location.Ignores(p.Dir, path)
+		rule := location.Ignores(nil, p.Dir, path)
 		result.Paths = append(result.Paths, rpc.PathVerdict{Path: path, Ignored: rule != "", Rule: rule})
 	}
 	return result, nil

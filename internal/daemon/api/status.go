@@ -7,8 +7,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"strings"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/config"
@@ -67,17 +69,31 @@ func (a Status) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, erro
 	if _, err := a.Config.Current(); err != nil {
 		result.Warnings = ingest.FirstFew(strings.Split(err.Error(), "\n"))
 	}
+	result.Sources = a.Files.Sources()
 	_ = a.DB.Damage() // the view reports it
 	err := a.DB.View(ctx, func(v store.View) error {
 		return cmp.Or(a.Files.Report(v, &result), reportTotals(v, &result), a.reportDrift(v, &result), a.reportModels(v, &result), a.reportIndex(v, &result))
 	})
 	result.Import.Active = result.Import.Active || !scanned || result.Import.Unindexed > 0
 	result.Warnings = append(append([]string{}, result.Warnings...), a.Warnings()...)
+	reportStalls(&result)
 	return result, err
 }
 
 func warn(result *rpc.StatusResult, format string, args ...any) {
 	result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
+}
+
+// reportStalls names the folders that no other warning has.
+func reportStalls(result *rpc.StatusResult) {
+	var lines []string
+	for _, folder := range look.Stalled() {
+		line := (&look.Stall{Folder: folder}).Error()
+		if !slices.ContainsFunc(result.Warnings, func(warning string) bool { return strings.Contains(warning, line) }) {
+			lines = append(lines, line)
+		}
+	}
+	result.Warnings = append(result.Warnings, ingest.FirstFew(lines)...)
 }
 
 func reportTotals(v store.View, result *rpc.StatusResult) error {

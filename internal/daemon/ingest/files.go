@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/memory"
@@ -31,8 +32,10 @@ type Files struct {
 	// offered are the resolved ingest_dirs.
 	offered atomic.Pointer[[]string]
 
-	mu    sync.Mutex // guards the rest
+	mu    sync.Mutex // guards roots
 	roots []transcript.Root
+
+	reporting sync.Mutex // guards stamps
 	// stamps are the files as the last run left them. The first report uses them up.
 	stamps []store.Stamp
 }
@@ -93,8 +96,12 @@ func (f *Files) Configure(settings config.Settings) {
 	}
 	var offered []string
 	for _, dir := range settings.IngestDirs {
-		roots = append(roots, transcript.Root{Dir: dir})
-		offered = append(offered, watcher.Resolve(dir))
+		// The watcher has one goroutine, which a folder that does not answer would stop for all.
+		resolved, err := look.At(nil, dir, "offered", func() string { return watcher.Resolve(dir) })
+		if err == nil && (slices.Contains(*f.offered.Load(), resolved) || Answers(dir) == nil) {
+			roots = append(roots, transcript.Root{Dir: dir})
+			offered = append(offered, resolved)
+		}
 	}
 	f.offered.Store(&offered)
 	f.mu.Lock()
@@ -122,8 +129,8 @@ func (f *Files) Sync(ctx context.Context) error {
 }
 
 func (f *Files) changed(files []watcher.File) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.reporting.Lock()
+	defer f.reporting.Unlock()
 	if !f.scanned.Load() {
 		files = f.sinceLastRun(files)
 		defer f.scanned.Store(true)

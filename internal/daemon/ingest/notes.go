@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
@@ -94,7 +95,9 @@ func (n *Notes) Run(ctx context.Context) {
 }
 
 // read makes one pass. What fails stays pending.
-func (n *Notes) read(ctx context.Context) error {
+func (n *Notes) read(ctx context.Context) error { return look.Run(ctx, n.attempt) }
+
+func (n *Notes) attempt(ctx context.Context) error {
 	n.reading.Lock()
 	defer n.reading.Unlock()
 	err := n.findDeleted(ctx)
@@ -106,7 +109,7 @@ func (n *Notes) read(ctx context.Context) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && look.In(ctx).Err() == nil {
 		n.failure = err
 	}
 	return err
@@ -178,6 +181,19 @@ func (n *Notes) Sync(ctx context.Context) error {
 		n.wake.Send() // for Run to go on trying
 	}
 	return ctx.Err()
+}
+
+// RetryFixed reads again the notes whose problem isFixed says no longer holds.
+func (n *Notes) RetryFixed(isFixed func(error) bool) {
+	n.mu.Lock()
+	problems := maps.Clone(n.problems)
+	n.mu.Unlock()
+	for file, err := range problems {
+		if isFixed(err) {
+			n.queue([]string{file}, false)
+			n.wake.Send()
+		}
+	}
 }
 
 // Warnings tells of the notes that cannot be read or stored.

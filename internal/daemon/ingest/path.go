@@ -3,7 +3,10 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"os"
 
+	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/watcher"
@@ -52,4 +55,19 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 		return nil
 	})
 	return result, err
+}
+
+// Answers fails if a walk of path would wait at its first step.
+func Answers(path string) error {
+	_, err := look.At(nil, path, "open", func() error {
+		if !disk.IsDir(path) {
+			return nil
+		}
+		dir, err := os.Open(path)
+		if err == nil {
+			err = dir.Close()
+		}
+		return err // which the walk reports
+	})
+	return err
 }

@@ -2,10 +2,10 @@ package ingest
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 	"aforesaid/transcript"
@@ -20,17 +20,21 @@ func (f *Files) Progress() rpc.Progress {
 // Busy reports whether any file waits to be read.
 func (f *Files) Busy() bool { return f.queue.busy() }
 
-// Report adds the state of the files to a status.
-func (f *Files) Report(v store.View, status *rpc.StatusResult) error {
-	watching := f.watcher.Status()
+// Sources lists the watched folders.
+func (f *Files) Sources() []rpc.Source {
+	watching, sources := f.watcher.Status(), []rpc.Source{}
 	f.mu.Lock()
 	roots := f.roots
 	f.mu.Unlock()
 	for _, root := range roots {
-		_, err := os.Stat(root.Dir)
-		status.Sources = append(status.Sources, rpc.Source{Agent: root.Agent, Path: root.Dir, Exists: err == nil, Files: watching.Files[root.Dir]})
+		sources = append(sources, rpc.Source{Agent: root.Agent, Path: root.Dir, Exists: !project.IsGone(nil, root.Dir), Files: watching.Files[root.Dir]})
 	}
+	return sources
+}
 
+// Report adds the files' problems to a status.
+func (f *Files) Report(v store.View, status *rpc.StatusResult) error {
+	watching := f.watcher.Status()
 	var general, harmless, unreadable, held, skipped, unknown []string
 	_, failed, stalled := f.queue.state()
 	if stalled != nil {

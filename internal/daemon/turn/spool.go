@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/delivery"
@@ -68,23 +69,30 @@ func (h *Handler) Drain(ctx context.Context) {
 }
 
 func (h *Handler) drain(ctx context.Context) error {
-	if err := h.spool.lock.Acquire(ctx); err != nil {
-		return err
-	}
-	defer h.spool.lock.Release()
 	// Once one of a session's events has failed the rest wait, which keeps them in order.
 	failed := map[[3]string]error{}
-	err := delivery.Drain(h.Home.String(), func(event rpc.Event) error {
-		session := [3]string{event.Agent, event.SessionID, event.TranscriptPath}
-		if failed[session] == nil {
-			failed[session] = h.storeSpooled(ctx, event)
+	err := look.Run(ctx, func(ctx context.Context) error {
+		if err := h.spool.lock.Acquire(ctx); err != nil {
+			return err
 		}
-		return failed[session]
+		defer h.spool.lock.Release()
+		return delivery.Drain(h.Home.String(), func(event rpc.Event) error {
+			session := [3]string{event.Agent, event.SessionID, event.TranscriptPath}
+			if failed[session] != nil {
+				return failed[session]
+			}
+			err := h.storeSpooled(ctx, event)
+			if look.In(ctx).Err() != nil {
+				return look.ErrNotYet
+			}
+			failed[session] = err
+			return err
+		})
 	})
 	switch {
 	case err == nil:
 		h.spool.failure.Store(nil)
-	case ctx.Err() == nil && h.spool.failure.Swap(&err) == nil:
+	case look.In(ctx).Err() == nil && ctx.Err() == nil && h.spool.failure.Swap(&err) == nil:
 		slog.Warn("cannot store spooled events", "error", err)
 	}
 	return err

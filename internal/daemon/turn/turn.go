@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/config"
@@ -84,6 +85,7 @@ type call struct {
 
 // Handle takes an event whose sender is waiting.
 func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
+	ctx = look.Once(ctx)
 	storing := ctx
 	if event.Name != rpc.EventPrompt && event.Name != rpc.EventSessionStart {
 		// The agent may not wait for these, so they are stored even if its hook has gone.
@@ -136,11 +138,13 @@ func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*
 			c.readErr = h.Writer.Sync(ctx, c.TranscriptPath)
 		}
 	}
-	return c, h.lookUp(ctx, c)
+	// If its folder does not answer, the hook will be gone before the event can be held.
+	return c, h.lookUp(context.WithoutCancel(ctx), c)
 }
 
 // lookUp must be called again after a write that may have created or changed the session.
 func (h *Handler) lookUp(ctx context.Context, c *call) error {
+	began := func() string { return memory.BeganIn(c.TranscriptPath) }
 	return h.DB.View(ctx, func(v store.View) (err error) {
 		if c.session, err = memory.SessionOf(v, c.hook); err != nil {
 			return err
@@ -153,7 +157,10 @@ func (h *Handler) lookUp(ctx context.Context, c *call) error {
 		}
 		known := c.session
 		if known.Num == 0 { // if it is being kept out, only the transcript knows where it began
-			known = store.Session{ID: c.hook.Session, Dir: memory.BeganIn(c.TranscriptPath)}
+			known.ID = c.hook.Session
+			if known.Dir, err = look.At(v.Looks, c.TranscriptPath, "beginning", began); err != nil {
+				return err
+			}
 		}
 		c.capture, err = h.Policy.Status(v, cmp.Or(c.Cwd, known.Dir), known)
 		return err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/store"
 )
@@ -45,7 +46,9 @@ func (s *Scrubber) Run(ctx context.Context) {
 	})
 }
 
-func (s *Scrubber) scrub(ctx context.Context) error {
+func (s *Scrubber) scrub(ctx context.Context) error { return look.Run(ctx, s.attempt) }
+
+func (s *Scrubber) attempt(ctx context.Context) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	erasure, err := store.Read(ctx, s.db, store.View.Unscrubbed)

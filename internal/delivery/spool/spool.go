@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"aforesaid/internal/base/look"
 )
 
 // The bounds. Past either, the oldest messages go.
@@ -150,6 +152,9 @@ func (d Dir) Drain(read func(data []byte) error) error {
 		}
 		if err == nil {
 			err = read(data)
+		}
+		if errors.Is(err, look.ErrNotYet) { // the reader will begin again
+			return err
 		}
 		if errors.Is(err, ErrUnusable) || err != nil && !errors.Is(err, context.Canceled) && time.Since(m.time).Abs() > maxAge {
 			d.drop(m, err.Error())

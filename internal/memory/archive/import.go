@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/store"
@@ -75,7 +76,7 @@ func (t Target) Import(ctx context.Context, file io.ReadSeeker, options Options)
 		Target: t, file: file, paths: options.Paths, tombstones: map[string]string{}, projectIDs: map[string]*Project{},
 		sessions: map[[2]string]*Session{}, dirs: map[string]bool{}, olderThanPurge: map[string]bool{}, incomplete: map[*Session]bool{},
 	}
-	err := im.run(ctx, options)
+	err := im.run(look.Once(ctx), options)
 	return im.Result, err
 }
 
@@ -267,7 +268,11 @@ func (im *importer) stream(ctx context.Context, step func(context.Context, func(
 	flush := func() error {
 		work := forEach(batch, (*importStep).put)
 		batch, bytes, entries = nil, 0, 0
-		return step(ctx, work)
+		result, incomplete := im.Result, im.incomplete
+		return step(ctx, func(s *importStep) error {
+			im.Result, im.incomplete = result, maps.Clone(incomplete) // the step may run again
+			return work(s)
+		})
 	}
 	_, err := Read(im.file, func(record Record, size int) error {
 		if err := im.checkReferences(record); err != nil { // the file may have been rewritten
@@ -289,15 +294,20 @@ func (im *importer) stream(ctx context.Context, step func(context.Context, func(
 	return flush()
 }
 
-// checkCapture refuses an import that the user must first clear the way for.
+// checkCapture refuses an import that the user must first clear the way for. It asks
+// for the looks that most steps need.
 func (s *importStep) checkCapture() error {
 	if s.IsPaused(0, "") {
 		return ErrPaused
 	}
+	var first error
 	for _, dir := range slices.Sorted(maps.Keys(s.dirs)) {
-		if _, err := s.Site(s.v, s.paths.Map(dir)); err != nil {
-			return err
-		}
+		_, err := s.Site(s.v, s.paths.Map(dir))
+		first = cmp.Or(first, err)
 	}
-	return nil
+	for _, p := range s.projects {
+		s.inUseHere(p.Root)
+	}
+	s.LookAhead(s.v)
+	return cmp.Or(first, s.v.Looks.Err())
 }

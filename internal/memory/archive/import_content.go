@@ -152,11 +152,12 @@ func (s *importStep) allowedEntries(r *Memory, at, began *policy.Site) (entries 
 		leftOut = false
 		e.Files = s.paths.MapAll(e.Files)
 		tombstoned, err := s.tombstoned(tombstone.Entry(exchange, e.Key))
-		if tombstoned || err != nil || e.Role == store.RoleTool && s.ignoresCall(at, began, e) {
+		ignored, ignoreErr := s.ignoresCall(at, began, e)
+		if err := cmp.Or(err, ignoreErr); err != nil {
+			return nil, false, err
+		}
+		if tombstoned || ignored {
 			whole, leftOut = false, true
-			if err != nil {
-				return nil, false, err
-			}
 			continue
 		}
 		if e.Outcome != "" {
@@ -188,10 +189,16 @@ func (s *importStep) count(memories int, present, keep bool) {
 	}
 }
 
-func (s *importStep) ignoresCall(at, began *policy.Site, call Entry) bool {
-	return slices.ContainsFunc(slices.Compact([]string{call.Input, s.paths.MapWithin(call.Input)}), func(input string) bool {
-		return s.Ignores(at, began, call.Files, input)
-	})
+func (s *importStep) ignoresCall(at, began *policy.Site, e Entry) (bool, error) {
+	if e.Role != store.RoleTool {
+		return false, nil
+	}
+	for _, input := range slices.Compact([]string{e.Input, s.paths.MapWithin(e.Input)}) {
+		if ignored, err := s.Ignores(s.v, at, began, e.Files, input); ignored || err != nil {
+			return ignored, err
+		}
+	}
+	return false, nil
 }
 
 func (s *importStep) ensureSession(r *Session) (store.Session, error) {
@@ -298,10 +305,14 @@ func (s *importStep) putDocument(r *Document) error {
 	if err := cmp.Or(atErr, tombstoneErr, oldErr, err, hereErr); err != nil {
 		return err
 	}
+	ignored, err := s.Ignores(s.v, at, at, []string{m.Path}, "")
+	if err != nil {
+		return err
+	}
 	// Its ids may be taken by an unrelated file, at the path that was mapped away.
 	renumber := here.Num != 0 && here.Path != m.Path && s.inUseHere(r.Path)
 	present := here.Num != 0 && !renumber && (here.Path != m.Path || !here.Time.Before(m.Time))
-	keep := allowed && !tombstoned && !s.Ignores(at, at, []string{m.Path}, "")
+	keep := allowed && !tombstoned && !ignored
 	s.count(len(r.Sections), present, keep)
 	if present || !keep || s.Tx == nil {
 		return nil

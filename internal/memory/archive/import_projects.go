@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ func (im *importer) checkPaths() error {
 	var roots []string
 	for _, p := range im.projects {
 		roots = append(roots, p.Root)
-		if _, err := os.Stat(im.paths.Map(p.Root)); os.IsNotExist(err) && p.Root != "" && p.PurgedAt == 0 {
+		if p.Root != "" && p.PurgedAt == 0 && project.IsGone(nil, im.paths.Map(p.Root)) {
 			im.MissingRoots = append(im.MissingRoots, im.paths.Map(p.Root))
 		}
 	}
@@ -44,12 +43,8 @@ func (im *importer) mapKey(key string) string {
 
 // inUseHere reports whether a path that is mapped away is also a folder of this
 // machine, and so of some other project.
-func (im *importer) inUseHere(path string) bool {
-	if im.paths.Map(path) == path || !filepath.IsAbs(path) {
-		return false
-	}
-	_, err := os.Lstat(path)
-	return err == nil
+func (s *importStep) inUseHere(path string) bool {
+	return s.paths.Map(path) != path && filepath.IsAbs(path) && !project.IsGone(s.v.Looks, path)
 }
 
 // findProject returns the project here that one of the archive's is, if any:

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"aforesaid/internal/base/disk"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 )
@@ -39,10 +38,10 @@ func (r *Rules) withFormerSpellings(globs []string) (all []string) {
 }
 
 // present returns where a directory is now, if it went with the user's folder.
-func (r *Rules) present(dir string) string {
+func (r *Rules) present(v store.View, dir string) string {
 	homes := r.history.UserHomes
 	for _, former := range homes[:max(0, len(homes)-1)] {
-		if moved, ok := project.Rebase(dir, former, homes[len(homes)-1]); ok && !disk.Exists(dir) && disk.Exists(moved) {
+		if moved, ok := project.Rebase(dir, former, homes[len(homes)-1]); ok && project.IsGone(v.Looks, dir) && !project.IsGone(v.Looks, moved) {
 			return moved
 		}
 	}
@@ -50,9 +49,9 @@ func (r *Rules) present(dir string) string {
 }
 
 // liftedAt returns the exclusions that once covered a location.
-func (r *Rules) liftedAt(location project.Location) []store.Exclusion {
+func (r *Rules) liftedAt(v store.View, location project.Location) []store.Exclusion {
 	return slices.DeleteFunc(slices.Clone(r.history.Exclusions), func(e store.Exclusion) bool {
-		return e.Until == 0 || project.Excluded(r.withFormerSpellings([]string{e.Pattern}), location) == ""
+		return e.Until == 0 || project.Excluded(v.Looks, r.withFormerSpellings([]string{e.Pattern}), location) == ""
 	})
 }
 

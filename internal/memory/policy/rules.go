@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/config"
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
@@ -21,9 +23,9 @@ import (
 // typo would switch the user's exclusions off.
 var ErrPrivacyUnknown = errors.New("exclude and redact_patterns in config.toml cannot be read")
 
-// IsHeld reports whether err keeps content waiting until the user fixes a file.
+// IsHeld reports whether err keeps content waiting until the user fixes a file, or a folder answers.
 func IsHeld(err error) bool {
-	return errors.Is(err, ErrPrivacyUnknown) || errors.As(err, new(*project.MarkerError))
+	return errors.Is(err, ErrPrivacyUnknown) || registry.IsUnknown(err)
 }
 
 // Policy is safe for concurrent use.
@@ -62,9 +64,12 @@ func (p *Policy) Redact(reply string) string {
 // IsFixed reports whether the file that caused a held error has changed since.
 // A folder that may not be read is left alone, since each try can raise a dialog.
 func (p *Policy) IsFixed(held error) bool {
+	if stall, ok := errors.AsType[*look.Stall](held); ok {
+		return !slices.Contains(look.Stalled(), stall.Folder)
+	}
 	var marker *project.MarkerError
 	if errors.As(held, &marker) && !marker.Unreadable {
-		_, err := project.Find(filepath.Dir(marker.File))
+		_, err := project.Find(nil, filepath.Dir(marker.File))
 		return err == nil || err.Error() != marker.Error()
 	}
 	return errors.Is(held, ErrPrivacyUnknown) && !p.settings().PrivacyUnknown
@@ -124,10 +129,10 @@ func (r *Rules) SiteOfClone(v store.View, dir, remote string) (*Site, error) {
 	}
 	s := &Site{Dir: dir, recorded: remote}
 	r.sites[dir] = s
-	s.Location, s.err = registry.LocateClone(v, r.present(dir), remote)
+	s.Location, s.err = registry.LocateClone(v, r.present(v, dir), remote)
 	s.Location.Ignore = r.withFormerSpellings(s.Location.Ignore)
-	s.lifted = r.liftedAt(s.Location)
-	s.exclusion = project.Excluded(r.Settings.Exclude, s.Location)
+	s.lifted = r.liftedAt(v, s.Location)
+	s.exclusion = project.Excluded(v.Looks, r.Settings.Exclude, s.Location)
 	if s.exclusion != "" && IsHeld(s.err) {
 		s.err = nil // nothing would be kept anyway
 	}
@@ -139,6 +144,16 @@ func (r *Rules) SiteOfClone(v store.View, dir, remote string) (*Site, error) {
 		s.err = ErrPrivacyUnknown
 	}
 	return s, s.err
+}
+
+// LookAhead asks for the looks that storing will need, so that a long write is not made twice.
+func (r *Rules) LookAhead(v store.View) {
+	for _, s := range r.sites {
+		_, _ = project.Find(v.Looks, s.Location.Top)
+		if s.Location.Remote != "" || s.Location.Inferred {
+			_, _ = registry.Locate(v, s.Project.Root)
+		}
+	}
 }
 
 // RememberClones comes before a write that spans sessions, so that a deleted worktree
@@ -232,7 +247,14 @@ func (r *Rules) WithholdsExactly(s *Site, session string, said time.Time) bool {
 
 // Ignores reports whether a tool call names a path that must stay out, by the
 // rules of where it was made or of where its session began.
-func (r *Rules) Ignores(at, began *Site, files []string, input string) bool {
-	ignoredBy := func(s *Site) bool { return s.Location.With(r.Settings.Exclude).IgnoresCall(at.Dir, files, input) }
-	return ignoredBy(at) || began != at && ignoredBy(began)
+func (r *Rules) Ignores(v store.View, at, began *Site, files []string, input string) (bool, error) {
+	var err error
+	for _, s := range slices.Compact([]*Site{at, began}) {
+		ignored, siteErr := s.Location.With(r.Settings.Exclude).IgnoresCall(v.Looks, at.Dir, files, input)
+		if ignored {
+			return true, nil
+		}
+		err = cmp.Or(err, siteErr)
+	}
+	return false, err
 }

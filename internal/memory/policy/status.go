@@ -89,7 +89,10 @@ func (p *Policy) MayLeave(ctx context.Context, from store.Source) (bool, error) 
 				continue
 			}
 			status, err := r.Status(v, dir, from.SessionID)
-			if err != nil || status.State != On || from.File != "" && status.Location.IgnoresCall(dir, []string{from.File}, "") {
+			if err != nil || status.State != On {
+				return false, err
+			}
+			if ignored, err := status.Location.IgnoresCall(v.Looks, dir, []string{from.File}, ""); ignored || err != nil {
 				return false, err
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"aforesaid/internal/base/disk"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 )
@@ -25,7 +24,7 @@ func Follow(tx *store.Tx, from, to string) error {
 			continue
 		}
 		err = tx.BindKey(RootKey(moved), own.Num)
-		if own.Root == root && !disk.Exists(root) {
+		if own.Root == root && project.IsGone(tx.Looks, root) {
 			own.Root = moved
 			err = cmp.Or(err, tx.UpdateProject(own))
 		}
@@ -40,7 +39,9 @@ func projectAt(v store.View, root string) (store.Project, error) {
 	}
 	keys, err := v.KeysStarting(rootPrefix)
 	for _, key := range keys {
-		if stored := strings.TrimPrefix(key, rootPrefix); strings.EqualFold(stored, root) && disk.Same(stored, root) {
+		if same, err := project.IsSpellingOf(v.Looks, root, strings.TrimPrefix(key, rootPrefix)); err != nil {
+			return store.Project{}, err
+		} else if same {
 			return v.ProjectByKey(key)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/remote"
@@ -130,7 +131,7 @@ func Join(tx *store.Tx, p project.Location) error {
 // mergeIfSame returns the project that the location has afterwards.
 func mergeIfSame(tx *store.Tx, p project.Location, own, other store.Project) (store.Project, error) {
 	there, err := Locate(tx.View, other.Root)
-	if errors.As(err, new(*project.MarkerError)) { // it may name the project
+	if IsUnknown(err) { // it may name the project
 		return own, nil
 	}
 	ownTies, ownErr := TiesOf(tx.View, own)
@@ -171,7 +172,7 @@ func compare(a, b bool) int {
 // wasSeen reports whether the project's folder is known from more than transcripts.
 func wasSeen(v store.View, p store.Project) (bool, error) {
 	location, err := Locate(v, p.Root)
-	if errors.As(err, new(*project.MarkerError)) {
+	if IsUnknown(err) {
 		err = nil
 	}
 	return !location.Inferred && (location.Exists || location.Top != ""), err
@@ -208,7 +209,7 @@ func JoinStored(tx *store.Tx) error {
 	roots, err := tx.TakeUnjoinedRoots()
 	for _, root := range roots {
 		location, err := Locate(tx.View, root)
-		if errors.As(err, new(*project.MarkerError)) { // its next exchange joins it
+		if IsUnknown(err) || errors.Is(err, look.ErrNotYet) { // its next exchange joins it
 			continue
 		}
 		if err == nil && location.Exists {

@@ -3,36 +3,44 @@ package registry
 import (
 	"cmp"
 	"encoding/json"
-	"os"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/remote"
 )
 
 // Locate is project.Find, with a directory that has vanished keeping the project
-// and the rules that it had. A *project.MarkerError comes with a usable Location.
+// and the rules that it had.
 func Locate(v store.View, dir string) (project.Location, error) { return LocateClone(v, dir, "") }
 
 // LocateClone is Locate with the remote that a transcript recorded for dir, if any.
 // That counts only if dir has vanished, and nothing better is known of it.
 func LocateClone(v store.View, dir, recorded string) (project.Location, error) {
-	location, err := project.Find(dir)
+	location, err := project.Find(v.Looks, dir)
+	if errors.As(err, new(*look.Stall)) { // its history can still be searched
+		text, readErr := v.Location(filepath.Clean(dir))
+		_ = json.Unmarshal([]byte(text), &location) // it may never have been seen
+		return location, cmp.Or(readErr, err)
+	}
 	if location.Exists || dir == "" {
 		return location, err
 	}
-	if recorded != "" && project.IsHomeRemote(recorded) {
+	isHomes, lookErr := project.IsHomeRemote(v.Looks, recorded)
+	if isHomes {
 		recorded = ""
 	}
 	at, was, readErr := lastKnown(v, dir)
 	switch {
-	case readErr != nil:
-		return location, readErr
+	case readErr != nil || lookErr != nil:
+		return location, cmp.Or(readErr, lookErr)
 	case at != "" && !was.Inferred && (at == filepath.Clean(dir) || was.Top+was.ScopeMarker != "" || recorded == "" && !location.Inferred):
-		return asItWas(location, was, at == filepath.Clean(dir), recorded), err
+		location, lookErr = asItWas(v, location, was, at == filepath.Clean(dir), recorded)
+		return location, cmp.Or(lookErr, err)
 	case location.Top != "" && !location.Inferred, location.Remote != "":
 		return location, err
 	}
@@ -41,7 +49,9 @@ func LocateClone(v store.View, dir, recorded string) (project.Location, error) {
 		return location, err
 	}
 	if location.Top == "" {
-		location.Top = folderNamed(location.Dir, remote.Repository(location.Remote))
+		if location.Top, lookErr = folderNamed(v, location.Dir, remote.Repository(location.Remote)); lookErr != nil {
+			return location, lookErr
+		}
 		if was.Remote == location.Remote && project.Within(was.Top, location.Dir) {
 			location.Top = was.Top
 		}
@@ -60,41 +70,39 @@ func lastKnown(v store.View, dir string) (at string, was project.Location, err e
 		}
 		return dir, was, nil
 	}
-	for at := filepath.Clean(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(at); err == nil {
-			break
-		}
+	vanished, err := project.Vanished(v.Looks, dir)
+	for _, at := range vanished {
 		text, err := v.Location(at)
 		if err != nil || json.Unmarshal([]byte(text), &was) == nil {
 			return at, was, err
 		}
 	}
-	return "", project.Location{}, nil
+	return "", project.Location{}, err
 }
 
 // asItWas adds the rules that still reach a vanished directory to those that it had.
-func asItWas(now, was project.Location, sameDir bool, recorded string) project.Location {
+func asItWas(v store.View, now, was project.Location, sameDir bool, recorded string) (_ project.Location, err error) {
 	if !sameDir && was.Top == "" && was.ScopeMarker == "" {
 		was.Root = now.Root // a plain folder does not own those under it
 	}
 	if was.Top != "" {
-		was.Remote = cmp.Or(project.RemoteOf(was.Root), was.Remote, recorded)
+		var present string
+		present, err = project.RemoteOf(v.Looks, was.Root)
+		was.Remote = cmp.Or(present, was.Remote, recorded)
 	}
 	was.Dir, was.Exists = now.Dir, false
-	return was.Under(now)
+	return was.Under(now), err
 }
 
 // folderNamed returns the nearest folder with that name at or above dir, or else dir.
-func folderNamed(dir, name string) string {
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(at); err == nil {
-			break
-		}
+func folderNamed(v store.View, dir, name string) (string, error) {
+	vanished, err := project.Vanished(v.Looks, dir)
+	for _, at := range vanished {
 		if strings.EqualFold(filepath.Base(at), name) {
-			return at
+			return at, nil
 		}
 	}
-	return dir
+	return dir, err
 }
 
 // withKnownClones takes a vanished checkout for a worktree of a clone of its remote
@@ -112,7 +120,7 @@ func withKnownClones(v store.View, p project.Location) (project.Location, error)
 	var chosen project.Location
 	for i, root := range roots {
 		clone, cloneErr := Locate(v, root)
-		worktree, findErr := project.FindWorktree(p.Dir, p.Top, root)
+		worktree, findErr := project.FindWorktree(v.Looks, p.Dir, p.Top, root)
 		err = cmp.Or(err, cloneErr, findErr)
 		if !clone.Exists {
 			worktree = worktree.Like(clone)
@@ -139,8 +147,13 @@ func Remember(tx *store.Tx, dir string, location project.Location) error {
 	if err != nil || !location.Exists || location.Top == "" || location.Top == location.Dir {
 		return err
 	}
-	if top, err := project.Find(location.Top); err == nil {
+	if top, err := project.Find(tx.Looks, location.Top); err == nil {
 		return Remember(tx, location.Top, top)
 	}
 	return nil
+}
+
+// IsUnknown reports whether err says that a folder's rules cannot be read. The Location that came with it is usable.
+func IsUnknown(err error) bool {
+	return errors.As(err, new(*project.MarkerError)) || errors.As(err, new(*look.Stall))
 }

@@ -180,12 +180,12 @@ func FollowsSession(at, began project.Location) bool {
 // dir. It is zero for one with no history.
 func Of(v store.View, dir string, session store.Session) (int64, error) {
 	at, err := Locate(v, dir)
-	if err != nil && !errors.As(err, new(*project.MarkerError)) {
+	if err != nil && !IsUnknown(err) {
 		return 0, err
 	}
 	began := at
 	if session.Dir != dir {
-		if began, err = Locate(v, session.Dir); err != nil && !errors.As(err, new(*project.MarkerError)) {
+		if began, err = Locate(v, session.Dir); err != nil && !IsUnknown(err) {
 			return 0, err
 		}
 	}

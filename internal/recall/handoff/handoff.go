@@ -102,13 +102,13 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 	if ending != "" {
 		ending = "\n\n" + ending
 	}
-	limit := MaxBytes - len(ownoutput.Frame(ending))
+	branch := project.Branch(nil, dir)
 	return store.Read(ctx, db, func(v store.View) (h Handoff, err error) {
+		limit := MaxBytes - len(ownoutput.Frame(ending))
 		if h.Project, err = registry.Of(v, dir, to); h.Project == 0 || err != nil {
 			return h, err
 		}
 		now := time.Now()
-		branch := project.Branch(dir)
 		from, exchanges, err := lastSession(v, h.Project, to, branch)
 		if err != nil {
 			return h, err
