@@ -20,7 +20,7 @@ func Find(looks *look.Set, dir string) (Location, error) {
 	if !filepath.IsAbs(dir) {
 		return Location{Dir: dir, Root: dir, Strategy: RepoRoot}, nil
 	}
-	return locate(looks, dir, dir, "location", func() (Location, error) { return find(dir) })
+	return locate(looks, dir, dir, "location", func() (Location, error) { return findNow(dir) })
 }
 
 // FindWorktree describes dir, in a deleted worktree at top of the repository at root.

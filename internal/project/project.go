@@ -46,7 +46,7 @@ type Location struct {
 	topIsUserFolder bool
 }
 
-func find(dir string) (Location, error) {
+func findNow(dir string) (Location, error) {
 	p := Location{Strategy: RepoRoot}
 	p.Dir = disk.Resolve(dir)
 	info, err := os.Stat(p.Dir)
