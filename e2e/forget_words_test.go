@@ -89,5 +89,4 @@ func TestAnErasureSaysWhatRemains(t *testing.T) {
 	u.say(u.Transcript(world.Claude, "a", dir), "Discuss zqfolder and zqcommon")
 	u.say(u.Transcript(world.Claude, "b", dir), "Discuss zqcommon")
 	u.wantIn(u.run(0, "forget", "--query", "zqfolder zqcommon", "--yes"), `"zqcommon" is still in 1 memory`, "memory.db", "names of projects")
-	u.wantIn(u.run(0, "project", "purge", "zqfolder", "--yes"), "is still in", "memory.db")
 }

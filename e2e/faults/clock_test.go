@@ -50,7 +50,7 @@ func (v *victim) turnClockBack(by time.Duration) {
 	db, err := sql.Open("sqlite", v.path("memory.db"))
 	v.must(err)
 	_, err = db.Exec(fmt.Sprintf(`UPDATE pauses SET since = since + %d, until = iif(until, until + %[1]d, 0);
-		UPDATE projects SET purged_at = purged_at + %[1]d WHERE purged_at`, by.Milliseconds()))
+		UPDATE projects SET purged_at = purged_at + %[1]d WHERE purged_at; UPDATE purges SET time = time + %[1]d`, by.Milliseconds()))
 	v.must(err)
 	v.must(db.Close())
 	v.must(v.Start())

@@ -51,11 +51,11 @@ func run(ctx context.Context, process api.Process) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	closeLog, err := openLog(home)
+	log, err := openLog(home)
 	if err != nil {
 		return err
 	}
-	defer closeLog()
+	defer log.Close()
 	slog.Info("starting", "version", version.String(), "pid", os.Getpid())
 	defer func() { slog.Info("stopped", "error", err) }()
 
@@ -77,7 +77,7 @@ func run(ctx context.Context, process api.Process) (err error) {
 		return outage{err}
 	}
 	defer p.vectors.Close()
-	p.register(server, process, stop)
+	p.register(server, process, stop, func() error { return clearLog(log) })
 	launch.MarkStarted(home.String())
 	return p.serve(ctx, server)
 }
@@ -144,7 +144,7 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	return p, nil
 }
 
-func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
+func (p *parts) register(server *rpc.Server, process api.Process, stop func(), clearLog func() error) {
 	progress := api.Progress{DB: p.db, Files: p.files, Index: p.index}
 	hooks := &api.Hooks{Turns: p.turns}
 	hooks.Register(server)
@@ -156,7 +156,9 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func()) {
 	api.Projects{DB: p.db, Policy: p.policy, Writer: p.writer, Index: p.index, ReadAll: p.readAll}.Register(server)
 	api.Rules{DB: p.db, Writer: p.writer, Index: p.index}.Register(server)
 	api.Mutes{Writer: p.writer, Reader: p.reader, Index: p.index}.Register(server)
-	api.Erasures{Home: process.Home, DB: p.db, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll}.Register(server)
+	api.Erasures{
+		Home: process.Home, DB: p.db, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll, ClearLog: clearLog,
+	}.Register(server)
 	api.Archives{
 		Home: process.Home, Target: archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer},
 		Progress: progress, ReadAll: p.readAll, Finish: p.finish,

@@ -69,11 +69,11 @@ func (s *standby) run(ctx context.Context) (err error) {
 		return errors.Join(s.cause, err)
 	}
 	defer func() { err = errors.Join(err, s.server.Close()) }()
-	closeLog, err := openLog(s.Home)
+	log, err := openLog(s.Home)
 	if err != nil {
 		return err
 	}
-	defer closeLog()
+	defer log.Close()
 	slog.Error("standing by", "cause", s.cause)
 	fmt.Fprintln(os.Stderr, "aforesaid:", s.explain(s.cause))
 	launch.MarkStarted(s.Home.String())

@@ -61,16 +61,15 @@ func (w *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error
 		if e, err = plan(tx.View, target); err != nil {
 			return err
 		}
-		if p := e.Project.Project; p.Num != 0 {
-			p.PurgedAt = time.Now().UnixMilli()
-			if err := errors.Join(tx.UpdateProject(p), tx.ForgetUsesBefore(p.Num, math.MaxInt64), c.markFolderForDeletion(p)); err != nil {
-				return err
-			}
-		}
 		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 && !target.Leftovers {
 			return err
 		}
-		return c.Erase(e.nums)
+		p := e.Project.Project
+		if err := c.Erase(e.nums); err != nil || p.Num == 0 {
+			return err
+		}
+		p.PurgedAt = time.Now().UnixMilli()
+		return errors.Join(tx.ForgetUsesBefore(p.Num, math.MaxInt64), c.markFolderForDeletion(p), registry.Purge(tx, p))
 	})
 	return e, err
 }

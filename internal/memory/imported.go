@@ -20,7 +20,7 @@ func (w *sessionWriter) admitsImported(entry transcript.Entry) (bool, error) {
 		return false, nil
 	case entry.Previous != "":
 		return w.isStored(entry.Previous)
-	case w.anyTombstones || len(w.Pauses) > 0 || w.began.Project.PurgedAt != 0:
+	case w.anyTombstones || len(w.Pauses) > 0 || w.began.PurgedAt != 0:
 		return false, nil
 	}
 	known, err := w.Tx.HasPrompt(w.began.Project.Num, w.stored.Num, w.Redactor.Prompt(entry.Text).String())

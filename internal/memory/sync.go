@@ -231,7 +231,9 @@ func (c chunk) store(change Change) (err error) {
 	if c.isDocument() {
 		err = change.storeDocument(c.after.Path, c.document, c.info)
 	} else if len(c.part.entries) > 0 {
-		c.after.Session, err = change.writePart(c.part)
+		if c.after.Session, err = change.writePart(c.part); c.after.Session == 0 {
+			c.after.Skipped = 0 // a warning would name a file that is being kept out
+		}
 	}
 	if err != nil {
 		return err

@@ -76,7 +76,7 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
 // drops the sessions left empty and the first drafts of notes edited since, and has the index and the file made again.
 func (tx *Tx) FinishErasure() error {
-	return cmp.Or(tx.DropEmptySessions(), tx.script(`
+	return cmp.Or(tx.DropEmptySessions(), tx.dropFileNames(), tx.script(`
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
 			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND project = sessions.project);
 		UPDATE summaries SET text = '' WHERE filed AND exchange IN
@@ -91,7 +91,7 @@ func (tx *Tx) DropEmptySessions() error {
 	return tx.script(`
 		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;
 		DELETE FROM saves WHERE session IN ` + empty + `;
-		UPDATE files SET session = 0 WHERE session IN ` + empty + `;
+		UPDATE files SET session = 0, skipped = 0, unrecognised = 0 WHERE session IN ` + empty + `;
 		DELETE FROM sessions WHERE num IN ` + empty)
 }
 

@@ -1,5 +1,7 @@
 package store
 
+import "cmp"
+
 // File is how far a transcript has been read.
 type File struct {
 	Path    string
@@ -26,11 +28,16 @@ func (f *File) fields() []any {
 
 // File returns what is known of path, which is zero for a new file.
 func (v View) File(path string) (File, error) {
-	return first(v.conn, (*File).fields, "SELECT "+fileColumns+" FROM files WHERE path = ?", path)
+	f, err := first(v.conn, (*File).fields, "SELECT "+fileColumns+" FROM files WHERE path IN (?, ?)", path, Unnamed(path))
+	if err != nil || !IsUnnamed(f.Path) {
+		return f, err
+	}
+	return f.withName(path)
 }
 
 // Stamp is a file's size, time and identity when it was last read to its end.
 type Stamp struct {
+	// Path may be Unnamed.
 	Path              string
 	Size, ModTime     int64
 	Identity          int64
@@ -54,6 +61,15 @@ func (v View) FilesWithProblems() ([]File, error) {
 
 // PutFile records f.
 func (tx *Tx) PutFile(f File) error {
+	named, err := tx.needsName(f)
+	other := Unnamed(f.Path)
+	if !named && err == nil {
+		other = f.Path
+		f, err = f.withoutName()
+	}
+	if err := cmp.Or(err, tx.run("DELETE FROM files WHERE path = ?", other)); err != nil {
+		return err
+	}
 	return tx.run("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document, f.Readers)
 }

@@ -34,7 +34,7 @@ func (v View) TurnAt(agent, session string, at time.Time) (string, error) {
 // NamedBy returns the agent and the session whose hooks last named a transcript, if any did.
 func (v View) NamedBy(transcript string) (agent, session string, err error) {
 	s, err := first(v.conn, func(s *Session) []any { return []any{&s.Agent, &s.ID} },
-		"SELECT agent, session FROM turns WHERE path = ? AND path <> '' ORDER BY time DESC LIMIT 1", transcript)
+		"SELECT agent, session FROM turns WHERE path IN (?, ?) AND path <> '' ORDER BY time DESC LIMIT 1", transcript, Unnamed(transcript))
 	return s.Agent, s.ID, err
 }
 

@@ -25,6 +25,8 @@ type Erasures struct {
 	Scrubber *upkeep.Scrubber
 	// ReadAll stores all that waits, so that it is erased too.
 	ReadAll func(context.Context) error
+	// ClearLog follows a purge, since the log names files and folders.
+	ClearLog func() error
 }
 
 // Register adds the methods to server.
@@ -86,6 +88,9 @@ func (a Erasures) purge(ctx context.Context, p rpc.PurgeParams) (rpc.Erasure, er
 		return rpc.Erasure{}, err
 	}
 	result, err := a.erase(ctx, memory.Target{Project: p.Project}, p.Confirm, nil)
+	if result.Done {
+		err = errors.Join(err, a.ClearLog())
+	}
 	if err == nil && p.Confirm && len(result.Project.Root) >= shortestChecked {
 		result.Remains, err = a.filesHolding(ctx, []string{result.Project.Root})
 	}

@@ -47,7 +47,7 @@ func (a Projects) listProjects(ctx context.Context, _ rpc.Empty) (rpc.ProjectLis
 	result := rpc.ProjectListResult{Projects: []rpc.Project{}}
 	projects, err := store.Read(ctx, a.DB, func(v store.View) ([]store.ProjectTotals, error) { return v.Projects(0) })
 	for _, p := range projects {
-		if p.Memories > 0 { // a purged one is kept for its cut-off
+		if p.Memories > 0 { // it may only be paused
 			result.Projects = append(result.Projects, wireProject(p))
 		}
 	}

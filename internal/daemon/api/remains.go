@@ -78,7 +78,8 @@ func (a Erasures) filesHolding(ctx context.Context, texts []string) (found []rpc
 // whyKept explains text in a file that an erasure has been through.
 func whyKept(home paths.Home, path string) (reason string, known bool) {
 	for entry, reason := range map[paths.Entry]string{
-		paths.Database: "the database keeps the names of projects, folders, files and sessions, and of its own tables",
+		paths.Database: "the database keeps the names of projects, folders, files and sessions that have a memory or are paused, and of its own tables",
+		paths.Pauses:   "it is paused; resume it, and purge it again",
 		paths.Vault:    "it is in a file's header or in a file that is not read as a note; edit or delete the file",
 		paths.Logs:     "logs name files and folders; delete the log",
 		paths.Backups:  "it is a copy of an agent's settings; delete it",

@@ -165,6 +165,9 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 	var outdated []watcher.File
 	unchanged := func(file watcher.File) bool {
 		stamp, known := stamps[file.Path]
+		if !known {
+			stamp, known = stamps[store.Unnamed(file.Path)]
+		}
 		delete(stamps, file.Path)
 		if !known || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
 			return false
@@ -182,7 +185,7 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 	}
 	files = slices.DeleteFunc(files, unchanged)
 	for path, stamp := range stamps {
-		if stamp.Document { // read once, on request
+		if stamp.Document || store.IsUnnamed(path) { // read once, on request, or nothing of it is stored
 			continue
 		}
 		info, err := os.Stat(path)

@@ -57,7 +57,12 @@ func (h *Handler) spoolPrompt(ctx context.Context, event rpc.Event) error {
 	if err != nil || c.hasTranscript {
 		return err
 	}
-	event.Withheld = event.Withheld || event.Time.UnixMilli() < c.capture.Project.PurgedAt
+	if event.Time.UnixMilli() < c.capture.PurgedAt { // its paths would name the project
+		if c.SessionID == "" {
+			return nil
+		}
+		event.Withheld, event.Cwd, event.TranscriptPath = true, "", ""
+	}
 	return delivery.Store(h.Home.String(), event, h.Settings())
 }
 

@@ -22,7 +22,7 @@ func Export(ctx context.Context, db *store.DB, path string) (Counts, int64, erro
 func export(ctx context.Context, db *store.DB, put func(Record) error) error {
 	return db.View(ctx, func(v store.View) error {
 		x := exporter{View: v, projectIDs: map[int64]string{}, put: func(r Record) error { return cmp.Or(ctx.Err(), put(r)) }}
-		for _, part := range []func() error{x.tombstones, x.projects, x.locations, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.mutes, x.uses} {
+		for _, part := range []func() error{x.tombstones, x.purges, x.projects, x.locations, x.pauses, x.sessions, x.memories, x.saves, x.notes, x.mutes, x.uses} {
 			if err := part(); err != nil {
 				return err
 			}
@@ -39,6 +39,14 @@ type exporter struct {
 
 func (x exporter) tombstones() error {
 	return x.EachTombstone(func(hash, reason string) error { return x.put(&Tombstone{Hash: hash, Reason: reason}) })
+}
+
+func (x exporter) purges() error {
+	purges, err := x.Purges()
+	for _, p := range purges {
+		err = cmp.Or(err, x.put(&Purge{Hash: p.Hash, Time: p.Time}))
+	}
+	return err
 }
 
 func (x exporter) projects() error {

@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -54,6 +55,7 @@ type importer struct {
 	Result
 
 	tombstones map[string]string
+	purges     map[string]int64
 	projects   []*Project
 	projectIDs map[string]*Project
 	sessions   map[[2]string]*Session
@@ -73,7 +75,7 @@ type importer struct {
 // interrupted, running it again finishes it. What it erases must be scrubbed.
 func (t Target) Import(ctx context.Context, file io.ReadSeeker, options Options) (Result, error) {
 	im := &importer{
-		Target: t, file: file, paths: options.Paths, tombstones: map[string]string{}, projectIDs: map[string]*Project{},
+		Target: t, file: file, paths: options.Paths, tombstones: map[string]string{}, purges: map[string]int64{}, projectIDs: map[string]*Project{},
 		sessions: map[[2]string]*Session{}, dirs: map[string]bool{}, olderThanPurge: map[string]bool{}, incomplete: map[*Session]bool{},
 	}
 	err := im.run(look.Once(ctx), options)
@@ -139,7 +141,12 @@ func (im *importer) outline(record Record) error {
 		if im.tombstones[r.Hash] != store.Forgotten {
 			im.tombstones[r.Hash] = r.Reason
 		}
+	case *Purge:
+		im.purges[r.Hash] = max(im.purges[r.Hash], r.Time)
 	case *Project:
+		for _, hash := range registry.PurgeHashes(r.Keys, registry.AsWritten) {
+			r.PurgedAt = max(r.PurgedAt, im.purges[hash])
+		}
 		if im.projectIDs[r.ID] != nil {
 			return Invalid("the project %.40q comes twice", r.ID)
 		}

@@ -58,13 +58,16 @@ func (s *importStep) admits(dir, project, session string, said time.Time) (at *p
 	if at, err = s.Site(s.v, dir); err != nil {
 		return nil, false, err
 	}
-	here, err := s.findProject(project)
-	for _, p := range []store.Project{at.Project, here} {
-		if p.Num == here.Num && p.PurgedAt <= s.projectIDs[project].PurgedAt {
-			p.PurgedAt = 0 // the archive's rows outlived this purge
+	here, findErr := s.findProject(project)
+	own := s.projectIDs[project]
+	purgedAt, err := s.purgedHere(own)
+	err = cmp.Or(findErr, err)
+	named := *at
+	named.Project, named.PurgedAt = here, max(here.PurgedAt, purgedAt)
+	for _, in := range []policy.Site{*at, named} {
+		if in.Project.Num == here.Num && in.PurgedAt <= own.PurgedAt {
+			in.PurgedAt = 0 // the archive's rows outlived this purge
 		}
-		in := *at
-		in.Project = p
 		if s.Withholds(&in, session, said, time.Now()) {
 			return at, false, err
 		}

@@ -2,12 +2,12 @@ package archive
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/memory/tombstone"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -58,7 +58,26 @@ func (s *importStep) cutOffs() (map[int64]int64, error) {
 			cutOffs[here.Num] = max(cutOffs[here.Num], p.PurgedAt)
 		}
 	}
-	return cutOffs, nil
+	if len(s.purges) == 0 {
+		return cutOffs, nil
+	}
+	return cutOffs, s.v.EachProject(func(here store.Project, keys []string) error {
+		for _, hash := range registry.PurgeHashes(keys, s.paths.Origins) {
+			known, err := s.v.PurgedAt(hash)
+			if err != nil {
+				return err
+			}
+			if at := s.purges[hash]; at > max(known, here.PurgedAt) {
+				cutOffs[here.Num] = max(cutOffs[here.Num], at)
+			}
+		}
+		return nil
+	})
+}
+
+// purgedHere returns the cut-off here of one of the archive's projects, whose folder this machine may lack.
+func (s *importStep) purgedHere(p *Project) (int64, error) {
+	return s.v.PurgedAt(registry.PurgeHashes(p.Keys, func(path string) []string { return s.Spellings(s.paths.Map(path)) })...)
 }
 
 // findDeletions adds to c from the memories that it has not seen.
@@ -100,13 +119,8 @@ func (s *importStep) erase(c deletions) error {
 	if err != nil {
 		return err
 	}
-	for num, cutOff := range cutOffs {
-		p, err := s.v.Project(num)
-		p.PurgedAt = cutOff
-		if err == nil {
-			err = errors.Join(s.Tx.UpdateProject(p), s.Tx.ForgetUsesBefore(num, cutOff))
-		}
-		if err != nil {
+	for hash, cutOff := range s.purges {
+		if err := s.Tx.AddPurges(cutOff, hash); err != nil {
 			return err
 		}
 	}
@@ -121,8 +135,14 @@ func (s *importStep) erase(c deletions) error {
 		}
 	}
 	s.Erased = len(nums)
-	if err := s.Tx.AddTombstones(store.Forgotten, c.ids...); err != nil || len(nums) == 0 {
+	if err := s.Tx.AddTombstones(store.Forgotten, c.ids...); err != nil || len(nums)+len(cutOffs) == 0 {
 		return err
 	}
-	return s.Erase(nums)
+	err = s.Erase(nums)
+	for num, cutOff := range cutOffs {
+		p, readErr := s.v.Project(num)
+		p.PurgedAt = cutOff
+		err = cmp.Or(err, readErr, s.Tx.ForgetUsesBefore(num, cutOff), registry.Purge(s.Tx, p))
+	}
+	return err
 }

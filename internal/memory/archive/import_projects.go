@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -114,6 +115,9 @@ func (s *importStep) putProject(p *Project) error {
 	if at, _ := s.Site(s.v, root); at.Off() && p.PurgedAt == 0 {
 		return nil
 	}
+	if purged, err := s.isPurged(p); purged || err != nil {
+		return err
+	}
 	here, err := s.ensureProject(p.ID)
 	if err == nil && here.Root == p.Root && root != p.Root && !s.inUseHere(p.Root) { // its transcripts got here first
 		here.Root = root
@@ -123,6 +127,16 @@ func (s *importStep) putProject(p *Project) error {
 		return err
 	}
 	return s.bindKeys(p, here)
+}
+
+// isPurged reports whether p was purged here. It then gets its name back only with a memory, or a pause in force.
+func (s *importStep) isPurged(p *Project) (bool, error) {
+	if p == nil {
+		return false, nil
+	}
+	here, findErr := s.findProject(p.ID)
+	purgedAt, err := s.purgedHere(p)
+	return here.Num == 0 && purgedAt != 0, cmp.Or(findErr, err)
 }
 
 func samePause(here store.Pause, p *Pause) bool {
@@ -157,6 +171,9 @@ func (s *importStep) putPause(p *Pause) error {
 	if err != nil || slices.ContainsFunc(known, func(here store.Pause) bool { return samePause(here, p) }) {
 		return err
 	}
+	if purged, err := s.isPurged(s.projectIDs[p.Project]); purged && p.Until != 0 || err != nil {
+		return err
+	}
 	here, err := s.ensureProject(p.Project)
 	if err == nil {
 		_, err = s.Tx.AddPause(store.Pause{Project: here.Num, Session: p.Session, Since: time.UnixMilli(p.Since), Until: p.Until})
@@ -166,6 +183,9 @@ func (s *importStep) putPause(p *Pause) error {
 
 // putLocation remembers a directory under its new name and its old one, unless it is known.
 func (s *importStep) putLocation(p *Location) error {
+	if at, _ := s.Site(s.v, s.paths.Map(p.Dir)); at.IsPurged() { // a marker that cannot be read is no obstacle
+		return nil
+	}
 	for _, paths := range []Paths{s.paths, {}} {
 		location := project.Location{
 			Dir: paths.Map(p.Dir), Exists: true, Root: paths.Map(p.Root), Top: paths.Map(p.Top), Workspace: p.Workspace, Name: p.Name, Strategy: p.Strategy,

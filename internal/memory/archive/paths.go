@@ -68,6 +68,23 @@ func (p Paths) Map(path string) string {
 	return path
 }
 
+// Origins returns path, and the paths that Map would turn into it.
+func (p Paths) Origins(path string) []string {
+	origins := []string{path}
+	for _, m := range p.moves {
+		if rest, ok := strings.CutPrefix(path, m.to); ok {
+			origin := m.from + filepath.ToSlash(rest)
+			if m.windows {
+				origin = strings.ReplaceAll(origin, "/", `\`)
+			}
+			if p.Map(origin) == path {
+				origins = append(origins, origin)
+			}
+		}
+	}
+	return origins
+}
+
 // Idle returns a directory that is mapped but holds none of paths, or "".
 func (p Paths) Idle(paths []string) string {
 	for _, m := range p.moves {

@@ -29,6 +29,7 @@ type Record interface {
 
 var types = map[string]func() Record{
 	"tombstone": func() Record { return new(Tombstone) },
+	"purge":     func() Record { return new(Purge) },
 	"project":   func() Record { return new(Project) },
 	"place":     func() Record { return new(Location) },
 	"pause":     func() Record { return new(Pause) },
@@ -64,6 +65,12 @@ type trailer struct {
 type Tombstone struct {
 	Hash   string `json:"hash"`
 	Reason string `json:"reason"`
+}
+
+// Purge is the cut-off of a purged project, under the hash of one of its keys or folders. It comes before the projects.
+type Purge struct {
+	Hash string `json:"hash"`
+	Time int64  `json:"time"`
 }
 
 // Project comes before the records that name its ID.
@@ -221,6 +228,7 @@ type Given struct {
 }
 
 func (*Tombstone) recordType() string { return "tombstone" }
+func (*Purge) recordType() string     { return "purge" }
 func (*Project) recordType() string   { return "project" }
 func (*Location) recordType() string  { return "place" }
 func (*Pause) recordType() string     { return "pause" }
@@ -235,6 +243,8 @@ func (*Use) recordType() string       { return "use" }
 func (t *Tombstone) check() error {
 	return errors.Join(need("hash", t.Hash), oneOf("reason", t.Reason, "forgotten", "withheld"))
 }
+
+func (p *Purge) check() error { return need("hash", p.Hash) }
 
 func (p *Project) check() error {
 	return errors.Join(need("id", p.ID), need("workspace", p.Workspace))

@@ -83,9 +83,10 @@ type Rules struct {
 	Pauses []store.Pause
 	sites  map[string]*Site
 
-	history  store.RuleHistory
-	seenOff  func(session string) time.Time
-	offUntil map[string]time.Time
+	history   store.RuleHistory
+	anyPurges bool
+	seenOff   func(session string) time.Time
+	offUntil  map[string]time.Time
 }
 
 // Rules returns the rules in force.
@@ -93,12 +94,13 @@ func (p *Policy) Rules(v store.View) (*Rules, error) {
 	settings := p.settings()
 	pauses, err := v.Pauses(true)
 	history, historyErr := v.RuleHistory()
+	anyPurges, purgesErr := v.AnyPurges()
 	r := &Rules{
 		Redactor: p.redactor(settings.RedactPatterns), Settings: settings, Pauses: pauses, sites: map[string]*Site{},
-		history: history, seenOff: p.seenOff, offUntil: map[string]time.Time{},
+		history: history, anyPurges: anyPurges, seenOff: p.seenOff, offUntil: map[string]time.Time{},
 	}
 	r.Settings.Exclude = r.withFormerSpellings(settings.Exclude)
-	return r, errors.Join(err, historyErr)
+	return r, errors.Join(err, historyErr, purgesErr)
 }
 
 // A Site is a directory under the rules.
@@ -107,6 +109,8 @@ type Site struct {
 	Location project.Location
 	// Project is zero until something is stored for it.
 	Project store.Project
+	// PurgedAt is in Unix milliseconds. What was said there before it is not stored again.
+	PurgedAt int64
 
 	err error
 	// recorded is the remote that a transcript gave for it.
@@ -137,13 +141,25 @@ func (r *Rules) SiteOfClone(v store.View, dir, remote string) (*Site, error) {
 		s.err = nil // nothing would be kept anyway
 	}
 	var err error
-	if s.Project, err = registry.Lookup(v, s.Location); err != nil {
+	if s.Project, err = registry.Lookup(v, s.Location); err == nil {
+		s.PurgedAt, err = r.purgedAt(v, s)
+	}
+	if err != nil {
 		s.err = err
 	}
 	if r.Settings.PrivacyUnknown {
 		s.err = ErrPrivacyUnknown
 	}
 	return s, s.err
+}
+
+func (r *Rules) purgedAt(v store.View, s *Site) (int64, error) {
+	if !r.anyPurges {
+		return s.Project.PurgedAt, nil
+	}
+	keys, keysErr := registry.PurgeKeys(v, s.Dir, s.Location)
+	at, err := v.PurgedAt(registry.PurgeHashes(keys, r.Spellings)...)
+	return max(at, s.Project.PurgedAt), cmp.Or(keysErr, err)
 }
 
 // LookAhead asks for the looks that storing will need, so that a long write is not made twice.
@@ -187,9 +203,12 @@ func (r *Rules) JoinProjects(tx *store.Tx) error {
 // Off reports whether a marker or the settings keep the site out.
 func (s *Site) Off() bool { return s.Location.Disabled || s.exclusion != "" }
 
+// IsPurged reports whether the site's project was purged, and nothing has been stored there since.
+func (s *Site) IsPurged() bool { return s.Project.Num == 0 && s.PurgedAt != 0 }
+
 // Remember stores the site's rules for when its directory is gone.
 func (s *Site) Remember(tx *store.Tx) error {
-	if s.remembered {
+	if s.remembered || s.IsPurged() {
 		return nil
 	}
 	s.remembered = true
@@ -198,10 +217,16 @@ func (s *Site) Remember(tx *store.Tx) error {
 
 // EnsureProject returns the number of the site's project, which it creates if need be.
 func (s *Site) EnsureProject(tx *store.Tx) (num int64, err error) {
-	if !s.ensured {
-		s.Project, err = registry.Ensure(tx, s.Location)
-		s.ensured = err == nil
+	if s.ensured {
+		return s.Project.Num, nil
 	}
+	wasPurged := s.IsPurged()
+	s.Project, err = registry.Ensure(tx, s.Location)
+	if err == nil && wasPurged { // the cut-off goes with it through moves and merges
+		s.Project.PurgedAt = max(s.Project.PurgedAt, s.PurgedAt)
+		err = cmp.Or(tx.UpdateProject(s.Project), s.Remember(tx))
+	}
+	s.ensured = err == nil
 	return s.Project.Num, err
 }
 
@@ -225,7 +250,7 @@ func (r *Rules) Withholds(s *Site, session string, said, written time.Time) bool
 		// read before the pause ended, or the purge began.
 		return millis != 0 && said.Unix() < millis/1000
 	}
-	return s.Off() || r.wasOff(s, session, said) || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+	return s.Off() || r.wasOff(s, session, said) || before(s.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
 		if !p.Covers(s.Project.Num, session) {
 			return false
 		}
@@ -240,7 +265,7 @@ func (r *Rules) Withholds(s *Site, session string, said, written time.Time) bool
 func (r *Rules) WithholdsExactly(s *Site, session string, said time.Time) bool {
 	now := time.Now().UnixMilli() // a later cut-off shows that the clock has gone back
 	before := func(millis int64) bool { return said.UnixMilli() < millis && millis <= now }
-	return s.Off() || r.wasOff(s, session, said) || before(s.Project.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
+	return s.Off() || r.wasOff(s, session, said) || before(s.PurgedAt) || slices.ContainsFunc(r.Pauses, func(p store.Pause) bool {
 		return p.Covers(s.Project.Num, session) && !said.Before(p.Since) && (p.Until == 0 || before(p.Until))
 	})
 }

@@ -30,6 +30,8 @@ type Status struct {
 	// Location includes the global exclusions among its rules.
 	Location project.Location
 	Project  store.Project
+	// PurgedAt is that of the Site.
+	PurgedAt int64
 }
 
 // Status reports on work in dir by a session, of which it needs only what is
@@ -57,7 +59,7 @@ func (p *Policy) StatusOf(ctx context.Context, dir string) (Status, error) {
 // Status reports on one directory.
 func (r *Rules) Status(v store.View, dir, session string) (Status, error) {
 	s, err := r.Site(v, dir)
-	status := Status{State: On, Location: s.Location.With(r.Settings.Exclude), Project: s.Project}
+	status := Status{State: On, Location: s.Location.With(r.Settings.Exclude), Project: s.Project, PurgedAt: s.PurgedAt}
 	switch {
 	case IsHeld(err):
 		status.State, status.Reason, status.Hold = Held, err.Error(), err
