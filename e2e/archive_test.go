@@ -143,7 +143,11 @@ func TestAnArchiveRestoresEverythingOnce(t *testing.T) {
 	}
 	u.wantKept(furnishedWords...)
 	u.wantRecords(old.records(path))
-	if got, want := u.sessions(), old.sessions(); !reflect.DeepEqual(got, want) {
+	got, want := u.sessions(), old.sessions()
+	for i := range want {
+		want[i].Resume = nil // only the machine that has the transcript can resume
+	}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the sessions are\n%+v, want\n%+v", got, want)
 	}
 	for _, command := range [][]string{{"usage"}, {"project", "list"}} {
