@@ -4,7 +4,9 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -105,5 +107,22 @@ func TestImportsRunOneWay(t *testing.T) {
 	})
 	if err != nil || files == 0 {
 		t.Fatalf("read %d files: %v", files, err)
+	}
+}
+
+// On Windows, what package os has opened cannot be deleted or renamed by the agent that owns it.
+func TestOthersFilesAreOpenedThroughDisk(t *testing.T) {
+	t.Parallel()
+	call := regexp.MustCompile(`\bos\.(Open|ReadFile|ReadDir|DirFS)\([^"].*`)
+	for _, dir := range strings.Fields("hooks transcript watcher internal/project internal/memory internal/rules internal/recall/handoff internal/daemon/ingest") {
+		files, err := filepath.Glob(filepath.Join(testenv.Checkout(), dir, "*.go"))
+		if len(files) == 0 {
+			t.Errorf("no files in %s: %v", dir, err)
+		}
+		for _, file := range files {
+			if source, err := os.ReadFile(file); err != nil || !strings.HasSuffix(file, "_test.go") && call.Match(source) {
+				t.Errorf("%s has %s; use disk.Open and its like: %v", file, call.Find(source), err)
+			}
+		}
 	}
 }

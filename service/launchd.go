@@ -1,22 +1,23 @@
 package service
 
 import (
+	"errors"
 	"fmt"
 	"html"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	kardianos "github.com/kardianos/service"
+	"time"
 
 	"aforesaid/internal/base/disk"
 )
 
+// launchd is driven directly. The library would use "load" and "unload", which
+// guess the domain from the caller's session.
 type launchd struct{}
 
-// The job is not marked as Background, which would throttle the answers that
-// prompts wait for.
+// Prompts wait for the daemon, and launchd throttles every job that is not Interactive.
 const plistFile = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
@@ -33,6 +34,8 @@ const plistFile = `<?xml version="1.0" encoding="UTF-8"?>
 		<key>SuccessfulExit</key>
 		<false/>
 	</dict>
+	<key>ProcessType</key>
+	<string>Interactive</string>
 	<key>ThrottleInterval</key>
 	<integer>2</integer>
 	<key>ExitTimeOut</key>
@@ -41,7 +44,13 @@ const plistFile = `<?xml version="1.0" encoding="UTF-8"?>
 </plist>
 `
 
-var plistProgram = regexp.MustCompile(`<key>ProgramArguments</key>\s*<array>\s*<string>([^<]*)</string>`)
+var (
+	plistProgram = regexp.MustCompile(`<key>ProgramArguments</key>\s*<array>\s*<string>([^<]*)</string>`)
+	printedPID   = regexp.MustCompile(`(?m)^\s*pid = [1-9]`)
+)
+
+// launchd takes some seconds to let go of a job's name, and refuses it until then.
+const releaseTimeout = 10 * time.Second
 
 func (launchd) name() string { return "launchd" }
 
@@ -61,8 +70,6 @@ func (launchd) executable(text string) string {
 	return html.UnescapeString(captured(plistProgram, text))
 }
 
-// available guards every use of the library, which finds LaunchAgents through
-// the user database whatever HOME says.
 func (launchd) available(u unit) bool {
 	if !isAccountHome(u.userHome) {
 		return false
@@ -80,20 +87,17 @@ func (l launchd) loaded(u unit) bool {
 	return err == nil
 }
 
-func (launchd) running(u unit) (running bool, err error) {
-	err = callLibrary(u, "", func(s kardianos.Service) error {
-		status, err := s.Status()
-		running = status == kardianos.StatusRunning
-		return err
-	})
-	return running, err
+func (l launchd) running(u unit) (bool, error) {
+	job, err := run(queryTimeout, "launchctl", "print", l.target(u))
+	return err == nil && printedPID.MatchString(job), nil // it fails for a job that is not loaded
 }
 
+// register always writes the file, to set its mode: launchd refuses one that a group can write.
 func (l launchd) register(u unit, text string) error {
-	if disk.Exists(l.path(u)) {
-		return disk.Update(l.path(u), []byte(text), definitionMode)
+	if err := os.MkdirAll(filepath.Dir(l.path(u)), 0o755); err != nil {
+		return err
 	}
-	return callLibrary(u, text, kardianos.Service.Install)
+	return disk.WriteFile(l.path(u), []byte(text), definitionMode)
 }
 
 func (l launchd) unregister(u unit, reachable bool) error {
@@ -105,12 +109,18 @@ func (l launchd) unregister(u unit, reachable bool) error {
 	return remove(l.path(u), u.userHome)
 }
 
-func (l launchd) start(u unit) error {
-	if !l.loaded(u) {
-		return callLibrary(u, "", kardianos.Service.Start)
+func (l launchd) start(u unit) (err error) {
+	if l.loaded(u) {
+		_, err = run(changeTimeout, "launchctl", "kickstart", l.target(u))
+		return err
 	}
-	_, err := run(changeTimeout, "launchctl", "kickstart", l.target(u))
-	return err
+	if waitUntil(releaseTimeout, func() bool {
+		_, err = run(changeTimeout, "launchctl", "bootstrap", loginDomain(), l.path(u))
+		return err == nil || l.loaded(u)
+	}) {
+		return nil
+	}
+	return fmt.Errorf("%w; allow aforesaid under Login Items in System Settings, or run 'launchctl enable %s'", err, l.target(u))
 }
 
 // stop unloads the job, so the next start reads its definition again.
@@ -118,5 +128,10 @@ func (l launchd) stop(u unit) error {
 	if !l.loaded(u) {
 		return nil
 	}
-	return callLibrary(u, "", kardianos.Service.Stop)
+	// This can return, with or without an error, while the daemon is still exiting.
+	_, err := run(changeTimeout, "launchctl", "bootout", l.target(u))
+	if !waitUntil(changeTimeout, func() bool { return !l.loaded(u) }) {
+		return errors.Join(errors.New("the job is still loaded"), err)
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"html"
@@ -9,13 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/paths"
-	"aforesaid/internal/base/worker"
 )
 
 // scheduler is the Windows Task Scheduler. The library is of no use here: it
@@ -128,9 +125,7 @@ func (s scheduler) start(u unit) error { return s.schtasks(u, "/Run") }
 
 func (s scheduler) stop(u unit) error {
 	err := s.schtasks(u, "/End")
-	ctx, cancel := context.WithTimeout(context.Background(), changeTimeout)
-	defer cancel()
-	if worker.Poll(ctx, 50*time.Millisecond, func() bool { return !disk.Held(supervisorLock(u.Home)) }) != nil {
+	if !waitUntil(changeTimeout, func() bool { return !disk.Held(supervisorLock(u.Home)) }) {
 		return errors.Join(errors.New("the task is still running"), err)
 	}
 	return nil

@@ -130,6 +130,7 @@ func TestLaunchdAgent(t *testing.T) {
 		wantWords(t, words, u.Executable, "serve", "--managed", "--home", u.Home)
 		wantWords(t, []string{agent.value("Label").Text, agent.value("RunAtLoad").XMLName.Local, agent.value("KeepAlive").value("SuccessfulExit").XMLName.Local},
 			"aforesaid", "true", "false")
+		wantWords(t, []string{agent.value("ProcessType").Text}, "Interactive")
 	}
 }
 

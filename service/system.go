@@ -17,6 +17,7 @@ import (
 	kardianos "github.com/kardianos/service"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/worker"
 )
 
 const (
@@ -30,14 +31,14 @@ const (
 // arguments follow the program's path in a definition.
 func (u unit) arguments() []string { return []string{"serve", "--managed", "--home", u.Home} }
 
-// callLibrary does one of the library's actions, such as kardianos.Service.Start.
+// callLibrary does one of the library's actions, such as kardianos.Service.Install.
 // Its templates neither start at login nor quote paths, so ours only repeats
 // text, which is the complete definition.
 func callLibrary(u unit, text string, action func(kardianos.Service) error) error {
 	const verbatim = "{{range Arguments}}{{.}}{{end}}"
 	s, err := kardianos.New(nil, &kardianos.Config{
 		Name: u.name, Executable: u.Executable, Arguments: []string{text},
-		Option: kardianos.KeyValue{"UserService": true, "SystemdScript": verbatim, "LaunchdConfig": verbatim},
+		Option: kardianos.KeyValue{"UserService": true, "SystemdScript": verbatim},
 	})
 	if err != nil {
 		return err
@@ -58,6 +59,13 @@ func run(timeout time.Duration, tool string, args ...string) (string, error) {
 		err = fmt.Errorf("%s %s: %w: %s", tool, strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return string(out), err
+}
+
+// waitUntil reports whether done became true in time.
+func waitUntil(timeout time.Duration, done func() bool) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	return worker.Poll(ctx, 100*time.Millisecond, done) == nil
 }
 
 // isAccountHome reports whether the user database gives this user that folder.

@@ -2,12 +2,12 @@ package transcript
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/disk"
 )
 
 // rewindFiles undoes what a rewind has left behind. The session then goes on in a
@@ -15,10 +15,10 @@ import (
 func (p *codex) rewindFiles(c *conversation, base object) {
 	days := filepath.Dir(filepath.Dir(filepath.Dir(filepath.Dir(c.path))))
 	name := "rollout-*" + c.Session + "*.jsonl"
-	beside, _ := fs.Glob(os.DirFS(filepath.Dir(c.path)), name) // a folder that cannot be listed has none
+	beside, _ := fs.Glob(disk.DirFS(filepath.Dir(c.path)), name) // a folder that cannot be listed has none
 	files := joinAll(filepath.Dir(c.path), beside)
 	if filepath.Base(days) == "sessions" {
-		byDay, _ := fs.Glob(os.DirFS(days), "*/*/*/"+name)
+		byDay, _ := fs.Glob(disk.DirFS(days), "*/*/*/"+name)
 		files = joinAll(days, byDay)
 	}
 	from := slices.IndexFunc(files, func(file string) bool { return strings.HasSuffix(file, base.str("thread_id")+".jsonl") })

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/text/ownoutput"
 )
 
@@ -175,7 +176,7 @@ func foldersWithSlug(dir, want string) (found []string) {
 	if want == "" {
 		return nil
 	}
-	entries, _ := os.ReadDir(dir) // what cannot be listed confirms nothing
+	entries, _ := disk.ReadDir(dir) // what cannot be listed confirms nothing
 	for _, entry := range entries {
 		rest, ok := strings.CutPrefix(want+"-", slug(entry.Name())+"-")
 		if !ok {

@@ -113,7 +113,7 @@ func openSource(path string) (*source, error) {
 		return nil, err
 	}
 	if info.Mode().IsRegular() {
-		file, err := os.OpenFile(path, openFlags, 0)
+		file, err := openFile(path)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,9 @@ import (
 	"syscall"
 )
 
-const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
+func openFile(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
 
 // identity changes when another file takes this one's name. It leaves out the
 // device, whose number can change at a reboot.

@@ -3,9 +3,11 @@ package transcript
 import (
 	"os"
 	"syscall"
+
+	"aforesaid/internal/base/disk"
 )
 
-const openFlags = os.O_RDONLY
+func openFile(path string) (*os.File, error) { return disk.Open(path) }
 
 // identity changes when another file takes this one's name.
 func (s *source) identity() uint64 {

@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -34,25 +33,29 @@ type Options struct {
 	WatchBudget int
 	// WatchActiveOnly watches only active folders and charges WatchBudget for each
 	// entry in them; files untouched for a week are checked on every twelfth sweep.
-	// Always on where a watch costs a descriptor per file (macOS, BSD).
+	// Always on where a watch costs a descriptor per file (macOS, BSD). Always on for
+	// Windows too, where it watches the most recent folders however old, and charges 1 for each.
 	WatchActiveOnly bool
 	// PollActive polls active files even when they are watched. Always on for
 	// Windows, which may report no write while the writer keeps the file open.
 	PollActive bool
+
+	// costsPerFolder is set where a watch costs the same whatever its folder holds.
+	costsPerFolder bool
 }
 
-func (o Options) withDefaults() Options {
+func (o Options) withDefaults(system string) Options {
 	if o.Match == nil {
 		o.Match = func(string) bool { return true }
 	}
 	if o.Changed == nil {
 		o.Changed = func([]File) {}
 	}
-	switch runtime.GOOS {
+	switch system {
 	case "darwin", "freebsd", "openbsd", "netbsd", "dragonfly":
 		o.WatchActiveOnly = true
 	case "windows":
-		o.PollActive = true
+		o.PollActive, o.WatchActiveOnly, o.costsPerFolder = true, true, true
 	}
 	if o.WatchActiveOnly {
 		setDefault(&o.SweepInterval, 10*time.Second)
@@ -63,7 +66,7 @@ func (o Options) withDefaults() Options {
 	setDefault(&o.RescanInterval, 10*time.Minute)
 	setDefault(&o.ActiveFor, time.Hour)
 	if o.WatchBudget == 0 {
-		o.WatchBudget = defaultBudget(o.WatchActiveOnly)
+		o.WatchBudget = o.defaultBudget()
 	}
 	return o
 }
@@ -74,8 +77,11 @@ func setDefault(d *time.Duration, value time.Duration) {
 	}
 }
 
-func defaultBudget(descriptors bool) int {
-	if descriptors {
+func (o Options) defaultBudget() int {
+	if o.costsPerFolder {
+		return 128 // each has a buffer of 64 KB
+	}
+	if o.WatchActiveOnly {
 		return min(descriptorLimit()/4, 1024)
 	}
 	if text, err := os.ReadFile("/proc/sys/fs/inotify/max_user_watches"); err == nil {

@@ -100,17 +100,17 @@ func (t *tree) chooseActive() {
 	until := latestActivity()
 	var folders []*folder
 	for _, f := range t.folders {
-		if f.active > since && f.active < until {
+		if (f.active > since || t.opts.costsPerFolder) && f.active < until {
 			folders = append(folders, f)
 		}
 	}
-	slices.SortFunc(folders, func(a, b *folder) int { return cmp.Compare(b.active, a.active) })
+	slices.SortFunc(folders, func(a, b *folder) int { return cmp.Or(cmp.Compare(b.active, a.active), cmp.Compare(a.real, b.real)) })
 	if t.opts.WatchActiveOnly {
 		t.watchOnly(folders)
 	}
 	t.activeFolders = nil
 	for _, f := range folders {
-		if len(t.activeFolders) < maxActive && !t.watches.has(f.real) {
+		if len(t.activeFolders) < maxActive && f.active > since && !t.watches.has(f.real) {
 			t.activeFolders = append(t.activeFolders, f.real)
 		}
 	}
@@ -138,7 +138,11 @@ func (t *tree) watchOnly(folders []*folder) {
 	chosen := map[string]bool{}
 	left := t.opts.WatchBudget
 	for _, f := range folders {
-		if cost := 1 + f.entries; cost <= left {
+		cost := 1
+		if !t.opts.costsPerFolder {
+			cost += f.entries
+		}
+		if cost <= left {
 			chosen[f.real] = true
 			left -= cost
 		}

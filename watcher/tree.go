@@ -240,7 +240,7 @@ func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
 	f.stamp = stampOf(info)
 	f.stampReliable = time.Since(info.ModTime()).Abs() > disk.TimestampStep
 	f.touch(f.stamp.modified)
-	entries, err := os.ReadDir(f.real)
+	entries, err := disk.ReadDir(f.real)
 	f.entries = len(entries)
 	if unreadable := err != nil && !missing(err); unreadable != f.unreadable {
 		f.unreadable = unreadable

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -71,7 +72,7 @@ type request struct {
 
 // New returns a Watcher with no roots.
 func New(opts Options) *Watcher {
-	opts = opts.withDefaults()
+	opts = opts.withDefaults(runtime.GOOS)
 	return &Watcher{
 		opts:     opts,
 		wake:     worker.NewSignal(),

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -243,6 +244,7 @@ func TestTimersCoverSilentWatches(t *testing.T) {
 
 func TestActiveOnlyKeepsToItsBudget(t *testing.T) {
 	h := newHarness(t, Options{WatchActiveOnly: true, WatchBudget: 3, SweepInterval: 20 * time.Millisecond}, "root")
+	h.tree.opts.costsPerFolder = false // Windows counts in its own way, which the next test covers
 	h.append("root/old/1.jsonl")
 	h.append("root/new/2.jsonl")
 	h.age("root", "root/old", "root/old/1.jsonl", "root/new")
@@ -256,6 +258,24 @@ func TestActiveOnlyKeepsToItsBudget(t *testing.T) {
 	watchesOnly("root/new")
 	h.follows("root/old/1.jsonl")
 	watchesOnly("root/old")
+	if status := h.Status(); status.Polling {
+		t.Errorf("polling by design is no fault: %+v", status)
+	}
+}
+
+func TestWindowsWatchesABoundedNumberOfFoldersHoweverOld(t *testing.T) {
+	opts := Options{SweepInterval: 20 * time.Millisecond}.withDefaults("windows")
+	h := newHarness(t, opts, "root")
+	for i := range 2 * opts.WatchBudget {
+		h.append(fmt.Sprintf("root/%d/f.jsonl", i))
+		h.age(fmt.Sprintf("root/%d", i), fmt.Sprintf("root/%d/f.jsonl", i))
+	}
+	h.age("root")
+	h.run()
+	watched := func() []string { return h.tree.watches.source.WatchList() }
+	h.until("128 watches", func() bool { return len(watched()) == 128 })
+	h.follows("root/0/f.jsonl")
+	h.until("the changed folder has a watch", func() bool { return len(watched()) == 128 && slices.Contains(watched(), h.path("root/0")) })
 	if status := h.Status(); status.Polling {
 		t.Errorf("polling by design is no fault: %+v", status)
 	}

@@ -59,7 +59,7 @@ func readOffer(path string) offer {
 }
 
 func readDocument(path string, info fs.FileInfo) (text string, is bool, err error) {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return "", false, err
 	}

@@ -84,7 +84,8 @@ func newDB(path string) (*DB, error) {
 
 func dataSource(path string) string {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	return uri.String() + "?_pragma=busy_timeout(1000)"
+	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these two.
+	return uri.String() + "?_pragma=busy_timeout(1000)&_pragma=fullfsync(1)&_pragma=checkpoint_fullfsync(1)"
 }
 
 func (db *DB) connectAll() error {

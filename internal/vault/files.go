@@ -67,7 +67,7 @@ func (d Dir) Remove(file string) error {
 		return err
 	}
 	dir := path.Dir(file)
-	entries, _ := os.ReadDir(d.Path(dir)) // the folder may be gone
+	entries, _ := disk.ReadDir(d.Path(dir)) // the folder may be gone
 	var err error
 	for _, entry := range entries {
 		if disk.IsTemp(entry.Name()) {
@@ -80,7 +80,7 @@ func (d Dir) Remove(file string) error {
 
 // FilesOf lists what may be notes in a project's folders, of which a change of workspace leaves several.
 func (d Dir) FilesOf(projectID string) (files []string, err error) {
-	vault := os.DirFS(string(d))
+	vault := disk.DirFS(string(d))
 	dirs, err := fs.Glob(vault, "*/"+projectID)
 	for _, dir := range dirs {
 		err = errors.Join(err, fs.WalkDir(vault, dir, func(file string, entry fs.DirEntry, err error) error {

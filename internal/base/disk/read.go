@@ -97,7 +97,7 @@ func readPart(path string, size int64, offset func(length int64) int64) ([]byte,
 	if !info.Mode().IsRegular() { // a pipe would block
 		return nil, ErrNotRegular
 	}
-	file, err := os.Open(path)
+	file, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func readPart(path string, size int64, offset func(length int64) int64) ([]byte,
 
 // Checksum returns a file's SHA-256 in hexadecimal, or "" with an error.
 func Checksum(path string) (string, error) {
-	file, err := os.Open(path)
+	file, err := Open(path)
 	if err != nil {
 		return "", err
 	}

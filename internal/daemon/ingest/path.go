@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/look"
@@ -63,7 +62,7 @@ func Answers(path string) error {
 		if !disk.IsDir(path) {
 			return nil
 		}
-		dir, err := os.Open(path)
+		dir, err := disk.Open(path)
 		if err == nil {
 			err = dir.Close()
 		}
