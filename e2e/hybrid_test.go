@@ -3,12 +3,14 @@ package e2e
 import (
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -342,6 +344,63 @@ func TestAFailedDownloadIsReportedAndHarmless(t *testing.T) {
 	if _, err := os.Stat(u.Home); err == nil {
 		t.Error("a purge left the home")
 	}
+}
+
+// recorder is a server that refuses everything, and lists what it was asked.
+func recorder(t *testing.T, status int, header http.Header) (address string, asked func() string) {
+	var mu sync.Mutex
+	var requests []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		requests = append(requests, r.Method+" "+r.Host+r.URL.Path)
+		maps.Copy(w.Header(), header)
+		w.WriteHeader(status)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		return strings.Join(requests, "\n")
+	}
+}
+
+func TestARunningDaemonTakesAMirrorAndAProxyAndObeysARateLimit(t *testing.T) {
+	t.Parallel()
+	unused, askedUnused := recorder(t, http.StatusNotFound, nil)
+	mirror, askedMirror := recorder(t, http.StatusTooManyRequests, http.Header{"Ratelimit": {`"resolvers";r=0;t=600`}})
+	proxy, askedProxy := recorder(t, http.StatusForbidden, nil)
+	u := newUser(t)
+	u.Env = append(u.Env, "HF_ENDPOINT="+unused)
+	u.withLoginHistory()
+	u.must(u.Start())
+
+	u.must(u.Configure(fmt.Sprintf("model_mirror = '%s/hub/'", mirror)))
+	u.wantIn(u.run(1, "hybrid", "on"), "rate limit allows no request until")
+	u.wantIn(u.run(0, "search", "--rerank", "password"), "Not reranked", "rate limit")
+	if asked := askedMirror(); strings.Count(asked, "GET") != 1 || !strings.Contains(asked, "/hub/sentence-transformers/") {
+		t.Errorf("the mirror was asked %q", asked)
+	}
+
+	host, withPassword := strings.TrimPrefix(unused, "http://"), strings.Replace(proxy, "//", "//me:hunter2@", 1)
+	for settings, want := range map[string]string{
+		"embedder = 'local'": "GET " + host + "/sentence-transformers/",
+		"embedder = 'openai'\nembedder_model = 'm'\nembedder_url = 'https://" + host + "'": "CONNECT " + host,
+	} {
+		u.must(u.Configure(fmt.Sprintf("%s\nmodel_proxy = %q", settings, withPassword)))
+		u.awaitSemantic("the proxy refuses", func(s rpc.Semantic) bool {
+			return strings.Contains(askedProxy(), want) && strings.Contains(s.Error, "Forbidden")
+		})
+		u.wantNotIn(u.run(0, "status", "--json")+u.Logs(), "hunter2")
+	}
+	if asked := askedUnused(); asked != "" {
+		t.Errorf("these went past the settings: %q", asked)
+	}
+
+	u.must(u.Configure("model_proxy = 'me:hunter2@localhost:3128'"))
+	refused := u.run(1, "search", "password")
+	u.wantIn(refused, "model_proxy", "starts with http://")
+	u.wantNotIn(refused, "hunter2")
 }
 
 func TestRerankingReordersTheSameHitsEverywhere(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"aforesaid/internal/models"
+	"aforesaid/internal/models/download"
 )
 
 func main() {
@@ -57,7 +58,7 @@ func fetch(ctx context.Context, root string) error {
 			return err
 		}
 		var shown int64
-		if err := source.Fetch(ctx, func(done, total int64) {
+		if err := source.Fetch(ctx, download.Route{}, func(done, total int64) {
 			if quarter := done * 4 / total; quarter != shown {
 				shown = quarter
 				fmt.Printf("%s: %d of %d MB\n", name, done/1e6, total/1e6)

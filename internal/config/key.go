@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -140,6 +141,18 @@ func file(name string, field *string) key {
 			return "", errors.New(`write the path of a file, absolute or starting with "~/", in single quotes if it has backslashes`)
 		}
 		return path, nil
+	}, asText)
+}
+
+func address(name string, field *string, schemes ...string) key {
+	return newKey(name, field, "", func(value any) (string, error) {
+		text, _ := value.(string)
+		text = strings.TrimSpace(text)
+		parsed, err := url.Parse(text)
+		if value != "" && (err != nil || parsed.Hostname() == "" || !slices.Contains(schemes, parsed.Scheme)) { // the value is not quoted, since it may hold a password
+			return "", fmt.Errorf(`write an address that starts with %s://, as in "https://example.com:8080"`, strings.Join(schemes, ":// or "))
+		}
+		return text, nil
 	}, asText)
 }
 

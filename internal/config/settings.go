@@ -34,6 +34,8 @@ type Settings struct {
 	// EmbedderKeyFile is absolute, or empty.
 	EmbedderKeyFile string
 	RerankerModel   string
+	// ModelMirror and ModelProxy are addresses, or empty. They may hold a password.
+	ModelMirror, ModelProxy string
 	// Exclude holds absolute folders and globs, with forward slashes.
 	Exclude []string
 	// RedactPatterns are valid regular expressions.
@@ -61,6 +63,8 @@ func (s *Settings) keys() []key {
 		text("embedder_model", &s.EmbedderModel, 2000),
 		file("embedder_key_file", &s.EmbedderKeyFile),
 		text("reranker_model", &s.RerankerModel, 2000),
+		address("model_mirror", &s.ModelMirror, "http", "https"),
+		address("model_proxy", &s.ModelProxy, "http", "https", "socks5"),
 		privacy(list("exclude", &s.Exclude, `["~/clients/acme"]`, exclusion, asPathList)),
 		privacy(list("redact_patterns", &s.RedactPatterns, `['ACME-\d+']`, expression, asExpressionList)),
 	}

@@ -106,7 +106,7 @@ func (s Source) Present() bool { return s.repo.Present(s.Dir) }
 
 // Fetch downloads what is missing or damaged, and resumes an earlier try. It
 // leaves a folder that the user named alone. progress may be nil.
-func (s Source) Fetch(ctx context.Context, progress func(done, total int64)) error {
+func (s Source) Fetch(ctx context.Context, route download.Route, progress func(done, total int64)) error {
 	if s.named() {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (s Source) Fetch(ctx context.Context, progress func(done, total int64)) err
 			return err
 		}
 	}
-	return s.repo.Fetch(ctx, s.Dir, progress)
+	return s.repo.Fetch(ctx, s.Dir, route, progress)
 }
 
 func (s Source) named() bool { return s.repo.Name == "" }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"aforesaid/internal/models/bert"
+	"aforesaid/internal/models/download"
 	"aforesaid/internal/testenv/tinybert"
 )
 
@@ -60,7 +61,7 @@ func TestOpeningSaysWhatIsWrong(t *testing.T) {
 		"holds a reranker": folder(t, tinybert.NewReranker(1)),
 		"pools neither":    folder(t, tinybert.New(1), "1_Pooling/config.json", `{"pooling_mode_mean_tokens": false}`),
 	} {
-		must(t, source.Fetch(t.Context(), nil))
+		must(t, source.Fetch(t.Context(), download.Route{}, nil))
 		if _, err := Open(t.Context(), source); err == nil || errors.Is(err, ErrNotFetched) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)
 		}

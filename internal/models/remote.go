@@ -68,6 +68,14 @@ func NewRemote(address, model, key string) (*Remote, error) {
 	return r, nil
 }
 
+// UseProxy must come before the first request. It is ignored for an http
+// endpoint, which is likely to be near, and whose text the proxy could read.
+func (r *Remote) UseProxy(address string) {
+	if r.endpoint.Scheme == "https" {
+		r.client.Transport = download.Route{Proxy: address}.Transport()
+	}
+}
+
 // prefixesFor knows the families that need a prefix, which servers do not add.
 func prefixesFor(model string) usage {
 	words := strings.FieldsFunc(strings.ToLower(model), func(r rune) bool { return strings.ContainsRune("/-_:.", r) })
@@ -76,6 +84,8 @@ func prefixesFor(model string) usage {
 		return usage{queryPrefix: "query: ", passagePrefix: "passage: "}
 	case slices.Contains(words, "nomic") && slices.Contains(words, "text"):
 		return usage{queryPrefix: "search_query: ", passagePrefix: "search_document: "}
+	case slices.Contains(words, "embeddinggemma"):
+		return usage{queryPrefix: "task: search result | query: ", passagePrefix: "title: none | text: "}
 	}
 	return usage{}
 }

@@ -130,6 +130,7 @@ func TestPassagesGoInBatchesAndComeBackInOrder(t *testing.T) {
 func TestPrefixes(t *testing.T) {
 	for model, want := range map[string]string{
 		"intfloat/e5-small-v2": "[[query: q] [passage: p]]", "nomic-embed-text:latest": "[[search_query: q] [search_document: p]]", "model-3e5f": "[[q] [p]]",
+		"google/embeddinggemma-300m": "[[task: search result | query: q] [title: none | text: p]]",
 	} {
 		e := newEndpoint(t, model, lengths)
 		get(e.Query(t.Context(), "q"))(t)

@@ -24,12 +24,8 @@ import (
 
 // The rules for retries are those of OpenAI's own clients.
 const (
-	retries = 2
-	// A call fails instead of waiting longer than this.
-	longestWait = time.Minute
-	// A server that asks for a longer wait is tried again after this.
-	longestRetryAfter = time.Hour
-	largestAnswer     = 32 << 20
+	retries       = 2
+	largestAnswer = 32 << 20
 )
 
 // StatusError is a server's refusal.
@@ -77,7 +73,7 @@ func (r *Remote) request(ctx context.Context, inputs []string) ([][]float32, err
 		// What a server asked of one call holds for all of them.
 		wait = max(wait, time.Until(time.Unix(0, r.retryAt.Load())))
 		if wait > 0 {
-			if deadline, ok := ctx.Deadline(); wait > longestWait || ok && time.Until(deadline) < wait {
+			if deadline, ok := ctx.Deadline(); wait > download.LongestWait || ok && time.Until(deadline) < wait {
 				return nil, cmp.Or(err, fmt.Errorf("%s asked for no requests in the next %v", r.endpoint.Host, wait.Round(time.Second)))
 			}
 			if err := worker.Sleep(ctx, wait); err != nil {
@@ -101,7 +97,7 @@ func (r *Remote) request(ctx context.Context, inputs []string) ([][]float32, err
 			advice := response.Header.Get("X-Should-Retry")
 			err = refused
 			again = advice == "true" || advice != "false" && download.Transient(refused.Status) && !refused.tooLarge()
-			if asked, ok := retryAfter(response.Header); ok && again {
+			if asked, ok := download.RetryAfter(response.Header); ok && again {
 				wait = 0
 				r.retryAt.Store(time.Now().Add(asked).UnixNano())
 			}
@@ -134,23 +130,6 @@ func (r *Remote) post(ctx context.Context, body []byte) (*http.Response, []byte,
 		return nil, nil, fmt.Errorf("cannot reach %s: %w; check that the server runs, and embedder_url", r.endpoint.Host, download.Cause(err))
 	}
 	return response, answer, nil
-}
-
-func retryAfter(header http.Header) (time.Duration, bool) {
-	seconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
-	seconds /= 1000
-	if err != nil {
-		seconds, err = strconv.ParseFloat(header.Get("Retry-After"), 64)
-	}
-	if err != nil {
-		var date time.Time
-		date, err = http.ParseTime(header.Get("Retry-After"))
-		seconds = time.Until(date).Seconds()
-	}
-	if err != nil || !(seconds >= 0) {
-		return 0, false
-	}
-	return time.Duration(min(seconds, longestRetryAfter.Seconds()) * float64(time.Second)), true
 }
 
 // errorMessage takes only the message, since the rest may repeat the input.

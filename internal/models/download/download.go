@@ -26,6 +26,7 @@ type server struct {
 	// backoff is the wait after a number of tries in a row that got no further.
 	backoff        func(failures int) time.Duration
 	silenceTimeout time.Duration
+	transport      http.RoundTripper
 }
 
 // permanentError is an error that another try would repeat.
@@ -37,6 +38,9 @@ func (s server) download(ctx context.Context, address, path string, file File, p
 	restarted := false
 	failures := 0
 	for {
+		if err := s.awaitLeave(ctx); err != nil {
+			return err
+		}
 		size, err := s.extend(ctx, address, partial, file.Size, progress)
 		if err == nil {
 			if err = file.verify(partial); err == nil {
@@ -46,7 +50,7 @@ func (s server) download(ctx context.Context, address, path string, file File, p
 				return err
 			}
 			if restarted {
-				return fmt.Errorf("what the server sends is not the model: %w; check HF_ENDPOINT and any proxy", ErrDamaged)
+				return fmt.Errorf("what the server sends is not the model: %w; check model_mirror and any proxy", ErrDamaged)
 			}
 			restarted = true
 			furthest = 0
@@ -61,7 +65,7 @@ func (s server) download(ctx context.Context, address, path string, file File, p
 			return err
 		}
 		if failures == attempts || errors.As(err, &permanentError{}) {
-			return fmt.Errorf("%w; check the connection, or set HF_ENDPOINT, HTTPS_PROXY or SSL_CERT_FILE", err)
+			return fmt.Errorf("%w; check the connection, or set model_mirror or model_proxy in config.toml", err)
 		}
 		if err := worker.Sleep(ctx, s.backoff(failures)); err != nil {
 			return err
@@ -103,8 +107,9 @@ func (s server) extend(ctx context.Context, address, partial string, size int64,
 	default:
 		err := fmt.Errorf("%s answered %d %s", response.Request.URL.Host, status, http.StatusText(status))
 		if !Transient(status) {
-			err = permanentError{err}
+			return have, permanentError{err}
 		}
+		s.noteRefusal(response.Header)
 		return have, err
 	}
 	buffer := make([]byte, 256<<10)
@@ -138,7 +143,7 @@ func (s server) get(ctx context.Context, address string, from int64) (*http.Resp
 	}
 	// Downloads are rare, and an open connection would wake an idle daemon.
 	request.Close = true
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: s.transport}).Do(request)
 	if err == nil {
 		return response, nil
 	}

@@ -11,7 +11,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"aforesaid/internal/base/disk"
@@ -72,12 +71,10 @@ func (f File) verify(path string) error {
 	return err
 }
 
-// Fetch downloads the files that are missing or damaged in dir, from HF_ENDPOINT
-// if that is set. It resumes where an earlier call stopped, and waits its turn
-// if another is running. progress may be nil.
-func (r Repo) Fetch(ctx context.Context, dir string, progress Progress) error {
-	endpoint := cmp.Or(strings.TrimSpace(os.Getenv("HF_ENDPOINT")), "https://huggingface.co")
-	return r.fetch(ctx, dir, progress, server{strings.TrimRight(endpoint, "/"), Backoff, time.Minute})
+// Fetch downloads the files that are missing or damaged in dir. It resumes where an
+// earlier call stopped, and waits its turn if another is running. progress may be nil.
+func (r Repo) Fetch(ctx context.Context, dir string, route Route, progress Progress) error {
+	return r.fetch(ctx, dir, progress, server{route.endpoint(), Backoff, time.Minute, route.Transport()})
 }
 
 func (r Repo) fetch(ctx context.Context, dir string, progress Progress, from server) error {

@@ -43,8 +43,8 @@ func newFakeServer(t *testing.T, handlers ...http.HandlerFunc) *fakeServer {
 		m.mutex.Unlock()
 		handler(w, r)
 	}))
-	t.Cleanup(local.Close)
-	m.server = server{local.URL, func(int) time.Duration { return time.Millisecond }, time.Minute}
+	t.Cleanup(func() { local.Close(); notBefore.Delete(local.URL) })
+	m.server = server{local.URL, func(int) time.Duration { return time.Millisecond }, time.Minute, nil}
 	return m
 }
 
@@ -140,7 +140,7 @@ func TestAnInterruptedFetchResumesAndIsPrivate(t *testing.T) {
 	t.Setenv("HF_ENDPOINT", m.endpoint+"/")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := repo.Fetch(ctx, dir, func(done, _ int64) {
+	err := repo.Fetch(ctx, dir, Route{}, func(done, _ int64) {
 		if done == 3000 {
 			cancel()
 		}
@@ -148,7 +148,7 @@ func TestAnInterruptedFetchResumesAndIsPrivate(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || repo.Present(dir) {
 		t.Fatalf("got %v", err)
 	}
-	if err := repo.Fetch(t.Context(), dir, nil); err != nil || !slices.Equal(m.asked(), []string{"", "3000-"}) {
+	if err := repo.Fetch(t.Context(), dir, Route{}, nil); err != nil || !slices.Equal(m.asked(), []string{"", "3000-"}) {
 		t.Fatalf("got %v after asking for %q", err, m.asked())
 	}
 	for _, path := range []string{dir, filepath.Join(dir, "weights")} {
@@ -195,7 +195,7 @@ func TestABadEndpointIsExplainedWithoutItsPassword(t *testing.T) {
 		"me:hunter2": "HF_ENDPOINT is not an http",
 		strings.Replace(untrusted.URL, "//", "//me:hunter2@", 1): "certificate",
 	} {
-		err := repo.fetch(t.Context(), t.TempDir(), nil, server{endpoint, noRetry, time.Minute})
+		err := repo.fetch(t.Context(), t.TempDir(), nil, server{endpoint, noRetry, time.Minute, nil})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v", err)
 		}

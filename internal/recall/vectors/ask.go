@@ -88,10 +88,10 @@ func (s *Service) Ask(ctx context.Context, r Request) (*Question, Mode) {
 		return nil, ""
 	}
 	current, previous := s.workers()
-	if current == nil || current.choice != wanted {
+	if current == nil || !current.choice.sameEmbedder(wanted) {
 		s.Refresh()
 		current, previous = s.workers()
-		if current == nil || current.choice != wanted {
+		if current == nil || !current.choice.sameEmbedder(wanted) {
 			return nil, Other
 		}
 	}

@@ -12,19 +12,32 @@ import (
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/config"
 	"aforesaid/internal/models"
+	"aforesaid/internal/models/download"
 )
 
 // promptTokens bounds a local model's time on a prompt that is all symbols.
 const promptTokens = 64
 
-// choice is the settings that name an embedder.
-type choice struct{ kind, address, model, keyFile string }
+// choice is the settings that name an embedder, and say how to reach it.
+type choice struct {
+	kind, address, model, keyFile string
+	route                         download.Route
+}
 
 func choiceOf(s config.Settings) choice {
 	if s.Embedder != "openai" {
-		return choice{kind: s.Embedder, model: s.EmbedderModel}
+		return choice{kind: s.Embedder, model: s.EmbedderModel, route: routeOf(s)}
 	}
-	return choice{s.Embedder, s.EmbedderURL, s.EmbedderModel, s.EmbedderKeyFile}
+	return choice{s.Embedder, s.EmbedderURL, s.EmbedderModel, s.EmbedderKeyFile, routeOf(s)}
+}
+
+func routeOf(s config.Settings) download.Route {
+	return download.Route{Mirror: s.ModelMirror, Proxy: s.ModelProxy}
+}
+
+func (c choice) sameEmbedder(other choice) bool {
+	other.route = c.route
+	return c == other
 }
 
 func (c choice) remote() bool { return c.kind == "openai" }
@@ -63,10 +76,10 @@ func (c choice) key() (string, error) {
 // downloadProgress is how far a fetch has come. Its total is zero while there is none.
 type downloadProgress struct{ done, total atomic.Int64 }
 
-func (d *downloadProgress) fetch(ctx context.Context, source models.Source) error {
+func (d *downloadProgress) fetch(ctx context.Context, source models.Source, route download.Route) error {
 	d.total.Store(source.Size())
 	defer d.total.Store(0)
-	if err := source.Fetch(ctx, func(done, _ int64) { d.done.Store(done) }); err != nil {
+	if err := source.Fetch(ctx, route, func(done, _ int64) { d.done.Store(done) }); err != nil {
 		return fmt.Errorf("cannot download %s: %w", source.Name, err)
 	}
 	return nil
@@ -87,7 +100,11 @@ func (c choice) open(ctx context.Context, root string, progress *downloadProgres
 			return model{}, err
 		}
 		remote, err := models.NewRemote(c.address, c.model, key)
-		return model{remote, remote, key}, err
+		if err != nil {
+			return model{}, err
+		}
+		remote.UseProxy(c.route.Proxy)
+		return model{remote, remote, key}, nil
 	}
 	source, err := models.FindEmbedder(root, c.model)
 	if err != nil {
@@ -95,7 +112,7 @@ func (c choice) open(ctx context.Context, root string, progress *downloadProgres
 	}
 	local, err := models.Open(ctx, source)
 	if errors.Is(err, models.ErrNotFetched) {
-		if err = progress.fetch(ctx, source); err == nil {
+		if err = progress.fetch(ctx, source, c.route); err == nil {
 			local, err = models.Open(ctx, source)
 		}
 	}

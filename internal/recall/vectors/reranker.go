@@ -116,7 +116,7 @@ func (s *Service) fetchReranker(source models.Source) *fetch {
 	s.reranker.latest.Store(f)
 	s.spawn(func() {
 		defer close(f.done)
-		f.err = f.fetch(s.ctx, source)
+		f.err = f.fetch(s.ctx, source, routeOf(s.settings()))
 	})
 	return f
 }
