@@ -123,7 +123,7 @@ func newPowerShellUser(t *testing.T, name, folder string) powerShellUser {
 		t.Skip("needs PowerShell 7 on PATH; .ci/platforms fetches it")
 	}
 	u := powerShellUser{t: t, world: world.For(t), agent: agent.Find(name)}
-	u.world.Env = append(u.world.Env, "PATH="+os.Getenv("PATH"), "PATHEXT=.EXE", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
+	u.world.Env = append(u.world.Env, "PATH="+os.Getenv("PATH"), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
 	u.opts, u.file = windowsSandbox(t, name)
 	t.Setenv("PATH", filepath.Dir(pwsh))
 	u.opts.Home = paths.Home(filepath.Join(u.world.UserHome, folder))

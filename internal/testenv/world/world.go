@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -47,6 +48,9 @@ func New(bin Binaries, dir string) (*World, error) {
 		"PATH=" + filepath.Dir(bin.CLI),
 		"TZ=UTC",
 		"GORACE=atexit_sleep_ms=0 log_path='" + filepath.Join(dir, "race") + "'",
+	}
+	if runtime.GOOS == "windows" {
+		w.Env = append(w.Env, "LOCALAPPDATA="+filepath.Join(dir, "AppData", "Local"), "TEMP="+os.TempDir(), "PATHEXT="+os.Getenv("PATHEXT"))
 	}
 	return w, nil
 }
