@@ -4,6 +4,11 @@ import "strings"
 
 // findSQLPassword finds the string in IDENTIFIED BY 'X' and WITH PASSWORD 'X'.
 func findSQLPassword(s string, at int) span {
+	if rest, ok := strings.CutPrefix(s[at:], "IDENTIFIED BY "); ok { // Oracle needs no quotes
+		if word := rest[:skip(rest, 0, maxName, isWord)]; count(word, isDigit) > 0 {
+			return argument(s, len(s)-len(rest))
+		}
+	}
 	// A few keywords may come between, as in IDENTIFIED WITH a_plugin BY.
 	open := skip(s, at, maxName, func(c byte) bool { return isWord(c) || c == ' ' })
 	if !isQuote(byteAt(s, skip(s, open, 1, func(c byte) bool { return c == '\\' }))) || byteAt(s, open) == '`' {

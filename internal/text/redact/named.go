@@ -322,10 +322,11 @@ func secrecyOf(name string) secrecy {
 		return notSecret
 	case ends("mnemonic", "seedphrase", "recoveryphrase", "secretphrase"):
 		return phraseName
-	case ends("password", "passwd", "passphrase", "passcode", "pwd", "dbpass", "requirepass", "storepass", "keypass"), strings.HasSuffix(name, "_PASS"):
+	case ends("password", "passwd", "passphrase", "passcode", "pwd", "dbpass", "requirepass", "storepass", "keypass", "passwort"),
+		strings.HasSuffix(name, "_PASS"), hasSuffixFold(name, "_pw"):
 		return passwordName
 	case ends("secret", "token", "pass", "apikey", "secretkey", "accesskey", "privatekey", "accountkey", "authkey", "appkey",
-		"masterkey", "signingkey", "encryptionkey", "licensekey", "subscriptionkey", "servicekey", "adminkey", "secretkeybase"):
+		"masterkey", "signingkey", "encryptionkey", "licensekey", "subscriptionkey", "servicekey", "adminkey", "secretkeybase", "psk"):
 		return tokenName
 	case ends("id", "ids", "file", "path", "dir", "url", "uri", "name", "hash", "sha", "type", "arn", "ref", "address", "tokens"):
 		return notSecret

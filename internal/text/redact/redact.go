@@ -44,12 +44,17 @@ var contextRules = []rule{
 	{"password ", findSQLPassword},
 	{"@tcp(", findDSNPassword},
 	{"@unix(", findDSNPassword},
+	{"7Q~", findEntraSecret},
+	{"8Q~", findEntraSecret},
 	{"sig=", findSignature},
 	{"signature=", findSignature},
 }
 
 // nameKeywords are in the names that secrets go by.
-var nameKeywords = []string{"pass", "pwd", "secret", "token", "key", "credential", "auth", "mnemonic", "phrase"}
+var nameKeywords = []string{"pass", "pwd", "secret", "token", "key", "credential", "auth", "mnemonic", "phrase", "psk", "_pw"}
+
+// nearbyKeywords are in the words that a password may follow at a distance.
+var nearbyKeywords = []string{"pass", "credential", "auth", "login", "connect", "securestring"}
 
 // prefilter maps a hash of three bytes to the rules whose keyword may start with them.
 type prefilter struct {
@@ -83,6 +88,9 @@ var loadPrefilter = sync.OnceValue(func() *prefilter {
 	}
 	for _, keyword := range nameKeywords {
 		add(rule{keyword, findNamed})
+	}
+	for _, keyword := range nearbyKeywords {
+		add(rule{keyword, findNearby})
 	}
 	return p
 })
@@ -122,12 +130,13 @@ func scan(s string) (spans []span) {
 	p := loadPrefilter()
 	done := 0
 	for at, rules := p.next(s, 0); rules != nil; at, rules = p.next(s, max(at+1, done)) {
+		tried := false // as a table's cell
 		for _, r := range rules {
 			if !hasPrefixFold(s[at:], r.keyword) {
 				continue
 			}
-			if slices.Contains(nameKeywords, r.keyword) {
-				inTables = append(inTables, tables.find(s, at)...)
+			if !tried && slices.Contains(nameKeywords, r.keyword) {
+				inTables, tried = append(inTables, tables.find(s, at)...), true
 			}
 			found := r.find(s, at)
 			found.start = max(found.start, done)

@@ -62,6 +62,12 @@ var caught = []struct {
 	{"apple river stone cloud " + "maple tiger ocean piano lemon eagle candle frost", []string{`MNEMONIC="§"`, "seed_phrase: §\n", "Mnemonic: §"}},
 	{"/Jalr7UtnF" + "EMI/K7MDEN+" + "bPxRf1CYz9Qm2Lk4Vd8", []string{"\ufeffAccess key ID,Secret access key\nan-id,§\n"}},
 	{keyBody(3, "\n    "), []string{"tls:\n  secret: |\n    §\n  port: 1"}},
+	{"Tr4in-" + "St0p!x", []string{
+		`new NetworkCredential("jo", "§")`, `r.SetBasicAuth("jo", "§")`, `connect("db", "jo", "§");`, `get(url, auth=("jo", "§"))`, `fill('#password', '§')`,
+		"requirepass §", "db_password      §", "a password was made for jo: §", `<p name="password">§</p>`, `psk="§"`, "DB_PW=§", "密码：§", "пароль: §",
+	}},
+	{"Tr4in_" + "St0p", []string{"ALTER USER jo IDENTIFIED BY §;"}},
+	{"k2V8" + "Q~" + sampleMixed[:34], []string{"use § there"}},
 	{"p@ss/w0" + "rd#1", []string{"DB_PASSWORD=§\n", `password = "§"`}},
 	{"Summer.Ra" + "in(9", []string{"DB_PASSWORD=§\n"}},
 	{"hunt" + "er2", []string{"the password is §", "password: §", "my password is \"§\"", "export PGPASSWORD=§; psql"}},
@@ -116,6 +122,7 @@ var untouched = []string{
 	"| token | count |\n|---|---|\n| identifier | 12 |", "a row identified by 'name'", "set API_KEY before running", "you must set DB_PASSWORD first.", `token || "unknown"`,
 	`echo "$TOKEN" | docker login --password-stdin`, "echo hello | wc", "ls -a build", "git checkout -b feature", "gh pr create --body text", `"%s:%s@tcp(%s)/db"`,
 	"the mnemonic is short", "mnemonic: add", "${DB_PASSWORD:-}", "${TOKEN:-$OTHER}", "say “hello”：world\u00a0!",
+	`login("jo", "oauth2Client")`, "the password check is in TestLogin2", `connect("db-2024-replica1")`, `Pwd: "C:/Users/jo"`, "пароль не нужен",
 	"修复了连接池的retryLimit问题 🎉", "password: 必须至少八个字符",
 }
 
@@ -162,7 +169,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 var repetitive = []string{
 	"token=", "key", `password="`, "password ", "sk-", "eyJ-", "eyJa.", "://a:", " -u a:", " -p", "cookie:a=", "Bearer ", "basic A", "SK1",
 	beginKey, endKey, "A" + endKey, "AKIA", "?sig=", "TOKEN=a1b2c3d4;a=", "authorization:",
-	"key,token\n", "|token", "echo ", " -a", "password ", "@tcp(", "“", `\e[`,
+	"key,token\n", "|token", "echo ", " -a", "password ", "@tcp(", "login(", "8Q~", "“", `\e[`,
 }
 
 func BenchmarkRepetitive(b *testing.B) {

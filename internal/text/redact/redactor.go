@@ -16,7 +16,7 @@ import (
 )
 
 // Version rises when the built-in rules catch more. What is stored is then redacted again.
-const Version = 1
+const Version = 2
 
 // ObservationLimit is the most bytes kept of one tool call's output.
 const ObservationLimit = 2048

@@ -43,7 +43,7 @@ func secrets(s string) []span {
 	return spans
 }
 
-// asSeen respells look-alikes in ASCII, and leaves out what does not show.
+// asSeen respells look-alikes and other scripts' words for a password in ASCII, and leaves out what does not show.
 func asSeen(s string) string {
 	var out strings.Builder
 	copied := 0
@@ -76,6 +76,11 @@ func respell(s string) (as string, size int) {
 			}
 		}
 		return "", 0
+	}
+	for _, word := range [...]string{"密码", "密碼", "パスワード", "비밀번호", "пароль", "Пароль"} {
+		if s[0] == word[0] && strings.HasPrefix(s, word) && anyOf(s[len(word):], strings.HasPrefix, ":", "：", "=") {
+			return "pwd", len(word)
+		}
 	}
 	r, size := utf8.DecodeRuneInString(s)
 	switch {

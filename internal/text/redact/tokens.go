@@ -65,6 +65,11 @@ var tokenShapes = []tokenShape{
 	{"EasyPost, Facebook, Infracost, Prefect, ReadMe", "EZAK EZTK EAAM EAAC ico- pnu_ rdme_", isAlnum, 32, ambiguous, sampleMixed},
 	{"Fly.io", "fo1_ fm1a_ fm1r_ fm2_", isTokenChar, 36, ambiguous, sampleMixed},
 	{"Frame.io, Heroku, OpenShift, Scalingo, Sourcegraph", "fio-u- HRKU- sha256~ tk-us- sgp_ s-s4t2ud- s-s4t2af-", isBase64URL, 36, 0, sampleMixed},
+	{"1Password secret key", "A3-", func(c byte) bool { return isUpperNum(c) || c == '-' }, 36, 0, "Q7RK2V-W5LZ4TN3BCQ-" + "7RK2V-W5LZ4-TN3BC"},
+	{"Cloudflare origin", "v1.0-", func(c byte) bool { return isHex(c) || c == '-' }, 64, 0, sampleHex + "-" + sampleHex},
+	{"Harness", "pat. sat.", isDotted, 64, ambiguous, sampleMixed + "." + sampleMixed},
+	{"GitLab session", "_gitlab_session=", isAlnum, 32, public, sampleHex},
+	{"JWT in base64", "ZXlKaGJHY2lPaU ZXlKMGVYQWlPaU", isTokenChar, 32, 0, sampleMixed},
 	{"SettleMint", "sm_aat_ sm_pat_ sm_sat_", isAlnum, 16, 0, sampleMixed},
 	{"Terraform", ".atlasv1.", isTokenChar, 36, public, sampleMixed},
 	{"Teams webhook", ".webhook.office.com/webhookb2/", func(c byte) bool { return isURLPath(c) || c == '@' }, 36, public, sampleMixed},
@@ -90,6 +95,16 @@ func (t tokenShape) find(s string, at int, prefix string) span {
 		return span{start, end}
 	}
 	return span{at, end}
+}
+
+// findEntraSecret finds a client secret of Microsoft Entra, whose mark follows its first three characters.
+func findEntraSecret(s string, at int) span {
+	inSecret := func(c byte) bool { return isDotted(c) || c == '~' }
+	start, end := skipBack(s, at, 4, inSecret), skip(s, at, 40, inSecret)
+	if at-start != 3 || end-start < 37 || !isRandom(s[start:end]) {
+		return span{}
+	}
+	return span{start, trimFullStops(s, end)}
 }
 
 // isExampleBody recognises the bodies that documentation puts after a prefix.

@@ -74,12 +74,46 @@ func TestTheDocumentedCountsAreMeasured(t *testing.T) {
 	for _, text := range untouched {
 		ordinary = append(ordinary, redactor.Text(text).String() != text)
 	}
+	var unseen, lookAlikes []bool
+	for _, text := range casesIn(t, "secrets.txt") {
+		before, rest, _ := strings.Cut(text, "«")
+		secret, after, _ := strings.Cut(rest, "»")
+		unseen = append(unseen, !keepsPartOf(redactor.Text(before+secret+after).String(), secret, before+after))
+	}
+	for _, text := range casesIn(t, "look-alikes.txt") {
+		lookAlikes = append(lookAlikes, redactor.Text(text).String() != text)
+	}
 	doc, err := os.ReadFile("../../../docs/measurements.md")
-	for cases, results := range map[string][]bool{"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary} {
+	for cases, results := range map[string][]bool{
+		"headers and prose": secrets, "each known prefix": keys, "ordinary code": ordinary, "secrets, today": unseen, "look-alikes, today": lookAlikes,
+	} {
 		tried := len(results)
 		measured := fmt.Sprintf("%s | %d | %d |", cases, tried, len(slices.DeleteFunc(results, func(changed bool) bool { return !changed })))
 		if t.Log(measured); !strings.Contains(string(doc), measured) {
 			t.Errorf("docs/measurements.md should say %q (%v)", measured, err)
 		}
 	}
+}
+
+// casesIn reads one case a line. Two signs stand for a line break and for the start of an escape sequence.
+func casesIn(t *testing.T, name string) (cases []string) {
+	t.Helper()
+	content, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(content)) {
+		cases = append(cases, strings.NewReplacer("⏎", "\n", "␛", "\x1b").Replace(strings.TrimRight(line, "\r\n")))
+	}
+	return cases
+}
+
+// keepsPartOf reports whether text has six bytes of secret in a row that its surroundings lack.
+func keepsPartOf(text, secret, surroundings string) bool {
+	for i := range len(secret) - 5 {
+		if part := secret[i : i+6]; strings.Contains(text, part) && !strings.Contains(surroundings, part) {
+			return true
+		}
+	}
+	return false
 }

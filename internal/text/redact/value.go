@@ -162,7 +162,7 @@ func isPlaceholder(text string) bool {
 
 // isLocation recognises paths and URLs.
 func isLocation(text string) bool {
-	if strings.Contains(text, "://") || anyOf(text, strings.HasPrefix, "./", "../", "~/", "arn:") || strings.HasPrefix(text[1:], ":\\") {
+	if strings.Contains(text, "://") || anyOf(text, strings.HasPrefix, "./", "../", "~/", "arn:", `\`) || anyOf(text[1:], strings.HasPrefix, `:\`, ":/") {
 		return true
 	}
 	return text[0] == '/' && (!all(text, isBase64) || !isRandom(text))
