@@ -201,7 +201,7 @@ func (u *user) queryDatabase(query string) (value string) {
 // A new table fails this until archives carry it and furnish fills it, or it is listed here.
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
-	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "turns", "doomed_files", "uncorrected", "embedders", "vectors"}
+	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "turns", "doomed_files", "deleted_notes", "uncorrected", "embedders", "vectors"}
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())
@@ -319,7 +319,7 @@ func (u *user) rewrite(path string, change *strings.Replacer) string {
 	u.t.Helper()
 	content, err := os.ReadFile(path)
 	u.must(err)
-	_, _, err = archive.WriteFile(path, func(put func(archive.Record) error) error {
+	_, _, err = archive.WriteFile(path, "", func(put func(archive.Record) error) error {
 		_, err := archive.Read(bytes.NewReader(content), func(r archive.Record, _ int) error {
 			line, err := json.Marshal(r)
 			u.must(err)

@@ -7,14 +7,25 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"aforesaid/internal/config"
+	"aforesaid/internal/delivery"
+	"aforesaid/internal/store"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
 
 func TestAForgottenWordIsInNoByteWhereverItStood(t *testing.T) {
 	t.Parallel()
-	u := withDaemon(t)
+	u, other := withDaemon(t), withDaemon(t)
+	u.must(u.Configure("ingest_dirs = ['~/watched']\n"))
+	spool := func(session, text string) {
+		for _, event := range []rpc.Event{{Name: rpc.EventPrompt, Prompt: text}, {Name: rpc.EventStop, Reply: text}} {
+			event.ID, event.Time, event.Agent, event.SessionID, event.Cwd = store.ID(session, event.Name), time.Now(), "generic", session, u.project()
+			u.must(delivery.Store(u.Home, event, config.Defaults()))
+		}
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	vault := filepath.Join(u.Home, "vault", "notes")
@@ -42,7 +53,26 @@ func TestAForgottenWordIsInNoByteWhereverItStood(t *testing.T) {
 			call(u, rpc.HookEvent, rpc.Event{Name: rpc.EventStop, Agent: "generic", SessionID: "hooks" + name, Cwd: u.project(), Reply: "Done."})
 			call(u, rpc.MemoryRemember, rpc.RememberParams{Text: planted() + name})
 			u.write(filepath.Join("docs", name+".md"), planted())
+			u.write(filepath.Join("watched", name+".md"), planted())
+			call(u, rpc.HookEvent, rpc.Event{Name: rpc.EventToolEnd, Agent: "generic", SessionID: "tool" + name, Cwd: u.project(),
+				Tool: &rpc.ToolUse{ID: name, Name: "Bash", Input: `{"command":"ls"}`, Output: planted()}})
+			call(u, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: u.folder("handoff"+name, true), Text: planted()})
+			call(u, rpc.MemoryRemember, rpc.RememberParams{Text: "A fact " + name, Subject: planted(), Kind: "rule", Cwd: u.project()})
+			tr = session("codex", world.Codex)
+			u.must(tr.Append(tr.Exchange(planted(), planted())))
+			tr = session("summary", world.Claude)
+			u.say(tr, "Carry on")
+			u.answerSave(tr, "Diary: we settled the matter at last, so "+planted())
+
+			tr = other.Transcript(world.Claude, "archived"+name, other.project())
+			other.must(tr.Append(tr.Prompt(planted()), tr.Command(planted(), planted()), tr.Reply(planted())))
+			call(other, rpc.MemoryRemember, rpc.RememberParams{Text: planted() + " archived " + name})
+			other.run(0, "ingest", other.write(name+".md", planted()))
+			spool("early"+name, planted())
 		}
+		archive := other.export()
+		u.imports(archive)
+		u.restart()
 		u.write(filepath.Join(vault, "title.md"), "---\ntitle: About "+word+"\n---\nA titled note.")
 		u.write(filepath.Join(vault, "tag.md"), "---\ntags: ["+word+"]\n---\nA tagged note.")
 		u.write(filepath.Join(vault, "on-"+word+".md"), "A named note.")
@@ -50,13 +80,18 @@ func TestAForgottenWordIsInNoByteWhereverItStood(t *testing.T) {
 		u.run(0, "ingest", filepath.Join(u.UserHome, "docs"))
 		u.sync()
 		u.wantKept(word)
+		spool(fmt.Sprint("late", round), planted())
 
 		erased := printed[rpc.Erasure](u, 0, "forget", "--query", word, "--yes")
-		if len(erased.IDs) < 6*9+3 || len(erased.Remains) > 0 {
+		if len(erased.IDs) < 6*19+4 || len(erased.Remains) > 0 {
 			t.Errorf("%d memories were erased, and %+v remains", len(erased.IDs), erased.Remains)
 		}
 		u.wantNoTrace(word)
 		u.wantNoHits(word)
+		u.imports(archive)
+		u.restart()
+		u.sync()
+		u.wantNoTrace(word)
 		u.wantKept("zqbystander")
 	}
 }

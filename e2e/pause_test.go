@@ -81,3 +81,21 @@ func TestResumeEndsOnlyThePauseThatItNames(t *testing.T) {
 	u.must(u.Configure("save_intervall = 3"))
 	u.run(0, "pause")
 }
+
+func TestOldHistoryCopiedInDuringAPauseIsImported(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	known := u.claude("known")
+	u.say(known, "Discuss zqbefore")
+	u.run(0, "pause")
+	for word, shape := range map[string]world.Shape{"zqclaude": world.Claude, "zqcodex": world.Codex} {
+		tr := u.Transcript(shape, word, u.project())
+		u.must(tr.Append(tr.Exchange("Discuss "+word, "Done."), said(tr, "Discuss zqduring")))
+	}
+	u.must(known.Append(known.Exchange("Discuss zqwrongclock", "Done.")))
+	u.sync()
+	u.run(0, "resume")
+	u.sync()
+	u.wantKept("zqclaude", "zqcodex")
+	u.wantNoTrace("zqduring", "zqwrongclock")
+}

@@ -3,8 +3,10 @@ package e2e
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
 
@@ -50,4 +52,29 @@ func TestWhatEarlierRulesLetThroughIsRedactedAndWiped(t *testing.T) {
 	u.wantNoTrace(secret, "zqhidden")
 	u.wantNoHits("zqhidden")
 	u.wantIn(u.run(0, "show", id), "password=[REDACTED]", "[private]")
+}
+
+func TestTheNotesThatWeWroteAreRedactedAgainAndTheUsersAreNot(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	const secret, usersOwn = "zq7" + "hunt9er", "zq8" + "gath3rer"
+	ours := u.note("The zqwalrus logs in with SLOT today.").Path
+	theirs := u.write(u.vaultPath("mine.md"), "The zqnarwhal has password="+usersOwn+"\n")
+	u.sync()
+	// The file and the database are left as earlier rules would have left them.
+	u.queryDatabase("UPDATE entries SET text = replace(replace(text, 'SLOT', 'password=" + secret + "'), '[REDACTED]', '" + usersOwn + "') RETURNING 1")
+	written := strings.Replace(u.fileText(ours), "---\n", "---\nmine: kept # as it is\n", 1)
+	leaky := strings.Replace(written, "SLOT", "password="+secret, 1)
+	u.write(ours, leaky)
+	u.queryDatabase("UPDATE notes SET hash = '" + store.ID(leaky) + "' WHERE name <> 'mine' RETURNING 1")
+	u.queryDatabase("DELETE FROM meta WHERE key = 'redaction' RETURNING 1")
+	u.must(u.Start())
+	u.sync()
+	u.wantNoTrace(secret)
+	if got, want := u.fileText(ours), strings.Replace(written, "SLOT", "password=[REDACTED]", 1); got != want {
+		t.Errorf("our note is\n%s\nwant\n%s", got, want)
+	}
+	if paths, err := u.FilesContaining(usersOwn); !slices.Equal(paths, []string{theirs}) {
+		t.Errorf("the user's secret is in %v (%v)", paths, err)
+	}
 }

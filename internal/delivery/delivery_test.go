@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,5 +47,20 @@ func TestThePolicyAppliesBeforeSpooling(t *testing.T) {
 		if counts := fmt.Sprint(Counts(home)); err != nil || spooled != want || strings.Contains(counts, "ACME") {
 			t.Errorf("%s: spooled %d, want %d; counts %s; %v", dir, spooled, want, counts, err)
 		}
+	}
+}
+
+func TestAHookSpoolsWithoutWaitingForSettingsThatAreBeingSaved(t *testing.T) {
+	home := t.TempDir()
+	settings, soon := filepath.Join(home, "config.toml"), time.Now().Add(400*time.Millisecond)
+	event := rpc.Event{ID: "0123456789abcdef", Time: time.Now(), Name: rpc.EventStop, Agent: "generic", Cwd: home, Reply: "Done."}
+	if err := errors.Join(os.WriteFile(settings, nil, 0o600), os.Chtimes(settings, soon, soon), Defer(home, event, context.DeadlineExceeded)); err != nil {
+		t.Fatal(err)
+	}
+	// One that had waited would have taken the empty file for the settings, and kept the reply.
+	var spooled []rpc.Event
+	err := Drain(home, func(got rpc.Event) error { spooled = append(spooled, got); return nil })
+	if err != nil || len(spooled) != 1 || spooled[0].Reply != "" {
+		t.Errorf("spooled %+v: %v", spooled, err)
 	}
 }

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"aforesaid/internal/memory/policy"
@@ -88,6 +89,9 @@ func (w *sessionWriter) withhold(hashes ...string) error {
 func (w *sessionWriter) withholds(s *policy.Site, said time.Time) bool {
 	if w.hooked {
 		return w.WithholdsExactly(s, w.session, said)
+	}
+	if w.dated { // some formats round times down to the second
+		return w.Withholds(s, w.session, said, slices.MinFunc([]time.Time{w.written, said.Add(time.Second)}, time.Time.Compare))
 	}
 	return w.Withholds(s, w.session, said, w.written)
 }

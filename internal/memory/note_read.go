@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -103,7 +104,7 @@ func (c Change) readNote(file string, mayBeNew bool) error {
 		}
 	}
 	if old.Memory != 0 && old.ID != id {
-		if err := c.Tx.DeleteMemory(old.Memory); err != nil {
+		if err := cmp.Or(c.Tx.MarkDeletedByHand(old.ID), c.Tx.DeleteMemory(old.Memory)); err != nil {
 			return err
 		}
 	}
@@ -205,6 +206,9 @@ func (c Change) storeNote(note vault.Note, file, hash string) error {
 		return err
 	}
 	texts := []redact.Text{c.Redactor.Prompt(note.Text)}
+	if texts[0].Len() > vault.MaxText {
+		return fileError{fmt.Errorf("its text is over the %d MB limit for a note", vault.MaxText>>20)}
+	}
 	unsaid := func(part string) bool { return !strings.Contains(strings.ToLower(note.Text), strings.ToLower(part)) }
 	if slices.ContainsFunc([]string{note.Subject, note.Relation, note.Object}, unsaid) {
 		texts = append(texts, c.Redactor.Prompt(note.Statement()))

@@ -3,9 +3,13 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
+	"log/slog"
 
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/redact"
+	"aforesaid/internal/vault"
 )
 
 // RedactAgain applies the built-in rules to what earlier ones let through. The secrets
@@ -36,7 +40,8 @@ func (w *Writer) RedactAgain(ctx context.Context) error {
 		}
 		err = w.Change(ctx, func(c Change) (err error) {
 			for old, text := range safer {
-				err = cmp.Or(err, c.Tx.ReplaceText(old, text))
+				// The file comes first, since the stored text shows what is left to do after a crash.
+				err = cmp.Or(err, c.redactNoteFile(old.Memory), c.Tx.ReplaceText(old, text))
 			}
 			return err
 		})
@@ -44,6 +49,28 @@ func (w *Writer) RedactAgain(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// redactNoteFile takes the secrets out of a file that we wrote, and changes nothing else
+// in it. A file that the user named is theirs, and was never redacted.
+func (c Change) redactNoteFile(num int64) error {
+	file, err := c.Tx.NoteFile(num)
+	if !vault.IsID(vault.Name(file)) || err != nil {
+		return err
+	}
+	raw, _, err := c.vault.Read(file)
+	if errors.Is(err, vault.ErrGone) {
+		return nil
+	}
+	if safe, found := redact.Again(disk.Text(raw), false); found && err == nil {
+		if _, err = vault.Parse([]byte(safe.String())); err == nil {
+			err = c.vault.Write(file, []byte(safe.String()))
+		}
+	}
+	if err != nil { // which must not keep the secret in the database too
+		slog.Warn("a note's file may hold a secret, and cannot be rewritten", "path", c.vault.Path(file), "error", err)
+	}
+	return nil
 }
 
 // spellings returns a text as it is stored now and, if that differs, as it came. A

@@ -20,6 +20,8 @@ type part struct {
 	age         store.Age
 	// written is when their source last changed.
 	written time.Time
+	// dated is set where the entries have times of their own, and their file may be a copy made long after.
+	dated bool
 	// path is the transcript, if they came from one. Otherwise hooked is set.
 	path   string
 	hooked bool

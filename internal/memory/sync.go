@@ -180,7 +180,10 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 		Size: -1, Skipped: c.batch.Skipped, Unrecognised: c.batch.Unrecognised, Document: isDocument, Readers: transcript.Version,
 	}
 	if err == nil && len(c.batch.Entries) > 0 {
+		// What a file gains after it was read to its end is new, whatever its clock says.
+		dated := file.Size <= 0 && slices.ContainsFunc(c.batch.Entries, func(e transcript.Entry) bool { return !e.Time.IsZero() })
 		c.part = partOf(c.batch, path, c.info)
+		c.part.dated = dated
 	}
 	if err == nil && !c.batch.More {
 		c.after.Size, c.after.ModTime, c.after.Identity = c.info.Size(), c.info.ModTime().UnixNano(), disk.Identity(c.info)

@@ -162,3 +162,18 @@ func (v View) AwaitsDeletion(file string) (bool, error) {
 func (tx *Tx) ClearFilesToDelete() error {
 	return tx.run("DELETE FROM doomed_files")
 }
+
+// NoteFile returns the file of a memory that is a note, or "".
+func (v View) NoteFile(memory int64) (string, error) {
+	return first(v.conn, column[string], "SELECT file FROM notes WHERE memory = ?", memory)
+}
+
+// MarkDeletedByHand records that the user took away a note's file or its text.
+func (tx *Tx) MarkDeletedByHand(id string) error {
+	return tx.run("INSERT OR IGNORE INTO deleted_notes VALUES (?)", id)
+}
+
+// WasDeletedByHand reports whether that has ever happened to the note.
+func (v View) WasDeletedByHand(id string) (bool, error) {
+	return first(v.conn, column[bool], "SELECT 1 FROM deleted_notes WHERE id = ?", id)
+}

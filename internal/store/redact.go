@@ -26,15 +26,18 @@ type StoredText struct {
 	// ObeysPrivate is set where earlier rules may have kept a <private> span.
 	ObeysPrivate bool
 
-	column      int
-	row, memory int64
+	// Memory is the one that it belongs to.
+	Memory int64
+
+	column int
+	row    int64
 }
 
 // TextsAfter lists some of the texts that follow one, or none after the last.
 func (v View) TextsAfter(last StoredText, limit int) ([]StoredText, error) {
 	for column, row := last.column, last.row; column < len(textColumns); column, row = column+1, 0 {
 		c := textColumns[column]
-		texts, err := list(v.conn, func(t *StoredText) []any { return []any{&t.column, &t.row, &t.memory, &t.ObeysPrivate, &t.Text} },
+		texts, err := list(v.conn, func(t *StoredText) []any { return []any{&t.column, &t.row, &t.Memory, &t.ObeysPrivate, &t.Text} },
 			fmt.Sprintf("SELECT ?, %[1]s, %[2]s, %[3]s, %[4]s FROM %[5]s WHERE %[1]s > ? AND %[4]s <> '' ORDER BY %[1]s LIMIT ?", c.key, c.memory, c.obeysPrivate, c.column, c.table),
 			column, row, limit)
 		if len(texts) > 0 || err != nil {
@@ -51,16 +54,16 @@ func (tx *Tx) ReplaceText(old StoredText, text redact.Text) error {
 	if !changed || err != nil {
 		return err
 	}
-	tx.markChanged(old.memory)
+	tx.markChanged(old.Memory)
 	if c.column == "files" {
-		err = tx.run("DELETE FROM touched WHERE memory = ?", old.memory)
-		entries, readErr := tx.entries(old.memory, WithoutOutput)
+		err = tx.run("DELETE FROM touched WHERE memory = ?", old.Memory)
+		entries, readErr := tx.entries(old.Memory, WithoutOutput)
 		for _, entry := range entries {
-			err = cmp.Or(err, tx.addTouches(old.memory, entry))
+			err = cmp.Or(err, tx.addTouches(old.Memory, entry))
 		}
 		err = cmp.Or(err, readErr)
 	}
-	return cmp.Or(err, tx.run("DELETE FROM vectors WHERE memory = ?", old.memory), tx.run("INSERT OR IGNORE INTO meta VALUES ('redaction_replaced', 1)"))
+	return cmp.Or(err, tx.run("DELETE FROM vectors WHERE memory = ?", old.Memory), tx.run("INSERT OR IGNORE INTO meta VALUES ('redaction_replaced', 1)"))
 }
 
 // RedactedBy returns the version of the rules that all stored text has passed.

@@ -25,7 +25,11 @@ var ErrGone = errors.New("the file is gone")
 
 // Read returns a file's content, and when it was last written.
 func (d Dir) Read(file string) (raw []byte, written time.Time, err error) {
-	raw, info, err := disk.ReadSmall(d.Path(file), MaxNote)
+	limit := int64(MaxNote)
+	if IsID(Name(file)) {
+		limit = maxOwnNote
+	}
+	raw, info, err := disk.ReadSmall(d.Path(file), limit)
 	switch {
 	case err == nil:
 		return raw, info.ModTime(), nil
@@ -34,7 +38,7 @@ func (d Dir) Read(file string) (raw []byte, written time.Time, err error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, disk.ErrNotRegular):
 		return nil, written, ErrGone
 	case errors.Is(err, disk.ErrTooLarge):
-		return nil, written, fmt.Errorf("it is over the %d MB limit for a note", MaxNote>>20)
+		return nil, written, fmt.Errorf("it is over the %d MB limit for a note", limit>>20)
 	}
 	return nil, written, cmp.Or(errors.Unwrap(err), err) // the caller names the file
 }

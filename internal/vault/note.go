@@ -15,8 +15,14 @@ import (
 	"aforesaid/internal/base/disk"
 )
 
-// MaxNote is the size of the largest file that is read as a note.
-const MaxNote = 1 << 20
+// MaxNote is the size of the largest file of the user's that is read as a note. Its text may
+// grow as UTF-8, up to MaxText. A file that we name has room for that and its front
+// matter, so that every note can be imported.
+const (
+	MaxNote    = 1 << 20
+	MaxText    = 4 * MaxNote
+	maxOwnNote = 2 * MaxText
+)
 
 // The kinds of note that are given without being asked for.
 const (

@@ -30,7 +30,7 @@ func sampleSource(put func(Record) error) (err error) {
 func written(t *testing.T) string {
 	t.Helper()
 	var out strings.Builder
-	if _, err := Write(&out, sampleSource); err != nil {
+	if _, err := Write(&out, "", sampleSource); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -99,7 +99,7 @@ func TestAFailedExportKeepsTheEarlierArchive(t *testing.T) {
 	if err := os.WriteFile(path, earlier, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, _, err := WriteFile(path, func(put func(Record) error) error { return errors.Join(sampleSource(put), put(&Memory{})) })
+	_, _, err := WriteFile(path, "", func(put func(Record) error) error { return errors.Join(sampleSource(put), put(&Memory{})) })
 	now, _ := os.ReadFile(path)
 	if files, _ := os.ReadDir(filepath.Dir(path)); err == nil || !bytes.Equal(now, earlier) || len(files) != 1 {
 		t.Errorf("%v left %v", err, files)

@@ -14,7 +14,11 @@ import (
 
 // Export writes db to an archive at path, and returns its counts and its size.
 func Export(ctx context.Context, db *store.DB, path string) (Counts, int64, error) {
-	return WriteFile(path, func(put func(Record) error) error { return export(ctx, db, put) })
+	position, err := store.Read(ctx, db, store.View.Position)
+	if err != nil {
+		return nil, 0, err
+	}
+	return WriteFile(path, position.Database, func(put func(Record) error) error { return export(ctx, db, put) })
 }
 
 // export gives put all that is not derived, from one state of the database.

@@ -11,7 +11,7 @@ import (
 func FuzzArchive(f *testing.F) {
 	write := func(t testing.TB, records []Record) []byte {
 		var out bytes.Buffer
-		_, err := Write(&out, func(put func(Record) error) (err error) {
+		_, err := Write(&out, "", func(put func(Record) error) (err error) {
 			for _, r := range records {
 				err = errors.Join(err, put(r))
 			}

@@ -53,6 +53,8 @@ type importer struct {
 	file  io.ReadSeeker
 	paths Paths
 	Result
+	// isBackup is set if this home wrote the archive.
+	isBackup bool
 
 	tombstones map[string]string
 	purges     map[string]int64
@@ -87,9 +89,12 @@ func (im *importer) run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := im.checkPaths(); err != nil {
+	home, homeErr := homeOf(im.file)
+	here, err := store.Read(ctx, im.DB, store.View.Position)
+	if err := cmp.Or(homeErr, err, im.checkPaths()); err != nil {
 		return err
 	}
+	im.isBackup = home == here.Database
 	toDelete := deletions{sessions: map[int64]bool{}, listed: map[int64]bool{}}
 	err = im.read(ctx, func(s *importStep) error {
 		if err := s.checkCapture(); err != nil {

@@ -34,11 +34,13 @@ func (s *importStep) putNote(r *Note) error {
 	}
 	tombstoned, tombstoneErr := s.tombstoned(r.ID, tombstone.Session(r.Agent, r.Session))
 	num, err := s.v.MemoryNum(r.ID)
-	if err := cmp.Or(allowedErr, tombstoneErr, err); err != nil {
+	deleted, deletedErr := s.v.WasDeletedByHand(r.ID)
+	if err := cmp.Or(allowedErr, tombstoneErr, err, deletedErr); err != nil {
 		return err
 	}
-	s.count(1, num != 0, allowed && !tombstoned)
-	if num != 0 || !allowed || tombstoned || s.Tx == nil {
+	keep := allowed && !tombstoned && (!deleted || s.isBackup) // a backup is how to undo a deletion
+	s.count(1, num != 0, keep)
+	if num != 0 || !keep || s.Tx == nil {
 		return nil
 	}
 	var project store.Project

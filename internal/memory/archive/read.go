@@ -177,7 +177,17 @@ func parseRecord(kind string, line []byte) (Record, error) {
 	if err := record.check(); err != nil {
 		return nil, Invalid("in this %s, %s", kind, strings.ReplaceAll(err.Error(), "\n", " and "))
 	}
+	respellPaths(record, restoreStray)
 	return record, nil
+}
+
+// homeOf returns what the header of a valid archive says of its home.
+func homeOf(file io.ReadSeeker) (string, error) {
+	_, err := file.Seek(0, io.SeekStart)
+	start, _ := decode(file).Peek(1024) // a short file gives what it has
+	var h header
+	_ = json.NewDecoder(bytes.NewReader(bytes.TrimLeft(start, padding+"\r\n"))).Decode(&h) // it is then another home's
+	return h.Home, err
 }
 
 func checkHeader(line []byte) error {

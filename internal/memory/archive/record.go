@@ -54,6 +54,8 @@ type header struct {
 	Version   int    `json:"version"`
 	Created   int64  `json:"created"`
 	Aforesaid string `json:"aforesaid"`
+	// Home is the id of the database that it came from.
+	Home string `json:"home,omitempty"`
 }
 
 type trailer struct {

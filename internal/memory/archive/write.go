@@ -20,8 +20,8 @@ import (
 // Source gives each record of an archive to put, in order.
 type Source func(put func(Record) error) error
 
-// Write writes a whole archive.
-func Write(to io.Writer, records Source) (Counts, error) {
+// Write writes a whole archive of the database with the id home.
+func Write(to io.Writer, home string, records Source) (Counts, error) {
 	out, sum, counts := bufio.NewWriterSize(to, 64<<10), sha256.New(), Counts{}
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
@@ -37,7 +37,7 @@ func Write(to io.Writer, records Source) (Counts, error) {
 		_, err := fmt.Fprintf(io.MultiWriter(out, sum), `{"type":%q,%s`, kind, body.Bytes()[1:])
 		return err
 	}
-	if err := line("header", header{formatName, Version, time.Now().UnixMilli(), version.String()}); err != nil {
+	if err := line("header", header{formatName, Version, time.Now().UnixMilli(), version.String(), home}); err != nil {
 		return nil, err
 	}
 	err := records(func(r Record) error {
@@ -45,6 +45,7 @@ func Write(to io.Writer, records Source) (Counts, error) {
 			return fmt.Errorf("a %s could not be read back: %w", r.recordType(), err)
 		}
 		counts[r.recordType()]++
+		respellPaths(r, escapeStray)
 		return line(r.recordType(), r)
 	})
 	if err == nil {
@@ -58,12 +59,12 @@ func Write(to io.Writer, records Source) (Counts, error) {
 
 // WriteFile writes an archive that only its owner can read, and that appears whole
 // or not at all. It replaces nothing but an archive or an empty file.
-func WriteFile(path string, records Source) (counts Counts, size int64, err error) {
+func WriteFile(path, home string, records Source) (counts Counts, size int64, err error) {
 	if err := replaceable(path); err != nil {
 		return nil, 0, err
 	}
 	err = disk.Replace(path, disk.ReplaceOptions{}, func(temp *os.File) (err error) {
-		if counts, err = Write(temp, records); err == nil {
+		if counts, err = Write(temp, home, records); err == nil {
 			size, err = temp.Seek(0, io.SeekCurrent)
 		}
 		return err
