@@ -497,3 +497,14 @@ func TestDoctorStartsTheMCPServer(t *testing.T) {
 		t.Errorf("doctor misses a server that was declined:\n%s", out)
 	}
 }
+
+// With a version, Claude Code keeps its copy of the plugin until someone raises that.
+func TestThePluginIsVersionedByItsCommit(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"plugin.json", "marketplace.json"} {
+		manifest, err := os.ReadFile(filepath.Join(testenv.Checkout(), ".claude-plugin", name))
+		if err != nil || strings.Contains(string(manifest), `"version"`) {
+			t.Errorf("%s names a version: %v", name, err)
+		}
+	}
+}
