@@ -12,6 +12,8 @@ type ExportResult struct {
 	Bytes int64  `json:"bytes"`
 	// Records has the number of records of each type.
 	Records map[string]int `json:"records"`
+	// Memories counts notes and the sections of documents too, as an import does.
+	Memories int `json:"memories"`
 }
 
 // ImportParams names an archive to merge.

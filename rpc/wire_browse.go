@@ -37,7 +37,7 @@ type TimelineParams struct {
 	Latest bool `json:"latest,omitempty"`
 	// Brief leaves out what tools returned, unless they failed.
 	Brief bool `json:"brief,omitempty"`
-	// Markdown asks for each Memory.Markdown.
+	// Markdown asks for the result's Markdown, and for each Memory's.
 	Markdown bool `json:"markdown,omitempty"`
 }
 
@@ -48,6 +48,8 @@ type TimelineResult struct {
 	Memories       []Memory `json:"memories"`
 	NextCursor     string   `json:"next_cursor,omitempty"`
 	PreviousCursor string   `json:"previous_cursor,omitempty"`
+	// Markdown is the session's heading, to which its memories' can be added.
+	Markdown string `json:"markdown,omitempty"`
 }
 
 // ActivityParams selects what to count.

@@ -5,6 +5,8 @@ import "time"
 // HandoffParams names a project by one of its directories.
 type HandoffParams struct {
 	Cwd string `json:"cwd"`
+	// Project is a name, an id or an absolute directory, in place of Cwd.
+	Project string `json:"project,omitempty"`
 	// SessionID is the session that asks, which is not told about itself.
 	SessionID string `json:"session_id,omitempty"`
 }
@@ -26,6 +28,8 @@ type HandoffResult struct {
 type HandoffPutParams struct {
 	Cwd  string `json:"cwd"`
 	Text string `json:"text"`
+	// Project is as in HandoffParams.
+	Project string `json:"project,omitempty"`
 }
 
 // HandoffPutResult names the stored handoff.

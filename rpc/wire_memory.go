@@ -238,6 +238,8 @@ type Part struct {
 	Outcome string `json:"outcome,omitempty"`
 	// Refused is set for a call that never ran.
 	Refused bool `json:"refused,omitempty"`
+	// Changed are the files that an edit changed.
+	Changed []string `json:"changed,omitempty"`
 	// Kind is "plan", or for what the person said in the course of the turn "feedback" or "answer".
 	// It is "diff" for an edit whose Text says what it changed.
 	Kind string `json:"kind,omitempty"`

@@ -36,8 +36,8 @@ file that only you can read. It replaces an earlier archive, but no other file.`
 		}
 		result, err := callWithProgress(c, rpc.ArchiveExport, rpc.ExportParams{Path: path})
 		return c.report(result, err, func() {
-			c.out.Printf("Exported %s, %s and %s to %s (%s).\n", term.Count(result.Records["session"], "session"), term.Count(result.Records["memory"]+result.Records["handoff"], "memory"),
-				term.Count(result.Records["document"], "document"), term.Path(result.Path), term.Size(result.Bytes))
+			c.out.Printf("Exported %s, from %s, %s and %s, to %s (%s).\n", term.Count(result.Memories, "memory"), term.Count(result.Records["session"], "session"),
+				term.Count(result.Records["note"], "note"), term.Count(result.Records["document"], "document"), term.Path(result.Path), term.Size(result.Bytes))
 		})
 	})
 }

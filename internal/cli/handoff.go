@@ -23,21 +23,25 @@ goal, state, files, failures and next step, and the latest memories.
 With TEXT, or "-" to read standard input, store a handoff of your own. It comes
 first until a later session has done some work.`,
 		Example: `  aforesaid handoff
+  aforesaid handoff --project billing
   aforesaid handoff "Parser done. Next: wire it into cmd/import; TestBigFile still fails."`,
+		Args: func(cmd *cobra.Command, _ []string) error { return notBlank(cmd, "project") },
 	}
+	project := cmd.Flags().String("project", "", "for the project with this `NAME`, or of this folder")
 	return a.clientAction(cmd, func(c *invocation) error {
 		cwd, err := workingDir()
 		if err != nil {
 			return err
 		}
+		params := rpc.HandoffParams{Cwd: cwd, Project: resolveIfPath(cwd, *project)}
 		if len(c.args) == 0 {
-			return printHandoff(c, cwd)
+			return printHandoff(c, params)
 		}
 		text, err := textOf(c.args)
 		if err != nil {
 			return err
 		}
-		stored, err := call(c, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: cwd, Text: text})
+		stored, err := call(c, rpc.HandoffPut, rpc.HandoffPutParams{Cwd: cwd, Project: params.Project, Text: text})
 		return c.report(stored, err, func() {
 			c.out.Printf("Stored as %s. The next session in this project starts with it.\n", c.out.Paint(term.Cyan, plain.Line(stored.ID)))
 		})
@@ -53,11 +57,11 @@ func textOf(args []string) (string, error) {
 	return disk.Text(raw), err
 }
 
-func printHandoff(c *invocation, cwd string) error {
+func printHandoff(c *invocation, params rpc.HandoffParams) error {
 	if _, err := awaitImport(c); err != nil {
 		return err
 	}
-	handoff, err := call(c, rpc.HandoffGet, rpc.HandoffParams{Cwd: cwd})
+	handoff, err := call(c, rpc.HandoffGet, params)
 	return c.report(handoff, err, func() {
 		if handoff.Text == "" {
 			c.out.Println("This folder's project has no history yet.")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aforesaid/internal/agent"
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
@@ -29,26 +28,22 @@ imports your history, and waits for that.`,
   aforesaid search '"connection refused"' --agent codex --since 2w
   aforesaid search --rerank why were the totals wrong
   aforesaid search --file store/db.go
+  aforesaid search --commit 6706f44
   aforesaid search --entity billing
   aforesaid search -- --force-with-lease
   aforesaid search --json flaky test | jq -r '.hits[].id'`,
 		SuggestFor: []string{"find", "grep", "query"},
-		Args: func(cmd *cobra.Command, args []string) error {
-			if slices.ContainsFunc([]string{"project", "agent", "kind", "file", "entity", "since", "until"}, cmd.Flags().Changed) {
-				return nil
-			}
-			return needText("words to search for")(cmd, args)
-		},
 	}
 	params := rpc.SearchParams{K: 10, Scope: scopeAll}
-	var since, until timeFlag
-	cmd.Flags().StringVar(&params.Project, "project", "", "only the project with this `NAME`, or of this folder")
-	choiceFlag(cmd, &params.Agent, "agent", "only from the agent with this `NAME`", agent.Names())
+	filters := addFilterFlags(cmd)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if isFiltered(params.With(filters.filter(""))) {
+			return nil
+		}
+		return needText("words to search for")(cmd, args)
+	}
 	choiceFlag(cmd, &params.Kind, "kind", "only this `KIND` of memory", kinds.All)
-	cmd.Flags().StringVar(&params.File, "file", "", "only where a tool read or changed the file whose path ends in `PATH`")
 	cmd.Flags().StringVar(&params.Entity, "entity", "", "only facts whose subject or object is `NAME`")
-	cmd.Flags().Var(&since, "since", "only from this date (2026-03-14), or this long ago (7d)")
-	cmd.Flags().Var(&until, "until", "only up to this date, inclusive")
 	cmd.Flags().BoolVar(&params.Rerank, "rerank", false, "order the best 20 with a local model: slower, and a 91 MB download at first")
 	limitFlag(cmd, &params.K, "matches")
 	scopeFlag(cmd, &params.Scope)
@@ -60,10 +55,12 @@ imports your history, and waits for that.`,
 		}
 		params.Query = strings.Join(c.args, " ")
 		params.Cwd = cwd
-		params.Since, params.Until = since.from, until.to
-		params.Project, params.File = resolveIfPath(cwd, params.Project), resolveIfPath(cwd, params.File)
-		return search(c, params)
+		return search(c, params.With(filters.filter(cwd)))
 	})
+}
+
+func isFiltered(params rpc.SearchParams) bool {
+	return params.Filter() != rpc.Filter{} || params.Kind+params.Entity != ""
 }
 
 func search(c *invocation, params rpc.SearchParams) error {
@@ -83,7 +80,7 @@ func search(c *invocation, params rpc.SearchParams) error {
 			printHits(c, result.Hits)
 		case isEmpty(status):
 			printEmptyHistory(c, status)
-		case params.Project+params.Agent+params.Kind+params.File+params.Entity != "" || !params.Since.IsZero() || !params.Until.IsZero():
+		case isFiltered(params):
 			c.out.Println("No matches with these filters.")
 		case params.Scope == scopeProject:
 			c.out.Println("No matches in this project. Try --scope all.")
@@ -99,15 +96,21 @@ func search(c *invocation, params rpc.SearchParams) error {
 }
 
 func printHits(c *invocation, hits []rpc.Hit) {
+	if !slices.ContainsFunc(hits, func(hit rpc.Hit) bool { return !hit.Weak }) {
+		c.warn("Nothing matches well. These have only some of the words.\n")
+	}
 	for i, hit := range hits {
 		if i > 0 {
 			c.out.Println()
 		}
 		printHeading(c.out, hit)
 		c.out.Snippet("  ", hit.Snippet, hit.Highlights)
+		if hit.SessionShortID != "" {
+			printClipped(c.out, term.Dim, "  session "+plain.Line(hit.SessionShortID+": "+hit.SessionTitle))
+		}
 	}
 	if c.out.Width > 0 {
-		c.note("\n%s", c.err.Paint(term.Dim, "Read one in full: "+c.commandLine("show "+plain.Line(hits[0].ID))))
+		c.note("\n%s", c.err.Paint(term.Dim, "Read one, or its session, in full: "+c.commandLine("show "+plain.Line(hits[0].ID))))
 	}
 }
 
@@ -125,7 +128,15 @@ func printHeading(out *term.Screen, hit rpc.Hit) {
 	if standing := hit.Standing(); standing != "" {
 		facts = out.Paint(term.Yellow, standing) + " · " + facts
 	}
+	if hit.Weak {
+		facts = out.Paint(term.Yellow, "weak") + " · " + facts
+	}
 	out.Printf("%s  %s\n", out.Paint(term.Cyan, plain.Line(hit.ID)), facts)
+}
+
+// printClipped keeps plain text to one line of a terminal.
+func printClipped(out *term.Screen, style term.Style, line string) {
+	out.Table([][]cell{{{Text: line, Style: style}}})
 }
 
 // joinFacts leaves out those that are empty.

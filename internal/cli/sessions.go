@@ -21,25 +21,33 @@ func sessionsCommand(a *app) *cobra.Command {
 		Long: `List sessions, newest first.
 
 A terminal shows the latest 20, with shortened IDs. A pipe and --json get
-them all, in full.`,
+them all, in full. With --since it prints an account of each day instead: every
+session's title, what it committed, and where it ended.`,
 		Example: `  aforesaid sessions
   aforesaid sessions --scope project -k 5
+  aforesaid sessions --since 7d
+  aforesaid sessions --pr 96
+  aforesaid sessions --file store/db.go --branch main
   aforesaid sessions --json | jq '.sessions | length'`,
 		SuggestFor: []string{"list", "ls", "history"},
 		Args:       noArguments,
 	}
 	var params rpc.SessionListParams
 	scope := scopeAll
+	filters := addFilterFlags(cmd)
+	cmd.Flags().StringVar(&params.Query, "match", "", "only sessions with these `WORDS` in their title, project, branch or commits")
+	choiceFlag(cmd, &params.Sort, "sort", "list in this `ORDER`", []string{"newest", "oldest", "longest"})
 	limitFlag(cmd, &params.Limit, "sessions")
 	scopeFlag(cmd, &scope)
 	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) (err error) {
+	return a.clientAction(cmd, func(c *invocation) error {
+		cwd, err := workingDir()
 		if scope == scopeProject {
-			if params.Cwd, err = workingDir(); err != nil {
+			if params.Cwd = cwd; err != nil {
 				return err
 			}
 		}
-		return listSessions(c, params)
+		return listSessions(c, params.With(filters.filter(cwd)))
 	})
 }
 
@@ -53,10 +61,14 @@ func listSessions(c *invocation, params rpc.SessionListParams) error {
 		switch all := result.Sessions; {
 		case len(all) == 0 && isEmpty(status):
 			printEmptyHistory(c, status)
+		case len(all) == 0 && (params.Filter() != rpc.Filter{} || params.Query != ""):
+			c.out.Println("No sessions match these filters.")
 		case len(all) == 0 && params.Cwd != "":
 			c.out.Println("No sessions in this project. Try --scope all.")
 		case len(all) == 0:
 			c.out.Println("No sessions yet.")
+		case !params.Since.IsZero() && params.Sort != "longest":
+			c.out.Page(func() { printDays(c.out, all) })
 		case len(all) > terminalLimit && params.Limit == 0 && c.out.Width > 0:
 			printSessions(c, all[:terminalLimit])
 			c.hint(fmt.Sprintf("%s more; -k %d shows them all.", term.Number(len(all)-terminalLimit), len(all)))
@@ -68,13 +80,12 @@ func listSessions(c *invocation, params rpc.SessionListParams) error {
 }
 
 func printSessions(c *invocation, sessions []rpc.Session) {
-	const idColumns = 8
 	rows := [][]cell{term.Header("SESSION", "AGENT", "UPDATED", "PROMPTS", "SAVES", "PROJECT", "TITLE")}
 	anyMissing := false
 	for _, session := range sessions {
 		id, project := plain.Line(session.SessionID), term.Path(session.Project)
 		if c.out.Width > 0 {
-			id = fmt.Sprintf("%.*s", idColumns, id)
+			id = plain.Line(session.ShortID)
 			project = term.ClipStart(project, c.out.Width/4)
 		}
 		if session.SourceMissing {
@@ -90,6 +101,30 @@ func printSessions(c *invocation, sessions []rpc.Session) {
 	if anyMissing {
 		c.hint("* The agent has deleted its transcript; the session is kept here.")
 	}
+}
+
+// printDays tells of each session under the day on which it was last at work.
+func printDays(out *term.Screen, sessions []rpc.Session) {
+	var lastDay string
+	var commits, requests int
+	projects := map[string]bool{}
+	for _, session := range sessions {
+		if day := session.Updated.Local().Format("Monday 2 January 2006"); day != lastDay {
+			out.Heading(day)
+			lastDay = day
+		}
+		out.Table([][]cell{{{Text: "  " + plain.Line(session.ShortID), Style: term.Cyan}, {Text: plain.Line(session.Title)}}})
+		out.Block("    ", term.Dim, joinFacts(session.Updated.Local().Format("15:04"), term.Path(session.Project), session.Branch, session.Agent,
+			term.Count(session.HumanMessages, "prompt"), term.Made(session)))
+		if session.Ending != "" {
+			out.Block("    ", term.Normal, "Ended: "+session.Ending)
+		}
+		out.Println()
+		projects[session.ProjectID] = true
+		commits, requests = commits+len(session.Commits), requests+len(session.PullRequests)
+	}
+	out.Printf("%s in %s, with %s and %s.\n", term.Count(len(sessions), "session"), term.Count(len(projects), "project"),
+		term.Count(commits, "commit"), term.Count(requests, "pull request"))
 }
 
 // describeSaves counts the checkpoints, and the requests that the agent answered.

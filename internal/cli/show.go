@@ -12,46 +12,73 @@ import (
 	"aforesaid/rpc"
 )
 
+type showFlags struct{ unfold, fold, markdown, noPager bool }
+
 func showCommand(a *app) *cobra.Command {
-	return a.clientAction(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Print one memory in full",
-		Long: `Print one memory in full: the prompt, the replies and the tool activity.
+		Short: "Print one memory in full, or read a session",
+		Long: `Print one memory in full: the prompt, the replies and the tool activity. Its ID
+is the one that a search result or a citation shows.
 
-The ID is the one that a search result or a citation shows.`,
+Given a session's ID, or the start of it, print the conversation through your
+pager, with each exchange's tool calls folded to a line.`,
 		Example: `  aforesaid show f13ftaw89p14
-  aforesaid show --json f13ftaw89p14 | jq -r .text`,
-		SuggestFor: []string{"get", "cat"},
-		Args:       cobra.MatchAll(needText("the ID of a memory"), cobra.ExactArgs(1)),
-	}, show)
-}
-
-func show(c *invocation) error {
-	params := rpc.GetParams{ID: c.args[0]}
-	memory, err := call(c, rpc.MemoryGet, params)
-	if control.HasCode(err, rpc.CodeNotFound) {
-		// It may be in a part of the history that is still being read.
-		if _, err = awaitImport(c); err == nil {
-			memory, err = call(c, rpc.MemoryGet, params)
+  aforesaid show --json f13ftaw89p14 | jq -r .text
+  aforesaid show 0fccf939
+  aforesaid show 0fccf939 --markdown > session.md`,
+		SuggestFor: []string{"get", "cat", "read"},
+		Args:       cobra.MatchAll(needText("the ID of a memory or a session"), cobra.ExactArgs(1)),
+	}
+	var flags showFlags
+	cmd.Flags().BoolVar(&flags.unfold, "unfold", false, "print a session's tool calls with their output")
+	cmd.Flags().BoolVar(&flags.fold, "fold", false, "fold a memory's tool calls to a line")
+	cmd.Flags().BoolVar(&flags.markdown, "markdown", false, "print Markdown")
+	cmd.Flags().BoolVar(&flags.noPager, "no-pager", false, "print a session straight to the terminal")
+	cmd.MarkFlagsMutuallyExclusive("fold", "unfold")
+	return a.clientAction(cmd, func(c *invocation) error {
+		err := show(c, flags)
+		if control.HasCode(err, rpc.CodeNotFound) {
+			// It may be in a part of the history that is still being read.
+			if _, err = awaitImport(c); err == nil {
+				err = show(c, flags)
+			}
 		}
-	}
-	if control.HasCode(err, rpc.CodeNotFound) {
-		return fmt.Errorf("no memory has the ID %q; '%s' lists IDs", params.ID, c.commandLine("search WORDS"))
-	}
-	return c.report(memory, err, func() {
-		printHeading(c.out, memory.Hit)
-		printOrigin(c, memory)
-		printParts(c, memory)
+		if control.HasCode(err, rpc.CodeNotFound) {
+			return fmt.Errorf("no memory has the ID %q, nor has a session; '%s' and '%s' list IDs", c.args[0], c.commandLine("search WORDS"), c.commandLine("sessions"))
+		}
+		return err
 	})
 }
 
-func printOrigin(c *invocation, memory rpc.Memory) {
-	printField := c.out.Fields(8)
-	field := func(name, value string) {
+func show(c *invocation, flags showFlags) error {
+	memory, err := call(c, rpc.MemoryGet, rpc.GetParams{ID: c.args[0], Markdown: flags.markdown})
+	if control.HasCode(err, rpc.CodeNotFound) {
+		return showSession(c, flags)
+	}
+	return c.report(memory, err, func() {
+		if flags.markdown {
+			c.out.Printf("%s", plain.Text(memory.Markdown))
+			return
+		}
+		printHeading(c.out, memory.Hit)
+		printOrigin(c, memory)
+		printParts(c, memory, flags.fold)
+	})
+}
+
+// fieldPrinter's function prints nothing for an empty value.
+func fieldPrinter(out *term.Screen) func(name, value string) {
+	printField := out.Fields(8)
+	return func(name, value string) {
 		if value != "" {
 			printField(name, value)
 		}
 	}
+}
+
+func printOrigin(c *invocation, memory rpc.Memory) {
+	field := fieldPrinter(c.out)
 	if !memory.Time.IsZero() {
 		field("Time", memory.Time.Local().Format("2006-01-02 15:04 MST"))
 	}
@@ -60,6 +87,8 @@ func printOrigin(c *invocation, memory rpc.Memory) {
 		field("Folder", term.Path(memory.Cwd))
 	}
 	field("Branch", plain.Line(memory.Branch))
+	field("Previous", plain.Line(memory.Previous))
+	field("Next", plain.Line(memory.Next))
 	if note := memory.Note; note != nil {
 		field("File", term.Path(memory.Path))
 		field("Subject", plain.Line(note.Subject))
@@ -88,24 +117,32 @@ func callHeading(out *term.Screen, call rpc.Part) string {
 	}
 }
 
-func printParts(c *invocation, memory rpc.Memory) {
+// printParts, if it folds, puts all that the agent said between two prompts under one heading.
+func printParts(c *invocation, memory rpc.Memory, fold bool) {
 	parts := memory.Parts
 	if len(parts) == 0 {
 		parts = []rpc.Part{{Text: memory.Text}}
 	}
+	calls, speaker := term.Calls(memory), ""
 	for _, part := range parts {
-		c.out.Println()
-		indent, body := "  ", term.Normal
-		switch part.Role {
-		case "prompt":
-			c.out.Heading("You" + partKinds[part.Kind])
-		case "reply":
-			c.out.Heading(plain.Line(memory.Agent) + partKinds[part.Kind])
-		case "tool":
-			c.out.Println(callHeading(c.out, part))
+		heading := map[string]string{"prompt": "You", "reply": plain.Line(memory.Agent)}[part.Role] + partKinds[part.Kind]
+		text := strings.TrimRight(part.Text, " \t\r\n")
+		switch {
+		case part.Role != "tool":
+			c.out.Println()
+			if heading != "" && (!fold || heading != speaker) {
+				c.out.Heading(heading)
+			}
+			c.out.Block("  ", term.Normal, text)
+			speaker = heading
+		case !fold:
+			c.out.Println("\n" + callHeading(c.out, part))
 			c.out.Block("  ", term.Normal, part.Input)
-			indent, body = "  │ ", term.Dim
+			c.out.Block("  │ ", term.Dim, text)
+		case calls != "":
+			c.out.Println()
+			printClipped(c.out, term.Green, "▸ "+calls)
+			calls = ""
 		}
-		c.out.Block(indent, body, strings.TrimRight(part.Text, " \t\r\n"))
 	}
 }

@@ -20,11 +20,14 @@ func tidyArguments(next sdk.MethodHandler) sdk.MethodHandler {
 		delete(args, "wait_for_previous") // Gemini CLI adds it to every tool, for its own use
 		for name, value := range args {
 			text, _ := value.(string)
+			number, isNumber := value.(float64)
 			switch n, err := strconv.Atoi(text); {
 			case value == nil, value == "" && name != "text":
 				delete(args, name)
 			case err == nil && (name == "k" || name == "page"):
 				args[name] = n
+			case isNumber && name == "pr":
+				args[name] = strconv.FormatFloat(number, 'f', -1, 64)
 			}
 		}
 		var err error

@@ -18,6 +18,8 @@ const (
 	bodyBytes  = 8000
 	labelBytes = 80
 	titleBytes = 160
+	// sameStart is how much of a title a snippet must have to stand for it.
+	sameStart = 40
 	// indent keeps stored text from passing for a citation.
 	indent = "  "
 )
@@ -40,6 +42,11 @@ func cite(hit rpc.Hit, session string) string {
 	}
 	if session != "" && hit.SessionID == session {
 		facts = append(facts, "this session")
+	} else if hit.SessionShortID != "" {
+		facts = append(facts, "session "+hit.SessionShortID)
+	}
+	if hit.Weak {
+		facts = append(facts, "weak match")
 	}
 	if hit.Note != nil && hit.Note.SupersededBy != "" {
 		facts = append(facts, "superseded by "+hit.Note.SupersededBy)
@@ -61,50 +68,27 @@ func listHits(hits []rpc.Hit, session string) string {
 		snippet := plain.Line(hit.Snippet)
 		share := room/(len(hits)-i) - 1
 		title := plain.Cut(plain.Line(hit.Title), min(titleBytes, share/5))
-		if title != "" && !strings.Contains(snippet, strings.TrimSuffix(title, "…")) {
+		if title != "" && !strings.Contains(snippet, plain.Head(strings.TrimSuffix(title, "…"), sameStart)) {
 			entry += "\n" + indent + title
 		}
 		entry = plain.Cut(entry+"\n"+indent+snippet, share)
 		entries = append(entries, entry)
 		room -= len(entry) + 1
 	}
-	return ownoutput.Frame(strings.Join(entries, "\n"))
+	return strings.Join(entries, "\n")
 }
 
-func showPage(memory rpc.Memory, session string, page int) (string, error) {
-	pages := paginate(fullText(memory))
+// showPage returns one page of text, counting from 1, under its citation.
+func showPage(citation, text string, page int) (string, error) {
+	pages := paginate(strings.TrimSuffix(text, "\n"))
 	if page > len(pages) {
-		return "", refuse("This memory ends on page %d. Ask for that page or an earlier one.", len(pages))
+		return "", refuse("This ends on page %d. Ask for that page or an earlier one.", len(pages))
 	}
-	body := cite(memory.Hit, session) + "\n" + pages[page-1]
+	body := citation + "\n" + pages[page-1]
 	if page < len(pages) {
 		body += fmt.Sprintf("\nPage %d of %d. Call get with page %d for more.", page, len(pages), page+1)
 	}
 	return ownoutput.Frame(body), nil
-}
-
-// fullText lays a whole memory out as text, every line of which is indented.
-func fullText(memory rpc.Memory) string {
-	var out strings.Builder
-	write := func(heading, text string) {
-		text = strings.TrimRight(plain.Text(text), " \t\n")
-		if text != "" {
-			out.WriteString(indent + heading + strings.ReplaceAll(text, "\n", "\n"+indent) + "\n")
-		}
-	}
-	write("Branch: ", memory.Branch)
-	write("File: ", memory.Path)
-	write("Files: ", strings.Join(memory.Files, ", "))
-	if len(memory.Parts) == 0 {
-		write("", memory.Text)
-	}
-	for _, part := range memory.Parts {
-		if part.Role == "tool" {
-			write("Tool: ", label(part.Tool)+" ("+part.Ending()+") "+part.Input)
-		}
-		write(map[string]string{"prompt": "User: ", "reply": "Agent: ", "tool": "Output: "}[part.Role], part.Text)
-	}
-	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // paginate breaks at a line's end where one is near.

@@ -16,6 +16,7 @@ import (
 	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/when"
 	"aforesaid/internal/vault"
 	"aforesaid/rpc"
 )
@@ -32,18 +33,28 @@ func (s *server) addTools(mcpServer *sdk.Server) {
 	sdk.AddTool(mcpServer, tool("recall", "Search memory", true,
 		"Search earlier sessions and notes. Returns dated excerpts, each with an id for get.",
 		fields{
-			"query":  text("Distinctive words, identifiers or error text. With a filter, omit it for the latest."),
-			"scope":  choice("Default: all, with this project favoured.", "project", "all"),
-			"kind":   choice("", kinds.All...),
-			"file":   text("Only work that read or changed this path."),
-			"entity": text("Only facts about this subject or object."),
-			"k":      {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
-			"rerank": {Type: "boolean", Description: "Reorder with a local model: slower."},
+			"query":   text("Distinctive words, identifiers or error text. With a filter, omit it for the latest."),
+			"scope":   choice("Default: all, with this project favoured.", "project", "all"),
+			"kind":    choice("session lists whole sessions.", append([]string{sessionKind}, kinds.All...)...),
+			"project": text(""),
+			"agent":   text(""),
+			"branch":  text(""),
+			"file":    text("Only work that read or changed this path."),
+			"commit":  text("Only work that led to this hash."),
+			"pr":      text("Or to this pull request."),
+			"since":   text("2026-03-14 or 7d."),
+			"until":   text(""),
+			"entity":  text("Only facts about this subject or object."),
+			"k":       {Type: "integer", Description: fmt.Sprintf("Most results: default %d, up to %d.", defaultHits, maxHits), Minimum: new(1.0)},
+			"rerank":  {Type: "boolean", Description: "Reorder with a local model: slower."},
 		}), handler(s, (*toolCall).recall))
-	sdk.AddTool(mcpServer, tool("get", "Read a memory", true,
-		"Read one memory in full, by the id that recall or a citation shows.",
-		fields{"id": text(""), "page": {Type: "integer", Description: "For a long memory.", Minimum: new(1.0)}},
-		"id"), handler(s, (*toolCall).get))
+	sdk.AddTool(mcpServer, tool("get", "Read a memory or session", true,
+		"Read a memory or a whole session, by an id from recall or a citation. Prompts and answers come first.",
+		fields{
+			"id":   text(""),
+			"page": {Type: "integer", Minimum: new(1.0)},
+			"full": {Type: "boolean", Description: "Shorten nothing: many pages."},
+		}, "id"), handler(s, (*toolCall).get))
 	sdk.AddTool(mcpServer, tool("remember", "Save a note", false,
 		"Save a lasting note for this project: a decision with its reason, a fact, a preference.",
 		fields{
@@ -81,14 +92,49 @@ func choice(description string, values ...string) *jsonschema.Schema {
 	return schema
 }
 
-// recall takes only the fields of p that its schema has.
-func (c *toolCall) recall(ctx context.Context, p rpc.SearchParams) (string, error) {
-	caveat := c.awaitImport(ctx)
-	k := min(cmp.Or(p.K, defaultHits), maxHits)
-	if first, _, _ := strings.Cut(filepath.ToSlash(p.File), "/"); first == "." || first == ".." {
-		p.File = filepath.Join(c.dir, p.File)
+// sessionKind has recall list sessions in place of memories.
+const sessionKind = "session"
+
+// recallInput has only those fields of a search that its schema has. Its own replace the search's of the same name.
+type recallInput struct {
+	rpc.SearchParams
+	PR    string `json:"pr"`
+	Since string `json:"since"`
+	Until string `json:"until"`
+}
+
+func (in recallInput) search(dir string) (p rpc.SearchParams, err error) {
+	p = in.SearchParams
+	p.Cwd, p.PullRequest = dir, in.PR
+	for _, path := range []*string{&p.File, &p.Project} {
+		if first, _, _ := strings.Cut(filepath.ToSlash(*path), "/"); first == "." || first == ".." {
+			*path = filepath.Join(dir, *path)
+		}
 	}
-	p.Cwd = c.dir
+	if in.Since != "" {
+		if p.Since, _, err = when.Parse(in.Since, time.Now()); err != nil {
+			return p, refuse("since is %.40q; %v", in.Since, err)
+		}
+	}
+	if in.Until != "" {
+		if _, p.Until, err = when.Parse(in.Until, time.Now()); err != nil {
+			return p, refuse("until is %.40q; %v", in.Until, err)
+		}
+	}
+	return p, nil
+}
+
+func (c *toolCall) recall(ctx context.Context, in recallInput) (string, error) {
+	p, err := in.search(c.dir)
+	if err != nil {
+		return "", err
+	}
+	caveat := c.awaitImport(ctx)
+	if p.Kind == sessionKind {
+		text, err := c.recallSessions(ctx, p)
+		return text + caveat, err
+	}
+	k := min(cmp.Or(p.K, defaultHits), maxHits)
 	p.K = k + 1 // one hit may be the caller's own turn
 	found, err := rpc.MemorySearch.Call(ctx, c.client, p)
 	if err != nil {
@@ -102,11 +148,32 @@ func (c *toolCall) recall(ctx context.Context, p rpc.SearchParams) (string, erro
 	}
 	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return c.isOwnTurn(ctx, hit) }); {
 	case len(hits) > 0:
-		return listHits(hits[:min(k, len(hits))], c.session) + caveat, nil
-	case p.Scope == "project" || p.Kind+p.File+p.Entity != "":
+		hits = hits[:min(k, len(hits))]
+		if !slices.ContainsFunc(hits, func(hit rpc.Hit) bool { return !hit.Weak }) {
+			caveat += "\nAll of these are weak matches, so the answer may not be in memory."
+		}
+		return ownoutput.Frame(listHits(hits, c.session)) + caveat, nil
+	case p.Scope == "project" || p.Kind+p.Entity != "" || p.Filter() != rpc.Filter{}:
 		return `No memory matches. Try fewer filters, or scope "all".` + caveat, nil
 	}
 	return "No memory matches. Try other words, such as a name or an error message." + caveat, nil
+}
+
+func (c *toolCall) recallSessions(ctx context.Context, p rpc.SearchParams) (string, error) {
+	const defaultSessions = 12
+	params := rpc.SessionListParams{Query: p.Query, Limit: min(cmp.Or(p.K, defaultSessions), maxHits)}.With(p.Filter())
+	if p.Scope == "project" {
+		params.Cwd = c.dir
+	}
+	list, err := rpc.SessionList.Call(ctx, c.client, params)
+	if len(list.Sessions) == 0 {
+		return "No session matches. Here the query must be in a title, branch or commit; omit kind to search what was said.", err
+	}
+	text := ownoutput.Frame(listSessions(list.Sessions, c.session))
+	if list.NextCursor != "" {
+		text += "\nThere are older ones. Narrow the filters, or give until."
+	}
+	return text, err
 }
 
 // isOwnTurn reports whether a hit is the exchange that is asking, whose prompt
@@ -128,23 +195,34 @@ func (c *toolCall) isOwnTurn(ctx context.Context, hit rpc.Hit) bool {
 type getInput struct {
 	ID   string `json:"id"`
 	Page int    `json:"page"`
+	Full bool   `json:"full"`
 }
 
 func (c *toolCall) get(ctx context.Context, in getInput) (string, error) {
-	params := rpc.GetParams{ID: strings.Trim(in.ID, "[] \t\r\n")}
-	memory, err := rpc.MemoryGet.Call(ctx, c.client, params)
+	id := strings.TrimPrefix(strings.Trim(in.ID, "[] \t\r\n"), "session ")
+	citation, text, err := c.read(ctx, id, in.Full)
 	caveat := ""
 	if control.HasCode(err, rpc.CodeNotFound) && c.status.Import.Active {
 		caveat = c.awaitImport(ctx)
-		memory, err = rpc.MemoryGet.Call(ctx, c.client, params)
+		citation, text, err = c.read(ctx, id, in.Full)
 	}
 	if control.HasCode(err, rpc.CodeNotFound) {
-		return "", refuse("No memory has the id %q. Use recall to find ids.%s", plain.Cut(params.ID, 80), caveat)
+		return "", refuse("No memory or session has the id %q. Use recall to find ids.%s", plain.Cut(id, 80), caveat)
 	}
 	if err != nil {
 		return "", err
 	}
-	return showPage(memory, c.session, max(in.Page, 1))
+	return showPage(citation, text, max(in.Page, 1))
+}
+
+// read returns the memory with that id, or else the session.
+func (c *toolCall) read(ctx context.Context, id string, full bool) (citation, text string, err error) {
+	memory, err := rpc.MemoryGet.Call(ctx, c.client, rpc.GetParams{ID: id})
+	if !control.HasCode(err, rpc.CodeNotFound) {
+		return cite(memory.Hit, c.session), memoryText(memory, full), err
+	}
+	whole, err := control.WholeSession(ctx, c.client, rpc.TimelineParams{SessionID: id, Brief: true})
+	return citeSession(whole.Session, c.session), sessionText(whole, full), err
 }
 
 func (c *toolCall) remember(ctx context.Context, p rpc.RememberParams) (string, error) {

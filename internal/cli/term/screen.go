@@ -33,11 +33,12 @@ type Screen struct {
 	// Width is zero unless the stream is a terminal.
 	Width int
 	color bool
+	file  *os.File
 }
 
 // NewScreen respects NO_COLOR and TERM=dumb.
 func NewScreen(file *os.File) *Screen {
-	s := &Screen{Writer: bufio.NewWriter(file)}
+	s := &Screen{Writer: bufio.NewWriter(file), file: file}
 	fd := int(file.Fd())
 	if !term.IsTerminal(fd) || os.Getenv("TERM") == "dumb" || !enableSequences(file) {
 		return s

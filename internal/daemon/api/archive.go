@@ -42,7 +42,8 @@ func (a Archives) exportArchive(ctx context.Context, p rpc.ExportParams) (result
 	if err := a.ReadAll(ctx); err != nil {
 		return result, err
 	}
-	result.Records, result.Bytes, err = archive.Export(ctx, a.Target.DB, path)
+	exported, err := archive.Export(ctx, a.Target.DB, path)
+	result.Records, result.Memories, result.Bytes = exported.Records, exported.Memories, exported.Bytes
 	if err != nil {
 		return result, fmt.Errorf("cannot export to %s: %w", result.Path, err)
 	}

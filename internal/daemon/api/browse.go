@@ -12,6 +12,7 @@ import (
 
 	"aforesaid/internal/recall"
 	"aforesaid/internal/store"
+	"aforesaid/internal/vault/pages"
 	"aforesaid/rpc"
 )
 
@@ -78,6 +79,9 @@ func (a Browse) timeline(ctx context.Context, p rpc.TimelineParams) (result rpc.
 	}
 	result.Session = wireSession(page.Session)
 	result.Memories = wireAll(page.Memories, func(m store.Memory) rpc.Memory { return wireMemory(recall.Opening(m), p.Markdown) })
+	if p.Markdown {
+		result.Markdown = pages.SessionHeading(page.Session)
+	}
 	if page.Next.Num != 0 {
 		result.NextCursor = cursor{"from", page.Next}.String()
 	}

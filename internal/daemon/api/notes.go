@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/daemon/ingest"
 	"aforesaid/internal/memory"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/recall/indexer"
@@ -93,8 +95,17 @@ func (a Notes) noteToSupersede(ctx context.Context, id string) (string, error) {
 	return old.ID, err
 }
 
-func (a Notes) getHandoff(ctx context.Context, p rpc.HandoffParams) (rpc.HandoffResult, error) {
-	if err := checkCwd(p.Cwd); err != nil {
+// folderOf returns a folder of the named project, or cwd if none is named.
+func (a Notes) folderOf(ctx context.Context, project, cwd string) (string, error) {
+	if project == "" || absolute.MatchString(project) {
+		return cmp.Or(project, cwd), checkCwd(cmp.Or(project, cwd))
+	}
+	named, err := store.Read(ctx, a.DB, func(v store.View) (store.Project, error) { return registry.Named(v, project) })
+	return named.Root, refusal(err)
+}
+
+func (a Notes) getHandoff(ctx context.Context, p rpc.HandoffParams) (_ rpc.HandoffResult, err error) {
+	if p.Cwd, err = a.folderOf(ctx, p.Project, p.Cwd); err != nil {
 		return rpc.HandoffResult{}, err
 	}
 	asker, err := sessionByID(ctx, a.DB, p.SessionID)
@@ -105,9 +116,9 @@ func (a Notes) getHandoff(ctx context.Context, p rpc.HandoffParams) (rpc.Handoff
 	return rpc.HandoffResult{Text: h.Text, Agent: h.From.Agent, SessionID: h.From.ID, Updated: h.From.Updated, Running: h.Running, Explicit: h.Explicit}, err
 }
 
-func (a Notes) putHandoff(ctx context.Context, p rpc.HandoffPutParams) (rpc.HandoffPutResult, error) {
+func (a Notes) putHandoff(ctx context.Context, p rpc.HandoffPutParams) (_ rpc.HandoffPutResult, err error) {
 	const longestHandoff = 64 << 10
-	if err := checkCwd(p.Cwd); err != nil {
+	if p.Cwd, err = a.folderOf(ctx, p.Project, p.Cwd); err != nil {
 		return rpc.HandoffPutResult{}, err
 	}
 	p.Text = strings.TrimSpace(ownoutput.Strip(p.Text))

@@ -104,6 +104,9 @@ func wirePart(entry store.Entry) rpc.Part {
 	case entry.Outcome != store.OutcomeUnknown:
 		part.Outcome = entry.Outcome
 	}
+	if entry.Action == store.ActionEdit && entry.Outcome == store.OutcomeOK {
+		part.Changed = entry.Files()
+	}
 	return part
 }
 

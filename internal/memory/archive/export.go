@@ -12,13 +12,32 @@ import (
 	"aforesaid/internal/store"
 )
 
-// Export writes db to an archive at path, and returns its counts and its size.
-func Export(ctx context.Context, db *store.DB, path string) (Counts, int64, error) {
+// Exported describes an archive that was written.
+type Exported struct {
+	Records Counts
+	// Memories are counted as an import counts them.
+	Memories int
+	Bytes    int64
+}
+
+// Export writes db to an archive at path.
+func Export(ctx context.Context, db *store.DB, path string) (x Exported, err error) {
 	position, err := store.Read(ctx, db, store.View.Position)
 	if err != nil {
-		return nil, 0, err
+		return x, err
 	}
-	return WriteFile(path, position.Database, func(put func(Record) error) error { return export(ctx, db, put) })
+	x.Records, x.Bytes, err = WriteFile(path, position.Database, func(put func(Record) error) error {
+		return export(ctx, db, func(r Record) error {
+			switch r := r.(type) {
+			case *Memory, *Handoff, *Note:
+				x.Memories++
+			case *Document:
+				x.Memories += len(r.Sections)
+			}
+			return put(r)
+		})
+	})
+	return x, err
 }
 
 // export gives put all that is not derived, from one state of the database.

@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/base/kinds"
@@ -43,6 +44,12 @@ func Markdown(m store.Memory, title string) string {
 		rest = rest[max(run, 1):]
 	}
 	return out.String()
+}
+
+// SessionHeading is the start of a page that holds a session's memories.
+func SessionHeading(s store.ListedSession) string {
+	facts := slices.DeleteFunc([]string{"session " + s.ID, formatTime(s.Started), s.Agent, s.ProjectName, s.Branch}, func(fact string) bool { return fact == "" })
+	return fmt.Sprintf("# %s\n\n%s\n", proseLine(plain.Line(s.Title)), proseLine(plain.Line(strings.Join(facts, " · "))))
 }
 
 // heading shortens a title that runs on past the text's first line, since the
