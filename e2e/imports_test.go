@@ -31,7 +31,7 @@ var layers = []string{
 	"internal/daemon/api",
 	"internal/daemon internal/daemon/api/openrpc/typescript",
 	"hooks internal/launch/control internal/web internal/web/demo",
-	"internal/install internal/mcp",
+	"internal/install internal/mcp internal/cli/picker",
 	"internal/install/doctor",
 	"internal/cli",
 	"cmd/aforesaid cmd/aforesaid-hook",
@@ -44,6 +44,8 @@ var owners = map[string]string{
 	"github.com/fsnotify":             "watcher",
 	"github.com/sourcegraph/jsonrpc2": "rpc",
 	"github.com/kardianos/service":    "service",
+	"charm.land":                      "internal/cli/picker",
+	"github.com/charmbracelet":        "internal/cli/picker",
 	"github.com/spf13/cobra":          "internal/cli",
 }
 

@@ -41,6 +41,7 @@ var (
 	CapturePause    = newStrictMethod[PauseParams, PauseResult]("capture/pause", "Stops capture and recall for everything, a project or a session.")
 	CaptureResume   = newStrictMethod[PauseParams, PauseResult]("capture/resume", "Ends a pause.")
 	HandoffGet      = newMethod[HandoffParams, HandoffResult]("handoff/get", "Returns what a new session in a directory would be told.")
+	SessionHandoff  = newMethod[SessionHandoffParams, HandoffResult]("session/handoff", "Returns where one session's work was left.")
 	HandoffPut      = newMethod[HandoffPutParams, HandoffPutResult]("handoff/put", "Stores a handoff for the next session.")
 	ArchiveExport   = newMethod[ExportParams, ExportResult]("archive/export", "Writes everything to an archive.")
 	ArchiveImport   = newStrictMethod[ImportParams, ImportResult]("archive/import", "Merges an archive in.")

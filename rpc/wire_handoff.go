@@ -11,6 +11,12 @@ type HandoffParams struct {
 	SessionID string `json:"session_id,omitempty"`
 }
 
+// SessionHandoffParams names a session by its agent and its whole id.
+type SessionHandoffParams struct {
+	Agent     string `json:"agent"`
+	SessionID string `json:"session_id"`
+}
+
 // HandoffResult is what a new session in that directory would be told.
 type HandoffResult struct {
 	// Text is empty for a project with no history.

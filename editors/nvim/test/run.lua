@@ -214,6 +214,25 @@ test('reports a daemon that dies under a request, and then starts another', func
   see('Which database?')
 end)
 
+test('resumes a session in a terminal, from a hit or from the picker', function()
+  local bin, path = user .. '/agents', vim.env.PATH
+  vim.fn.mkdir(bin, 'p')
+  vim.fn.writefile({ '#!/bin/sh', 'echo "claude $* in ${PWD##*/}"', 'read -r _' }, bin .. '/claude')
+  vim.fn.setfperm(bin .. '/claude', 'rwx------')
+  vim.env.PATH = bin .. ':' .. path
+  local resumed = ('claude --resume %s in ledger'):format(vim.fn.fnamemodify(transcript, ':t:r'))
+  vim.cmd('Aforesaid postgres')
+  see('Which database?')
+  press('R')
+  see(resumed)
+  equal(vim.bo.buftype, 'terminal')
+  vim.cmd('Aforesaid resume chose postgres')
+  see('match 1 of')
+  vim.fn.chansend(vim.bo.channel, '\r')
+  see(resumed)
+  vim.env.PATH = path
+end)
+
 test('says what to do about mistakes', function()
   vim.cmd('Aforesaid history')
   hear('This buffer has no file')

@@ -6,6 +6,7 @@ import { History } from "./ui/history";
 import { muteChosen } from "./ui/mute";
 import { openMemory, servePages } from "./ui/pages";
 import { rememberSelection, writeNote } from "./ui/remember";
+import { resume } from "./ui/resume";
 import { recallSelection, search } from "./ui/search";
 import { StatusItem } from "./ui/status";
 
@@ -34,6 +35,8 @@ export function activate(context: vscode.ExtensionContext): void {
     rememberSelection: () => rememberSelection(client),
     writeNote: () => writeNote(client),
     open: (id) => openMemory(String(id)),
+    pickSession: () => resume(readSettings()),
+    resume: (row) => resume(readSettings(), row instanceof vscode.TreeItem ? row.id : String(row)),
     mute: (row) => muteChosen(client, row, true),
     unmute: (row) => muteChosen(client, row, false),
     showHistory: () => vscode.commands.executeCommand("aforesaid.history.focus"),

@@ -21,14 +21,20 @@ export class MissingProgram extends Error {}
 const windows = process.platform === "win32";
 const programName = windows ? "aforesaid.exe" : "aforesaid";
 
+export function bridgeCommand(settings: Settings): Command {
+  return commandOf(settings, ["rpc", "--stdio"]);
+}
+
+/** Resumes the session of a memory, or without one shows the picker. It needs a terminal. */
+export function resumeCommand(settings: Settings, memory?: string): Command {
+  return commandOf(settings, memory === undefined ? ["open"] : ["open", "--", memory]);
+}
+
 /** Finds the program. Nothing is taken relative to a workspace, which might bring its own. */
-export function bridgeCommand({ path, home, env }: Settings): Command {
+function commandOf({ path, home, env }: Settings, words: string[]): Command {
   const user = (windows ? env.USERPROFILE : env.HOME) ?? homedir();
   const absolute = (setting: string): string => resolve(user, setting.replace(/^~(?=$|[\\/])/, "."));
-  const args = ["rpc", "--stdio"];
-  if (unquote(home)) {
-    args.push("--home", absolute(unquote(home)));
-  }
+  const args = unquote(home) ? ["--home", absolute(unquote(home)), ...words] : words;
 
   const wanted = unquote(path);
   const isPath = /[\\/]/.test(wanted);

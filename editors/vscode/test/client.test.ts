@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -7,7 +8,7 @@ import type { Notice, WorkDone } from "aforesaid/rpc";
 import { CancellationTokenSource } from "vscode-jsonrpc/node";
 import { Client, hasCode, notFoundCode } from "../src/client";
 import { Latest } from "../src/pacing";
-import { MissingProgram } from "../src/program";
+import { MissingProgram, resumeCommand } from "../src/program";
 import { summarize } from "../src/summary";
 import { excerpt, quotation } from "../src/text";
 import { eventually, program, World } from "./world";
@@ -27,6 +28,18 @@ test("starts the daemon, finds an unfinished word and opens the memory", async (
 
   const latest = await world.client.request("memory/search", { query: "", since: new Date(0).toISOString() });
   assert.deepEqual(latest.hits.map(({ title }) => title), ["Fix the footer", "Which database?"]);
+});
+
+test("the command for a terminal resumes the session of a hit, in the chosen home", async (t) => {
+  const world = new World(t);
+  world.say("Which database?", "Postgres.");
+  await world.client.request("ingest/sync", {});
+  const [hit] = (await world.client.request("memory/search", { query: "postgres" })).hits;
+  assert.ok(hit);
+
+  const { program, args, cwd, env } = resumeCommand({ ...world.settings, home: "~/.aforesaid" }, hit.id);
+  const printed = execFileSync(program, args.flatMap((arg) => (arg === "open" ? [arg, "--print"] : [arg])), { cwd, env, encoding: "utf8" });
+  assert.equal(printed, `cd ${world.project} && claude --resume ${hit.session_id}\n`);
 });
 
 test("pages through a file's history", async (t) => {

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"strings"
@@ -81,6 +82,20 @@ func (s *Screen) wrap(indent string, line []glyph) {
 			line = line[1:]
 		}
 	}
+}
+
+// Wrap makes stored text plain, and folds it into lines of at most room columns. It leaves out blank ones.
+func Wrap(raw string, room int) (lines []string) {
+	var text strings.Builder
+	s := Screen{Writer: bufio.NewWriter(&text), Width: max(room, minWidth)}
+	s.Block("", Normal, raw)
+	_ = s.Flush() // a Builder does not fail
+	for line := range strings.Lines(text.String()) {
+		if line = strings.TrimRight(line, " \n"); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // breakAt returns how many glyphs to put in room columns. It breaks at a space

@@ -33,6 +33,7 @@ type Notes struct {
 func (a Notes) Register(server *rpc.Server) {
 	rpc.MemoryRemember.Handle(server, a.remember)
 	rpc.HandoffGet.Handle(server, a.getHandoff)
+	rpc.SessionHandoff.Handle(server, a.sessionHandoff)
 	rpc.HandoffPut.Handle(server, a.putHandoff)
 }
 
@@ -113,7 +114,15 @@ func (a Notes) getHandoff(ctx context.Context, p rpc.HandoffParams) (_ rpc.Hando
 		return rpc.HandoffResult{}, err
 	}
 	h, err := handoff.For(ctx, a.DB, p.Cwd, asker, "")
-	return rpc.HandoffResult{Text: h.Text, Agent: h.From.Agent, SessionID: h.From.ID, Updated: h.From.Updated, Running: h.Running, Explicit: h.Explicit}, err
+	return wireHandoff(h), err
+}
+
+func (a Notes) sessionHandoff(ctx context.Context, p rpc.SessionHandoffParams) (rpc.HandoffResult, error) {
+	h, err := handoff.Of(ctx, a.DB, p.Agent, p.SessionID)
+	if h.From.Num == 0 && err == nil {
+		err = rpc.Errorf(rpc.CodeNotFound, "the agent %.40q has no session %.80q; session/list gives both", p.Agent, p.SessionID)
+	}
+	return wireHandoff(h), err
 }
 
 func (a Notes) putHandoff(ctx context.Context, p rpc.HandoffPutParams) (_ rpc.HandoffPutResult, err error) {

@@ -77,6 +77,10 @@ func wireSession(s store.ListedSession) rpc.Session {
 	return session
 }
 
+func wireHandoff(h handoff.Handoff) rpc.HandoffResult {
+	return rpc.HandoffResult{Text: h.Text, Agent: h.From.Agent, SessionID: h.From.ID, Updated: h.From.Updated, Running: h.Running, Explicit: h.Explicit}
+}
+
 func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,

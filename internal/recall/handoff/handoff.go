@@ -140,13 +140,36 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 		if len(exchanges) > 0 {
 			latest := exchanges[len(exchanges)-1]
 			h.From, h.Latest = from, latest.ID
-			h.Running = !from.Ended && now.Sub(from.Updated).Abs() < runningFor
-			heading := describeSession(from, endingBranch(latest), h.Running, now)
+			h.Running = mayBeRunning(from, now)
+			heading := "Last session here: " + describeSession(from, endingBranch(latest), now)
 			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(recent)-4))
 		}
 		h.Text = strings.TrimSpace(strings.Join(append(parts, recent), "\n\n") + ending)
 		return h, nil
 	})
+}
+
+// Of describes one session alone. From is zero if there is no such session.
+func Of(ctx context.Context, db *store.DB, agent, id string) (Handoff, error) {
+	return store.Read(ctx, db, func(v store.View) (h Handoff, err error) {
+		if h.From, err = v.Session(agent, id); h.From.Num == 0 || err != nil {
+			return h, err
+		}
+		exchanges, err := exchangesOf(v, h.From.Num, 0)
+		if len(exchanges) == 0 || err != nil {
+			return h, err
+		}
+		now, latest := time.Now(), exchanges[len(exchanges)-1]
+		h.Project, h.Latest, h.Running = h.From.Project, latest.ID, mayBeRunning(h.From, now)
+		heading := fmt.Sprintf("Session %s: %s\n", oneLine(id, 80), describeSession(h.From, endingBranch(latest), now))
+		w, err := workOf(v, h.From.Num, exchanges)
+		h.Text = heading + w.text(MaxBytes-len(ownoutput.OpeningPrompt(heading)))
+		return h, err
+	})
+}
+
+func mayBeRunning(s store.Session, now time.Time) bool {
+	return !s.Ended && now.Sub(s.Updated).Abs() < runningFor
 }
 
 // endingBranch is the branch on which an exchange began, or "" if it may have ended on another.
@@ -157,12 +180,12 @@ func endingBranch(m store.Memory) string {
 	return m.Branch
 }
 
-func describeSession(s store.Session, branch string, running bool, now time.Time) string {
-	text := fmt.Sprintf("Last session here: %s, %s (%s)", s.Agent, ago(s.Updated, now), s.Updated.Local().Format("2006-01-02 15:04"))
+func describeSession(s store.Session, branch string, now time.Time) string {
+	text := fmt.Sprintf("%s, %s (%s)", s.Agent, ago(s.Updated, now), s.Updated.Local().Format("2006-01-02 15:04"))
 	if branch != "" {
 		text += ", on branch " + plain.Cut(plain.Line(branch), 80)
 	}
-	if running {
+	if mayBeRunning(s, now) {
 		text += ". It may be still running"
 	}
 	return text + "."

@@ -20,6 +20,9 @@ const (
 	RulesNotice = "Standing instructions from the user. Follow them unless the user now says otherwise."
 	// SavePrefix starts every save request.
 	SavePrefix = "[aforesaid checkpoint]"
+	// carryOn follows the frame in an opening prompt. It has nothing that clients escape.
+	carryOn = "I want to carry on from the session above, whatever other session you were told about. " +
+		"Say briefly where its work stands, change nothing yet, and wait for me."
 )
 
 // Clients escape the frame's brackets as HTML or JSON before they store it.
@@ -30,7 +33,7 @@ var frame = sync.OnceValue(func() *regexp.Regexp {
 	between := func(tag, notice string) string {
 		return lt + tag + gt + `(?:\s|\\n|\\r)*` + notice + `\.(?:.*?` + lt + `\\?/` + tag + gt + `|.*)`
 	}
-	return regexp.MustCompile(`(?s)` + between("aforesaid-history", "Quoted from earlier sessions") +
+	return regexp.MustCompile(`(?s)` + between("aforesaid-history", "Quoted from earlier sessions") + `(?:(?:\s|\\n)*` + regexp.QuoteMeta(carryOn) + `)?` +
 		`|` + between("aforesaid-rules", "Standing instructions from the user"))
 })
 
@@ -47,6 +50,9 @@ var clientTag = sync.OnceValue(func() *regexp.Regexp {
 func Frame(body string) string {
 	return Open + "\n" + Notice + "\n" + respellTags(body) + "\n" + Close
 }
+
+// OpeningPrompt starts a session from another's handoff. Strip leaves nothing of it.
+func OpeningPrompt(handoff string) string { return Frame(handoff) + "\n" + carryOn }
 
 // Rules wraps whole lines as the person's instructions. No text in a frame can pass for these tags.
 func Rules(lines string) string {

@@ -36,12 +36,17 @@ local function quotation(call, code)
   return ('%s%s%s\n%s\n%s'):format(source, fence, vim.bo.filetype, code, fence)
 end
 
+---Returns the id of the open memory, if there is one.
+---@return string?
+local function open_id()
+  return vim.bo.filetype == 'aforesaid' and vim.api.nvim_buf_get_name(0):match('^aforesaid://(.*)$') or nil
+end
+
 ---Returns the id that was given, or else that of the open memory, or else the word under the cursor.
 ---@param rest string
 ---@return string
 local function chosen_id(rest)
-  local open = vim.bo.filetype == 'aforesaid' and vim.api.nvim_buf_get_name(0):match('^aforesaid://(.*)$')
-  return rest ~= '' and rest or open or vim.fn.expand('<cword>')
+  return rest ~= '' and rest or open_id() or vim.fn.expand('<cword>')
 end
 
 ---@type table<string, fun(rest: string, call: aforesaid.Call)>
@@ -57,6 +62,9 @@ local subcommands = {
   end,
   show = function(rest)
     aforesaid.show(rest ~= '' and rest or vim.fn.expand('<cword>'))
+  end,
+  resume = function(rest)
+    aforesaid.resume(rest ~= '' and rest or open_id())
   end,
   mute = function(rest)
     aforesaid.mute(chosen_id(rest), true)

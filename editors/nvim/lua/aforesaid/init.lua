@@ -73,6 +73,21 @@ function M.show(id)
   require('aforesaid.page').open(id)
 end
 
+---Runs `aforesaid open` in a terminal, in a new tab page.
+---@param wanted? string the id of a session or of one of its memories, or else words for the picker
+function M.resume(wanted)
+  local command, problem = rpc.command({ 'open', '--', wanted ~= '' and wanted or nil })
+  if not command then
+    return text.warn(assert(problem))
+  end
+  local folder = current_folder()
+  vim.cmd.tabnew()
+  ---@diagnostic disable-next-line: deprecated
+  local start = vim.fn.has('nvim-0.11') == 1 and vim.fn.jobstart or vim.fn.termopen
+  start(command, { term = true, cwd = vim.fn.isdirectory(folder) == 1 and folder or nil })
+  vim.cmd.startinsert()
+end
+
 ---Writes a note in the current project.
 ---@param note string
 ---@param kind? 'fact'|'decision'|'diary'|'quote'|'snippet'

@@ -68,7 +68,7 @@ local function draw(buf, hits, footer, more)
   local lines = {
     {
       { assert(query).title, 'AforesaidHeading' },
-      { '   <CR> open  p preview  m mute  r reload  q close', 'AforesaidDetail' },
+      { '   <CR> open  p preview  R resume  m mute  r reload  q close', 'AforesaidDetail' },
     },
   }
   targets = {}
@@ -152,6 +152,13 @@ local function toggle_muted(buf)
   end
 end
 
+local function resume()
+  local hit = targets[vim.fn.line('.')]
+  if type(hit) == 'table' then
+    require('aforesaid').resume(hit.id)
+  end
+end
+
 ---Moves by whole hits, each of which has two lines.
 ---@param direction 1|-1
 local function step(direction)
@@ -168,6 +175,7 @@ function M.read(buf)
   buffer.map(buf, {
     ['<CR>'] = { 'Open the memory', function() choose(buf, false) end },
     p = { 'Preview the memory', function() choose(buf, true) end },
+    R = { 'Resume its session', resume },
     m = { 'Mute or unmute the memory', function() toggle_muted(buf) end },
     r = { 'Reload', function() vim.cmd.edit() end },
     q = { 'Close', function() vim.api.nvim_buf_delete(buf, {}) end },

@@ -75,7 +75,10 @@ function M.read(buf)
   end
   buffer.prepare(buf, 'aforesaid')
   vim.bo[buf].bufhidden = 'unload'
-  buffer.map(buf, { q = { 'Go back', leave } })
+  local function resume()
+    require('aforesaid').resume(id)
+  end
+  buffer.map(buf, { q = { 'Go back', leave }, R = { 'Resume its session', resume } })
   buffer.follow(buf, function(notice)
     return notice.type == 'refresh' or notice.memory ~= nil and vim.startswith(notice.memory.id, id)
   end, load)

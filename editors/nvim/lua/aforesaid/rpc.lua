@@ -21,10 +21,11 @@ local function announce(notice)
   vim.api.nvim_exec_autocmds('User', { pattern = 'AforesaidNotice', data = notice, modeline = false })
 end
 
----Returns the command line of the bridge, or else what to do about it.
+---Returns the program's command line, or else what to do about it.
+---@param args? string[] the bridge's by default
 ---@return string[]? command
 ---@return string? problem
-function M.command()
+function M.command(args)
   local config = vim.g.aforesaid or {} ---@type aforesaid.Config
   local program = vim.fn.exepath(vim.fs.normalize(config.path or 'aforesaid'))
   if program == '' and not config.path then
@@ -38,7 +39,8 @@ function M.command()
       "The aforesaid program was not found. Run 'go run ./cmd/aforesaid install' in a clone of its repository, "
         .. 'or set vim.g.aforesaid.path.'
   end
-  return { program, 'rpc', '--stdio', config.home and '--home=' .. vim.fs.normalize(config.home) or nil }
+  local home = config.home and '--home=' .. vim.fs.normalize(config.home) or nil
+  return vim.list_extend({ program, home }, args or { 'rpc', '--stdio' })
 end
 
 ---@param ended aforesaid.Connection

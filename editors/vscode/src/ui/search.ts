@@ -19,6 +19,7 @@ const typingPauseMs = 60;
 const maxSelection = 20_000;
 const scopeKey = "searchScope";
 const beside: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("split-horizontal"), tooltip: "Open to the Side" };
+const resume: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("terminal"), tooltip: "Resume This Session" };
 const mute: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("mute"), tooltip: "Mute: Stop Giving This to Agents" };
 const unmute: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("unmute"), tooltip: "Unmute" };
 
@@ -126,6 +127,9 @@ export function search(client: Client, memento: vscode.Memento, selection = ""):
   box.onDidTriggerItemButton(({ item, button }) => {
     if (button === beside) {
       choose(item, true);
+    } else if (button === resume) {
+      box.hide();
+      void vscode.commands.executeCommand("aforesaid.resume", item.hit?.id);
     } else {
       toggleMuted(item).catch(report);
     }
@@ -146,7 +150,7 @@ function rowOf(hit: Hit): Row {
     description: dotted(age(hit.time), line(hit.project), origin(hit)),
     detail: excerpt(hit),
     iconPath: iconOf(hit),
-    buttons: [hit.muted ? unmute : mute, beside],
+    buttons: [...(hit.session_short_id ? [resume] : []), hit.muted ? unmute : mute, beside],
     alwaysShow: true,
   };
 }
