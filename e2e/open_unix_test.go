@@ -179,6 +179,8 @@ func TestOpenRunsNothingWithoutATerminalOrWithPrint(t *testing.T) {
 		{[]string{u.only("landing").ID, "--print"}, 0, line, ""},
 		{[]string{ledger.ID, "--print"}, 1, "", "has deleted its transcript"},
 		{[]string{"0123456789", "--print"}, 1, "", "no session has the ID"},
+		{[]string{"--agent", "gemini"}, 0, "No session matches", ""},
+		{[]string{site.ID, "--agent", "claude"}, 1, "", "use --in claude"},
 		{[]string{"--scope", "branch"}, 1, "", "has no branch"},
 		{[]string{site.ID, "--print", "--in", "claude"}, 2, "", "print"},
 	} {

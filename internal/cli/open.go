@@ -36,6 +36,7 @@ The ID of a session, or of one of its memories, skips the search. Without a
 terminal, sessions are listed and nothing is run.`,
 		Example: `  aforesaid open
   aforesaid open flaky payout test
+  aforesaid open --pr 96
   aforesaid open 0c1d7a52 --in codex
   aforesaid open 0c1d7a52 --print`,
 		SuggestFor: []string{"continue", "pick"},
@@ -54,6 +55,7 @@ terminal, sessions are listed and nothing is run.`,
 	choiceFlag(cmd, &in, "in", "start this `AGENT` with the session's handoff", startable)
 	cmd.Flags().BoolVar(&options.Printing, "print", false, "print the command that resumes the session, and run nothing")
 	cmd.MarkFlagsMutuallyExclusive("in", "print")
+	filters := addFilterFlags(cmd)
 	a.noWaitFlag(cmd)
 	return a.clientAction(cmd, func(c *invocation) error {
 		q := &options.Query
@@ -61,6 +63,7 @@ terminal, sessions are listed and nothing is run.`,
 		if q.Cwd, _ = os.Getwd(); q.Cwd != "" {
 			q.Branch = project.Branch(nil, q.Cwd)
 		}
+		q.Filter = filters.filter(q.Cwd)
 		if q.Scope == picker.ScopeBranch && q.Branch == "" || q.Scope == picker.ScopeProject && q.Cwd == "" {
 			return fmt.Errorf("this folder has no %s; leave out --scope", q.Scope)
 		}
@@ -73,7 +76,7 @@ func open(c *invocation, options picker.Options) error {
 	if err != nil {
 		return err
 	}
-	session, err := sessionNamed(c, options.Printing)
+	session, err := sessionNamed(c, options.Query.Filter.Agent, options.Printing)
 	if err != nil {
 		return err
 	}
@@ -81,7 +84,9 @@ func open(c *invocation, options picker.Options) error {
 	isNamed := session.SessionID != ""
 	// --print draws on standard error alone, so its output may be captured.
 	hasScreen := !c.json && term.CanAsk() && c.err.Width > 0 && (c.out.Width > 0 || options.Printing)
-	switch {
+	switch only := options.Query.Filter.Agent; {
+	case isNamed && only != "" && only != session.Agent:
+		return fmt.Errorf("--agent is a filter, and that session is not one of %s's; to carry on there, use --in %[1]s", only)
 	case isNamed && options.Printing:
 		return printResume(c, chosen)
 	case options.Printing && !hasScreen:
@@ -114,13 +119,16 @@ func open(c *invocation, options picker.Options) error {
 
 // sessionNamed returns the zero Session if the arguments are a query. A short word
 // may be the start of an id by chance, so it counts as one only if nothing will be run.
-func sessionNamed(c *invocation, printing bool) (rpc.Session, error) {
+func sessionNamed(c *invocation, agent string, printing bool) (rpc.Session, error) {
 	const shortID = 8
 	if len(c.args) != 1 || strings.TrimSpace(c.args[0]) == "" {
 		return rpc.Session{}, nil
 	}
 	id := c.args[0]
 	page, err := call(c, rpc.SessionTimeline, rpc.TimelineParams{SessionID: id, Limit: 1, Brief: true})
+	if err != nil && agent != "" { // two agents may share the id
+		page, err = call(c, rpc.SessionTimeline, rpc.TimelineParams{Agent: agent, SessionID: id, Limit: 1, Brief: true})
+	}
 	if len(id) < shortID && !printing && id != page.Session.SessionID {
 		return rpc.Session{}, nil
 	}
