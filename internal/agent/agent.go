@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"aforesaid/internal/base/paths"
 )
@@ -49,6 +50,8 @@ type Hooks struct {
 	// FileIsOurs is set if those files hold our hooks alone.
 	FileIsOurs bool
 	Layout     Layout
+	// Plugin is the source of the file, for the Extension layout. It is in agentconfig/plugins.
+	Plugin string
 	// OnlyKeys, if set, are all the top-level keys that the agent tolerates in that file.
 	OnlyKeys []string
 	// Timeout is in the agent's own unit. The stub needs a quarter of a second.
@@ -119,7 +122,7 @@ const (
 	Flat
 	// PerShell is Flat, with "bash" and "powershell" in place of "command".
 	PerShell
-	// Extension is a TypeScript file of ours that calls the stub, for an agent with neither hooks nor MCP.
+	// Extension is a TypeScript file of ours that calls the stub. Such an agent is given no MCP server.
 	Extension
 )
 
@@ -187,7 +190,7 @@ func FolderVars() (names []string) {
 	for _, a := range All {
 		names = append(names, a.Folders.ConfigVar, a.Folders.UserVar, a.Folders.DataVar, a.Folders.TranscriptsVar)
 	}
-	return nonEmpty(names...)
+	return nonEmpty(append(names, configHomeVar)...)
 }
 
 // Installable lists the agents that have a folder of their own.
@@ -213,12 +216,18 @@ func nonEmpty(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
+// configHomeVar replaces ~/.config.
+const configHomeVar = "XDG_CONFIG_HOME"
+
 // ConfigDir returns the agent's folder, or "" if it has none or that cannot be known.
 func (f Folders) ConfigDir(userDir string, getenv func(string) string) string {
 	if f.Config == "" {
 		return ""
 	}
 	usual := filepath.Join(cmp.Or(getenv(f.UserVar), "~"), f.Config)
+	if name, ok := strings.CutPrefix(f.Config, ".config/"); ok && getenv(configHomeVar) != "" {
+		usual = filepath.Join(getenv(configHomeVar), name)
+	}
 	return expand(userDir, cmp.Or(getenv(f.ConfigVar), usual))
 }
 

@@ -2,13 +2,16 @@ package agent
 
 // The agents' names.
 const (
-	Claude  = "claude"
-	Codex   = "codex"
-	Gemini  = "gemini"
-	Qwen    = "qwen"
-	Copilot = "copilot"
-	Cursor  = "cursor"
-	Pi      = "pi"
+	Claude   = "claude"
+	Codex    = "codex"
+	Gemini   = "gemini"
+	Qwen     = "qwen"
+	Copilot  = "copilot"
+	Cursor   = "cursor"
+	Pi       = "pi"
+	OpenCode = "opencode"
+	Kilo     = "kilo"
+	Cline    = "cline"
 	// Generic is any other client that sends payloads in Claude Code's shape.
 	Generic = "generic"
 )
@@ -20,6 +23,17 @@ const usualMaxBytes = 9500
 var ClaudeEvents = Events{
 	SessionStart: "SessionStart", Prompt: "UserPromptSubmit", Stop: "Stop", PreCompact: "PreCompact", SessionEnd: "SessionEnd",
 	ToolStart: "PreToolUse", ToolEnd: "PostToolUse", ToolFailure: "PostToolUseFailure",
+}
+
+// plugin describes a file of ours that sends Claude Code's payloads. It lies in
+// folder, which is within the agent's own and within a project's projectDir.
+func plugin(source, projectDir, folder string) Hooks {
+	file := folder + "/aforesaid.ts"
+	return Hooks{
+		UserFile: file, ProjectFile: projectDir + "/" + file, FileIsOurs: true, Layout: Extension, Plugin: source,
+		Events:       Events{SessionStart: "SessionStart", Prompt: "UserPromptSubmit", SessionEnd: "SessionEnd"},
+		FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, ShowsNotice: true, NamesTranscriptLate: true,
+	}
 }
 
 // All has every agent.
@@ -143,11 +157,27 @@ var All = []Agent{
 		Folders: Folders{
 			Config: ".pi/agent", ConfigVar: "PI_CODING_AGENT_DIR", Transcripts: []string{"sessions"}, TranscriptsVar: "PI_CODING_AGENT_SESSION_DIR",
 		},
-		Hooks: Hooks{
-			UserFile: "extensions/aforesaid.ts", ProjectFile: ".pi/extensions/aforesaid.ts", FileIsOurs: true, Layout: Extension,
-			Events:       Events{SessionStart: "SessionStart", Prompt: "UserPromptSubmit", SessionEnd: "SessionEnd"},
-			FailureEvent: "PostToolUseFailure", MaxBytes: usualMaxBytes, ShowsNotice: true,
-		},
+		Hooks: plugin("pi.ts", ".pi", "extensions"),
+	},
+	{
+		Name: OpenCode, Title: "OpenCode", Color: "#3fb0c9", Programs: []string{"opencode"},
+		Commands: Commands{Resume: []string{"opencode", "--session"}, Prompt: []string{"opencode", "--prompt"}},
+		Folders:  Folders{Config: ".config/opencode", ConfigVar: "OPENCODE_CONFIG_DIR"},
+		Hooks:    plugin("opencode.ts", ".opencode", "plugins"),
+		Scripts:  Scripts{Args: []string{"run"}},
+	},
+	{
+		Name: Kilo, Title: "Kilo", Color: "#b9b43a", Programs: []string{"kilo"},
+		Commands: Commands{Resume: []string{"kilo", "--session"}, Prompt: []string{"kilo", "--prompt"}},
+		Folders:  Folders{Config: ".config/kilo", ConfigVar: "KILO_CONFIG_DIR"},
+		Hooks:    plugin("opencode.ts", ".kilo", "plugins"),
+		Scripts:  Scripts{Args: []string{"run"}},
+	},
+	{
+		Name: Cline, Title: "Cline", Color: "#d9615f", Programs: []string{"cline"},
+		Commands: Commands{Resume: []string{"cline", "--id"}, Prompt: []string{"cline", "--tui"}},
+		Folders:  Folders{Config: ".cline", ConfigVar: "CLINE_DIR"},
+		Hooks:    plugin("cline.ts", ".cline", "plugins"),
 	},
 	{Name: Generic, Title: "generic", Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes}},
 }

@@ -1,8 +1,9 @@
 package agentconfig
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -10,15 +11,19 @@ import (
 	"aforesaid/internal/agent"
 )
 
-//go:embed pi.ts
-var extensionSource string
+//go:embed plugins/*.ts
+var plugins embed.FS
+
+// sharedImport is replaced by the file that it names, since agents load every file in their folder.
+var sharedImport = regexp.MustCompile(`(?m)^import .* from "\./stub\.js";\r?\n`)
 
 // installedLine is the one line of the extension that differs between installs.
 var installedLine = regexp.MustCompile(`(?m)^const installed = (\{.*\});\r?$`)
 
 type installed struct {
-	Stub string `json:"stub"`
-	Home string `json:"home"`
+	Agent string `json:"agent"`
+	Stub  string `json:"stub"`
+	Home  string `json:"home"`
 }
 
 // An extension is a file of code that takes the place of an agent's hooks.
@@ -49,13 +54,24 @@ func (x *extension) hooks(a agent.Agent) (found []entry) {
 // check refuses somebody else's file of the same name.
 func (x *extension) check() error {
 	if strings.TrimSpace(x.text) != "" && x.installed().Stub == "" {
-		return fmt.Errorf("%s: this extension is not the one that install writes; give it another name", x.path)
+		return fmt.Errorf("%s: this file is not the one that install writes; give it another name", x.path)
 	}
 	return nil
 }
 
-func (x *extension) write(opts Options) error {
-	value, err := json.Marshal(installed{opts.Stub, opts.Home.String()})
-	x.text = installedLine.ReplaceAllLiteralString(extensionSource, "const installed = "+string(value)+";")
-	return err
+// isCurrent reports whether the file is what this release would write for its paths.
+func (x *extension) isCurrent(a agent.Agent) bool {
+	at := x.installed()
+	text, err := pluginText(a, at.Stub, at.Home)
+	return err == nil && text == x.text
+}
+
+// pluginText returns an agent's plugin as one file, which exports only what the agent loads.
+func pluginText(a agent.Agent, stub, home string) (string, error) {
+	own, ownErr := plugins.ReadFile("plugins/" + a.Hooks.Plugin)
+	shared, sharedErr := plugins.ReadFile("plugins/stub.ts")
+	value, err := json.Marshal(installed{a.Name, stub, home})
+	inlined := strings.ReplaceAll(string(shared), "\nexport ", "\n")
+	inlined = installedLine.ReplaceAllLiteralString(inlined, "const installed = "+string(value)+";")
+	return sharedImport.ReplaceAllLiteralString(string(own), "\n"+inlined), errors.Join(ownErr, sharedErr, err)
 }

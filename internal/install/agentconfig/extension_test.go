@@ -6,25 +6,50 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/paths"
 )
 
-func TestPiGetsAnExtensionThatIsReadBackUpdatedAndRemoved(t *testing.T) {
-	opts, file := sandbox(t, "pi")
-	opts.Home = paths.Home(filepath.Join(t.TempDir(), "it's $1 `x` };"))
-	apply(t, Install(opts))
-	current := read(file)
-	report := inspect(opts.Home, file)
-	if len(report.Hooks) != 4 || len(report.Missing) > 0 || report.Hooks[0].Stub != opts.Stub || report.Hooks[0].Home != opts.Home.String() {
-		t.Errorf("read back %+v", report.Hooks)
+func TestAPluginIsReadBackUpdatedAndRemoved(t *testing.T) {
+	for _, a := range agent.All {
+		if a.Hooks.Layout != agent.Extension {
+			continue
+		}
+		t.Run(a.Name, func(t *testing.T) {
+			opts, file := sandbox(t, a.Name)
+			opts.Home = paths.Home(filepath.Join(t.TempDir(), "it's $1 `x` };"))
+			apply(t, Install(opts))
+			current := read(file)
+			if strings.Contains(current, "./stub") || strings.Count(current, "\nexport ") != 1 || !strings.Contains(current, `"agent":"`+a.Name+`"`) {
+				t.Errorf("want one whole file with one export, for this agent:\n%s", current)
+			}
+			report := inspect(opts.Home, file)
+			if len(report.Hooks) != 4 || len(report.Missing) > 0 || report.Outdated || report.Hooks[0].Stub != opts.Stub || report.Hooks[0].Home != opts.Home.String() {
+				t.Errorf("read back %+v", report)
+			}
+			write(t, file, current[:len(current)-100])
+			if !inspect(opts.Home, file).Outdated {
+				t.Error("a file that is cut short passes")
+			}
+			if apply(t, Install(opts)); read(file) != current {
+				t.Errorf("not brought up to date: %s", read(file))
+			}
+			apply(t, Uninstall(opts))
+			if _, err := os.Stat(filepath.Dir(file)); err == nil {
+				t.Errorf("uninstall left %q", read(file))
+			}
+		})
 	}
-	write(t, file, strings.Replace(current, "tool_result", "older", 1))
-	if apply(t, Install(opts)); read(file) != current {
-		t.Errorf("not brought up to date: %s", read(file))
-	}
-	apply(t, Uninstall(opts))
-	if _, err := os.Stat(filepath.Dir(file)); err == nil {
-		t.Errorf("uninstall left %q", read(file))
+}
+
+func TestOpenCodesPluginFollowsItsVariables(t *testing.T) {
+	opts, _ := sandbox(t, agent.OpenCode)
+	for _, moved := range [][2]string{{"XDG_CONFIG_HOME", "opencode/plugins"}, {"OPENCODE_CONFIG_DIR", "plugins"}} {
+		dir := t.TempDir()
+		t.Setenv(moved[0], dir)
+		if changes := Install(opts); len(changes) != 1 || changes[0].File != filepath.Join(dir, moved[1], "aforesaid.ts") {
+			t.Errorf("with %s, install plans %+v", moved[0], changes)
+		}
 	}
 }
 

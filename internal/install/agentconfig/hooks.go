@@ -138,7 +138,9 @@ func (s *settings) addHooks(opts Options) error {
 		return err
 	}
 	if s.extension != nil {
-		return s.extension.write(opts)
+		var err error
+		s.extension.text, err = pluginText(s.agent, opts.Stub, opts.Home.String())
+		return err
 	}
 	events, toolEvents := s.agent.Hooks.Events.Session(), s.agent.Hooks.Events.Tools()
 	hadTools := slices.ContainsFunc(s.hooks(), func(e entry) bool { return slices.Contains(toolEvents, e.Event) && !e.onlyFailures })

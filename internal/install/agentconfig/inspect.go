@@ -21,6 +21,8 @@ type Report struct {
 	Hooks []Hook
 	// Missing are the events that install hooks and the file lacks.
 	Missing []string
+	// Outdated is set if the file is a plugin of ours that is not as install would write it.
+	Outdated bool
 	// OtherHome is set if all of Hooks serve another home, which exists.
 	OtherHome string
 	// ServerFile is where the same profile or project keeps its MCP servers.
@@ -60,6 +62,7 @@ func Inspect(home paths.Home) (reports []Report) {
 		if hooks.Err == nil {
 			report.Err = file.checkHooks()
 			report.Hooks, report.Missing = file.describeHooks(r)
+			report.Outdated = file.extension != nil && len(report.Hooks) > 0 && !file.extension.isCurrent(a)
 			report.OtherHome = otherHome(file.homes(), home)
 		}
 		servers, file := open(home, record{Agent: a.Name, File: serversBeside(a, r), ServerOnly: true})

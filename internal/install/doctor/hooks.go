@@ -86,6 +86,8 @@ func (c *checker) checkAgent(ctx context.Context, report agentconfig.Report, any
 		return
 	case len(report.Missing) > 0:
 		c.fail(name, strings.Join(report.Missing, ", ")+" missing from "+report.File, reinstall)
+	case report.Outdated:
+		c.warn(name, report.File+" was edited, or is from another release", reinstall)
 	case isOlder(report):
 		c.warn(name, "those in "+report.File+" lack "+report.Agent.Hooks.FailureEvent+", so a failed command is told no known fix", reinstall)
 	}
