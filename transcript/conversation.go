@@ -91,6 +91,13 @@ type conversation struct {
 	delegate string
 }
 
+func (c *conversation) batch(agent string, next Cursor) Batch {
+	return Batch{
+		Agent: agent, Session: c.Session, SubAgent: c.SubAgent, Dir: c.FirstDir, Remote: c.Remote, Born: c.Born,
+		Entries: c.entries, Next: next, Unrecognised: c.unrecognised(),
+	}
+}
+
 // stem is the file's name without its extensions.
 func (c *conversation) stem() string {
 	name := withoutZstdExt(filepath.Base(c.path))

@@ -111,7 +111,8 @@ const (
 // Cursor is a position in a transcript. The zero Cursor is the start.
 type Cursor struct {
 	// Offset is the number of the file's bytes consumed. Those of a compressed
-	// file are counted after decompression.
+	// file are counted after decompression. For a session in a database or in a
+	// file that is rewritten whole, it is the bytes of entries given so far.
 	Offset int64
 	// State is opaque. It holds no conversation text, so it may be stored.
 	State []byte

@@ -50,7 +50,7 @@ func formatWhere(matches func(format) bool) format {
 	return format{}
 }
 
-// Root is a folder under which an agent keeps transcripts, at any depth.
+// Root is a folder under which an agent keeps transcripts, at any depth, or else its database.
 type Root struct{ Agent, Dir string }
 
 // Roots lists every agent's folders, whether or not they exist. An agent's own
@@ -67,6 +67,9 @@ func Roots(userHome string, getenv func(string) string) []Root {
 
 // Candidate reports, from the path alone, whether a file could be a transcript.
 func Candidate(path string) bool {
+	if storeOf(path).read != nil {
+		return true
+	}
 	name := withoutZstdExt(filepath.Base(path))
 	// Hidden files are editors' locks and macOS's resource forks.
 	if strings.HasPrefix(name, ".") || !strings.EqualFold(filepath.Ext(name), ".jsonl") && !geminiDocument.MatchString(name) {

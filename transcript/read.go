@@ -25,9 +25,16 @@ const abandonedAfter = time.Minute
 // from the content. If the file was cut short, rewritten or replaced since from
 // was made, Read starts over.
 //
-// A missing file gives an error that matches fs.ErrNotExist. Anything but a
-// regular file is refused.
+// In a database, or a file that is rewritten whole, Read gives the entries that are
+// new or have changed. If that file holds many sessions, path is one that List gave.
+//
+// A missing file or session gives an error that matches fs.ErrNotExist. Anything
+// but a regular file is refused.
 func Read(path string, from Cursor) (Batch, error) {
+	file, session := SplitPath(path)
+	if kind := storeOf(file); kind.read != nil {
+		return readStored(kind, file, session, from)
+	}
 	src, err := openSource(path)
 	if err != nil {
 		return Batch{}, err
@@ -57,19 +64,9 @@ func Read(path string, from Cursor) (Batch, error) {
 	if err != nil {
 		return Batch{}, fmt.Errorf("saving the position in %s: %w", path, err)
 	}
-	return Batch{
-		Agent:        r.Agent,
-		Session:      r.Thread.Session,
-		SubAgent:     r.Thread.SubAgent,
-		Dir:          r.Thread.FirstDir,
-		Remote:       r.Thread.Remote,
-		Born:         r.Thread.Born,
-		Entries:      r.conv.entries,
-		Next:         next,
-		More:         more,
-		Skipped:      r.Skipped,
-		Unrecognised: r.unrecognised(),
-	}, nil
+	batch := r.conv.batch(r.Agent, next)
+	batch.More, batch.Skipped, batch.Unrecognised = more, r.Skipped, r.unrecognised()
+	return batch, nil
 }
 
 // A reader splits one chunk into records and feeds them to the file's parser.

@@ -108,24 +108,33 @@ type source struct {
 func openSource(path string) (*source, error) {
 	// Merely opening a device can have effects, so look first. The second look
 	// and the open flags cover a file that is swapped in between.
-	info, err := os.Stat(path)
+	if _, err := regularFile(path); err != nil {
+		return nil, err
+	}
+	file, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if info.Mode().IsRegular() {
-		file, err := openFile(path)
-		if err != nil {
-			return nil, err
-		}
-		if info, err = file.Stat(); err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-		if info.Mode().IsRegular() {
-			return &source{file: file, info: info, text: file, size: info.Size()}, nil
-		}
-		defer file.Close()
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = notRegular(path)
 	}
-	return nil, fmt.Errorf("%s is not a regular file, so it cannot be a transcript", path)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &source{file: file, info: info, text: file, size: info.Size()}, nil
+}
+
+func regularFile(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		err = notRegular(path)
+	}
+	return info, err
+}
+
+func notRegular(path string) error {
+	return fmt.Errorf("%s is not a regular file, so it cannot be a transcript", path)
 }
 
 // read returns the bytes of at, or fewer where the file ends.

@@ -40,6 +40,8 @@ type Folders struct {
 	Transcripts []string
 	// DataVar replaces Config for transcripts only. TranscriptsVar names their folder itself.
 	DataVar, TranscriptsVar string
+	// Elsewhere are the databases, and folders of transcripts, that lie outside Config.
+	Elsewhere []Place
 }
 
 // Hooks says how an agent declares hooks, calls them and takes their answers.
@@ -190,7 +192,7 @@ func FolderVars() (names []string) {
 	for _, a := range All {
 		names = append(names, a.Folders.ConfigVar, a.Folders.UserVar, a.Folders.DataVar, a.Folders.TranscriptsVar)
 	}
-	return nonEmpty(append(names, configHomeVar)...)
+	return nonEmpty(append(names, configHomeVar, dataHomeVar)...)
 }
 
 // Installable lists the agents that have a folder of their own.
@@ -216,9 +218,6 @@ func nonEmpty(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// configHomeVar replaces ~/.config.
-const configHomeVar = "XDG_CONFIG_HOME"
-
 // ConfigDir returns the agent's folder, or "" if it has none or that cannot be known.
 func (f Folders) ConfigDir(userDir string, getenv func(string) string) string {
 	if f.Config == "" {
@@ -231,7 +230,7 @@ func (f Folders) ConfigDir(userDir string, getenv func(string) string) string {
 	return expand(userDir, cmp.Or(getenv(f.ConfigVar), usual))
 }
 
-// TranscriptDirs returns the folders of the agent's transcripts, whether or not they exist.
+// TranscriptDirs returns the folders of the agent's transcripts, and its databases, whether or not they exist.
 func (f Folders) TranscriptDirs(userDir string, getenv func(string) string) (dirs []string) {
 	base, names := f.ConfigDir(userDir, getenv), f.Transcripts
 	if dir := getenv(f.TranscriptsVar); dir != "" {
@@ -239,13 +238,12 @@ func (f Folders) TranscriptDirs(userDir string, getenv func(string) string) (dir
 	} else if dir := getenv(f.DataVar); dir != "" {
 		base = expand(userDir, dir)
 	}
-	if base == "" {
-		return nil
-	}
 	for _, name := range names {
-		dirs = append(dirs, filepath.Join(base, name))
+		if base != "" {
+			dirs = append(dirs, filepath.Join(base, name))
+		}
 	}
-	return dirs
+	return append(dirs, f.placesElsewhere(userDir, getenv)...)
 }
 
 // expand returns "" for a path that needs the user's folder, if that is unknown.

@@ -162,14 +162,14 @@ var All = []Agent{
 	{
 		Name: OpenCode, Title: "OpenCode", Color: "#3fb0c9", Programs: []string{"opencode"},
 		Commands: Commands{Resume: []string{"opencode", "--session"}, Prompt: []string{"opencode", "--prompt"}},
-		Folders:  Folders{Config: ".config/opencode", ConfigVar: "OPENCODE_CONFIG_DIR"},
+		Folders:  Folders{Config: ".config/opencode", ConfigVar: "OPENCODE_CONFIG_DIR", Elsewhere: []Place{{DataHome, "opencode/opencode.db"}}},
 		Hooks:    plugin("opencode.ts", ".opencode", "plugins"),
 		Scripts:  Scripts{Args: []string{"run"}},
 	},
 	{
 		Name: Kilo, Title: "Kilo", Color: "#b9b43a", Programs: []string{"kilo"},
 		Commands: Commands{Resume: []string{"kilo", "--session"}, Prompt: []string{"kilo", "--prompt"}},
-		Folders:  Folders{Config: ".config/kilo", ConfigVar: "KILO_CONFIG_DIR"},
+		Folders:  Folders{Config: ".config/kilo", ConfigVar: "KILO_CONFIG_DIR", Elsewhere: []Place{{DataHome, "kilo/kilo.db"}}},
 		Hooks:    plugin("opencode.ts", ".kilo", "plugins"),
 		Scripts:  Scripts{Args: []string{"run"}},
 	},

@@ -125,7 +125,7 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	p.pages = upkeep.NewPages(db, string(notes), p.index, p.files.Busy)
 	p.turns = turn.New(turn.Parts{
 		Home: home, Settings: p.settings, DB: db, Policy: p.policy, Writer: p.writer, Reader: p.reader, Ledger: p.ledger,
-		Watch: p.files.Watch,
+		Watch: p.files.Watch, Database: p.files.Database,
 		Prepare: func(dir string) {
 			p.vectors.Warm()
 			p.warmer.Prepare(dir)

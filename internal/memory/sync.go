@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"time"
 
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/look"
@@ -26,6 +26,10 @@ type Source struct {
 	// Offered is set where the user chose the file, which may then be a
 	// document. Any other is only ever read as a transcript.
 	Offered bool
+	// Since is from the last Listing of a file that holds many sessions, and
+	// Revision from the one that gave a session's path.
+	Since    transcript.Mark
+	Revision int64
 }
 
 // FileResult is what one step did with a file.
@@ -37,6 +41,8 @@ type FileResult struct {
 	More bool
 	// Err is why the file could not be read.
 	Err error
+	// Listing is set for a file that holds many sessions.
+	Listing *Listing
 }
 
 // chunk is a piece of a file that has been read but not yet stored.
@@ -58,6 +64,16 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 	var read int64
 	var entries int
 	for i, source := range sources {
+		if transcript.HoldsSessions(source.Path) {
+			result, err := w.list(ctx, source)
+			if err != nil {
+				return nil, err
+			}
+			if results = append(results, result); result.Listing != nil && len(result.Listing.Sessions) > 0 {
+				break // they may be newer than the other sources
+			}
+			continue
+		}
 		file, err := store.Read(ctx, w.db, func(v store.View) (store.File, error) { return v.File(source.Path) })
 		if err != nil {
 			return nil, err
@@ -153,20 +169,24 @@ func BeganIn(path string) string {
 	return cmp.Or(c.part.dir, c.batch.Dir)
 }
 
+// catchReader is deferred, so that one file does not take the daemon down, again at every start.
+func catchReader(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the reader failed: %v", cause)
+	}
+}
+
 func readChunk(source Source, file store.File) (c chunk, err error) {
-	defer func() { // one file must not take the daemon down, again at every start
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the reader failed: %v", cause)
-		}
-	}()
+	defer catchReader(&err)
 	c = chunk{path: source.Path, before: file, after: file}
 	// Stat comes first: if the file grows meanwhile, it looks changed later.
 	path, isDocument := source.Path, false
-	if source.Offered {
+	_, session := transcript.SplitPath(path)
+	if source.Offered && session == "" {
 		o := readOffer(path)
 		c.info, c.document, isDocument, err = o.info, o.text, o.isDocument, o.err
 	} else {
-		c.info, err = os.Stat(path)
+		c.info, err = transcript.Stat(path)
 	}
 	if err == nil && !isDocument {
 		c.batch, err = transcript.Read(path, transcript.Cursor{Offset: file.Offset, State: file.State})
@@ -187,6 +207,12 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 	}
 	if err == nil && !c.batch.More {
 		c.after.Size, c.after.ModTime, c.after.Identity = c.info.Size(), c.info.ModTime().UnixNano(), disk.Identity(c.info)
+		if session != "" {
+			c.after.Identity = cmp.Or(source.Revision, file.Identity)
+			if len(c.batch.Entries) == 0 && file.Size > 0 { // the file changes with every other session too
+				c.after.Size, c.after.ModTime = file.Size, file.ModTime
+			}
+		}
 	}
 	return c, err
 }
@@ -212,6 +238,9 @@ func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
 		p.delegatedAt = cmp.Or(batch.Born, p.entries[0].Time)
 	} else {
 		p.age = store.Age{Born: cmp.Or(batch.Born, p.entries[0].Time).UnixMilli(), FileTime: disk.Born(path, file).UnixNano(), FileSize: file.Size()}
+		if _, session := transcript.SplitPath(path); session != "" { // the file's age is not the session's
+			p.age.FileTime, p.age.FileSize = time.UnixMilli(p.age.Born).UnixNano(), 0
+		}
 	}
 	return p
 }

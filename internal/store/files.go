@@ -1,6 +1,9 @@
 package store
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // File is how far a transcript has been read.
 type File struct {
@@ -8,7 +11,8 @@ type File struct {
 	Session int64
 	Offset  int64
 	State   []byte
-	// Size, ModTime and Identity are the file's when it was last read to its end.
+	// Size, ModTime and Identity are the file's when it was last read to its end. A
+	// session in a file that holds many has its revision as its Identity.
 	Size         int64
 	ModTime      int64
 	Identity     int64
@@ -45,12 +49,24 @@ type Stamp struct {
 	Readers           int
 }
 
+const stamps = "SELECT path, size, mtime, identity, document, missing, readers FROM files"
+
+func (s *Stamp) fields() []any {
+	return []any{&s.Path, &s.Size, &s.ModTime, &s.Identity, &s.Document, &s.Missing, &s.Readers}
+}
+
 // Stamps lists every file that has been read.
-func (v View) Stamps() ([]Stamp, error) {
-	return list(v.conn, func(s *Stamp) []any {
-		return []any{&s.Path, &s.Size, &s.ModTime, &s.Identity, &s.Document, &s.Missing, &s.Readers}
-	},
-		"SELECT path, size, mtime, identity, document, missing, readers FROM files")
+func (v View) Stamps() ([]Stamp, error) { return list(v.conn, (*Stamp).fields, stamps) }
+
+// Stamp returns a file's stamp, which is zero for a new file.
+func (v View) Stamp(path string) (Stamp, error) {
+	return first(v.conn, (*Stamp).fields, stamps+" WHERE path IN (?, ?)", path, Unnamed(path))
+}
+
+// FilesStarting lists the files whose paths start with prefix, without their states. It leaves out the Unnamed.
+func (v View) FilesStarting(prefix string) ([]File, error) {
+	return list(v.conn, (*File).fields,
+		"SELECT "+strings.Replace(fileColumns, "state", "NULL", 1)+" FROM files WHERE path > ? AND path < ?", prefix, prefix+"\x7f")
 }
 
 // FilesWithProblems lists the files with skipped lines or an unknown shape.

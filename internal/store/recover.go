@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/transcript"
 )
 
 // Recovery is what Recover saved.
@@ -256,7 +257,7 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 func removeOrphans(tx *Tx, tables []string) error {
 	paths, err := list(tx.conn, column[string], "SELECT path FROM files")
 	for _, path := range paths {
-		if err == nil && !exists(path) {
+		if file, _ := transcript.SplitPath(path); err == nil && !exists(file) {
 			err = tx.run("UPDATE files SET missing = 1 WHERE path = ?", path)
 		}
 	}

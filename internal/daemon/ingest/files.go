@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,7 +47,7 @@ func NewFiles(ctx context.Context, home paths.Home, db *store.DB, writer *memory
 	f := &Files{home: home, db: db, queue: newQueue(writer), stamps: stamps}
 	f.offered.Store(new([]string))
 	f.watcher = watcher.New(watcher.Options{Changed: f.changed, Match: func(path string) bool {
-		return transcript.Candidate(path) || f.isOffered(path) && f.offerable(path)
+		return transcript.Candidate(changedBy(path)) || f.isOffered(path) && f.offerable(path)
 	}})
 	return f, err
 }
@@ -59,8 +60,42 @@ func (f *Files) Run(ctx context.Context) {
 	f.queue.run(ctx)
 }
 
-// Watch adds a transcript that may lie outside the watched folders.
-func (f *Files) Watch(path string) { f.watcher.AddFile(path) }
+// Watch adds a transcript, or a session's file, that may lie outside the watched folders.
+func (f *Files) Watch(path string) {
+	file, _ := transcript.SplitPath(path)
+	for _, path := range withLog(file) {
+		f.watcher.AddFile(path)
+	}
+}
+
+// withLog lists the paths that a change to a file may go to.
+func withLog(path string) []string {
+	if transcript.HoldsSessions(path) {
+		return []string{path, path + transcript.LogSuffix}
+	}
+	return []string{path}
+}
+
+// changedBy returns the database whose log is at path, or else path.
+func changedBy(path string) string {
+	if file, ok := strings.CutSuffix(path, transcript.LogSuffix); ok && transcript.HoldsSessions(file) {
+		return file
+	}
+	return path
+}
+
+// Database returns the file in which an agent keeps all its sessions, or "".
+func (f *Files) Database(agent string) string {
+	f.mu.Lock()
+	roots := f.roots
+	f.mu.Unlock()
+	for _, root := range roots {
+		if root.Agent == agent && transcript.HoldsSessions(root.Dir) && disk.Exists(root.Dir) {
+			return root.Dir
+		}
+	}
+	return ""
+}
 
 // Scanned reports whether the folders have been listed since the start.
 func (f *Files) Scanned() bool { return f.scanned.Load() }
@@ -89,7 +124,9 @@ func (f *Files) Configure(settings config.Settings) {
 	installed := slices.Clone(roots)
 	defaults := transcript.Roots(user, func(string) string { return "" })
 	for _, root := range transcript.Roots(user, os.Getenv) {
-		elsewhere := slices.Contains(defaults, root) && slices.ContainsFunc(installed, func(r transcript.Root) bool { return r.Agent == root.Agent })
+		elsewhere := slices.Contains(defaults, root) && slices.ContainsFunc(installed, func(r transcript.Root) bool {
+			return r.Agent == root.Agent && !slices.Contains(defaults, r)
+		})
 		if !elsewhere && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}
@@ -112,7 +149,7 @@ func (f *Files) Configure(settings config.Settings) {
 	f.roots = roots
 	var dirs []string
 	for _, root := range roots {
-		dirs = append(dirs, root.Dir)
+		dirs = append(dirs, withLog(root.Dir)...)
 	}
 	f.watcher.SetRoots(dirs)
 }
@@ -148,7 +185,7 @@ func (f *Files) changed(files []watcher.File) {
 // resolved gives each file the name under which its cursor is kept.
 func resolved(files []watcher.File) []watcher.File {
 	for i := range files {
-		files[i].Path = watcher.Resolve(files[i].Path)
+		files[i].Path = watcher.Resolve(changedBy(files[i].Path))
 	}
 	return files
 }
@@ -184,8 +221,17 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 		return true
 	}
 	files = slices.DeleteFunc(files, unchanged)
+	listed := map[string]bool{}
 	for path, stamp := range stamps {
 		if stamp.Document || store.IsUnnamed(path) { // read once, on request, or nothing of it is stored
+			continue
+		}
+		if file, session := transcript.SplitPath(path); session != "" { // its file's listing tells what has changed
+			if !listed[file] && (!stamp.Missing || disk.Exists(file)) {
+				listed[file] = true
+				f.Watch(file)
+				files = append(files, watcher.File{Path: file, ModTime: time.Now()})
+			}
 			continue
 		}
 		info, err := os.Stat(path)

@@ -8,8 +8,12 @@ import (
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
+	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
+
+const nothingKept = ": it was read, but nothing of it is kept: it has no messages, " +
+	"is another tool's own session or an imported copy, or is forgotten, excluded or from a pause"
 
 // ReadPath reads a file or folder once. The path is not watched afterwards.
 func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, error) {
@@ -26,7 +30,9 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 	for _, dir := range walk.Status().Unreadable {
 		result.Problems = append(result.Problems, dir+": cannot list it; check its permissions")
 	}
-	f.queue.add(resolved(files), func(string) bool { return true })
+	files = resolved(files)
+	f.queue.relist(files)
+	f.queue.add(files, func(string) bool { return true })
 	if err := f.queue.wait(ctx); err != nil {
 		return result, err
 	}
@@ -39,6 +45,10 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 				return err
 			case failure != nil:
 				result.Problems = append(result.Problems, fmt.Sprintf("%s: %v", file.Path, failure))
+			case transcript.HoldsSessions(file.Path):
+				if err := countSessions(v, file.Path, &result); err != nil {
+					return err
+				}
 			case read.Document:
 				result.Documents++
 			case read.Session != 0:
@@ -47,13 +57,28 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 			case read.Unrecognised || read.Skipped > 0:
 				result.Problems = append(result.Problems, file.Path+": not a transcript of a known agent")
 			case read.Offset > 0:
-				result.Problems = append(result.Problems, file.Path+": it was read, but nothing of it is kept: it has no messages, "+
-					"is another tool's own session or an imported copy, or is forgotten, excluded or from a pause")
+				result.Problems = append(result.Problems, file.Path+nothingKept)
 			}
 		}
 		return nil
 	})
 	return result, err
+}
+
+// countSessions counts each session of a file as a transcript.
+func countSessions(v store.View, path string, result *rpc.IngestResult) error {
+	sessions, err := v.FilesStarting(transcript.SessionPath(path, ""))
+	before := result.Transcripts
+	for _, session := range sessions {
+		if session.Session != 0 && !session.Missing {
+			result.Transcripts++
+			result.SkippedLines += session.Skipped
+		}
+	}
+	if result.Transcripts == before {
+		result.Problems = append(result.Problems, path+nothingKept)
+	}
+	return err
 }
 
 // Answers fails if a walk of path would wait at its first step.

@@ -13,11 +13,15 @@ import (
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/rpc"
+	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
 
 // filesPerStep is how many files one step is offered.
 const filesPerStep = 128
+
+// lookAgainAfter is the time between listings of a file that is not settled.
+const lookAgainAfter = 300 * time.Millisecond
 
 // A queue reads changed files, newest first, so that a live session never
 // waits behind old history.
@@ -32,6 +36,8 @@ type queue struct {
 	sorted  bool
 	tickets int64
 	failed  map[string]*failure
+	// listed has the files that hold many sessions.
+	listed map[string]*listedFile
 	// stalled is why nothing can be stored at present.
 	stalled  error
 	progress rpc.Progress
@@ -41,6 +47,15 @@ type queue struct {
 type item struct {
 	watcher.File
 	offered bool
+	// revision is set for a session in a file that holds many.
+	revision int64
+}
+
+type listedFile struct {
+	file item
+	mark transcript.Mark
+	// again, if set, is when to list it although no change was reported.
+	again time.Time
 }
 
 type job struct {
@@ -59,14 +74,14 @@ type failure struct {
 }
 
 func newQueue(writer *memory.Writer) *queue {
-	return &queue{writer: writer, wake: worker.NewSignal(), pending: map[string]*job{}, failed: map[string]*failure{}}
+	return &queue{writer: writer, wake: worker.NewSignal(), pending: map[string]*job{}, failed: map[string]*failure{}, listed: map[string]*listedFile{}}
 }
 
 func (q *queue) add(files []watcher.File, offered func(path string) bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, file := range files {
-		q.enqueue(item{file, offered(file.Path)})
+		q.enqueue(item{File: file, offered: offered(file.Path)})
 	}
 	if q.stalled == nil { // or each append would be a retry
 		q.wake.Send()
@@ -74,7 +89,7 @@ func (q *queue) add(files []watcher.File, offered func(path string) bool) {
 }
 
 // enqueue needs mu.
-func (q *queue) enqueue(file item) {
+func (q *queue) enqueue(file item) *job {
 	if len(q.pending) == 0 {
 		q.progress = rpc.Progress{}
 	}
@@ -89,6 +104,7 @@ func (q *queue) enqueue(file item) {
 	q.progress.BytesTotal += file.Size - j.file.Size
 	j.file, j.last = file, q.tickets
 	q.sorted = false
+	return j
 }
 
 func (q *queue) run(ctx context.Context) {
@@ -128,6 +144,14 @@ func (q *queue) next() (sources []memory.Source, ticket int64, idle time.Duratio
 			q.enqueue(f.file)
 		}
 	}
+	for _, l := range q.listed {
+		if wait := time.Until(l.again); wait > 0 {
+			idle = min(idle, wait)
+		} else if !l.again.IsZero() {
+			l.again = time.Time{}
+			q.enqueue(l.file)
+		}
+	}
 	if !q.sorted {
 		// A file from a wrong clock's future must not go before every live one.
 		horizon := time.Now().Add(time.Hour)
@@ -143,7 +167,11 @@ func (q *queue) next() (sources []memory.Source, ticket int64, idle time.Duratio
 		q.sorted = true
 	}
 	for _, j := range slices.Backward(q.order[max(0, len(q.order)-filesPerStep):]) {
-		sources = append(sources, memory.Source{Path: j.file.Path, Offered: j.file.offered})
+		source := memory.Source{Path: j.file.Path, Offered: j.file.offered, Revision: j.file.revision}
+		if l := q.listed[source.Path]; l != nil {
+			source.Since = l.mark
+		}
+		sources = append(sources, source)
 	}
 	return sources, q.tickets, idle
 }
@@ -162,6 +190,9 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 		q.progress.BytesDone += done - j.counted
 		j.counted = done
 		q.noteFailure(j.file, result.Err)
+		if result.Listing != nil {
+			q.noteListing(j, *result.Listing)
+		}
 		switch {
 		case result.More:
 		case j.last > ticket: // it changed again while being read
@@ -173,6 +204,19 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 	}
 	q.order = slices.DeleteFunc(q.order, func(j *job) bool { return q.pending[j.file.Path] != j })
 	q.stepped.Send()
+}
+
+// noteListing queues a file's sessions. Whoever waits for the file waits for them too. It needs mu.
+func (q *queue) noteListing(file *job, listing memory.Listing) {
+	l := &listedFile{file: file.file, mark: listing.Next}
+	if listing.Unsettled {
+		l.again = time.Now().Add(lookAgainAfter)
+	}
+	q.listed[file.file.Path] = l
+	for _, session := range listing.Sessions {
+		j := q.enqueue(item{File: watcher.File{Path: session.Path, ModTime: session.Updated}, revision: session.Revision})
+		j.first = min(j.first, file.first)
+	}
 }
 
 // noteFailure needs mu.
@@ -200,6 +244,11 @@ func (q *queue) wait(ctx context.Context) error {
 	q.mu.Lock()
 	for _, f := range q.failed {
 		q.enqueue(f.file)
+	}
+	for _, l := range q.listed {
+		if !l.again.IsZero() {
+			q.enqueue(l.file)
+		}
 	}
 	ticket := q.tickets
 	q.stalled = nil
@@ -235,15 +284,26 @@ func (q *queue) busy() bool {
 	return len(q.pending) > 0
 }
 
-// abandon stops retrying a file, and returns why it failed, if it did.
+// abandon stops retrying a file and its sessions, and returns why one failed, if any did.
 func (q *queue) abandon(path string) (err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if f := q.failed[path]; f != nil {
-		err = f.err
+	for failed, f := range q.failed {
+		if file, _ := transcript.SplitPath(failed); file == path {
+			err = cmp.Or(err, f.err)
+			delete(q.failed, failed)
+		}
 	}
-	delete(q.failed, path)
 	return err
+}
+
+// relist has the files' next listings give every session.
+func (q *queue) relist(files []watcher.File) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, file := range files {
+		delete(q.listed, file.Path)
+	}
 }
 
 // state reports progress, the files that cannot be read, and why nothing can

@@ -22,6 +22,7 @@ import (
 	"aforesaid/internal/store/ledger"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/rpc"
+	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
 
@@ -36,6 +37,8 @@ type Parts struct {
 	Ledger   *ledger.Ledger
 	// Watch has a transcript read whenever it changes.
 	Watch func(path string)
+	// Database returns the file in which an agent keeps all its sessions, or "".
+	Database func(agent string) string
 	// Prepare has recall made ready for a session that starts in dir.
 	Prepare func(dir string)
 }
@@ -124,6 +127,7 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 
 // resolve completes an event, reads what its transcript has gained, and looks up its session.
 func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*call, error) {
+	event.TranscriptPath = cmp.Or(event.TranscriptPath, h.Database(event.Agent))
 	c := &call{Event: complete(event), spooled: spooled}
 	// A mistake in the settings leaves the others in force, and shows in status.
 	c.settings, _ = h.Settings().With(event.Settings)
@@ -181,6 +185,12 @@ func complete(event rpc.Event) rpc.Event {
 	event.TranscriptPath = ""
 	if filepath.IsAbs(path) {
 		event.TranscriptPath = watcher.Resolve(path)
+	}
+	if transcript.HoldsSessions(event.TranscriptPath) {
+		event.TranscriptPath = transcript.SessionPath(event.TranscriptPath, event.SessionID)
+		if event.SessionID == "" {
+			event.TranscriptPath = ""
+		}
 	}
 	event.Reply = strings.TrimSpace(ownoutput.Strip(event.Reply))
 	return event

@@ -56,7 +56,7 @@ func newRig(t *testing.T) *rig {
 	})
 	handler := New(Parts{
 		Home: home, Settings: config.Defaults, DB: db, Policy: rules, Writer: writer, Ledger: ledger.New(db),
-		Reader: recall.New(db, ix, indexer.New(db, ix), nil), Watch: func(string) {}, Prepare: func(string) {},
+		Reader: recall.New(db, ix, indexer.New(db, ix), nil), Watch: func(string) {}, Database: func(string) string { return "" }, Prepare: func(string) {},
 	})
 	return &rig{T: t, Handler: handler, dir: dir, session: rpc.Event{Agent: "claude", Cwd: dir}}
 }
