@@ -112,7 +112,7 @@ func TestAYesIsQuotedWithWhatItAnswered(t *testing.T) {
 		tr.Reply("The narwhal partitions are created a quarter ahead, by a trigger.")))
 	u.sync()
 	got := u.explain(u.project(), "How did we create the narwhal partitions?").Context
-	u.wantIn(got, "After: Should I partition the ledger table by month?\n  User: yes\n  Agent: The narwhal partitions are created a quarter ahead, by a trigger.\n")
+	u.wantIn(got, "Earlier, agent: Should I partition the ledger table by month?\n  User: yes\n  Agent: The narwhal partitions are created a quarter ahead, by a trigger.\n")
 	if strings.Contains(got, "Let me") || strings.Contains(got, "make migrate") {
 		t.Errorf("narration or a command about something else is quoted:\n%s", got)
 	}

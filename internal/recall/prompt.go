@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"aforesaid/index"
@@ -12,6 +13,7 @@ import (
 	"aforesaid/internal/config"
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
+	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/recall/odds"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
@@ -233,7 +235,7 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 		evidence := m.evidence(c.match)
 		share := evidence.Parts[0][odds.Share]
 		j.sharesSubject = share > 0
-		if onlyRepeats(c.Memory, share, rk.query.ownTerms) {
+		if tellsNothing(c.Memory, share, rk.query.ownTerms) {
 			continue
 		}
 		if !p.warming {
@@ -247,9 +249,15 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 	return nil
 }
 
-// onlyRepeats reports an exchange in which the same long prompt was sent, and got no answer.
-func onlyRepeats(m store.Memory, share float64, terms int) bool {
-	return m.Kind == kinds.Exchange && len(m.Entries) == 1 && share >= 0.95 && terms >= 12
+// tellsNothing reports an exchange that got no answer, and whose prompt is only
+// a reply, a brief question, or the same long text as the present one.
+func tellsNothing(m store.Memory, share float64, terms int) bool {
+	const briefQuestion = 80
+	if m.Kind != kinds.Exchange || len(m.Entries) != 1 || m.Prompt() == "" {
+		return false
+	}
+	prompt := strings.TrimSpace(m.Prompt())
+	return !handoff.StandsAlone(prompt) || len(prompt) < briefQuestion && strings.HasSuffix(prompt, "?") || share >= 0.95 && terms >= 12
 }
 
 // inView reports whether the session, as a fork, holds its own copy of m.

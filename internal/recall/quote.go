@@ -18,10 +18,10 @@ import (
 const (
 	shortestQuote = 200
 	// The likeliest memory has the most room.
-	firstQuote, furtherQuote = 1250, 520
+	firstQuote, furtherQuote = 1200, 620
 	// askedWidth is all that a request has, unless its answer leaves more.
-	askedWidth = 260
-	leadWidth  = 130
+	askedWidth = 300
+	leadWidth  = 180
 )
 
 // Frame quotes the chosen memories in at most limit bytes, without the sentences
@@ -69,7 +69,7 @@ func (d *Decision) heading(j *Judged) string {
 	return heading
 }
 
-// leadOf says what a prompt such as "yes" was about: the agent's question before
+// leadOf gives a line that says what a prompt such as "yes" was about: the agent's question before
 // it, or else the last request that had a subject.
 func leadOf(v store.View, m store.Memory) (string, error) {
 	const mostTurns = 3
@@ -82,13 +82,21 @@ func leadOf(v store.View, m store.Memory) (string, error) {
 			return "", err
 		}
 		if question := excerpt.Question(m.Answer(), leadWidth); turn == 0 && handoff.StandsAlone(question) {
-			return question, nil
+			return line("Earlier, agent", question), nil
 		}
 		if handoff.StandsAlone(m.Prompt()) {
-			return handoff.Subject(m.Entries[0], leadWidth), nil
+			return line("Earlier, user", request(m.Entries[0], excerpt.Wanted{Width: leadWidth})), nil
 		}
 	}
 	return "", nil
+}
+
+// request shortens a prompt. A plan's heading says more than any passage of it.
+func request(prompt store.Entry, wanted excerpt.Wanted) string {
+	if prompt.Action == store.ActionPlan {
+		return "Plan: " + handoff.Subject(prompt, leadWidth)
+	}
+	return excerpt.OfPrompt(prompt.Shown(), wanted)
 }
 
 // quote tells what was asked and what was concluded. Every line is indented,
@@ -105,12 +113,11 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 			asked, askedLabel = append(asked, entry.Text), "Text"
 		}
 	}
-	const labelWidth = len("\n  Agent: ")
 	room, answer := wanted.Width, handoff.Conclusion(m)
-	var before, work string
-	if lead != "" && len(lead) < room/3 {
-		before = line("After", lead)
+	if len(lead) >= room/3 {
+		lead = ""
 	}
+	var work string
 	for _, step := range steps {
 		if len(work)+len(step) <= room*2/5 || answer == "" && len(work)+len(step) <= room*2/3 {
 			work += step
@@ -119,19 +126,23 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 	if changed := line("Changed", changedFiles(m)); len(work)+len(changed) <= room/4 {
 		work += changed
 	}
-	room -= len(before) + len(work) + 2*labelWidth
+	room -= len(lead) + len(work) + 2*len("\n  Agent: ")
 	// Either half may have what the other does not need.
 	wanted.Width = min(room-min(len(answer), room*3/5), max(askedWidth, room-len(answer)))
 	question := excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)
-	if len(m.Entries) > 0 && m.Entries[0].Action == store.ActionPlan && answer != "" { // its heading says more than any passage
-		question = "Plan: " + handoff.Subject(m.Entries[0], leadWidth)
+	if len(m.Entries) > 0 && m.Entries[0].Action == store.ActionPlan {
+		question = request(m.Entries[0], wanted)
 	}
 	wanted.Width = room - len(question)
 	concluded := excerpt.OfAnswer(answer, wanted)
-	if wanted.Told = nil; concluded == "" && excerpt.OfAnswer(answer, wanted) != "" {
-		return ""
+	if concluded == "" {
+		if wanted.Told = nil; excerpt.OfAnswer(answer, wanted) != "" {
+			return ""
+		}
+		wanted.Width = room
+		question = excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)
 	}
-	return before + line(askedLabel, question) + work + line("Agent", concluded)
+	return lead + line(askedLabel, question) + work + line("Agent", concluded)
 }
 
 // changedFiles names the first few files that m edited.

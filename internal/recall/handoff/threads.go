@@ -187,12 +187,16 @@ func Conclusion(m store.Memory) string {
 	return strings.TrimSpace(excerpt.Findings(last(remarks, 12)) + "\n" + answer)
 }
 
-var replying = pattern.Lazy(`(?i)^(?:yes|yeah|yep|no|ok|okay|sure|and|also|but|still|\d)\b|\b(?:it|this|that|these|those|them|option|phase|step|task)\b`)
+var (
+	replying = pattern.Lazy(`(?i)^(?:yes|yeah|yep|no|sure|agreed|option|\d+)\b`)
+	leaning  = pattern.Lazy(`(?i)^(?:ok|okay|and|also|but|still)\b|\b(?:it|this|that|these|those|them|option|phase|step|task)\b`)
+)
 
 // StandsAlone reports whether a prompt names its subject, as "yes, do that" does not.
 func StandsAlone(prompt string) bool {
-	const terse = 60
-	return hasSubject(prompt) && (len(prompt) > terse || !replying().MatchString(prompt))
+	// A longer prompt has room for its subject, however it starts.
+	const terse, briefReply = 75, 200
+	return hasSubject(prompt) && (len(prompt) > terse || !leaning().MatchString(prompt)) && (len(prompt) > briefReply || !replying().MatchString(prompt))
 }
 
 // Subject says in one line what a prompt is about.

@@ -31,14 +31,16 @@ type Example struct {
 
 // A Model holds the reasons for which a memory may help. Their odds add up.
 type Model struct {
-	// Needed is the chance that the first memory must have. Any other needs FurtherShare of it.
-	Needed, FurtherShare float64
-	Reasons              []Reason
+	// Needed is the chance that the first memory must have.
+	Needed  float64
+	Reasons []Reason
 }
 
 // Passes reports whether a memory is likely enough to be quoted in that place, counting from zero.
+// Once one memory is worth quoting, a second often is the one that helps. A third seldom is.
 func (m Model) Passes(place int, chance float64) bool {
-	return chance >= m.Needed || place > 0 && chance >= m.Needed*m.FurtherShare
+	shares := [...]float64{1, 0.6, 2}
+	return chance >= m.Needed*shares[min(place, len(shares)-1)]
 }
 
 // A Reason is a logistic regression over some of the measures.

@@ -1,5 +1,5 @@
-// Package excerpt shortens what was said to whole sentences: the opening, which
-// usually gives the point, and one passage that bears on a query.
+// Package excerpt shortens what was said to whole sentences, each under its own
+// heading: the opening, and the passages that bear on a query.
 package excerpt
 
 import (
@@ -9,7 +9,6 @@ import (
 	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
-	"aforesaid/internal/text/words"
 )
 
 // Wanted says what to look for in a text.
@@ -32,10 +31,9 @@ var (
 	offer = pattern.Lazy(`(?i)^(?:feel free|would you like|do you want|want me to|shall i|should i|if you (?:have any|need|want|'d like)|hope )|\?$`)
 	cheer = pattern.Lazy(`(?i)^(?:(?:perfect|excellent|great|sure|certainly|absolutely|of course|(?:good|great|excellent) (?:point|catch|question|idea|call)|you're (?:absolutely )?right)[!.]|summary(?: of changes)?:)$`)
 
-	status = pattern.Lazy(`(?i)^(?:done|updated|found it|committed successfully|all (?:clean|done|green|set)|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
+	status = pattern.Lazy(`(?i)^(?:done|updated|found it|committed successfully|all (?:clean|done|green|set)|everything (?:looks|is) \w+|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
 
 	concluding = pattern.Lazy(`(?i)\b(?:root cause|the cause|caused by|turn(?:ed|s) out|because|the fix|solution|decided|decision|we chose|went with|instead of|the (?:problem|issue|bug) (?:is|was))\b|原因|修复|决定`)
-	pointsBack = pattern.Lazy(`^(?:It|This|That|These|Those|They|So|But|And|Then|Also|However|Instead)\b`)
 )
 
 // OfPrompt quotes what a person wrote, on one line.
@@ -43,23 +41,23 @@ func OfPrompt(text string, w Wanted) string {
 	if len(text) <= w.Width {
 		return plain.Line(text)
 	}
-	all := without(units(prose.BothEnds(text, readBytes)), func(unit) bool { return false })
-	if len(all) == 0 { // it is one block of code
-		all = []unit{{text: plain.Line(prose.BothEnds(text, readBytes))}}
+	text = prose.BothEnds(text, readBytes)
+	all := without(units(text), func(unit) bool { return false })
+	if len(all) == 0 { // it is all headings, or code whose block never ends
+		all = []unit{{text: plain.Line(text), needs: -1}}
 	}
-	return plain.Line(w.choose(all, 0.7))
+	// What is asked often comes after what was pasted.
+	return plain.Line(w.choose(all, func(sentence string) bool { return strings.HasSuffix(sentence, "?") }))
 }
 
 // OfAnswer quotes what an agent concluded. It leaves out its talk of what it is
 // about to do, its offers, and what the reader has been told.
 func OfAnswer(text string, w Wanted) string {
-	all := without(units(prose.BothEnds(text, readBytes)), saysNothing)
-	untold := without(all, func(u unit) bool { return w.Told.has(u.text) })
+	all := without(units(plain.Head(text, readBytes)), saysNothing)
 	// "Done." is worth quoting only if nothing else was said.
-	if slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !u.introduces }) {
-		untold = without(untold, isStatus)
-	}
-	return w.choose(untold, 0.3)
+	saysMore := slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !u.introduces })
+	untold := without(all, func(u unit) bool { return saysMore && isStatus(u) || !u.introduces && w.Told.has(u.text) })
+	return w.choose(untold, concluding().MatchString)
 }
 
 // Findings returns the statements of causes and choices in what an agent said as it worked.
@@ -94,102 +92,3 @@ func saysNothing(u unit) bool {
 
 // isStatus reports a brief word that the work is finished.
 func isStatus(u unit) bool { return !u.isCode && len(u.text) < 45 && status().MatchString(u.text) }
-
-// choose takes the best passage. One at the very start is worth startBonus more,
-// where one that has all the query's terms is worth 1 more.
-func (w Wanted) choose(all []unit, startBonus float64) string {
-	if len(all) == 0 || w.Width <= 0 {
-		return ""
-	}
-	if whole := join(all); len(whole) <= w.Width {
-		return whole
-	}
-	found := make([][]words.Token, len(all))
-	for at, u := range all {
-		found[at] = Matches(u.text, w.Weights)
-	}
-	from, to := w.bestPassage(all, found, w.Width, startBonus)
-	if to == 0 {
-		return w.cut(all, found)
-	}
-	// The opening comes first, if it is brief and the passage has room for it.
-	opening := all[:1+slices.IndexFunc(all, func(u unit) bool { return !u.introduces })]
-	if size := len(join(opening)) + (unit{}).size(); from >= len(opening) && size <= w.Width*2/5 && !opening[len(opening)-1].isCode {
-		if start, end := w.bestPassage(all[from:], found[from:], w.Width-size, 0.1); end > 0 {
-			passage := slices.Clone(all[from+start : from+end])
-			if passage[0].bullet != "" { // after the opening, it would seem to be an item of that
-				return join(all[from:to])
-			}
-			passage[0].follows = passage[0].follows && from+start == len(opening)
-			return join(slices.Concat(opening, passage))
-		}
-	}
-	return join(all[from:to])
-}
-
-// bestPassage returns the range of units that is worth most, or an empty one if none fits.
-func (w Wanted) bestPassage(all []unit, found [][]words.Token, width int, startBonus float64) (from, to int) {
-	total := w.weightOf(slices.Concat(found...)) + 1e-9
-	best := 0.0
-	for start := range all {
-		end := start
-		for size := 0; end < len(all); end++ {
-			if size += all[end].size(); size-(unit{}).size() > width {
-				break
-			}
-		}
-		for end > start && all[end-1].introduces {
-			end--
-		}
-		if end == start {
-			continue
-		}
-		text := join(all[start:end])
-		worth := 1 + w.weightOf(slices.Concat(found[start:end]...))/total + 0.5*float64(len(text))/float64(width) - 0.1*float64(start)/float64(len(all))
-		switch first := all[start]; {
-		case start == 0:
-			worth += startBonus
-		case first.isCode, !first.opens && pointsBack().MatchString(first.text):
-			worth -= 0.3
-		case first.bullet != "", !first.opens: // what it belongs to would be missing
-			worth -= 0.2
-		case first.introduces:
-			worth += 0.05
-		}
-		if w.Weights != nil && concluding().MatchString(text) {
-			worth += 0.2
-		}
-		if worth > best {
-			best, from, to = worth, start, end
-		}
-	}
-	// A sentence that is too long to quote whole may be the only one to the point.
-	if held := w.weightOf(slices.Concat(found[from:to]...)); slices.ContainsFunc(found, func(f []words.Token) bool { return w.weightOf(f) > 3*held+total/3 }) {
-		return 0, 0
-	}
-	return from, to
-}
-
-// cut is the last resort: part of the sentence that matches best.
-func (w Wanted) cut(all []unit, found [][]words.Token) string {
-	best := 0
-	for at := range all {
-		if w.weightOf(found[at]) > w.weightOf(found[best]) {
-			best = at
-		}
-	}
-	core, _ := Densest(found[best], w.Weights, w.Width*2/3)
-	return plain.Cut(prose.Passage(all[best].text, core, w.Width-2*len("… ")), w.Width)
-}
-
-// weightOf sums the weights of the distinct terms.
-func (w Wanted) weightOf(tokens []words.Token) (sum float64) {
-	seen := map[string]bool{}
-	for _, token := range tokens {
-		if !seen[token.Term] {
-			seen[token.Term] = true
-			sum += w.Weights[token.Term]
-		}
-	}
-	return sum
-}

@@ -27,9 +27,9 @@ func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
 		want  string
 	}{
 		{"", 60, "The importer leaked one connection for each batch."},
-		{"walrus queue", 150, "The importer leaked one connection for each batch. …\n    The walrus queue was not at fault. It only showed the delay."},
+		{"walrus queue", 150, "The importer leaked one connection for each batch.\n    Details: …\n    The walrus queue was not at fault. It only showed the delay."},
 		{"", 1000, "The importer leaked one connection for each batch.\n    Details:\n    The batches are read in order of their arrival. " +
-			"Each is checked against the manifest before it is stored. …\n    The walrus queue was not at fault. It only showed the delay."},
+			"Each is checked against the manifest before it is stored.\n    File | Change:\n    - pool.go | closes the cursor\n    The walrus queue was not at fault. It only showed the delay."},
 	} {
 		if got := OfAnswer(answer, Wanted{Weights: weightsOf(c.query), Width: c.width}); got != c.want {
 			t.Errorf("for %q in %d bytes:\n got %q\nwant %q", c.query, c.width, got, c.want)
@@ -41,6 +41,30 @@ func TestWhatIntroducesLeftOutCodeGoesWithIt(t *testing.T) {
 	text := "The limit is ten.\n\nThe new function reads:\n```go\n" + strings.Repeat("x := next(x)\n", 30) + "```\nIt is called once."
 	if got, want := OfAnswer(text, Wanted{Width: 500}), "The limit is ten. …\n    It is called once."; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnItemIsQuotedUnderItsOwnHeading(t *testing.T) {
+	text := "The review is finished, with one blocker.\n\n## Good\n\n- The packages are well apart.\n- Every branch has a test.\n\n## To fix\n\n" +
+		"1. Close the cursor.\n2. The parser:\n   - rejects an empty walrus\n   - accepts tabs\n" + strings.Repeat("3. Name the constants.\n", 20)
+	got := OfAnswer(text, Wanted{Weights: weightsOf("walrus"), Width: 170})
+	if want := "The review is finished, with one blocker. …\n    To fix: …\n    2. The parser:\n      - rejects an empty walrus …"; got != want {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestASentenceThatPointsBackKeepsWhatItPointsTo(t *testing.T) {
+	filler := strings.Repeat("The other jobs ran as usual. ", 20)
+	got := OfAnswer("One job is slow.\n\n"+filler+"The cache is cold at night. That delays the walrus. "+filler, Wanted{Weights: weightsOf("walrus"), Width: 100})
+	if want := "One job is slow. …\n    The cache is cold at night. That delays the walrus. …"; got != want {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestAQuestionAfterAPasteIsQuoted(t *testing.T) {
+	got := OfPrompt("The import stops.\n"+strings.Repeat("Row skipped by the reader.\n", 50)+"Why are rows skipped?", Wanted{Weights: weightsOf("import"), Width: 70})
+	if want := "The import stops. … Why are rows skipped?"; got != want {
+		t.Errorf("got %q\nwant %q", got, want)
 	}
 }
 

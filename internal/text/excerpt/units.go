@@ -10,12 +10,13 @@ import (
 	"aforesaid/internal/text/prose"
 )
 
-// A unit is the least that is quoted: a sentence, a heading, an item of a list or a short piece of code.
+// A unit is the least that is quoted: a sentence, a heading, a table's row or a block of code.
 type unit struct {
 	text string
-	// opens is set if it starts a line, and follows if nothing was left out before it.
-	opens, follows bool
-	// introduces is set if it means nothing without the next.
+	place
+	// needs is the unit without which it would mislead, such as its heading, or -1.
+	needs int
+	// introduces is set if it means nothing by itself.
 	introduces bool
 	// isCode is set for code or a log's line, which are not prose.
 	isCode bool
@@ -23,56 +24,138 @@ type unit struct {
 	bullet string
 }
 
+// A place numbers a line, the paragraph, list or table that it is in, and the last heading before it.
+type place struct{ line, block, section int }
+
 var (
-	listMark = pattern.Lazy(`^(?:[-*+•]|\d+[.)]) +(?:\[[ x]\] +)?`)
+	listMark = pattern.Lazy(`^(?:[-*+•]|(\d+)[.)]) +(?:\[[ x]\] +)?`)
 	// Emphasis, the targets of links, rules, and directives to the agent's client.
 	// Inline code is matched too, only to be kept as it is.
-	decoration = pattern.Lazy("(`[^`]*`)|" + `^[#>]+ *|^[|:\-─=_* ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
+	decoration = pattern.Lazy("(`[^`]*`)|" + `^[#>]+ *|^[|:\-─━=_* ]+$|^::[\w-]+\{.*\}$|\*\*|\[([^\]]*)\]\([^)]*\)`)
+	pointsBack = pattern.Lazy(`^(?:It|This|That|These|Those|They|So|But|And|Then|Also|However|Instead|Both|Neither)\b`)
 )
 
-// units splits Markdown. Tables and long blocks of code are left out, since a part of one misleads.
-func units(text string) (all []unit) {
-	const shortBlock = 160
-	follows, fenced := true, false
-	add := func(u unit) {
-		u.follows, follows = follows, true
-		all = append(all, u)
-	}
-	var block []string
+// The depth of a line says what it stands under: the last line of a lesser depth.
+// A heading's depth is its number of '#'.
+const (
+	boldDepth = iota + 7
+	paragraphDepth
+	tableDepth
+	// itemDepth is that of a list's item with no indent.
+	itemDepth
+	codeDepth = 1000
+)
+
+// An outline splits Markdown into units, and notes what each stands under.
+type outline struct {
+	units []unit
+	place
+	// above has the units that the next line may stand under, outermost first.
+	above     []holder
+	lastDepth int
+}
+
+type holder struct{ depth, unit int }
+
+func units(text string) []unit {
+	var o outline
+	var code []string
+	fenced := false
 	for raw := range strings.Lines(text) {
-		line := plain.Line(raw)
-		switch {
+		switch line := plain.Line(raw); {
 		case strings.HasPrefix(line, "```"):
-			if code := strings.Join(block, " / "); len(code) > shortBlock {
-				follows = false
-			} else if code != "" {
-				add(unit{text: "`" + code + "`", opens: true, isCode: true})
+			if len(code) > 0 {
+				o.add(codeDepth, "", true, strings.Join(code, newLine))
 			}
-			fenced, block = !fenced, nil
+			fenced, code = !fenced, nil
 		case line == "":
 		case fenced:
-			block = append(block, line)
-		case line[0] == '|':
-			follows = false
+			code = append(code, "`"+line+"`")
 		default:
-			isHeading := line[0] == '#' || strings.HasPrefix(line, "**") && strings.Index(line[2:], "**") == len(line)-4
-			said := strings.Trim(listMark().ReplaceAllString(decoration().ReplaceAllString(line, "$1$2"), ""), "| ")
-			if isHeading && said != "" && !endsSentence(said) {
-				said = listMark().ReplaceAllString(said, "") + ":"
-			}
-			var bullet string
-			if listMark().MatchString(line) {
-				bullet = strings.Repeat(" ", min(strings.IndexByte(raw, line[0]), 2)) + "- "
-			}
-			for at, sentence := range prose.Sentences(said) {
-				if sentence != "" {
-					add(unit{text: sentence, opens: at == 0, introduces: strings.HasSuffix(sentence, ":"), isCode: prose.IsLogLine(line), bullet: bullet})
-				}
-				bullet = ""
-			}
+			o.addLine(line, strings.IndexByte(raw, line[0]))
 		}
 	}
-	return all
+	return o.units
+}
+
+func (o *outline) addLine(line string, indent int) {
+	said := strings.Trim(decoration().ReplaceAllString(line, "$1$2"), "| ")
+	mark := listMark().FindStringSubmatch(said)
+	if mark != nil {
+		said = said[len(mark[0]):]
+	}
+	hashes := len(line) - len(strings.TrimLeft(line, "#"))
+	isBold := strings.HasPrefix(line, "**") && strings.Index(line[2:], "**") == len(line)-4 && (strings.HasSuffix(said, ":") || !endsSentence(said))
+	heading := strings.TrimSuffix(said, ":") + ":"
+	switch {
+	case said == "":
+	case hashes > 0 && strings.HasPrefix(line[hashes:], " "):
+		o.add(min(hashes, boldDepth), "", false, heading)
+	case isBold:
+		o.add(boldDepth, "", false, heading)
+	case line[0] == '|' && !o.inTable():
+		o.add(tableDepth, "", false, heading)
+	case line[0] == '|':
+		o.add(itemDepth, "- ", false, said)
+	case mark != nil:
+		bullet := "- "
+		if mark[1] != "" { // a later prompt may name it by its number
+			bullet = mark[1] + ". "
+		}
+		o.add(itemDepth+indent, strings.Repeat(" ", min(indent, 2))+bullet, false, prose.Sentences(said)...)
+	case indent > 1 && o.lastDepth >= itemDepth: // an item goes on
+		o.add(itemDepth+indent, "  ", prose.IsLogLine(line), prose.Sentences(said)...)
+	default:
+		o.add(paragraphDepth, "", prose.IsLogLine(line), prose.Sentences(said)...)
+	}
+}
+
+func (o *outline) inTable() bool {
+	return slices.ContainsFunc(o.above, func(h holder) bool { return h.depth == tableDepth })
+}
+
+// add takes the sentences of one line.
+func (o *outline) add(depth int, bullet string, isCode bool, sentences ...string) {
+	needs := o.enter(depth)
+	first := len(o.units)
+	for _, sentence := range slices.DeleteFunc(sentences, func(s string) bool { return s == "" }) {
+		u := unit{sentence, o.place, needs, !isCode && strings.HasSuffix(sentence, ":"), isCode, bullet}
+		switch at := len(o.units); {
+		case at > first && pointsBack().MatchString(sentence):
+			u.needs = at - 1
+		case at > first && depth >= itemDepth:
+			u.needs = first
+		}
+		o.units, bullet = append(o.units, u), ""
+	}
+	switch last := len(o.units) - 1; {
+	case last < first || depth == codeDepth:
+	case o.units[last].introduces:
+		o.above = append(o.above, holder{depth, last})
+	case depth >= itemDepth:
+		o.above = append(o.above, holder{depth, first})
+	}
+}
+
+// enter starts a line, and returns the unit that it stands under, or -1.
+func (o *outline) enter(depth int) int {
+	o.line++
+	if depth <= boldDepth {
+		o.section++
+	}
+	if depth < itemDepth || o.lastDepth == codeDepth && depth == codeDepth {
+		o.block++
+	}
+	// "The cause is this:" may introduce a paragraph, and not only a list.
+	if n := len(o.above); depth == paragraphDepth && o.lastDepth == depth && n > 0 && o.above[n-1].unit == len(o.units)-1 {
+		return o.above[n-1].unit
+	}
+	o.lastDepth = depth
+	o.above = slices.DeleteFunc(o.above, func(h holder) bool { return h.depth >= depth })
+	if len(o.above) == 0 {
+		return -1
+	}
+	return o.above[len(o.above)-1].unit
 }
 
 func endsSentence(text string) bool {
@@ -80,41 +163,29 @@ func endsSentence(text string) bool {
 	return strings.ContainsRune(".!?:;…。！？：", last)
 }
 
-// without drops the unwanted units, and whatever only introduced them, and marks the gaps.
+// without drops the unwanted units as if they had never been written, and what
+// introduced nothing else. What stood under one now stands under what that did.
 func without(all []unit, unwanted func(unit) bool) (kept []unit) {
-	nextKept := false
+	dropped, needed := make([]bool, len(all)), make([]bool, len(all))
 	for at, u := range slices.Backward(all) {
-		dropped := unwanted(u) || u.introduces && (!nextKept || !all[at+1].follows)
-		if dropped && nextKept {
-			kept[len(kept)-1].follows = false
-		} else if !dropped {
-			kept = append(kept, u)
+		dropped[at] = unwanted(u) || u.introduces && !needed[at]
+		if u.needs >= 0 && (!dropped[at] || needed[at]) {
+			needed[u.needs] = true
 		}
-		nextKept = !dropped
 	}
-	slices.Reverse(kept)
+	moved := make([]int, len(all))
+	for at, u := range all {
+		if u.needs >= 0 {
+			u.needs = moved[u.needs]
+		}
+		if !dropped[at] {
+			moved[at], kept = len(kept), append(kept, u)
+			continue
+		}
+		moved[at] = u.needs
+		if at+1 < len(all) && all[at+1].line == u.line {
+			all[at+1].bullet = u.bullet
+		}
+	}
 	return kept
 }
-
-// newLine indents a quotation's further lines, so that none can pass for a line of our own.
-const newLine = "\n    "
-
-// join keeps the units' lines and lists, and marks the gaps between them.
-func join(some []unit) string {
-	var out strings.Builder
-	for at, u := range some {
-		if at > 0 && !u.follows {
-			out.WriteString(" …")
-		}
-		if at > 0 && u.opens {
-			out.WriteString(newLine)
-		} else if at > 0 {
-			out.WriteString(" ")
-		}
-		out.WriteString(u.bullet + u.text)
-	}
-	return out.String()
-}
-
-// size is no less than what join takes for u.
-func (u unit) size() int { return len(" …") + len(newLine) + len(u.bullet) + len(u.text) }
