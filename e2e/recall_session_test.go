@@ -139,3 +139,19 @@ func TestASessionStartsWithRecentThreadsAndIsToldNoSentenceTwice(t *testing.T) {
 		t.Errorf("its prompt is given:\n%s", got)
 	}
 }
+
+func TestAQuestionThatGotNoAnswerIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	const question = "Why did we shard the narwhal ledger by month?"
+	interrupted := u.claude("interrupted")
+	u.must(interrupted.Append(interrupted.Prompt(question)))
+	u.sync()
+	if got := u.explain(u.project(), question).Context; got != "" {
+		t.Errorf("the question itself is quoted:\n%s", got)
+	}
+	stated := u.claude("stated")
+	u.must(stated.Append(stated.Prompt("We shard the narwhal ledger by month because audits are monthly.")))
+	u.sync()
+	u.wantIn(u.explain(u.project(), question).Context, "because audits are monthly")
+}
