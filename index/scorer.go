@@ -116,17 +116,21 @@ func (s *scorer) read(l *list) {
 
 func (s *scorer) add(id uint32, counts int, output bool) {
 	r := s.catalog.find(id)
-	if r != nil && s.listsHolders && !output {
-		s.holders = append(s.holders, Holder{r.ID, r.Session, saturate(s.frequency(r, counts)), s.admit(r)})
+	if r == nil {
+		return
 	}
-	if r == nil || !s.admit(r) {
+	admitted, isHolder := s.admit(r), s.listsHolders && !output
+	if !admitted && !isHolder {
 		return
 	}
 	frequency := float32(counts)
 	if !output {
 		frequency = s.frequency(r, counts)
 	}
-	if frequency > 0 {
+	if isHolder {
+		s.holders = append(s.holders, Holder{r.ID, r.Session, saturate(frequency), admitted})
+	}
+	if admitted && frequency > 0 {
 		s.postings = append(s.postings, posting{r.ID, r.Session, frequency})
 	}
 }
