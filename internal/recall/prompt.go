@@ -249,14 +249,18 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 	return nil
 }
 
-// tellsNothing reports an exchange that got no answer, and whose prompt is only
-// a reply, a brief question, or the same long text as the present one.
+// tellsNothing reports an exchange that changed nothing and got no answer to speak of, and
+// whose prompt is only a reply, a brief question, or the same long text as the present one.
 func tellsNothing(m store.Memory, share float64, terms int) bool {
-	const briefQuestion = 80
-	if m.Kind != kinds.Exchange || len(m.Entries) != 1 || m.Prompt() == "" {
+	const briefQuestion, briefAnswer = 80, 25
+	prompt := strings.TrimSpace(m.Prompt())
+	if m.Kind != kinds.Exchange || prompt == "" {
 		return false
 	}
-	prompt := strings.TrimSpace(m.Prompt())
+	if len(m.Entries) > 1 {
+		edits := slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Action == store.ActionEdit })
+		return len(m.Answer()) < briefAnswer && !edits && len(prompt) < briefAnswer && !handoff.StandsAlone(prompt)
+	}
 	return !handoff.StandsAlone(prompt) || len(prompt) < briefQuestion && strings.HasSuffix(prompt, "?") || share >= 0.95 && terms >= 12
 }
 

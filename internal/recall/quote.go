@@ -72,7 +72,7 @@ func (d *Decision) heading(j *Judged) string {
 // leadOf gives a line that says what a prompt such as "yes" was about: the agent's question before
 // it, or else the last request that had a subject.
 func leadOf(v store.View, m store.Memory) (string, error) {
-	const mostTurns = 3
+	const mostTurns = 6
 	if handoff.StandsAlone(m.Prompt()) {
 		return "", nil
 	}
@@ -126,7 +126,7 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 	if changed := line("Changed", changedFiles(m)); len(work)+len(changed) <= room/4 {
 		work += changed
 	}
-	room -= len(lead) + len(work) + 2*len("\n  Agent: ")
+	room -= len(lead) + len(work) + len("\n  User: \n  Agent, further: ")
 	// Either half may have what the other does not need.
 	wanted.Width = min(room-min(len(answer), room*3/5), max(askedWidth, room-len(answer)))
 	question := excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)
@@ -134,7 +134,10 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 		question = request(m.Entries[0], wanted)
 	}
 	wanted.Width = room - len(question)
-	concluded := excerpt.OfAnswer(answer, wanted)
+	concluded, answerLabel := excerpt.OfAnswer(answer, wanted), "Agent"
+	if wanted.Told.HasPartOf(plain.Head(answer, 2*askedWidth)) {
+		answerLabel = "Agent, further"
+	}
 	if concluded == "" {
 		if wanted.Told = nil; excerpt.OfAnswer(answer, wanted) != "" {
 			return ""
@@ -142,7 +145,7 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 		wanted.Width = room
 		question = excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)
 	}
-	return lead + line(askedLabel, question) + work + line("Agent", concluded)
+	return lead + line(askedLabel, question) + work + line(answerLabel, concluded)
 }
 
 // changedFiles names the first few files that m edited.

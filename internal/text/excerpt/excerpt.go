@@ -1,5 +1,5 @@
 // Package excerpt shortens what was said to whole sentences, each under its own
-// heading: the opening, and the passages that bear on a query.
+// heading: the opening, and the passage that bears on a query.
 package excerpt
 
 import (
@@ -31,7 +31,7 @@ var (
 	offer = pattern.Lazy(`(?i)^(?:feel free|would you like|do you want|want me to|shall i|should i|if you (?:have any|need|want|'d like)|hope )|\?$`)
 	cheer = pattern.Lazy(`(?i)^(?:(?:perfect|excellent|great|sure|certainly|absolutely|of course|(?:good|great|excellent) (?:point|catch|question|idea|call)|you're (?:absolutely )?right)[!.]|summary(?: of changes)?:)$`)
 
-	status = pattern.Lazy(`(?i)^(?:done|updated|found it|committed successfully|all (?:clean|done|green|set)|everything (?:looks|is) \w+|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
+	status = pattern.Lazy(`(?i)^(?:done|updated|found it|commit(?:ted)? succe\w+|all (?:clean|done|green|set)|everything (?:looks|is) \w+|(?:\w+ ){0,3}(?:is |are )?complete)[.!:]?$|\b(?:tests?|checks?|lint\w*|build)\b.*\b(?:pass\w*|clean|succeed\w*|green|no issues)\b`)
 
 	concluding = pattern.Lazy(`(?i)\b(?:root cause|the cause|caused by|turn(?:ed|s) out|because|the fix|solution|decided|decision|we chose|went with|instead of|the (?:problem|issue|bug) (?:is|was))\b|原因|修复|决定`)
 )
@@ -42,7 +42,7 @@ func OfPrompt(text string, w Wanted) string {
 		return plain.Line(text)
 	}
 	text = prose.BothEnds(text, readBytes)
-	all := without(units(text), func(unit) bool { return false })
+	all := without(units(text), false, func(unit) bool { return false })
 	if len(all) == 0 { // it is all headings, or code whose block never ends
 		all = []unit{{text: plain.Line(text), needs: -1}}
 	}
@@ -53,10 +53,12 @@ func OfPrompt(text string, w Wanted) string {
 // OfAnswer quotes what an agent concluded. It leaves out its talk of what it is
 // about to do, its offers, and what the reader has been told.
 func OfAnswer(text string, w Wanted) string {
-	all := without(units(plain.Head(text, readBytes)), saysNothing)
-	// "Done." is worth quoting only if nothing else was said.
-	saysMore := slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !u.introduces })
-	untold := without(all, func(u unit) bool { return saysMore && isStatus(u) || !u.introduces && w.Told.has(u.text) })
+	all := without(units(plain.Head(text, readBytes)), false, saysNothing)
+	// "Done." and long code are worth quoting only if nothing else was said.
+	if slices.ContainsFunc(all, func(u unit) bool { return !isStatus(u) && !isLongCode(u) && !u.introduces }) {
+		all = without(without(all, false, isStatus), true, isLongCode)
+	}
+	untold := without(all, true, func(u unit) bool { return !u.introduces && w.Told.has(u.text) })
 	return w.choose(untold, concluding().MatchString)
 }
 
@@ -91,4 +93,9 @@ func saysNothing(u unit) bool {
 }
 
 // isStatus reports a brief word that the work is finished.
-func isStatus(u unit) bool { return !u.isCode && len(u.text) < 45 && status().MatchString(u.text) }
+func isStatus(u unit) bool {
+	brief := len(u.text) < 45 || len(u.text) < 80 && strings.HasPrefix(u.text, "All ")
+	return !u.isCode && brief && status().MatchString(u.text)
+}
+
+func isLongCode(u unit) bool { return u.isCode && strings.Count(u.text, newLine) >= 3 }

@@ -29,7 +29,7 @@ func TestAnAnswerIsQuotedInWholeSentences(t *testing.T) {
 		{"", 60, "The importer leaked one connection for each batch."},
 		{"walrus queue", 150, "The importer leaked one connection for each batch.\n    Details: …\n    The walrus queue was not at fault. It only showed the delay."},
 		{"", 1000, "The importer leaked one connection for each batch.\n    Details:\n    The batches are read in order of their arrival. " +
-			"Each is checked against the manifest before it is stored.\n    File | Change:\n    - pool.go | closes the cursor\n    The walrus queue was not at fault. It only showed the delay."},
+			"Each is checked against the manifest before it is stored.\n    - File: pool.go; Change: closes the cursor\n    The walrus queue was not at fault. It only showed the delay."},
 	} {
 		if got := OfAnswer(answer, Wanted{Weights: weightsOf(c.query), Width: c.width}); got != c.want {
 			t.Errorf("for %q in %d bytes:\n got %q\nwant %q", c.query, c.width, got, c.want)
@@ -48,7 +48,7 @@ func TestAnItemIsQuotedUnderItsOwnHeading(t *testing.T) {
 	text := "The review is finished, with one blocker.\n\n## Good\n\n- The packages are well apart.\n- Every branch has a test.\n\n## To fix\n\n" +
 		"1. Close the cursor.\n2. The parser:\n   - rejects an empty walrus\n   - accepts tabs\n" + strings.Repeat("3. Name the constants.\n", 20)
 	got := OfAnswer(text, Wanted{Weights: weightsOf("walrus"), Width: 170})
-	if want := "The review is finished, with one blocker. …\n    To fix: …\n    2. The parser:\n      - rejects an empty walrus …"; got != want {
+	if want := "The review is finished, with one blocker. …\n    To fix: …\n    2. The parser:\n       - rejects an empty walrus\n       - accepts tabs …"; got != want {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 }
@@ -71,6 +71,14 @@ func TestAQuestionAfterAPasteIsQuoted(t *testing.T) {
 func TestInlineCodeIsQuotedAsItIs(t *testing.T) {
 	got := OfAnswer("The **glob** is `src/**/*.ts`, see [the guide](g.md) and `handlers[i](x)`.", Wanted{Width: 200})
 	if want := "The glob is `src/**/*.ts`, see the guide and `handlers[i](x)`."; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASentenceIsNotSplitInsideCode(t *testing.T) {
+	const sentence = "The walrus call is now in `try { ... } catch { ... }` as well."
+	got := OfAnswer(strings.Repeat("The other files are as they were before. ", 9)+sentence, Wanted{Weights: weightsOf("walrus"), Width: 120})
+	if !strings.HasSuffix(got, " … "+sentence) {
 		t.Errorf("got %q", got)
 	}
 }

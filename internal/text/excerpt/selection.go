@@ -24,10 +24,9 @@ type selection struct {
 	found [][]words.Token
 }
 
-// choose quotes the opening, which usually gives the point, then the passages that
-// bear most on the query or that isTelling picks, then what follows the opening.
+// choose quotes the opening, which usually gives the point, then the passage that
+// bears most on the query or that isTelling picks, then what follows the opening.
 func (w Wanted) choose(all []unit, isTelling func(string) bool) string {
-	const mostPassages = 2
 	opening := slices.IndexFunc(all, func(u unit) bool { return !u.introduces })
 	if opening < 0 || w.Width <= 0 {
 		return ""
@@ -40,17 +39,12 @@ func (w Wanted) choose(all []unit, isTelling func(string) bool) string {
 		s.found = append(s.found, Matches(u.text, w.Weights))
 	}
 	if first := all[opening]; first.bullet == "" && !first.isCode { // one item says little by itself
-		s.takeAround(opening, w.Width/2, lineOf)
+		s.takeAround(opening, w.Width*3/5, lineOf)
 	}
-	for passage := range mostPassages {
-		best, worth := s.best(isTelling)
-		if best < 0 {
-			break
-		}
-		// A sentence that is too long to quote whole may be the only one to the point.
-		if !s.takeAround(best, w.Width, sectionOf, blockOf, lineOf) && passage == 0 && worth > 0.5 && !all[best].isCode {
-			return s.alone(best)
-		}
+	best, worth := s.best(isTelling)
+	// A sentence that is too long to quote whole may be the only one to the point.
+	if best >= 0 && !s.takeAround(best, w.Width, sectionOf, blockOf, itemOf, lineOf) && worth > 0.6 && !all[best].isCode {
+		return s.alone(best)
 	}
 	s.fill()
 	if !slices.Contains(s.taken, true) {
@@ -89,6 +83,7 @@ func (s *selection) takeAround(at, width int, parts ...func(unit) int) bool {
 
 func sectionOf(u unit) int { return u.section }
 func blockOf(u unit) int   { return u.block }
+func itemOf(u unit) int    { return u.item }
 func lineOf(u unit) int    { return u.line }
 
 // extent returns the range of units that are in the same part as one.
@@ -106,7 +101,7 @@ func (s *selection) extent(at int, partOf func(unit) int) (from, to int) {
 // best returns the unit that adds most, or -1 if none adds enough. Its worth is
 // its share of the query's terms in the text, where those quoted already count for little.
 func (s *selection) best(isTelling func(string) bool) (best int, worth float64) {
-	const least, telling, repeated = 0.2, 0.25, 0.3
+	const least, telling, repeated = 0.3, 0.31, 0.2
 	if s.Weights == nil {
 		return -1, 0
 	}
@@ -153,11 +148,10 @@ func (s *selection) fill() {
 		if len(s.String()) > s.Width/2 {
 			return
 		}
-		for ; at < to; at++ {
-			if !s.take(at, at+1, s.Width) && !s.all[at].isCode {
-				return
-			}
+		for at < to && s.takeAround(at, s.Width, itemOf) {
+			at++
 		}
+		return
 	}
 }
 
@@ -176,7 +170,7 @@ func (s *selection) String() string {
 		if !s.taken[at] {
 			continue
 		}
-		if last >= 0 && last < at-1 {
+		if last >= 0 && (last < at-1 || u.afterGap) {
 			out.WriteString(gap)
 		}
 		if last >= 0 && u.line != s.all[last].line || last < 0 && u.bullet != "" {

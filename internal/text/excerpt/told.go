@@ -30,6 +30,11 @@ func Tell(text string) (told Told) {
 	return told
 }
 
+// HasPartOf reports whether any sentence of text is in the set.
+func (t Told) HasPartOf(text string) bool {
+	return len(t) > 0 && slices.ContainsFunc(units(text), func(u unit) bool { return t.has(u.text) })
+}
+
 func (t Told) has(sentence string) bool {
 	if len(t) == 0 {
 		return false

@@ -20,12 +20,15 @@ type unit struct {
 	introduces bool
 	// isCode is set for code or a log's line, which are not prose.
 	isCode bool
+	// afterGap is set if something of substance was left out before it.
+	afterGap bool
 	// bullet is the mark, with its indent, of the list's item that it opens.
 	bullet string
 }
 
-// A place numbers a line, the paragraph, list or table that it is in, and the last heading before it.
-type place struct{ line, block, section int }
+// A place numbers a line, the outermost item and the paragraph, list or table that
+// it is in, and the last heading before it.
+type place struct{ line, item, block, section int }
 
 var (
 	listMark = pattern.Lazy(`^(?:[-*+•]|(\d+)[.)]) +(?:\[[ x]\] +)?`)
@@ -40,7 +43,6 @@ var (
 const (
 	boldDepth = iota + 7
 	paragraphDepth
-	tableDepth
 	// itemDepth is that of a list's item with no indent.
 	itemDepth
 	codeDepth = 1000
@@ -53,6 +55,8 @@ type outline struct {
 	// above has the units that the next line may stand under, outermost first.
 	above     []holder
 	lastDepth int
+	// columns has the headings of the table that is being read.
+	columns []string
 }
 
 type holder struct{ depth, unit int }
@@ -79,7 +83,7 @@ func units(text string) []unit {
 }
 
 func (o *outline) addLine(line string, indent int) {
-	said := strings.Trim(decoration().ReplaceAllString(line, "$1$2"), "| ")
+	said := strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(decoration().ReplaceAllString(line, "$1$2"), "|"), "|"))
 	mark := listMark().FindStringSubmatch(said)
 	if mark != nil {
 		said = said[len(mark[0]):]
@@ -87,39 +91,70 @@ func (o *outline) addLine(line string, indent int) {
 	hashes := len(line) - len(strings.TrimLeft(line, "#"))
 	isBold := strings.HasPrefix(line, "**") && strings.Index(line[2:], "**") == len(line)-4 && (strings.HasSuffix(said, ":") || !endsSentence(said))
 	heading := strings.TrimSuffix(said, ":") + ":"
+	if line[0] != '|' {
+		o.columns = nil
+	}
 	switch {
 	case said == "":
 	case hashes > 0 && strings.HasPrefix(line[hashes:], " "):
 		o.add(min(hashes, boldDepth), "", false, heading)
 	case isBold:
 		o.add(boldDepth, "", false, heading)
-	case line[0] == '|' && !o.inTable():
-		o.add(tableDepth, "", false, heading)
+	case line[0] == '|' && o.columns == nil:
+		o.columns = strings.Split(said, "|")
 	case line[0] == '|':
-		o.add(itemDepth, "- ", false, said)
+		o.add(itemDepth, "- ", false, labelled(o.columns, strings.Split(said, "|")))
 	case mark != nil:
 		bullet := "- "
 		if mark[1] != "" { // a later prompt may name it by its number
 			bullet = mark[1] + ". "
 		}
-		o.add(itemDepth+indent, strings.Repeat(" ", min(indent, 2))+bullet, false, prose.Sentences(said)...)
+		o.add(itemDepth+indent, strings.Repeat(" ", min(indent, 6))+bullet, false, sentencesOfItem(said)...)
 	case indent > 1 && o.lastDepth >= itemDepth: // an item goes on
-		o.add(itemDepth+indent, "  ", prose.IsLogLine(line), prose.Sentences(said)...)
+		o.add(itemDepth+indent, "  ", prose.IsLogLine(line), sentences(said)...)
 	default:
-		o.add(paragraphDepth, "", prose.IsLogLine(line), prose.Sentences(said)...)
+		o.add(paragraphDepth, "", prose.IsLogLine(line), sentences(said)...)
 	}
 }
 
-func (o *outline) inTable() bool {
-	return slices.ContainsFunc(o.above, func(h holder) bool { return h.depth == tableDepth })
+// labelled writes a table's row so that it can be read without the table.
+func labelled(columns, cells []string) string {
+	for at, cell := range cells {
+		cells[at] = strings.TrimSpace(cell)
+		if len(columns) == len(cells) && strings.TrimSpace(columns[at]) != "" {
+			cells[at] = strings.TrimSpace(columns[at]) + ": " + cells[at]
+		}
+	}
+	return strings.Join(cells, "; ")
+}
+
+// sentences splits a line, but never inside inline code.
+func sentences(line string) (found []string) {
+	for _, sentence := range prose.Sentences(line) {
+		if last := len(found) - 1; last >= 0 && strings.Count(found[last], "`")%2 == 1 {
+			found[last] += " " + sentence
+		} else if sentence != "" {
+			found = append(found, sentence)
+		}
+	}
+	return found
+}
+
+// sentencesOfItem keeps an item whole, unless it is as long as a paragraph.
+func sentencesOfItem(item string) []string {
+	const longItem = 280
+	if len(item) < longItem {
+		return []string{item}
+	}
+	return sentences(item)
 }
 
 // add takes the sentences of one line.
 func (o *outline) add(depth int, bullet string, isCode bool, sentences ...string) {
 	needs := o.enter(depth)
 	first := len(o.units)
-	for _, sentence := range slices.DeleteFunc(sentences, func(s string) bool { return s == "" }) {
-		u := unit{sentence, o.place, needs, !isCode && strings.HasSuffix(sentence, ":"), isCode, bullet}
+	for _, sentence := range sentences {
+		u := unit{sentence, o.place, needs, !isCode && strings.HasSuffix(sentence, ":"), isCode, false, bullet}
 		switch at := len(o.units); {
 		case at > first && pointsBack().MatchString(sentence):
 			u.needs = at - 1
@@ -140,6 +175,9 @@ func (o *outline) add(depth int, bullet string, isCode bool, sentences ...string
 // enter starts a line, and returns the unit that it stands under, or -1.
 func (o *outline) enter(depth int) int {
 	o.line++
+	if depth <= itemDepth {
+		o.item++
+	}
 	if depth <= boldDepth {
 		o.section++
 	}
@@ -163,9 +201,9 @@ func endsSentence(text string) bool {
 	return strings.ContainsRune(".!?:;…。！？：", last)
 }
 
-// without drops the unwanted units as if they had never been written, and what
-// introduced nothing else. What stood under one now stands under what that did.
-func without(all []unit, unwanted func(unit) bool) (kept []unit) {
+// without drops the unwanted units, and what introduced nothing else. What stood
+// under one now stands under what that did. With marked, each leaves a gap.
+func without(all []unit, marked bool, unwanted func(unit) bool) (kept []unit) {
 	dropped, needed := make([]bool, len(all)), make([]bool, len(all))
 	for at, u := range slices.Backward(all) {
 		dropped[at] = unwanted(u) || u.introduces && !needed[at]
@@ -183,8 +221,13 @@ func without(all []unit, unwanted func(unit) bool) (kept []unit) {
 			continue
 		}
 		moved[at] = u.needs
-		if at+1 < len(all) && all[at+1].line == u.line {
-			all[at+1].bullet = u.bullet
+		if at+1 == len(all) {
+			break
+		}
+		next := &all[at+1]
+		next.afterGap = next.afterGap || u.afterGap || marked
+		if next.line == u.line {
+			next.bullet = u.bullet
 		}
 	}
 	return kept
