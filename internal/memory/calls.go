@@ -52,9 +52,10 @@ func (c Change) putPlan(call store.KeyedEntry, plan string) error {
 	return c.Tx.PutSaid(call.After("plan:"+call.Key), store.Said{Role: store.RoleReply, Action: store.ActionPlan, Text: c.Redactor.Prompt(plan)})
 }
 
-// putDiff stores what an edit changes as its output, unless it is known not to have been made.
+// putDiff stores what an edit changes as its output, unless it is known not to have
+// been made. An output that an earlier release stored is never replaced.
 func (c Change) putDiff(call store.KeyedEntry, diff string) error {
-	if !mayHaveWorked(call.Outcome) {
+	if !mayHaveWorked(call.Outcome) || call.Text != "" && !call.HasDiff() {
 		return nil
 	}
 	return c.Tx.PutResult(call, call.Outcome, c.Redactor.Output(diff, false, redact.ObservationLimit-len(call.Input)))
