@@ -146,6 +146,8 @@ type Hit struct {
 	Snippet   string    `json:"snippet"`
 	// Title is one line: the start of the prompt, or of the text.
 	Title string `json:"title"`
+	// ProjectID tells apart projects that have one name.
+	ProjectID string `json:"project_id,omitempty"`
 	// Note is set for a note.
 	Note *Note `json:"note,omitempty"`
 	// Path is the file that a document or a note came from.

@@ -54,6 +54,7 @@ type Served struct {
 	Agent     string    `json:"agent"`
 	SessionID string    `json:"session_id"`
 	Project   string    `json:"project"`
+	ProjectID string    `json:"project_id,omitempty"`
 	// Outcome is "recalled", or why not: "routine", "plan", "no_history",
 	// "no_match", "repeated" or "late".
 	Outcome      string  `json:"outcome"`

@@ -29,9 +29,9 @@ type Use struct {
 	// Mode is "hybrid", or why the embedder was not used. It is empty where none was asked.
 	Mode string
 
-	// ProjectName is filled on reading only.
-	ProjectName string
-	num         int64
+	// ProjectName and ProjectID are filled on reading only.
+	ProjectName, ProjectID string
+	num                    int64
 }
 
 // PageKey returns where u stands in the ledger.
@@ -101,8 +101,8 @@ func (v View) LastUse() (int64, error) {
 // Uses lists uses, newest first.
 func (v View) Uses(f UseFilter) ([]Use, error) {
 	uses, err := list(v.conn, func(u *Use) []any {
-		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName, &u.Mode}
-	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, ''), u.mode
+		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName, &u.ProjectID, &u.Mode}
+	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, ''), coalesce(p.id, ''), u.mode
 		FROM uses u LEFT JOIN projects p ON p.num = u.project
 		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
 		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)

@@ -36,8 +36,8 @@ type Memory struct {
 	Sender string
 
 	// These are filled on reading only.
-	Agent, SessionID, ProjectName string
-	Entries, Annotations          []Entry
+	Agent, SessionID, ProjectName, ProjectID string
+	Entries, Annotations                     []Entry
 	// Undone is set for an exchange that was rewound.
 	Undone bool
 	// Muted is set for a memory that is never injected.
@@ -89,9 +89,10 @@ const (
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
 	m, err := first(v.conn, func(m *Memory) []any {
 		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName}
+			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID}
 	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.name, '')
+			m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''),
+			coalesce(p.name, ''), coalesce(p.id, '')
 		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
 	if m.Num == 0 || err != nil {
 		return m, err

@@ -97,7 +97,7 @@ func (a Usage) recallLog(ctx context.Context, p rpc.RecallLogParams) (rpc.Recall
 // wireUse shows each memory as it is now, since the ledger holds no text.
 func wireUse(v store.View, use store.Use) (rpc.Served, error) {
 	served := rpc.Served{
-		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, Outcome: use.Outcome,
+		Time: use.Time, Agent: use.Agent, SessionID: use.Session, Project: use.ProjectName, ProjectID: use.ProjectID, Outcome: use.Outcome,
 		Tokens: tokens(use.Bytes), Milliseconds: milliseconds(use.Latency), Given: []rpc.Given{},
 	}
 	served.Mode, served.Fallback = wireMode(vectors.Mode(use.Mode))

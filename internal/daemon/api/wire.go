@@ -85,7 +85,7 @@ func wireHit(h recall.Hit) rpc.Hit {
 	hit := rpc.Hit{
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
 		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: handoff.MemoryTitle(h.Memory),
-		Muted: h.Muted, Undone: h.Undone, Imported: h.Sender == store.SenderImport,
+		ProjectID: h.ProjectID, Muted: h.Muted, Undone: h.Undone, Imported: h.Sender == store.SenderImport,
 		Weak: h.Weak, SessionShortID: h.SessionName.ShortID, SessionTitle: h.SessionName.Title,
 	}
 	for _, span := range h.Snippet.Highlights {

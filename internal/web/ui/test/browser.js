@@ -28,11 +28,12 @@ after(async () => {
  * @param {TestContext} t
  * @param {string} link
  * @param {(page: Page) => Promise<void>} steps
+ * @param {string} [timezoneId]
  * @returns {Promise<void>}
  */
-export async function visit(t, link, steps) {
+export async function visit(t, link, steps, timezoneId = 'UTC') {
   const context = await browser.newContext({
-    viewport: { width: 1100, height: 700 }, locale: 'en-US', timezoneId: 'UTC', reducedMotion: 'reduce', permissions: ['clipboard-read', 'clipboard-write'],
+    viewport: { width: 1100, height: 700 }, locale: 'en-US', timezoneId, reducedMotion: 'reduce', permissions: ['clipboard-read', 'clipboard-write'],
   });
   context.setDefaultTimeout(TIMEOUT);
   /** @type {string[]} */
@@ -94,4 +95,14 @@ export function click(page, name) {
 /** @param {Page} page @param {string} label @param {string} choice @returns {Promise<unknown>} */
 export function choose(page, label, choice) {
   return page.getByRole('combobox', { name: label, exact: true }).last().selectOption({ label: choice });
+}
+
+/** Waits until an element can be seen without scrolling: it is in the window, and nothing covers or clips it. @param {Locator} element @returns {Promise<void>} */
+export function inSight(element) {
+  return eventually(async () => {
+    assert.ok(await element.evaluate((target) => {
+      const box = target.getClientRects()[0];
+      return box && target.contains(document.elementFromPoint(box.left + Math.min(box.width / 2, 40), box.top + Math.min(box.height / 2, 40)));
+    }), 'it is out of sight');
+  });
 }

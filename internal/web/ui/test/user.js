@@ -10,8 +10,12 @@ import { createInterface } from 'node:readline';
 
 const PROGRAM = join(process.env.AFORESAID_TEST_BIN ?? 'bin', 'aforesaid');
 
+/** @typedef {{name?: string, output?: string, [argument: string]: string | undefined}} Tool a call, of Bash by default */
+
 export class User {
   home = realpathSync(mkdtempSync(join(tmpdir(), 'web')));
+  lastSession = '';
+  lastTranscript = '';
   #env = { HOME: this.home, TMPDIR: this.home, TZ: 'UTC' };
   /** @type {(() => Promise<unknown>)[]} */
   #servers = [];
@@ -32,7 +36,12 @@ export class User {
 
   /** Sends a prompt, as a hook would. @param {string} prompt @returns {void} */
   prompt(prompt) {
-    const params = { event: 'prompt', agent: 'claude', session_id: randomUUID(), cwd: join(this.home, 'ledger'), prompt };
+    this.hook({ event: 'prompt', session_id: randomUUID(), prompt });
+  }
+
+  /** @param {Record<string, string>} event @returns {void} */
+  hook(event) {
+    const params = { agent: 'claude', cwd: join(this.home, 'ledger'), ...event };
     const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'hook/event', params });
     execFileSync(PROGRAM, ['rpc', '--stdio'], { env: this.#env, cwd: this.home, input: `Content-Length: ${String(Buffer.byteLength(body))}\r\n\r\n${body}` });
   }
@@ -73,24 +82,28 @@ export class User {
   /**
    * Starts a Claude Code transcript.
    * @param {string} [project]
-   * @returns {(prompt: string, reply: string, tool?: {command: string, output: string}) => void} adds an exchange
+   * @param {{began?: Date, branch?: string}} [options]
+   * @returns {(prompt: string, reply: string, tool?: Tool) => void} adds an exchange
    */
-  session(project = 'ledger') {
+  session(project = 'ledger', { began = new Date(Date.now() - 60_000), branch } = {}) {
     const sessionId = randomUUID();
     const folder = join(this.home, '.claude', 'projects', 'all');
     mkdirSync(folder, { recursive: true });
-    let clock = Date.now() - 60_000;
+    const transcript = join(folder, `${sessionId}.jsonl`);
+    [this.lastSession, this.lastTranscript] = [sessionId, transcript];
+    let clock = began.getTime();
     /** @type {(role: string, block: object) => string} */
     const line = (role, block) => `${JSON.stringify({
-      type: role, uuid: randomUUID(), sessionId, cwd: join(this.home, project), timestamp: new Date(clock += 10),
+      type: role, uuid: randomUUID(), sessionId, cwd: join(this.home, project), gitBranch: branch, timestamp: new Date(clock += 10),
       message: { id: randomUUID(), role, content: [block] },
     })}\n`;
     return (prompt, reply, tool) => {
       const id = randomUUID();
-      appendFileSync(join(folder, `${sessionId}.jsonl`), [
+      const { output, name = 'Bash', ...input } = tool ?? {};
+      appendFileSync(transcript, [
         line('user', { type: 'text', text: prompt }),
-        tool && line('assistant', { type: 'tool_use', id, name: 'Bash', input: { command: tool.command } }),
-        tool && line('user', { type: 'tool_result', tool_use_id: id, content: tool.output }),
+        tool && line('assistant', { type: 'tool_use', id, name, input }),
+        tool && line('user', { type: 'tool_result', tool_use_id: id, content: output }),
         line('assistant', { type: 'text', text: reply }),
       ].join(''));
     };

@@ -81,3 +81,8 @@ export async function call(method, params, signal) {
 export function isMissing(error) {
   return error instanceof CallError && error.status === 404;
 }
+
+/** @param {unknown} error @returns {boolean} whether the server or the daemon gave no answer */
+export function isUnreachable(error) {
+  return error instanceof CallError && (error.status === 0 || error.status === 503);
+}

@@ -1,6 +1,7 @@
 import { dialog } from '../parts/dialog.js';
 import { all, find, h } from './dom.js';
-import { link } from './router.js';
+import { focusRow, goToRow, inView, rows } from './place.js';
+import { goBack, link } from './router.js';
 
 /** @type {[keys: string[], effect: string][]} */
 const KEYS = [
@@ -10,10 +11,12 @@ const KEYS = [
   [['Enter'], 'Open the item'],
   [['u'], 'Go back'],
   [['g', 'G'], 'Start and end of a session'],
-  [['o'], 'Unfold or fold its tool calls'],
+  [['n', 'N'], 'Next and previous match in it'],
+  [['r'], 'Copy the command that resumes it'],
+  [['o'], 'Unfold or fold an exchange’s tool calls'],
   [['w'], 'Why was this recalled?'],
   [['x'], 'Forget it, after a preview'],
-  [['n'], 'Write a note or a rule'],
+  [['n'], 'In Notes or Rules, write one'],
   [['a', 'e', 'd'], 'Accept, edit or dismiss a suggested rule'],
   [['t'], 'Change the theme'],
   [['Esc'], 'Leave a field or a dialog'],
@@ -56,20 +59,23 @@ function onPage(key, target) {
     return true;
   }
   if (key === 'u') {
-    if (location.hash.includes('?')) history.back();
+    goBack();
     return true;
   }
   const item = target.closest('.items > li');
-  if (key === 'o' && item) {
-    const folds = [...item.querySelectorAll('details')];
+  if (key === 'o') {
+    const row = item && inView(item) ? item : rows().find(inView);
+    if (row && row !== item) focusRow(row);
+    const folds = [...(row ?? find('#view')).querySelectorAll('details')];
     const open = folds.some((fold) => !fold.open);
     for (const fold of folds) fold.open = open;
     return true;
   }
   // A control names its key in aria-keyshortcuts. One inside an item answers only while the item has the focus.
   const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
-  const control = all(item ?? document, selector).find((c) => c.closest('.items > li') === item) ??
-    all(document, selector).find((c) => !c.closest('.items'));
+  const own = item ? all(item, selector)[0] : undefined;
+  if (item && own && !inView(item)) return move(1, target); // the key would act unseen
+  const control = own ?? all(document, selector).find((c) => !c.closest('.items'));
   if (control instanceof HTMLAnchorElement && control.matches('nav a') && control.hash !== location.hash) {
     // Search focuses its field, which would take the next number as text.
     addEventListener('hashchange', () => { find('main').focus({ preventScroll: true }); }, { once: true });
@@ -87,13 +93,19 @@ function focusSearch() {
   return true;
 }
 
-/** @param {1 | -1} step @param {HTMLElement} from @returns {boolean} */
+/** Starts from the first row in view, if the focus is in none that shows. @param {1 | -1} step @param {HTMLElement} from @returns {boolean} */
 function move(step, from) {
-  const items = all(document, '[data-item]');
-  const row = from.closest('.items > li');
-  const at = items.findIndex((item) => row?.contains(item));
-  const next = at < 0 ? items.find((item) => item.getBoundingClientRect().bottom > 0) : items[at + step];
-  next?.focus({ preventScroll: true });
-  next?.closest('li')?.scrollIntoView({ block: next.matches('article') ? 'start' : 'nearest' });
-  return next !== undefined;
+  const listed = rows();
+  const at = listed.findIndex((row) => row.contains(from) && inView(row));
+  if (at < 0) {
+    const first = listed.find(inView) ?? listed[0];
+    if (first && inView(first)) focusRow(first);
+    else if (first) goToRow(first);
+    return first !== undefined;
+  }
+  const next = listed[at + step];
+  const earlier = step < 0 ? all(document, '.earlier:not([hidden])')[0] : undefined;
+  if (next) goToRow(next);
+  else earlier?.click();
+  return (next ?? earlier) !== undefined;
 }

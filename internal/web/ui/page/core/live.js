@@ -13,7 +13,7 @@ const REFRESH = { type: 'refresh' };
 const MOST_WAITING = 100;
 
 /** @param {number} ms @returns {Promise<void>} */
-function sleep(ms) {
+export function sleep(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 

@@ -5,6 +5,7 @@ import { inline } from '../parts/markdown.js';
 import { call } from './api.js';
 import { button, fill, find, h } from './dom.js';
 import { capital, count } from './format.js';
+import { plain } from './plain.js';
 
 /** @type {Record<number, string>} */
 const ADVICE = {
@@ -61,6 +62,11 @@ function showWarnings(warnings) {
     h('ul', {}, warnings.map((warning) => h('li', {}, inline(warning)))),
     h('p', { class: 'muted' }, inline('`aforesaid doctor` names a repair for each.')),
   );
+}
+
+/** @param {string} text @param {string} what names it in the report @returns {Promise<void>} */
+export async function copy(text, what) {
+  toast(await navigator.clipboard.writeText(plain(text)).then(() => `Copied ${what}.`, () => 'The browser allows no copying here.'));
 }
 
 let toastTimer = 0;

@@ -2,6 +2,7 @@
 import { all, fill, h } from '../core/dom.js';
 import { count, dayName, dayRange, midnight, parseDay } from '../core/format.js';
 import { link } from '../core/router.js';
+import { DATES } from './filters.js';
 import { agentName } from './hit.js';
 
 /** @typedef {{first: Date, last: Date, total: number, byAgent: Map<string, number>}} Bar */
@@ -10,23 +11,32 @@ const MOST_BARS = 120;
 const shortDate = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
 const monthAndYear = new Intl.DateTimeFormat(undefined, { month: 'short', year: 'numeric' });
 
-/** @param {Activity[]} days @param {Date} first @returns {Bar[]} a bar for each day, or for each few weeks of a long period */
+/**
+ * A bar for each day, or for each few weeks of a long period. Weeks start on Monday, so the first and last may be short.
+ * @param {Activity[]} days
+ * @param {Date} first
+ * @returns {{series: Bar[], width: number}}
+ */
 function bars(days, first) {
-  /** @type {(date: Date) => number} */
-  const offset = (date) => Math.round((date.getTime() - first.getTime()) / 86_400_000);
-  const length = offset(midnight(new Date(), 1));
+  const today = midnight(new Date(), 0);
+  /** @type {(from: Date, to: Date) => number} */
+  const daysBetween = (from, to) => Math.round((to.getTime() - from.getTime()) / 86_400_000);
+  const length = daysBetween(first, today) + 1;
   const width = length <= MOST_BARS ? 1 : 7 * Math.ceil(length / 7 / MOST_BARS);
-  const result = Array.from({ length: Math.ceil(length / width) }, (_, i) => /** @type {Bar} */ ({
-    first: midnight(first, i * width), last: midnight(first, Math.min(length, (i + 1) * width) - 1), total: 0, byAgent: new Map(),
+  const start = width === 1 ? first : midnight(first, -((first.getDay() + 6) % 7));
+  const series = Array.from({ length: Math.floor(daysBetween(start, today) / width) + 1 }, (_, i) => /** @type {Bar} */ ({
+    first: i === 0 ? first : midnight(start, i * width),
+    last: midnight(start, Math.min(daysBetween(start, today), (i + 1) * width - 1)),
+    total: 0,
+    byAgent: new Map(),
   }));
   for (const { day, agent, exchanges } of days) {
-    // The daemon's time zone can put a day just outside ours.
-    const bar = result[Math.min(result.length - 1, Math.max(0, Math.floor(offset(parseDay(day) ?? first) / width)))];
+    const bar = series[Math.floor(daysBetween(start, parseDay(day) ?? first) / width)];
     if (!bar) continue;
     bar.total += exchanges;
     bar.byAgent.set(agent, (bar.byAgent.get(agent) ?? 0) + exchanges);
   }
-  return result;
+  return { series, width };
 }
 
 /** @param {number} most @returns {number} a round number, no smaller, whose half is whole */
@@ -58,10 +68,10 @@ function addArrowKeys(plot) {
  * @returns {HTMLElement}
  */
 export function chart(days, { first, agents, project }) {
-  const series = bars(days, first);
+  const { series, width } = bars(days, first);
   const top = axisTop(Math.max(...series.map((bar) => bar.total)));
-  const daily = series.every((bar) => bar.first.getTime() === bar.last.getTime());
-  const weeks = Math.round(((series[1]?.first ?? first).getTime() - first.getTime()) / 86_400_000 / 7);
+  const daily = width === 1;
+  const weeks = width / 7;
   const legend = [h('strong', {}, `Exchanges by ${daily ? 'day' : weeks > 1 ? `${String(weeks)} weeks` : 'week'}`), ...agents.map(agentName)];
   const caption = h('figcaption', {}, legend);
   const plot = h('div', { class: 'plot', onmouseleave: () => { fill(caption, legend); } }, series.map((bar) => {
@@ -72,7 +82,7 @@ export function chart(days, { first, agents, project }) {
     const showDetails = () => {
       fill(caption, h('strong', {}, label), present.map((agent) => h('span', {}, agentName(agent), ` ${(bar.byAgent.get(agent) ?? 0).toLocaleString()}`)));
     };
-    const href = link('search', { when: daily ? dayName(bar.first) : `${dayName(bar.first)}..${dayName(bar.last)}`, kind: 'exchange', project });
+    const href = link('search', { when: DATES, since: dayName(bar.first), until: dayName(bar.last), kind: 'exchange', project });
     return h('a', { 'class': 'bar', href, 'aria-label': label, 'onmouseenter': showDetails, 'onfocus': showDetails }, present.map((agent) => {
       const segment = h('span', { 'data-agent': agent });
       segment.style.height = `${String(100 * (bar.byAgent.get(agent) ?? 0) / top)}%`;

@@ -6,8 +6,9 @@ import { percent } from '../core/format.js';
 import { listProjects } from '../core/projects.js';
 import { dialog } from './dialog.js';
 import { projectChoices, select } from './filters.js';
+import { inline } from './markdown.js';
 import { panel } from './panel.js';
-import { givenCard, matchedBy, silence } from './served.js';
+import { givenBecause, givenCard, matchedBy, outcomeText, silenceReason } from './served.js';
 
 const MOST_TERMS = 16;
 const MOST_CANDIDATES = 6;
@@ -29,11 +30,14 @@ function signals(candidate) {
 
 /** @param {ExplainResult} explanation @returns {Child[]} */
 function reasons(explanation) {
-  const { outcome, needed, terms, candidates, context } = explanation;
+  const { outcome, needed, terms, candidates, context, withheld } = explanation;
   const how = matchedBy(explanation);
   const strongest = terms.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
   return [
-    context ? h('details', { class: 'tools' }, h('summary', {}, 'The text that the agent would get'), h('pre', {}, context)) : h('p', {}, h('strong', {}, `${silence(outcome)}.`)),
+    withheld && h('p', { class: 'caution' }, inline(`No agent would be given this now: ${withheld}.`)),
+    context
+      ? h('details', { class: 'tools' }, h('summary', {}, withheld ? 'The text that recall chose' : 'The text that a new session would get'), h('pre', {}, context))
+      : h('p', {}, h('strong', {}, `A new session would get nothing: ${silenceReason(outcome)}.`)),
     how && h('p', { class: 'muted' }, `Judged ${how}.`),
     strongest.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
     h('p', { class: 'chips' }, strongest.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
@@ -43,11 +47,15 @@ function reasons(explanation) {
 }
 
 /** @param {Served} served @returns {Child} the control that explains a prompt, once its text is stored */
-export function whyButton({ exchange, outcome }) {
+export function whyButton(served) {
+  const { exchange, outcome } = served;
   return exchange && outcome !== 'handoff' && button('Why?', () => {
     dialog('Why this prompt got what it did',
       h('p', { class: 'prose prompt', dir: 'auto' }, exchange.title),
-      h('p', { class: 'muted' }, 'The prompt is judged again against the history as it is now, so the figures can differ from those at the time.'),
+      h('h3', {}, 'At the time'),
+      h('p', {}, `${outcomeText(served)}.`),
+      ...served.given.map((given) => givenCard(given, givenBecause(given))),
+      h('h3', {}, 'Judged again today ', h('span', { class: 'muted' }, 'the history has grown, so this can differ')),
       panel(async (signal) => {
         const { parts, cwd, session_id } = await call('memory/get', { id: exchange.id }, signal);
         const prompt = parts.find((part) => part.role === 'prompt')?.text ?? exchange.title;
@@ -61,16 +69,29 @@ export function whyButton({ exchange, outcome }) {
 export function tryPrompt() {
   const prompt = h('input', { 'aria-label': 'Prompt', 'placeholder': 'Which queue did we choose?', 'required': true, 'spellcheck': 'false', 'autocomplete': 'off' });
   const project = select('cwd', 'Project', [['', 'All projects']], null);
-  const result = h('div', { 'aria-live': 'polite' }, h('p', { class: 'muted' }, 'See what a new session would be given. Nothing is recorded.'));
+  const advice = h('p', { class: 'muted' }, 'See what a new session would be given. Nothing is recorded.');
+  const result = h('div', { 'aria-live': 'polite' }, advice);
+  // An agent works in one project, which is most likely the latest.
+  const offered = listProjects().then((projects) => {
+    project.prepend(...projectChoices(projects, 'root').map(([value, label]) => h('option', { value }, label)));
+    project.selectedIndex = 0;
+  }, () => undefined); // explaining reports it
+  /** @returns {void} */
+  function explain() {
+    fill(result, panel(async (signal) => {
+      await offered;
+      return call('recall/explain', { prompt: prompt.value, cwd: project.value, scope: project.value ? '' : 'all' }, signal);
+    }, reasons).element);
+  }
   /** @param {Event} event @returns {void} */
   function onsubmit(event) {
     event.preventDefault();
-    const params = { prompt: prompt.value, cwd: project.value, scope: project.value ? '' : 'all' };
-    fill(result, panel((signal) => call('recall/explain', params, signal), reasons).element);
+    explain();
   }
+  prompt.addEventListener('input', () => { fill(result, advice); });
+  project.addEventListener('change', () => {
+    if (prompt.value.trim()) explain();
+  });
   dialog('Try a prompt', h('form', { class: 'try', onsubmit }, prompt, project, h('button', { class: 'primary' }, 'Explain')), result).classList.add('wide');
   prompt.focus();
-  void listProjects().then((projects) => {
-    for (const [value, label] of projectChoices(projects, 'root')) project.append(h('option', { value }, label));
-  }, () => undefined); // explaining reports it
 }

@@ -1,13 +1,24 @@
 /** @import { Project } from 'aforesaid/rpc' */
-import { fill, h } from '../core/dom.js';
-import { capital } from '../core/format.js';
+import { button, fill, h } from '../core/dom.js';
+import { capital, midnight, parseDay } from '../core/format.js';
 import { AGENTS } from '../core/lists.js';
-import { listProjects } from '../core/projects.js';
+import { listProjects, projectLabel } from '../core/projects.js';
 import { saveInAddress } from '../core/router.js';
 
 /** @typedef {[value: string, label: string]} Choice */
 
 const TYPING_PAUSE = 70;
+/** The period whose days the reader chooses. */
+export const DATES = 'dates';
+/** @type {Choice[]} */
+const PERIODS = [['', 'Any time'], ['1', 'Today'], ['7', 'Last 7 days'], ['30', 'Last 30 days'], ['365', 'Last year'], [DATES, 'Between dates']];
+/** @type {[name: string, label: string, help: string][]} */
+const WORK_FIELDS = [
+  ['branch', 'Branch', 'Its whole name'],
+  ['file', 'File', 'A path or its last elements, in any case'],
+  ['commit', 'Commit', 'A hash, or any start of one'],
+  ['pull_request', 'Pull request', 'Its number or address'],
+];
 
 /** @param {string} name @param {string} label @param {Choice[]} choices @param {string | null} value @returns {HTMLSelectElement} */
 export function select(name, label, choices, value) {
@@ -30,10 +41,7 @@ export function wordChoices(words) {
 
 /** @param {Project[]} projects @param {'id' | 'root'} field @returns {Choice[]} */
 export function projectChoices(projects, field) {
-  return projects.map((project) => {
-    const shared = projects.some((other) => other !== project && other.name === project.name);
-    return [project[field], shared ? `${project.name} (${project.root})` : project.name];
-  });
+  return projects.map((project) => [project[field], projectLabel(project, projects)]);
 }
 
 /** A view's filters. Their values live in the address, so a link or a reload keeps them. */
@@ -61,8 +69,13 @@ export class Filters {
   apply() {
     clearTimeout(this.#timer);
     if (!this.element.isConnected) return undefined;
-    saveInAddress(this.#page, Object.fromEntries([...new FormData(this.element).keys()].map((name) => [name, this.get(name)])));
+    saveInAddress(this.#page, this.values());
     return this.#changed();
+  }
+
+  /** @returns {Record<string, string>} */
+  values() {
+    return Object.fromEntries([...new FormData(this.element).keys()].map((name) => [name, this.get(name)]));
   }
 
   /** @param {string} name @returns {string} */
@@ -90,9 +103,35 @@ export class Filters {
     return this;
   }
 
-  /** @returns {this} */
-  agent() {
-    return this.choice('agent', 'Agent', [['', 'All agents'], ...AGENTS]);
+  /** Adds the filters that searches and lists of sessions share, around a choice of the view's own. @param {Parameters<Filters['choice']>} own @returns {this} */
+  work(...own) {
+    this.project().choice('agent', 'Agent', [['', 'All agents'], ...AGENTS]).choice('when', 'Time', PERIODS).choice(...own);
+    const more = button('More filters', () => { more.ariaExpanded = String(more.ariaExpanded !== 'true'); }, { 'class': 'unfold', 'aria-expanded': 'false' });
+    this.element.append(
+      h('div', { class: 'dates-between' }, this.text('since', 'From', { type: 'date' }), 'to', this.text('until', 'To', { type: 'date' })),
+      more,
+      h('div', { class: 'work' }, WORK_FIELDS.map(([name, label, title]) => this.text(name, label, { title }))),
+      h('p', { class: 'muted file-help' }, 'This finds files that a tool or a plain shell command named, but not those reached by a script or a wildcard.'),
+    );
+    return this;
+  }
+
+  /** @returns {Partial<Record<'project' | 'agent' | 'branch' | 'file' | 'commit' | 'pull_request' | 'since' | 'until', string>>} those filters, as the daemon takes them */
+  workParams() {
+    const period = this.get('when');
+    const [first, last] = period === DATES ? [parseDay(this.get('since')), parseDay(this.get('until'))]
+      : [/^\d{1,4}$/.test(period) ? midnight(new Date(), 1 - Number(period)) : undefined];
+    const typed = ['project', 'agent', ...WORK_FIELDS.map(([name]) => name)].map((name) => /** @type {const} */ ([name, this.get(name).trim()]));
+    return { ...Object.fromEntries(typed), since: first?.toISOString(), until: last && new Date(midnight(last, 1).getTime() - 1).toISOString() };
+  }
+
+  /** @param {string} [kept] a choice that is no filter @returns {void} */
+  clear(kept) {
+    for (const control of [...this.element.querySelectorAll('select'), ...this.element.querySelectorAll('input')]) {
+      if (control.name !== 'q' && control.name !== kept) control.value = '';
+    }
+    this.element.querySelector('input')?.focus();
+    this.apply();
   }
 
   /** @returns {this} */

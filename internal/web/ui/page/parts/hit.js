@@ -2,12 +2,21 @@
 /** @import { Hit } from 'aforesaid/rpc' */
 import { h } from '../core/dom.js';
 import { when } from '../core/format.js';
+import { listProjects, pathEnd, projectLabel } from '../core/projects.js';
 import { link } from '../core/router.js';
-import { headline, matches } from './snippet.js';
+import { headline, matches, matchingPassage } from './snippet.js';
 
-/** @param {Hit} hit @returns {string} the address of a memory, within its session if it has one */
-export function hitLink(hit) {
-  const mark = matches(hit).join(' ');
+/** The hit last opened. Its passage is stored text, which the browser's history must not get. */
+let opened = { id: '', passage: '' };
+
+/** @param {string} id @returns {string} the passage that showed when that memory's hit was opened, if it was the last */
+export function openedPassage(id) {
+  return opened.id === id ? opened.passage : '';
+}
+
+/** @param {Hit} hit @param {string[]} [phrases] that the query quoted @returns {string} the address of a memory, within its session if it has one */
+export function hitLink(hit, phrases = []) {
+  const mark = [...new Set([...phrases, ...matches(hit)])].join('\n');
   if (!hit.session_id || hit.kind === 'note' || hit.kind === 'observation') return link('memory', { id: hit.id, mark });
   return link('session', { id: hit.session_id, agent: hit.agent, at: hit.id, mark });
 }
@@ -17,9 +26,15 @@ export function agentName(agent) {
   return agent && h('span', { 'class': 'agent', 'data-agent': agent }, agent);
 }
 
-/** @param {string} project a name, or a folder @returns {Child} */
-export function projectName(project) {
-  return project && h('span', { title: project }, project.split(/[/\\]/).findLast(Boolean) ?? project);
+/** @param {{project?: string, project_id?: string}} of @returns {Child} */
+export function projectName({ project: name, project_id }) {
+  if (!name) return undefined;
+  const element = h('span', { title: name }, pathEnd(name, 1));
+  void listProjects().then((projects) => {
+    const [project, namesake] = projects.filter((known) => (project_id ? known.id === project_id : known.name === name));
+    if (project && !namesake) element.replaceWith(h('span', { title: project.root }, projectLabel(project, projects)));
+  }, () => undefined); // the name alone will do
+  return element;
 }
 
 /** @param {...Child} facts @returns {HTMLElement} */
@@ -34,21 +49,26 @@ export function kindTags(hit) {
     hit.note?.superseded_by && h('span', { class: 'tag warn' }, 'superseded'),
     hit.undone && h('span', { class: 'tag warn', title: 'The session was rewound to before this.' }, 'undone'),
     hit.imported && h('span', { class: 'tag', title: 'Taken over from another agent. The date is that of the import.' }, 'imported'),
+    hit.weak && h('span', { class: 'tag', title: 'It has only a little of what you searched for.' }, 'weak match'),
     hit.muted && h('span', { class: 'tag warn', title: 'It is never given to agents.' }, 'muted'),
   ];
 }
 
 /** @param {Hit} hit @param {...Child} more @returns {HTMLElement} */
 export function hitFacts(hit, ...more) {
-  return meta(...kindTags(hit), agentName(hit.agent), projectName(hit.project), when(hit.time), ...more);
+  return meta(...kindTags(hit), agentName(hit.agent), projectName(hit), when(hit.time), ...more);
 }
 
-/** @param {Hit} hit @param {...Child} actions @returns {HTMLElement} */
-export function hitRow(hit, ...actions) {
+/** @param {Hit} hit @param {Child[]} actions @param {string[]} [phrases] that the query quoted @returns {HTMLElement} */
+export function hitRow(hit, actions, phrases) {
   const { title, rest } = headline(hit);
-  return h('div', { class: `row ${hit.kind === 'exchange' ? '' : 'written'} ${hit.note?.superseded_by || hit.undone ? 'retired' : ''}` },
-    h('a', { 'class': 'title', 'href': hitLink(hit), 'data-item': true, 'dir': 'auto' }, hit.title || hit.snippet ? title : '(no text)'),
+  /** @type {() => void} */
+  const onclick = () => { opened = { id: hit.id, passage: matchingPassage(hit) }; };
+  const session = hit.session_title && !hit.title.startsWith(hit.session_title.replace(/…$/, '')) &&
+    h('span', { class: 'within', title: hit.session_title, dir: 'auto' }, `in ${hit.session_title}`);
+  return h('div', { class: `row ${hit.kind === 'exchange' ? '' : 'written'} ${hit.note?.superseded_by || hit.undone || hit.weak ? 'retired' : ''}` },
+    h('a', { 'class': 'title', 'href': hitLink(hit, phrases), 'data-item': true, 'dir': 'auto', onclick }, hit.title || hit.snippet ? title : '(no text)'),
     rest.some(Boolean) && h('p', { class: 'snippet', dir: 'auto' }, rest),
-    h('div', { class: 'row-foot' }, hitFacts(hit), h('div', { class: 'actions' }, actions)),
+    h('div', { class: 'row-foot' }, hitFacts(hit, session), h('div', { class: 'actions' }, actions)),
   );
 }

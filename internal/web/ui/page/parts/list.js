@@ -1,4 +1,6 @@
-import { all, button, fill, h } from '../core/dom.js';
+/** @import { Place } from '../core/place.js' */
+import { button, fill, h } from '../core/dom.js';
+import { focusRow, goToRow, returnTo } from '../core/place.js';
 import { failure, loading } from './states.js';
 
 /** @template T @typedef {{items: T[], next?: string, previous?: string}} Page */
@@ -11,6 +13,9 @@ import { failure, loading } from './states.js';
  * @property {() => HTMLElement} empty
  * @property {boolean} [grows] at its end, as a conversation does
  */
+
+/** To find a row again, no more pages than this are loaded. */
+const MOST_SOUGHT_PAGES = 20;
 
 /**
  * A list that loads a page at a time. A refresh touches only the items that
@@ -30,7 +35,7 @@ export class PagedList {
   #list = h('ol', { class: 'items' });
   #state = h('div', {}, loading());
   #summary = h('p', { class: 'unseen', role: 'status' });
-  #earlier = button('Show earlier', () => this.#extend('previous'), { class: 'more', hidden: true });
+  #earlier = button('Show earlier', () => this.#showEarlier(), { class: 'more earlier', hidden: true });
   #more = button('Show more', () => this.#extend('next'), { class: 'more', hidden: true });
 
   /** @param {Source<T>} source */
@@ -45,6 +50,16 @@ export class PagedList {
   /** @returns {T[]} */
   get items() {
     return this.#shown.items;
+  }
+
+  /** Loads the list, as far as the place where it was left. @param {Place} [place] @returns {Promise<void>} */
+  async start(place) {
+    await this.reload();
+    if (!place) return;
+    const { signal } = this.#running;
+    for (let n = 0; n < MOST_SOUGHT_PAGES && place.key && !this.#rows.has(place.key) && this.#shown.next; n++) await this.#extend('next');
+    if (place.key) await this.#extend('next'); // else the row may be too near the end to scroll to
+    if (this.element.isConnected && !signal.aborted) returnTo(place);
   }
 
   /** Starts again, for a new query. @returns {Promise<void>} */
@@ -81,18 +96,20 @@ export class PagedList {
   }
 
   /** @param {'previous' | 'next'} side @returns {Promise<void>} */
-  async #extend(side) {
-    const anchor = side === 'previous' ? this.#list.firstElementChild : null;
-    const top = anchor?.getBoundingClientRect().top ?? 0;
-    await this.#enqueue(async (signal) => {
+  #extend(side) {
+    return this.#enqueue(async (signal) => {
       if (!this.#shown[side]) return this.#shown;
       const whole = await this.#join(this.#shown, side, signal);
       this.#pages[side]++;
       return whole;
     });
-    if (!anchor?.isConnected) return;
-    scrollBy(0, anchor.getBoundingClientRect().top - top);
-    all(anchor, '[data-item]')[0]?.focus({ preventScroll: true });
+  }
+
+  /** @returns {Promise<void>} */
+  async #showEarlier() {
+    const first = this.#list.firstElementChild;
+    await this.#extend('previous');
+    if (first?.isConnected && first.previousElementSibling) goToRow(first.previousElementSibling);
   }
 
   /** @param {Page<T>} whole @param {'previous' | 'next'} side @param {AbortSignal} signal @returns {Promise<Page<T>>} */
@@ -143,7 +160,7 @@ export class PagedList {
     }
     if (focusedKey !== undefined && document.activeElement !== focused) {
       const row = this.#rows.get(focusedKey)?.row ?? this.#list.children[focusedAt] ?? this.#list.lastElementChild;
-      if (row) all(row, '[data-item]')[0]?.focus({ preventScroll: true });
+      if (row) focusRow(row);
     }
     this.#shown = page;
     this.#earlier.hidden = !page.previous;
@@ -152,7 +169,7 @@ export class PagedList {
 
   /** @param {T} item @param {HTMLElement} [before] its last rendering @returns {HTMLElement} */
   #row(item, before) {
-    const row = h('li', {}, this.#source.render(item));
+    const row = h('li', { 'data-key': this.#source.key(item) }, this.#source.render(item));
     const folds = row.querySelectorAll('details');
     before?.querySelectorAll('details').forEach((fold, i) => folds[i]?.toggleAttribute('open', fold.open));
     return row;

@@ -8,12 +8,19 @@ const FENCE = /^(\s{0,16})(`{3,16}|~{3,16}) ?([^\s`]{0,32})[^`]{0,200}$/;
 const HEADING = /^#{1,6}\s+(.*)/;
 const BULLET = /^(\s*)([-*+]|\d{1,3}[.)])\s+(.*)/;
 const TABLE_RULE = /^\s*\|[\s:|-]+$/;
-const INLINE = /(`[^`\n]+`|\*\*[^*\n]+\*\*)/;
+const INLINE = /(`[^`\n]+`|\*\*(?:[^*\n]|\*(?!\*)){1,2000}?\*\*)/;
+/** Only between words, so that names, globs and products stay as they are. */
+export const EMPHASIS = /(?<=^|[\s("“—])([*_])(?![\s*_./])([^*_\n]{1,300})(?<![\s/])\1(?=$|[\s)"”,;:!?—]|\.(?!\w))/g;
+
+/** @param {string} text @returns {Child[]} */
+function emphasized(text) {
+  return text.split(EMPHASIS).map((piece, i) => (i % 3 === 0 ? piece : i % 3 === 2 && h('em', {}, piece)));
+}
 
 /** @param {string} text @returns {Child[]} */
 export function inline(text) {
-  return text.split(INLINE).map((piece, i) => {
-    if (i % 2 === 0) return piece;
+  return text.split(INLINE).flatMap((piece, i) => {
+    if (i % 2 === 0) return emphasized(piece);
     return piece.startsWith('`') ? h('code', {}, piece.slice(1, -1)) : h('strong', {}, inline(piece.slice(2, -2)));
   });
 }
@@ -32,7 +39,7 @@ function table([head = '', , ...body]) {
   /** @type {(line: string, tag: 'th' | 'td') => HTMLElement} */
   const row = (line, tag) => h('tr', {}, line.trim().replace(/^\||\|$/g, '').split(/(?<!\\)\|/)
     .map((cell) => h(cell.trim() ? tag : 'td', {}, inline(cell.trim().replaceAll('\\|', '|')))));
-  return h('table', {}, row(head, 'th'), body.map((line) => row(line, 'td')));
+  return h('div', { class: 'table', tabindex: '0' }, h('table', {}, row(head, 'th'), body.map((line) => row(line, 'td'))));
 }
 
 /** @param {RegExpExecArray} match @returns {HTMLElement} */

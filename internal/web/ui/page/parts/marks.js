@@ -1,25 +1,125 @@
-import { h } from '../core/dom.js';
+// Marks what a search found in a whole memory, and steps through it.
+import { all, button, fill, h } from '../core/dom.js';
+import { focusRow, inView } from '../core/place.js';
 
-/**
- * Marks the words that a search found, and unfolds what hides them if they are nowhere else.
- * @param {HTMLElement} root
- * @param {string} words separated by spaces
- * @returns {void}
- */
-export function markWords(root, words) {
-  const escaped = words.split(' ').filter(Boolean).sort((a, b) => b.length - a.length).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  if (escaped.length === 0) return;
-  const pattern = new RegExp(`(${escaped.join('|')})`, 'i');
-  /** @type {Text[]} */
-  const texts = [];
+/** Characters on either side of a mark, in which its snippet is looked for. */
+const REACH = 200;
+const WORD = /[\p{L}\p{N}]+/gu;
+const BLOCKS = 'p, pre, td, th, div';
+
+/** The text around each mark. @type {WeakMap<Element, string>} */
+const surroundings = new WeakMap();
+
+/** @param {HTMLElement} root @returns {{text: string, nodes: [node: Text, start: number][]}} */
+function textOf(root) {
+  let text = '';
+  /** @type {[Text, number][]} */
+  const nodes = [];
   for (const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); walker.nextNode();) {
     const node = walker.currentNode;
-    if (node instanceof Text && !node.parentElement?.closest('.row-foot, summary, .code-bar, .recalled')) texts.push(node);
+    if (!(node instanceof Text) || node.parentElement?.closest('.row-foot, summary, button, .code-bar, .recalled, .cut, .tag')) continue;
+    if (node.parentElement?.closest(BLOCKS) !== nodes.at(-1)?.[0].parentElement?.closest(BLOCKS)) text += '\n';
+    nodes.push([node, text.length]);
+    text += node.data;
   }
-  for (const text of texts.filter((node) => pattern.test(node.data))) {
-    text.replaceWith(h('span', {}, text.data.split(pattern).map((piece, i) => (i % 2 === 0 ? piece : h('mark', {}, piece)))));
+  return { text, nodes };
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {string} sought words and phrases, one a line
+ * @returns {void}
+ */
+export function markWords(root, sought) {
+  // Layout has taken some punctuation from between a phrase's words.
+  const patterns = sought.split('\n').sort((a, b) => b.length - a.length).flatMap((phrase) => phrase.match(WORD)?.join('[^\\p{L}\\p{N}]+') ?? []);
+  if (patterns.length === 0) return;
+  const { text, nodes } = textOf(root);
+  const found = [...text.matchAll(new RegExp(patterns.join('|'), 'giu'))]
+    .filter(({ index }) => index === 0 || !/^\p{LC}\p{Ll}/u.test(text.slice(index - 1, index + 1))); // not from the middle of a word
+  // From the end, so that splitting a node moves no offset that is still needed.
+  let at = nodes.length - 1;
+  for (const { 0: match, index } of found.reverse()) {
+    for (let entry = nodes[at]; entry; entry = nodes[--at]) {
+      const [node, start] = entry;
+      const [from, to] = [Math.max(0, index - start), Math.min(node.length, index + match.length - start)];
+      if (from < to) {
+        const piece = node.splitText(from);
+        piece.splitText(to - from);
+        const mark = h('mark', { 'data-match': start <= index && (/\s/.test(match) ? 'phrase' : 'word') }, piece.data);
+        piece.replaceWith(mark);
+        surroundings.set(mark, text.slice(Math.max(0, index - REACH), index + REACH));
+      }
+      if (start <= index) break;
+    }
   }
-  const marks = [...root.querySelectorAll('mark')];
-  const first = marks.find((mark) => !mark.closest('details')) ?? marks[0];
-  first?.closest('details')?.toggleAttribute('open', true);
+}
+
+/** @param {string} text @returns {Set<string>} its words, and each pair of neighbours */
+function wordsAndPairs(text) {
+  const words = text.toLowerCase().match(WORD) ?? [];
+  return new Set([...words, ...words.map((word, i) => `${word} ${words[i + 1] ?? ''}`)]);
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {string} snippet
+ * @returns {HTMLElement | undefined} the mark whose surroundings are most like the snippet: a phrase if there is one, and unfolded if that is as good
+ */
+export function bestMark(root, snippet) {
+  const wanted = [...wordsAndPairs(snippet)];
+  const phrases = all(root, 'mark[data-match=phrase]');
+  const scored = (phrases.length > 0 ? phrases : all(root, 'mark[data-match]')).map((mark) => {
+    const near = wordsAndPairs(surroundings.get(mark) ?? '');
+    return { mark, score: wanted.filter((word) => near.has(word)).length - (mark.closest('details') ? 0.5 : 0) };
+  });
+  return scored.sort((a, b) => b.score - a.score)[0]?.mark;
+}
+
+/** The controls that step through the marks in a view. */
+export class Matches {
+  #root;
+  #count = h('span', { class: 'muted', role: 'status' });
+
+  /** @param {() => HTMLElement} root */
+  constructor(root) {
+    this.#root = root;
+    this.element = h('div', { class: 'matches', hidden: true },
+      button('‹', () => { this.#step(-1); }, { 'class': 'quiet', 'aria-label': 'Previous match', 'aria-keyshortcuts': 'N' }),
+      this.#count,
+      button('›', () => { this.#step(1); }, { 'class': 'quiet', 'aria-label': 'Next match', 'aria-keyshortcuts': 'n' }));
+  }
+
+  /** @returns {HTMLElement[]} */
+  #marks() {
+    return all(this.#root(), 'mark[data-match]');
+  }
+
+  /** Counts the marks again. @returns {void} */
+  update() {
+    const marks = this.#marks();
+    const at = marks.findIndex((mark) => mark.matches('.current'));
+    this.element.hidden = marks.length === 0;
+    fill(this.#count, `${at < 0 ? '–' : String(at + 1)} of ${String(marks.length)}`);
+  }
+
+  /** Unfolds a mark, and scrolls to it unless it shows. @param {HTMLElement} mark @returns {void} */
+  goTo(mark) {
+    for (const other of this.#marks()) other.classList.toggle('current', other === mark);
+    mark.closest('details')?.toggleAttribute('open', true);
+    if (!inView(mark) || mark.getBoundingClientRect().bottom > 0.85 * innerHeight) mark.scrollIntoView({ block: 'center' });
+    const row = mark.closest('.items > li');
+    if (row) focusRow(row);
+    this.update();
+  }
+
+  /** @param {1 | -1} step @returns {void} */
+  #step(step) {
+    const marks = this.#marks();
+    const at = marks.findIndex((mark) => mark.matches('.current') && inView(mark));
+    // After scrolling, it goes on from what is in view.
+    const ahead = marks.findIndex((mark) => (mark.closest('details:not([open])') ?? mark).getBoundingClientRect().top > 0);
+    const next = marks.at((at >= 0 ? at + step : Math.max(0, ahead) + Math.min(0, step)) % marks.length);
+    if (next) this.goTo(next);
+  }
 }

@@ -2,7 +2,7 @@
 /** @import { Memory, Part } from 'aforesaid/rpc' */
 import { button, fill, h } from '../core/dom.js';
 import { capital, count, when } from '../core/format.js';
-import { toast } from '../core/status.js';
+import { copy } from '../core/status.js';
 import { forgetButton } from './forget.js';
 import { agentName, kindTags, meta } from './hit.js';
 import { markdown } from './markdown.js';
@@ -62,9 +62,16 @@ function toolCalls(parts, memory) {
       h('span', { class: 'gist' }, parts.slice(0, 6).map((part) => shortInput(part, memory).slice(0, 80) || part.tool).join('  ·  '))),
     parts.map((part) => h('div', { class: 'tool' },
       h('p', {}, h('span', { class: 'tag' }, part.tool), endings([part], false),
-        h('code', {}, shortInput(part, memory))),
-      part.text.trim() && h('pre', {}, part.text.trimEnd()))),
+        h('code', {}, shortInput(part, memory), part.input_cut && h('span', { class: 'cut' }, ' … (the rest is not kept)'))),
+      part.text.trim() && (part.kind === 'diff' ? diff(part.text) : h('pre', {}, part.text.trimEnd())),
+      part.text_cut && h('p', { class: 'cut' }, `${part.outcome === 'failed' ? 'The middle' : 'The rest'} is not kept: a call is stored up to 2 KB.`))),
   );
+}
+
+/** @param {string} text @returns {HTMLElement} */
+function diff(text) {
+  return h('pre', { class: 'diff' }, text.trimEnd().replace(/^@@\n/, '').split('\n').map((line) =>
+    h(line.startsWith('+') ? 'ins' : line.startsWith('-') ? 'del' : 'span', {}, `${line === '@@' ? '⋯' : line}\n`)));
 }
 
 /** @param {Memory} memory @param {boolean} sought @param {Child} recalled @returns {Child[]} */
@@ -81,13 +88,6 @@ function steps(memory, sought, recalled) {
   return shown.toSpliced(memory.parts[0]?.role === 'prompt' ? 1 : 0, 0, recalled);
 }
 
-/** @param {string} id @returns {HTMLElement} */
-function idButton(id) {
-  return button(id, async () => {
-    toast(await navigator.clipboard.writeText(id).then(() => `Copied ${id}.`, () => 'The browser allows no copying here.'));
-  }, { class: 'quiet id', title: 'Copy this memory’s id' });
-}
-
 /**
  * A whole memory.
  * @param {Memory} memory
@@ -99,7 +99,9 @@ export function memoryCard(memory, { sought = false, recalled, remark, actions =
   return h('article', { class: sought ? 'memory sought' : 'memory', ...attributes },
     h('div', { class: 'row-foot' },
       meta(...kindTags(memory), memory.kind === 'note' && agentName(memory.agent), remark, when(memory.time, 'exact'), memory.branch && `on ${memory.branch}`),
-      h('div', { class: 'actions' }, idButton(memory.id), actions, muteButton(memory), forgetButton({ ids: [memory.id] }))),
+      h('div', { class: 'actions' },
+        button(memory.id, () => copy(memory.id, memory.id), { class: 'quiet id', title: 'Copy this memory’s id' }),
+        actions, muteButton(memory), forgetButton({ ids: [memory.id] }))),
     steps(memory, sought, recalled),
   );
 }

@@ -1,7 +1,9 @@
 /** @import { Child } from '../core/dom.js' */
+/** @import { Choice } from './filters.js' */
 /** @import { Hit } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
+import { capital } from '../core/format.js';
 import { listProjects } from '../core/projects.js';
 import { refreshView } from '../core/router.js';
 import { toast } from '../core/status.js';
@@ -11,7 +13,11 @@ import { failure, loading } from './states.js';
 
 const NOTE_KINDS = ['fact', 'decision', 'snippet', 'quote', 'diary', 'rule'];
 
-/** Unsaved text, by the id of the note that it revises. Esc is easily pressed. @type {Map<string, string>} */
+const STATEMENT = ['subject', 'relation', 'object'];
+/** A revision keeps its project by naming no folder, since that may be gone. */
+const SAME_PROJECT = 'same';
+
+/** Unsaved forms, by the id of the note that they revise, or else by their first kind. Esc is easily pressed. @type {Map<string, Record<string, string>>} */
 const drafts = new Map();
 
 /** @param {Hit} hit @returns {Child} */
@@ -32,39 +38,60 @@ export async function writeNote(supersedes = '', projectID = '', firstKind = 'fa
     .catch((/** @type {unknown} */ error) => { fill(form, failure(error)); });
   if (!loaded) return;
   const [projects, old] = loaded;
-  const suggested = projects.find((project) => (old ? project.name === old.project : !projectID || project.id === projectID));
-  const text = h('textarea', { 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
-  text.value = drafts.get(supersedes) ?? old?.text ?? '';
-  const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), old?.note?.kind ?? firstKind);
-  const project = select('cwd', 'Project', [['', 'No project'], ...projectChoices(projects, 'root')], [old?.cwd, suggested?.root].find(Boolean) ?? '');
+  const draftKey = supersedes || firstKind;
+  const offered = old ? old.project_id && SAME_PROJECT : projects.find((project) => !projectID || project.id === projectID)?.root;
+  /** @type {Record<string, string | undefined>} */
+  const values = drafts.get(draftKey) ?? { kind: firstKind, ...old?.note, text: old?.parts[0]?.text, cwd: offered };
+  const text = h('textarea', { 'name': 'text', 'aria-label': 'Text', 'rows': '6', 'required': true, 'spellcheck': 'false', 'placeholder': 'Something that your agents should know' });
+  text.value = values.text ?? '';
+  const statement = STATEMENT.map((name) => h('input', {
+    name, 'aria-label': capital(name), 'placeholder': capital(name), 'value': values[name], 'autocomplete': 'off', 'spellcheck': 'false',
+  }));
+  const kind = select('kind', 'Kind', wordChoices(NOTE_KINDS), values.kind ?? null);
+  /** @type {Choice[]} */
+  const choices = projectChoices(projects, 'root').map(([root, label], i) => [projects[i]?.id === old?.project_id ? SAME_PROJECT : root, label]);
+  const project = select('cwd', 'Project', [['', 'No project'], ...choices], values.cwd ?? '');
   const save = h('button', { class: 'primary', title: 'Ctrl+Enter' }, 'Save');
   const problem = h('div');
+  /** @type {() => Record<string, string>} */
+  const entered = () => Object.fromEntries([text, kind, project, ...statement].map((field) => [field.name, field.value]));
+  let latestSeen = supersedes;
 
+  /** @returns {Promise<boolean>} whether the note has a later version than the writer has seen, which is then shown */
+  async function showLaterVersion() {
+    let latest = await call('memory/get', { id: latestSeen });
+    while (latest.note?.superseded_by) latest = await call('memory/get', { id: latest.note.superseded_by });
+    if (latest.id === latestSeen) return false;
+    latestSeen = latest.id;
+    fill(problem, h('div', { class: 'caution', role: 'alert' },
+      h('p', {}, 'This note has been revised meanwhile. Save again to put yours in the place of this:'), h('p', { class: 'prose prompt', dir: 'auto' }, latest.text)));
+    return true;
+  }
   /** @returns {Promise<void>} */
   async function submit() {
-    save.disabled = true;
-    try {
-      await call('memory/remember', { text: text.value, kind: kind.value, cwd: project.value, supersedes });
-      drafts.delete(supersedes);
-      box.close();
-      toast('Note saved.');
-      await refreshView();
-    } catch (error) {
-      save.disabled = false;
-      fill(problem, failure(error));
-    }
+    if (supersedes && await showLaterVersion()) return;
+    const cwd = project.value === SAME_PROJECT ? '' : project.value;
+    await call('memory/remember', { ...entered(), text: text.value, cwd, global: !project.value, supersedes });
+    drafts.delete(draftKey);
+    box.close();
+    toast('Note saved.');
+    await refreshView();
   }
   form.addEventListener('submit', (event) => {
     event.preventDefault();
-    if (!save.disabled) void submit();
+    if (save.disabled) return;
+    save.disabled = true;
+    submit().catch((/** @type {unknown} */ error) => { fill(problem, failure(error)); }).finally(() => { save.disabled = false; });
   });
-  text.addEventListener('input', () => drafts.set(supersedes, text.value));
+  form.addEventListener('input', () => drafts.set(draftKey, entered()));
   text.addEventListener('keydown', (event) => {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
   fill(form,
     text,
-    supersedes && h('p', { class: 'muted' }, 'The old note stays searchable, but is never given to an agent again.'),
+    h('details', { class: 'tools', open: statement.some((field) => field.value) },
+      h('summary', {}, 'Subject, relation and object'), h('div', { class: 'statement' }, statement)),
+    supersedes && h('p', { class: 'muted' }, 'The old version stays searchable, but agents are no longer given it.'),
     problem,
     h('div', { class: 'buttons' }, kind, project, h('span', { class: 'spacer' }), button('Cancel', () => { box.close(); }), save),
   );

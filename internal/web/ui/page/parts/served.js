@@ -18,14 +18,14 @@ const SILENCE_REASONS = {
 };
 
 /** @param {string} outcome @returns {string} */
-export function silence(outcome) {
-  return `Silent: ${SILENCE_REASONS[outcome] ?? outcome}`;
+export function silenceReason(outcome) {
+  return SILENCE_REASONS[outcome] ?? outcome;
 }
 
 /** @param {Served} served @returns {string} */
 export function outcomeText({ outcome, given, tokens }) {
   if (outcome === 'handoff') return `Given a handoff, ${count(tokens, 'token')}`;
-  return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : silence(outcome);
+  return given.length > 0 ? `Given ${count(given.length, 'memory')}, ${count(tokens, 'token')}` : `Silent: ${silenceReason(outcome)}`;
 }
 
 /** @param {Pick<Served, 'mode' | 'fallback'>} matching @returns {string} nothing, for those who use no embedder */
@@ -54,7 +54,12 @@ function card(given, action, more) {
   ));
 }
 
+/** @param {Given} given @returns {Child} */
+export function givenBecause({ reason }) {
+  return reason && h('p', { class: 'muted' }, `Given because ${reason}.`);
+}
+
 /** @param {Served} served @returns {HTMLElement[]} */
 export function givenCards(served) {
-  return served.outcome === 'handoff' ? [] : served.given.map((given) => card(given, muteButton(given), [given.reason && h('p', { class: 'muted' }, `Given because ${given.reason}.`)]));
+  return served.outcome === 'handoff' ? [] : served.given.map((given) => card(given, muteButton(given), [givenBecause(given)]));
 }

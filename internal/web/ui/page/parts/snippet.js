@@ -2,11 +2,16 @@
 /** @import { Hit } from 'aforesaid/rpc' */
 import { h } from '../core/dom.js';
 import { plain } from '../core/plain.js';
+import { EMPHASIS } from './markdown.js';
 
 /** Stands at both ends of a match while a snippet is tidied. Plain text cannot have it. */
 const EDGE = '\x01';
 /** The daemon puts this between what was asked and what followed. */
 const THEN = ' → ';
+/** Characters that a narrow window keeps before the first match. */
+const LEAD = 40;
+/** A snippet may have just one end of bold text. Globs, powers and Python's **kwargs are none. */
+const BOLD_SIGN = /(?<![\w/*])\*\*(?![\s/*]|kw|args)|(?<![\s/*])\*\*(?![\w/*])/g;
 
 /** @param {Hit} hit @returns {string[]} the snippet, cut at its highlights, which count bytes of UTF-8 */
 function pieces(hit) {
@@ -20,10 +25,25 @@ export function matches(hit) {
   return [...new Set(pieces(hit).filter((_, i) => i % 2 === 1))];
 }
 
-/** @param {string} edged @returns {Child[]} the text without Markdown's fences, table rules and emphasis, and with its matches marked */
+/** @param {Hit} hit @returns {string} the last part of its snippet that has a match */
+export function matchingPassage(hit) {
+  return pieces(hit).join(EDGE).split(THEN).findLast((part) => part.includes(EDGE))?.replaceAll(EDGE, '') ?? '';
+}
+
+/** @param {string} text @returns {string} without Markdown's fences, rules, headings and emphasis. Code keeps its asterisks. */
+export function withoutMarkup(text) {
+  return text.replace(/`{3,}[a-z]* ?|\|(?: ?:?-{3,}:? ?\|)+ ?|(?<=^|[\s…])#{2,6} /g, '').split(/`([^`]+)`/)
+    .map((piece, i) => (i % 2 === 1 ? piece : piece.replace(BOLD_SIGN, '').replace(EMPHASIS, '$2'))).join('');
+}
+
+/** @param {string} edged @returns {Child[]} the text with its matches marked. A narrow window drops most of what leads up to the first. */
 function marked(edged) {
-  const tidy = edged.replace(/`{3,}[a-z]* ?|\|(?: ?:?-{3,}:? ?\|)+ ?/g, '').replace(/`([^`]+)`|\*\*([^*\s][^*]*)(?<! )\*\*/g, '$1$2');
-  return tidy.split(EDGE).map((piece, i) => (i % 2 === 1 ? h('mark', {}, piece) : piece));
+  const [lead = '', ...rest] = withoutMarkup(edged).split(EDGE);
+  const cut = rest.length > 0 && lead.length > 2 * LEAD ? lead.indexOf(' ', lead.length - LEAD) + 1 : 0;
+  return [
+    cut > 0 && h('span', { class: 'lead' }, h('span', {}, lead.slice(0, cut))), lead.slice(cut),
+    ...rest.map((piece, i) => (i % 2 === 0 ? h('mark', {}, piece) : piece)),
+  ];
 }
 
 /** @param {Hit} hit @returns {Child[]} */

@@ -19,7 +19,7 @@ export function suggestionRow(suggestion) {
     h('div', { class: 'row-foot' },
       meta(
         h('span', { class: sessions ? 'tag' : 'tag warn' }, sessions ? count(sessions, 'session') : 'from an agent or an archive'),
-        projectName(suggestion.project ?? 'Every project'),
+        projectName(suggestion) ?? 'Every project',
       ),
       h('div', { class: 'actions offered' },
         button('Accept', () => settle(call('rule/accept', { id }), ACCEPTED), { 'class': 'quiet', 'aria-keyshortcuts': 'a' }),

@@ -3,7 +3,7 @@
 /** @import { Activity } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { dayRange, midnight, parseDay, percent } from '../core/format.js';
+import { dayName, dayRange, midnight, parseDay, percent } from '../core/format.js';
 import { link } from '../core/router.js';
 import { chart } from '../parts/chart.js';
 import { Filters } from '../parts/filters.js';
@@ -42,7 +42,7 @@ function report({ days, since, project }) {
       h('tr', {}, ['Agent', 'Exchanges', 'Share', 'Active days'].map((name) => h('th', { scope: 'col' }, name))),
       byAgent.map(([agent, n]) => h('tr', {},
         h('th', { scope: 'row' }, h('a', { href: link('sessions', { agent, project }) }, agentName(agent))),
-        [n.toLocaleString(), percent(n / total), days.filter((row) => row.agent === agent).length.toLocaleString()].map((cell) => h('td', {}, cell))))),
+        [n.toLocaleString(), percent(n / total), sumBy(days.filter((row) => row.agent === agent), 'day').length.toLocaleString()].map((cell) => h('td', {}, cell))))),
   ];
 }
 
@@ -54,7 +54,9 @@ export function activityView(params) {
   const figures = panel(async (signal) => {
     const project = filters.get('project');
     const since = /^[1-9]\d{0,3}$/.test(filters.get('days')) ? midnight(new Date(), 1 - Number(filters.get('days'))) : undefined;
-    const { days } = await call('session/activity', { project, since: since?.toISOString() }, signal);
+    const { days: quarters } = await call('session/activity', { project, since: since?.toISOString(), quarters: true }, signal);
+    // The days are the browser's, as they are in the list that a bar opens.
+    const days = quarters.map((row) => ({ ...row, day: dayName(new Date(row.start ?? 0)) }));
     return { days, since, project };
   }, report);
   return {

@@ -1,4 +1,4 @@
-/** @import { View } from '../core/router.js' */
+/** @import { Page } from '../core/router.js' */
 import { call } from '../core/api.js';
 import { button, h } from '../core/dom.js';
 import { Filters } from '../parts/filters.js';
@@ -9,8 +9,8 @@ import { PagedList } from '../parts/list.js';
 import { reviseButton, writeNote } from '../parts/note-form.js';
 import { emptyState } from '../parts/states.js';
 
-/** @param {URLSearchParams} params @returns {View} */
-export function notesView(params) {
+/** @type {Page} */
+export function notesView(params, place) {
   /** @type {Filters} */
   const filters = new Filters('notes', params, () => list.reload());
   filters.text('q', 'Search notes', { type: 'search' });
@@ -21,12 +21,12 @@ export function notesView(params) {
       return { items: page.hits, next: page.next_cursor };
     },
     key: (hit) => hit.id,
-    render: (hit) => hitRow(hit, reviseButton(hit), forgetButton({ ids: [hit.id] })),
+    render: (hit) => hitRow(hit, [reviseButton(hit), forgetButton({ ids: [hit.id] })]),
     empty: () => (filters.get('q') || filters.get('project')
       ? emptyState('No such notes', 'Try other words, or another project.')
       : emptyState('No notes yet', 'A note is something that you or an agent chose to keep. Write one here, or with `aforesaid remember`.')),
   });
-  void list.reload();
+  void list.start(place);
   const write = button('New note', () => writeNote('', filters.get('project')), { 'class': 'primary', 'aria-keyshortcuts': 'n' });
   return {
     title: 'Notes',

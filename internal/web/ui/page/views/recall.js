@@ -1,4 +1,4 @@
-/** @import { View } from '../core/router.js' */
+/** @import { Page } from '../core/router.js' */
 /** @import { Served, UsageResult } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, h } from '../core/dom.js';
@@ -21,7 +21,7 @@ function servedRow(served) {
     h('a', { 'class': exchange ? 'title' : 'title muted', href, 'data-item': true, 'dir': 'auto' }, exchange?.title ?? unnamed),
     h('div', { class: 'row-foot' },
       meta(h('span', { class: served.given.length > 0 ? 'tag good' : 'tag' }, outcomeText(served)),
-        agentName(agent), projectName(served.project), when(served.time), `${served.ms.toFixed(1)} ms`, matchedBy(served)),
+        agentName(agent), projectName(served), when(served.time), `${served.ms.toFixed(1)} ms`, matchedBy(served)),
       whyButton(served)),
     givenCards(served),
   );
@@ -37,8 +37,8 @@ function totals({ prompts, recalls, tokens_injected, latency_ms }) {
   );
 }
 
-/** What each prompt was given. @param {URLSearchParams} params @returns {View} */
-export function recallView(params) {
+/** What each prompt was given. @type {Page} */
+export function recallView(params, place) {
   const session_id = params.get('session') ?? '';
   const usage = session_id ? undefined : panel((signal) => call('recall/usage', { since: midnight(new Date(), -29).toISOString() }, signal), totals);
   const list = new PagedList({
@@ -52,7 +52,7 @@ export function recallView(params) {
       ? emptyState('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.')
       : emptyState('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.')),
   });
-  void list.reload();
+  void list.start(place);
   return {
     title: 'Recall',
     section: 'recall',

@@ -1,4 +1,4 @@
-/** @import { View } from '../core/router.js' */
+/** @import { Page } from '../core/router.js' */
 /** @import { Rule } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { button, h } from '../core/dom.js';
@@ -14,8 +14,8 @@ import { writeNote } from '../parts/note-form.js';
 import { emptyState } from '../parts/states.js';
 import { suggestionRow } from '../parts/suggestion.js';
 
-/** @param {URLSearchParams} params @returns {View} */
-export function rulesView(params) {
+/** @type {Page} */
+export function rulesView(params, place) {
   /** @type {Filters} */
   const filters = new Filters('rules', params, () => Promise.all([rules.reload(), suggestions.reload()]));
   filters.project();
@@ -35,8 +35,7 @@ export function rulesView(params) {
     render: suggestionRow,
     empty: () => emptyState('Nothing to suggest', 'What you tell agents in several sessions, or tell them to do from now on, shows up here.'),
   });
-  void rules.reload();
-  void suggestions.reload();
+  void rules.reload().then(() => suggestions.start(place));
   const write = button('New rule', () => writeNote('', filters.get('project'), 'rule'), { 'class': 'primary', 'aria-keyshortcuts': 'n' });
   return {
     title: 'Rules',
@@ -58,7 +57,7 @@ function ruleRow(rule) {
       meta(
         rule.left_out && h('span', { class: 'tag warn', title: 'It is past the budget. Shorten or remove a rule.' }, 'left out'),
         rule.muted && h('span', { class: 'tag warn', title: 'It is never given to agents.' }, 'muted'),
-        projectName(rule.project ?? 'Every project'), when(rule.time),
+        projectName(rule) ?? 'Every project', when(rule.time),
       ),
       h('div', { class: 'actions' },
         button('Revise', () => writeNote(rule.id), { 'class': 'quiet', 'aria-keyshortcuts': 'e' }), forgetButton({ ids: [rule.id] })),

@@ -1,8 +1,7 @@
-/** @import { View } from '../core/router.js' */
-/** @import { Choice } from '../parts/filters.js' */
+/** @import { Page } from '../core/router.js' */
+/** @import { Hit } from 'aforesaid/rpc' */
 import { call } from '../core/api.js';
 import { all, button, h } from '../core/dom.js';
-import { midnight, parseDay } from '../core/format.js';
 import { KINDS } from '../core/lists.js';
 import { Filters, wordChoices } from '../parts/filters.js';
 import { forget, forgetButton } from '../parts/forget.js';
@@ -10,35 +9,23 @@ import { hitRow } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
 import { emptyState } from '../parts/states.js';
 
-/** @type {Choice[]} */
-const PERIODS = [['', 'Any time'], ['1', 'Today'], ['7', 'Last 7 days'], ['30', 'Last 30 days'], ['365', 'Last year']];
-const NARROWING = ['project', 'agent', 'kind', 'when', 'file'];
-
-/** @param {string} period a number of days, a day, or two days around ".." @returns {{since?: string, until?: string}} */
-function bounds(period) {
-  if (/^\d{1,4}$/.test(period)) return { since: midnight(new Date(), 1 - Number(period)).toISOString() };
-  const [first, last = first] = period.split('..').map(parseDay);
-  return { since: first?.toISOString(), until: last && new Date(midnight(last, 1).getTime() - 1).toISOString() };
+/** @param {string} query @param {Hit[]} hits @returns {string} */
+function captionOf(query, hits) {
+  if (hits.length === 0) return 'No results';
+  if (!query) return 'Latest';
+  return hits.every((hit) => hit.weak) ? 'Only weak matches: this may never have come up' : 'Best matches';
 }
 
-/** @param {URLSearchParams} params @returns {View} */
-export function searchView(params) {
+/** @type {Page} */
+export function searchView(params, place) {
   /** @type {Filters} */
   const filters = new Filters('search', params, () => list.reload());
   const field = filters.query('Search what you and your agents have said', true);
-  filters.project().agent()
-    .choice('kind', 'Kind', [['', 'All kinds'], ...wordChoices(KINDS)])
-    .choice('when', 'Time', PERIODS)
-    .text('file', 'File');
+  filters.work('kind', 'Kind', [['', 'All kinds'], ...wordChoices(KINDS)]);
   /** @type {() => boolean} */
-  const narrowed = () => NARROWING.some((name) => filters.get(name));
+  const narrowed = () => [filters.get('kind'), ...Object.values(filters.workParams())].some(Boolean);
   const caption = h('h2', {}, 'Results');
-  const clear = button('Clear filters', () => {
-    for (const control of filters.element.querySelectorAll('select')) control.value = '';
-    for (const control of filters.element.querySelectorAll('input')) if (control !== field) control.value = '';
-    field.focus();
-    filters.apply();
-  }, { class: 'quiet' });
+  const clear = button('Clear filters', () => { filters.clear(); }, { class: 'quiet' });
   // Forgetting by words knows no filters, so it is offered only without them.
   const forgetAll = button('Forget all with these words', () => forget({ query: field.value }), { class: 'quiet' });
 
@@ -46,19 +33,18 @@ export function searchView(params) {
     async load(cursor, signal) {
       const query = field.value.trim();
       const { hits, next_cursor } = await call('memory/search', {
-        query, cursor, k: 25, typing: /\S$/.test(field.value),
-        project: filters.get('project'), agent: filters.get('agent'), kind: filters.get('kind'), file: filters.get('file').trim(),
-        ...bounds(filters.get('when')),
+        query, cursor, k: 25, typing: /\S$/.test(field.value), kind: filters.get('kind'), ...filters.workParams(),
         // The latest memories are listed only for a filter.
-        ...(!query && !filters.get('when') && { since: new Date(0).toISOString() }),
+        ...(!query && !narrowed() && { since: new Date(0).toISOString() }),
       }, signal);
-      caption.textContent = hits.length === 0 ? 'No results' : query ? 'Best matches' : 'Latest';
+      if (!cursor) caption.textContent = captionOf(query, hits);
       clear.hidden = !narrowed();
       forgetAll.hidden = narrowed() || !query || hits.length === 0;
-      return { items: hits.map((hit) => ({ ...hit, score: 0 })), next: next_cursor }; // a new score alone redraws nothing
+      const phrases = [...query.matchAll(/["“]([^"“”]+)["”]/g)].map(([, phrase = '']) => phrase);
+      return { items: hits.map((hit) => ({ ...hit, score: 0, phrases })), next: next_cursor }; // a new score alone redraws nothing
     },
     key: (hit) => hit.id,
-    render: (hit) => hitRow(hit, forgetButton({ ids: [hit.id] })),
+    render: (hit) => hitRow(hit, [forgetButton({ ids: [hit.id] })], hit.phrases),
     empty() {
       if (narrowed()) return emptyState('Nothing matches', 'Try other words, or clear the filters.');
       if (field.value.trim()) return emptyState('Nothing matches', 'Try other words. A “quoted phrase” must be found exactly.');
@@ -74,7 +60,7 @@ export function searchView(params) {
     if (event.key === 'Enter' && !event.isComposing && field.value.trim()) void openFirst();
   });
   clear.hidden = forgetAll.hidden = true;
-  void list.reload();
+  void list.start(place);
   return {
     title: 'Search',
     section: 'search',

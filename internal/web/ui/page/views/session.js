@@ -1,23 +1,25 @@
-/** @import { View } from '../core/router.js' */
+/** @import { Page } from '../core/router.js' */
 /** @import { Memory, Served, Session, TimelineResult } from 'aforesaid/rpc' */
 import { call, isMissing } from '../core/api.js';
 import { all, button, fill, h } from '../core/dom.js';
-import { link } from '../core/router.js';
+import { link, replaceView } from '../core/router.js';
 import { whyButton } from '../parts/explain.js';
 import { forget } from '../parts/forget.js';
-import { heading } from '../parts/heading.js';
+import { backHeading } from '../parts/heading.js';
+import { openedPassage } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
-import { markWords } from '../parts/marks.js';
+import { bestMark, markWords, Matches } from '../parts/marks.js';
 import { memoryCard } from '../parts/memory.js';
 import { givenCards, outcomeText } from '../parts/served.js';
+import { resumeButton, sessionDetails, sessionFacts } from '../parts/session.js';
 import { emptyState } from '../parts/states.js';
-import { sessionFacts } from './sessions.js';
 
 /** @typedef {{memory: Memory, served: Served | undefined, reason: string | undefined}} Step */
 
 const PAGE = 30;
 /** A session of so few exchanges needs no way to jump. */
 const FEW = 5;
+const FIRST = 'first';
 const LATEST = 'latest';
 /** The conversation shows what this many of its latest prompts were given. The Recall page has all. */
 const PROMPTS = 200;
@@ -30,26 +32,6 @@ function recalled(served) {
   return h('details', { class: 'tools recalled' }, h('summary', {}, outcomeText(served)), givenCards(served));
 }
 
-/** @param {Session} session @returns {HTMLElement[]} */
-function header(session) {
-  const { session_id, agent } = session;
-  return [
-    heading(session.title || 'Untitled session'),
-    h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' },
-      session.exchanges <= FEW ? [] : [
-        h('a', { 'class': 'quiet', 'href': link('session', { id: session_id, agent }), 'aria-keyshortcuts': 'g', 'onclick': toTop }, 'First'),
-        h('a', { 'class': 'quiet', 'href': link('session', { id: session_id, agent, at: LATEST }), 'aria-keyshortcuts': 'G', 'onclick': toBottom }, 'Latest'),
-      ],
-      h('a', { class: 'quiet', href: link('recall', { session: session_id }) }, 'What it was given'),
-      button('Forget session', () => forget({ session_id }, () => { location.replace(link('sessions')); }), { class: 'quiet' }))),
-  ];
-}
-
-/** @returns {void} */
-function toTop() {
-  scrollTo(0, 0);
-}
-
 /** @returns {void} */
 function toBottom() {
   scrollTo(0, document.documentElement.scrollHeight);
@@ -60,16 +42,34 @@ function atBottom() {
   return scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 40;
 }
 
-/** @param {URLSearchParams} params @returns {View} */
-export function sessionView(params) {
+/** @type {Page} */
+export function sessionView(params, place) {
   const session_id = params.get('id') ?? '';
   const agent = params.get('agent') ?? '';
   const sought = params.get('at') ?? '';
-  const head = h('div', { class: 'session-head' }, heading('Session'));
-  let anchor = sought;
+  const mark = params.get('mark') ?? '';
+  const head = h('div', { class: 'session-head' }, backHeading('Session'));
+  const about = h('div', { class: 'about' });
+  /** @type {Matches} */
+  const matches = new Matches(() => list.element);
+  let anchor = place?.key ?? (sought === FIRST ? '' : sought);
   let shownHead = '';
   /** @type {Served[]} */
   let prompts = [];
+
+  /** @param {Session} session @returns {void} */
+  function describe(session) {
+    /** @type {(label: string, at: string, key: string) => HTMLElement} */
+    const jump = (label, at, key) => button(label, () => { replaceView(link('session', { id: session_id, agent, at, mark })); }, {
+      'class': 'quiet', 'aria-keyshortcuts': key, 'hidden': session.exchanges <= FEW,
+    });
+    fill(head,
+      backHeading(session.title || 'Untitled session', matches.element),
+      h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' }, jump('First', FIRST, 'g'), jump('Latest', LATEST, 'G'), resumeButton(session))));
+    fill(about, sessionFacts(session), sessionDetails(session), h('div', { class: 'buttons' },
+      h('a', { class: 'quiet', href: link('recall', { session: session_id }) }, 'What it was given'),
+      button('Forget session', () => forget({ session_id }, () => { replaceView(link('sessions')); }), { class: 'quiet' })));
+  }
 
   /**
    * The first page is the one around the anchor, or around a neighbour once that is forgotten.
@@ -101,7 +101,10 @@ export function sessionView(params) {
       const [page, log] = await Promise.all([timeline(cursor, signal), cursor ? { prompts } : call('recall/log', { session_id, limit: PROMPTS }, signal)]);
       prompts = log.prompts;
       const signature = JSON.stringify([page?.session]);
-      if (signature !== shownHead) fill(head, page ? header(page.session) : heading('Session'));
+      if (!page) {
+        fill(head, backHeading('Session'));
+        fill(about);
+      } else if (signature !== shownHead) describe(page.session);
       shownHead = signature;
       if (!page) return { items: [] };
       const items = page.memories.map((memory) => ({
@@ -116,23 +119,27 @@ export function sessionView(params) {
       const card = memoryCard(memory, {
         sought: memory.id === sought, remark: REASONS[reason], recalled: served && recalled(served), actions: [served && whyButton(served)],
       });
-      if (memory.id === sought) markWords(card, params.get('mark') ?? '');
+      markWords(card, mark);
       return card;
     },
     empty: () => emptyState('Nothing is stored for this session', 'It may have been forgotten.'),
   });
-  const element = h('div', { class: 'conversation' }, head, list.element);
-  void list.reload().then(() => {
-    const card = all(element, sought === LATEST ? '[data-item]' : '.sought').at(-1);
+  const element = h('div', { class: 'conversation' }, head, about, list.element);
+  if (mark) new MutationObserver(() => { matches.update(); }).observe(list.element, { childList: true, subtree: true });
+
+  /** Goes to what the address names. @returns {void} */
+  function arrive() {
+    const cards = all(element, '[data-item]');
+    const card = sought === FIRST ? cards[0] : sought === LATEST ? cards.at(-1) : cards.find((other) => other.dataset.id === sought);
     if (!card?.isConnected) return;
     card.focus({ preventScroll: true });
-    if (sought === LATEST) {
-      toBottom();
-      return;
-    }
-    if (card.getBoundingClientRect().bottom > innerHeight) card.closest('li')?.scrollIntoView();
-    const mark = all(card, 'mark').find((found) => !found.closest('details:not([open])'));
-    if (mark && mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: 'center' });
+    if (sought === LATEST) toBottom();
+    else if (sought !== FIRST && card.getBoundingClientRect().bottom > innerHeight) card.closest('li')?.scrollIntoView();
+    const best = card.dataset.id === sought && bestMark(card, openedPassage(sought) || mark);
+    if (best) matches.goTo(best);
+  }
+  void list.start(place).then(() => {
+    if (!place) arrive();
   });
   return {
     title: 'Session',
