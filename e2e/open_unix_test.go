@@ -75,7 +75,7 @@ func TestThePickerSearchesPreviewsAndResumes(t *testing.T) {
 	term.Await(inOutput, "make check")
 	u.eventually("scrolling reaches the first prompt", func() bool {
 		term.Press("PgUp")
-		return strings.Contains(term.Screen(), "You     Choose a database")
+		return strings.Contains(term.Screen(), "You      Choose a database")
 	})
 
 	// Enter waits for the rows of what was typed.
@@ -83,6 +83,24 @@ func TestThePickerSearchesPreviewsAndResumes(t *testing.T) {
 	term.Await("claude ran in ledger with 2", "[exit 7]")
 	if got := u.agentArguments(); got != "--resume "+ledger.ID {
 		t.Errorf("claude got %q", got)
+	}
+}
+
+func TestThePickerLeadsWithWhatTellsSessionsApart(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	linked, other := u.claude("linked"), u.claude("other")
+	u.must(linked.Append(
+		linked.Prompt("https://tracker.example/acme/billing/issues/7340#comment"),
+		linked.Command("cat vault.go", "rotate(key, keys) // zeroed"),
+		linked.Reply(strings.Repeat("Some thought.\n", 40)+"The key is zeroed after use."),
+	))
+	// It ranks high by repeating one word of the query.
+	u.must(other.Append(other.Exchange(strings.Repeat("Zeroed? ", 9), strings.Repeat("Zeroed. ", 9)), other.Exchange("Which keys?", "All keys.")))
+	u.sync()
+	screen := u.picker("keys", "zeroed").Await("1/2", "▌ …/acme/billing/issues/7340", "weak", "The key is zeroed after use.")
+	if strings.Contains(screen, "rotate(") {
+		t.Errorf("the preview is not at what was said:\n%s", screen)
 	}
 }
 

@@ -10,11 +10,12 @@ import (
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/words"
 	"aforesaid/rpc"
 )
 
 // speakerColumns is the width of the margin that says who speaks.
-const speakerColumns = 8
+const speakerColumns = 9
 
 // A line of the preview. Its texts are plain, and fit the screen.
 type line struct {
@@ -27,19 +28,19 @@ type marks struct{ words *regexp.Regexp }
 
 // marksOf takes the words from the hits, since the daemon matches stems and unfinished words.
 func marksOf(hits []rpc.Hit) marks {
-	var words []string
+	var found []string
 	for _, hit := range hits {
 		for _, span := range hit.Highlights {
 			if word := plain.Line(hit.Snippet[span.Start:span.End]); word != "" {
-				words = append(words, regexp.QuoteMeta(strings.ToLower(word)))
+				found = append(found, regexp.QuoteMeta(strings.ToLower(word)))
 			}
 		}
 	}
-	if len(words) == 0 {
+	if len(found) == 0 {
 		return marks{}
 	}
-	slices.SortFunc(words, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return marks{regexp.MustCompile("(?i)" + strings.Join(slices.Compact(words), "|"))}
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return marks{regexp.MustCompile("(?i)" + strings.Join(slices.Compact(found), "|"))}
 }
 
 // in leaves out what starts within a word, as "log" does in "catalog".
@@ -53,11 +54,15 @@ func (m marks) in(text string) [][]int {
 	})
 }
 
-// count says how many different words text has.
+// count says how many different words text has. "Key" and "keys" are one.
 func (m marks) count(text string) int {
 	seen := map[string]bool{}
 	for _, at := range m.in(text) {
-		seen[strings.ToLower(text[at[0]:at[1]])] = true
+		word := text[at[0]:at[1]]
+		if tokens := words.Tokens(word); len(tokens) > 0 {
+			word = tokens[0].Term
+		}
+		seen[word] = true
 	}
 	return len(seen)
 }
@@ -120,13 +125,14 @@ func bestPartOf(memory rpc.Memory, matched marks, width int) int {
 	for i, part := range memory.Parts {
 		points := 0
 		if text := part.Input + "\n" + part.Text; matched.count(text) > 0 {
-			_, words := bestLine(term.Wrap(text, width), matched)
-			points = 2 * words
+			_, points = bestLine(term.Wrap(text, width), matched)
 		}
-		if part.Role == "tool" {
-			points-- // tools repeat what was said, so they must add to it
+		// Files and output hold many words by chance, so what was said counts for more than twice as much.
+		isSaid := part.Role != "tool"
+		if isSaid && points > 0 {
+			points = 2*points + 1
 		}
-		if points > mostPoints || points == 0 && mostPoints == 0 {
+		if points > mostPoints || isSaid && mostPoints == 0 {
 			best, mostPoints = i, points
 		}
 	}
@@ -162,9 +168,9 @@ func describeCalls(calls []rpc.Part) string {
 func excerptOfCall(call rpc.Part, matched marks, width int) []string {
 	heading := term.Clip(describeCalls([]rpc.Part{call}), width)
 	lines := term.Wrap(call.Input+"\n"+call.Text, width-2)
-	at, words := bestLine(lines, matched)
+	at, count := bestLine(lines, matched)
 	excerpt := []string{heading}
-	if words > matched.count(heading) {
+	if count > matched.count(heading) {
 		for _, text := range lines[max(at-1, 0):min(at+3, len(lines))] {
 			excerpt = append(excerpt, "  "+text)
 		}

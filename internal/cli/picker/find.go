@@ -90,7 +90,10 @@ func Find(ctx context.Context, client *rpc.Client, q Query, f Found) (Found, err
 		return Found{rows, page.NextCursor}, err
 	}
 	page, err := control.Call(ctx, client, rpc.MemorySearch, search)
-	for _, hit := range page.Hits {
+	// Weak hits go last, so that a session is listed and previewed by its best real match.
+	strong := slices.DeleteFunc(slices.Clone(page.Hits), func(h rpc.Hit) bool { return h.Weak })
+	weak := slices.DeleteFunc(page.Hits, func(h rpc.Hit) bool { return !h.Weak })
+	for _, hit := range append(strong, weak...) {
 		if i := slices.IndexFunc(rows, func(r Row) bool { return r.is(hit.Agent, hit.SessionID) }); i >= 0 {
 			rows[i].Hits = append(slices.Clip(rows[i].Hits), hit)
 		} else if hit.SessionShortID != "" {

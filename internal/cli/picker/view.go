@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"aforesaid/internal/cli/term"
+	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/plain"
 )
 
@@ -92,7 +93,9 @@ func (m *model) queryLine() (text string, cursor int) {
 		}
 	}
 	count := fmt.Sprintf("%d/%d", min(m.row+1, len(m.found.Rows)), len(m.found.Rows))
-	if m.found.More() {
+	if m.stale {
+		count = "…"
+	} else if m.found.More() {
 		count += "+"
 	}
 	right := m.paint(term.Dim, fmt.Sprintf(" %7s ", count)) + scopes
@@ -111,10 +114,28 @@ func (m *model) listLines() (lines []string) {
 	case len(m.found.Rows) == 0 && !m.stale:
 		return m.paragraph(term.Normal, m.nothing())
 	}
+	widths := m.columnWidths()
 	for i := m.top; i < min(m.top+m.listHeight(), len(m.found.Rows)); i++ {
-		lines = append(lines, m.rowLine(m.found.Rows[i], i == m.row))
+		lines = append(lines, m.rowLine(m.found.Rows[i], i == m.row, widths))
 	}
 	return lines
+}
+
+// columns holds widths. A column with none is left out.
+type columns struct{ agent, project int }
+
+// columnWidths leaves the titles whatever the other columns do not need.
+func (m *model) columnWidths() (widths columns) {
+	if m.width < 60 {
+		return widths
+	}
+	for _, row := range m.found.Rows {
+		widths.agent = max(widths.agent, ansi.StringWidth(plain.Line(row.Session.Agent)))
+		if m.Query.Scope == ScopeAll {
+			widths.project = max(widths.project, ansi.StringWidth(term.Path(row.Session.Project)))
+		}
+	}
+	return columns{min(widths.agent, 10), min(widths.project, m.width/5)}
 }
 
 func (m *model) paragraph(style term.Style, text string) (lines []string) {
@@ -146,7 +167,10 @@ func (m *model) choiceLine(text string, selected bool, matched marks) string {
 	return "  " + m.paintMatches(term.Normal, text, matched)
 }
 
-func (m *model) rowLine(row Row, selected bool) string {
+// linkStart is alike in many titles, and pushes what tells them apart out of sight.
+var linkStart = pattern.Lazy(`https?://[^/\s]+/\b`)
+
+func (m *model) rowLine(row Row, selected bool, widths columns) string {
 	s := row.Session
 	var facts string
 	if row.Weak() {
@@ -156,14 +180,14 @@ func (m *model) rowLine(row Row, selected bool) string {
 	} else if len(row.Hits) == 1 {
 		facts = "      "
 	}
-	if m.width >= 60 {
-		facts += " " + fit(plain.Line(s.Agent), 7)
+	if widths.agent > 0 {
+		facts += " " + fit(plain.Line(s.Agent), widths.agent)
 	}
-	if room := min(m.width/6, 24); m.width >= 60 && m.Query.Scope == ScopeAll {
-		facts += " " + fit(term.ClipStart(term.Path(s.Project), room), room)
+	if widths.project > 0 {
+		facts += "  " + fit(term.ClipStart(term.Path(s.Project), widths.project), widths.project)
 	}
 	facts += fmt.Sprintf(" %4s", shortAge(time.Since(s.Updated)))
-	title := fit(plain.Line(s.Title), m.width-2-ansi.StringWidth(facts))
+	title := fit(linkStart().ReplaceAllString(plain.Line(s.Title), "…/"), m.width-2-ansi.StringWidth(facts))
 	return m.choiceLine(title, selected, marksOf(row.Hits)) + m.paint(term.Dim, facts)
 }
 
@@ -229,7 +253,7 @@ func (m *model) previewLines() (lines []string) {
 		if i > 0 && shown[i-1].speaker == speaker {
 			speaker = ""
 		}
-		lines = append(lines, m.paint(term.Cyan, fit(speaker, speakerColumns))+m.paintMatches(l.style, l.text, p.matched))
+		lines = append(lines, m.paint(term.Cyan, fit(speaker, speakerColumns-1))+" "+m.paintMatches(l.style, l.text, p.matched))
 	}
 	return lines
 }
