@@ -90,3 +90,33 @@ func TestThePluginOffersTheToolsUnlessInstallHas(t *testing.T) {
 	}
 	u.checkRecord(remedy)
 }
+
+func TestAgentsSeeTheSkill(t *testing.T) {
+	const description = "Look up the user's earlier coding sessions"
+	u := newUser(t)
+	for _, a := range []agent{claude, codex} {
+		if u.open(a).send("Hello.")[0].count(description) == 0 {
+			t.Errorf("%s was not told of the skill", a.name)
+		}
+	}
+	u.run("uninstall", "--agent", "claude")
+	plugin := claude
+	plugin.start = slices.Concat([]string{"--plugin-dir", testenv.Checkout()}, claude.start)
+	if u.open(claude).send("Hello.")[0].count(description) > 0 || u.open(plugin).send("Hello.")[0].count(description) == 0 {
+		t.Error("after uninstall, the skill should come with the plugin alone")
+	}
+}
+
+func TestAllowedToolsOnlyRead(t *testing.T) {
+	u := newUser(t)
+	id := u.knowFact()
+	u.must(world.WriteFile(u.UserHome+"/.claude/settings.json", []byte("{}")))
+	for _, flag := range []string{"--allow-tools=false", "--allow-tools"} {
+		u.run("install", "--no-service", flag)
+		requests := u.open(claude).send("Look it up.", claude.tool("get", object{"id": id}), claude.tool("remember", object{"text": "The treasurer signs."}))
+		last := requests[len(requests)-1]
+		if read := last.count(remedy) > 0; read != (flag == "--allow-tools") || last.count("Saved as") > 0 {
+			t.Errorf("with %s the model got %q", flag, last.with("aforesaid"))
+		}
+	}
+}

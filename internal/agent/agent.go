@@ -158,6 +158,10 @@ type Servers struct {
 	// Type and Tools are what a server needs beside its command.
 	Type  string
 	Tools []string
+	// Skills is the folder of skills, beside the user's hooks file.
+	Skills string
+	// ReadOnlyRules, in permissions.allow of the hooks file, spare the read-only tools a dialog.
+	ReadOnlyRules []string
 }
 
 // Retention says where an agent's settings.json tells when it deletes

@@ -53,7 +53,10 @@ var All = []Agent{
 			Variable: "CLAUDE_CODE_ENTRYPOINT=sdk-cli", Package: "claude-code",
 			Args: []string{"-p", "--print"}, AppArgs: []string{"--input-format stream-json"},
 		},
-		Servers:   Servers{UserFile: ".claude.json", ProjectFile: ".mcp.json", InStateFile: true, Type: "stdio"},
+		Servers: Servers{
+			UserFile: ".claude.json", ProjectFile: ".mcp.json", InStateFile: true, Type: "stdio",
+			Skills: "skills", ReadOnlyRules: []string{"mcp__aforesaid__recall", "mcp__aforesaid__get"},
+		},
 		Retention: Retention{Setting: "cleanupPeriodDays", AgeKey: "cleanupPeriodDays", DefaultAge: "30", AgeUnit: " days"},
 	},
 	{
@@ -74,7 +77,7 @@ var All = []Agent{
 			MaxBytes: usualMaxBytes, ShowsNotice: true,
 		},
 		Scripts: Scripts{Args: []string{"exec", "e", "review"}},
-		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml"},
+		Servers: Servers{UserFile: "config.toml", ProjectFile: ".codex/config.toml", Skills: "skills"},
 	},
 	{
 		Name: Gemini, Title: "Gemini CLI", Color: "#5b8def", Programs: []string{"gemini"},

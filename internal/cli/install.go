@@ -36,9 +36,13 @@ upgrade or for a new agent: it changes only what is out of date.`,
 	cmd.Flags().BoolVar(&opts.NoService, "no-service", false, "register no service; hooks start the daemon on demand")
 	cmd.Flags().BoolVar(&opts.NoServer, "no-mcp", false, "register no MCP server, and remove any of ours")
 	toolHooks := cmd.Flags().Bool("tool-hooks", false, "also hook each tool call; =false takes those hooks out again")
+	allowTools := cmd.Flags().Bool("allow-tools", false, "let Claude Code call recall and get without asking; =false takes that back")
 	return a.action(a.jsonFlag(cmd), withValidSettings(func(c *invocation) error {
 		if cmd.Flags().Changed("tool-hooks") {
 			opts.ToolHooks = toolHooks
+		}
+		if cmd.Flags().Changed("allow-tools") {
+			opts.AllowTools = allowTools
 		}
 		return runInstall(c, opts)
 	}))
@@ -50,6 +54,11 @@ func runInstall(c *invocation, opts install.Options) error {
 	}
 	if opts.Project != "" && !disk.IsDir(opts.Project) {
 		return fmt.Errorf("--project: %s is not a folder", opts.Project)
+	}
+	opts.Home = c.daemon.Home
+	if term.CanAsk() && !c.json && !opts.DryRun && install.ShouldOfferTools(opts) {
+		c.note("Claude Code asks before it uses aforesaid's tools. Two of them, recall and get, only read your history, in all projects.")
+		opts.AllowTools = new(c.confirm("Let it use those two without asking?", false) == nil)
 	}
 	opts.OnBuild = func(checkout string) { c.hint("Building from " + term.Path(checkout) + "…") }
 	opts.Import = func(client *rpc.Client) (rpc.StatusResult, error) {

@@ -16,7 +16,7 @@ import (
 func printInstall(c *invocation, r *install.Report) {
 	changed := len(r.Copied) > 0
 	for _, entry := range r.Agents {
-		for _, file := range entry.Files {
+		for _, file := range slices.Concat(entry.Files, entry.Skills) {
 			changed = changed || file.Outcome == install.Added || file.Outcome == install.Removed
 			printDiff(c, file.Diff)
 		}
@@ -60,11 +60,15 @@ func printInstall(c *invocation, r *install.Report) {
 	}
 	if r.Status != nil {
 		printSection(c, "Try")
-		c.out.List([][]cell{
+		tries := [][]cell{
 			{{Text: c.commandLine("search WORDS"), Style: term.Cyan}, {Text: "find what was said"}},
 			{{Text: c.commandLine("sessions"), Style: term.Cyan}, {Text: "see what was imported"}},
 			{{Text: c.commandLine("doctor"), Style: term.Cyan}, {Text: "check every hook against the daemon"}},
-		})
+		}
+		if r.ToolsAsk {
+			tries = append(tries, []cell{{Text: c.commandLine("install --allow-tools"), Style: term.Cyan}, {Text: "let Claude Code search without asking"}})
+		}
+		c.out.List(tries)
 		noteWarnings(c, *r.Status)
 	}
 }
@@ -119,6 +123,8 @@ func describeDaemon(r *install.Report) string {
 // describeEntries names our entries in a file.
 func describeEntries(file install.FileReport) string {
 	switch {
+	case !file.MCP && !file.Hooks:
+		return "skill"
 	case !file.MCP:
 		return "hooks"
 	case !file.Hooks:
@@ -155,7 +161,7 @@ func agentRows(r *install.Report) (rows [][]cell) {
 			rows = append(rows, []cell{title, sessions, state, {Text: detail, Style: term.Dim}})
 			title, sessions = cell{}, cell{} // only an agent's first row has them
 		}
-		for _, file := range entry.Files {
+		for _, file := range slices.Concat(entry.Files, entry.Skills) {
 			if file.OtherHome != "" {
 				serve, them := "its hooks serve ", "them"
 				if !file.Hooks {

@@ -77,7 +77,7 @@ func printUninstall(c *invocation, r *install.UninstallReport) {
 	row := func(what, path string) {
 		rows = append(rows, []cell{{Text: what}, {Text: term.Path(path), Style: term.Dim}})
 	}
-	for _, file := range r.Files {
+	for _, file := range slices.Concat(r.Files, r.Skills) {
 		printDiff(c, file.Diff)
 		if file.Outcome == install.Removed {
 			row(agent.Find(file.Agent).Title+" "+describeEntries(file), file.Path)

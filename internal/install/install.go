@@ -43,13 +43,15 @@ type Report struct {
 	// Copied are the programs that were written.
 	Copied []string `json:"copied,omitempty"`
 	// OnPath says whether a shell finds CLI by name.
-	OnPath      bool              `json:"on_path"`
-	Service     service.State     `json:"service"`
-	ServiceDiff string            `json:"service_diff,omitempty"`
-	OnDemand    bool              `json:"on_demand"`
-	NoService   bool              `json:"-"`
-	Agents      []AgentReport     `json:"agents"`
-	Status      *rpc.StatusResult `json:"status,omitempty"`
+	OnPath      bool          `json:"on_path"`
+	Service     service.State `json:"service"`
+	ServiceDiff string        `json:"service_diff,omitempty"`
+	OnDemand    bool          `json:"on_demand"`
+	NoService   bool          `json:"-"`
+	// ToolsAsk is set if the user has yet to choose whether to allow the read-only tools.
+	ToolsAsk bool              `json:"-"`
+	Agents   []AgentReport     `json:"agents"`
+	Status   *rpc.StatusResult `json:"status,omitempty"`
 	Problems
 }
 
@@ -60,6 +62,8 @@ type AgentReport struct {
 	HasHooks bool         `json:"has_hooks"`
 	Selected bool         `json:"selected"`
 	Files    []FileReport `json:"files,omitempty"`
+	// Skills are those that changed.
+	Skills   []FileReport `json:"skills,omitempty"`
 	Sessions int          `json:"sessions"`
 	// Advice is what the user must still do.
 	Advice string `json:"advice,omitempty"`
@@ -98,10 +102,12 @@ func Install(ctx context.Context, d control.Daemon, opts Options) (*Report, erro
 	}
 	record, _ := ReadRecord(d.Home)
 	record.NoService, record.NoMCP = opts.NoService, opts.NoServer
+	record.ToolsChosen = record.ToolsChosen || opts.AllowTools != nil
 	if err := errors.Join(record.save(d.Home), saveRoots(d.Home)); err != nil {
 		return nil, err
 	}
 	r.changeAgents(opts)
+	r.ToolsAsk = ShouldOfferTools(opts)
 	err = r.startDaemon(ctx, d)
 	if err == nil {
 		err = d.Use(ctx, func(client *rpc.Client) error { return r.importHistory(ctx, client, opts) })
@@ -121,6 +127,7 @@ func (r *Report) changeAgents(opts Options) {
 			}
 			file := makeChange(change, r.DryRun, &r.Problems)
 			report.Files = append(report.Files, file)
+			report.Skills = append(report.Skills, changeSkill(change, opts, &r.Problems)...)
 			if file.Hooks && file.Outcome == Added || file.OtherHome == "" && change.AwaitsTrust() {
 				report.Advice = a.Hooks.Advice
 			}

@@ -18,6 +18,8 @@ type Record struct {
 	NoService bool `json:"no_service,omitempty"`
 	// NoMCP is set if they chose to do without the MCP server.
 	NoMCP bool `json:"no_mcp,omitempty"`
+	// ToolsChosen is set once they have said whether to allow the read-only tools.
+	ToolsChosen bool `json:"tools_chosen,omitempty"`
 	// Copies maps the programs that we copied to their digests.
 	Copies map[string]string `json:"copies,omitempty"`
 	// Dirs are the folders made for them, deepest first.

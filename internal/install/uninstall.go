@@ -21,6 +21,7 @@ type UninstallReport struct {
 	DryRun bool         `json:"dry_run"`
 	Home   string       `json:"home"`
 	Files  []FileReport `json:"files"`
+	Skills []FileReport `json:"skills,omitempty"`
 	// Service is the definition that was removed, and Programs the copies.
 	Service  string   `json:"service,omitempty"`
 	Stopped  bool     `json:"stopped"`
@@ -49,6 +50,7 @@ func Uninstall(ctx context.Context, d control.Daemon, opts Options) (_ *Uninstal
 	opts.Home = d.Home
 	r := &UninstallReport{DryRun: opts.DryRun, Home: d.Home.String(), Files: []FileReport{}}
 	for _, change := range agentconfig.Uninstall(opts.Options) {
+		r.Skills = append(r.Skills, changeSkill(change, opts, &r.Problems)...) // first, so that the agent's folder can go too
 		if file := makeChange(change, r.DryRun, &r.Problems); file.Outcome != Unchanged {
 			r.Files = append(r.Files, file)
 		}

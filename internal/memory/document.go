@@ -82,13 +82,13 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 	return text, true, err
 }
 
-// storeDocument replaces the sections of the document at path, whose links are resolved.
-func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
+// storeDocument replaces the sections of the document at path, whose links are resolved. It is about dir.
+func (c Change) storeDocument(path, dir, text string, info fs.FileInfo) error {
 	tx := c.Tx
 	if project.Within(watcher.Resolve(string(c.vault)), path) { // it is a note, or one of our pages
 		return nil
 	}
-	at, err := c.Site(tx.View, filepath.Dir(path))
+	at, err := c.Site(tx.View, dir)
 	if err != nil || c.Withholds(at, "", info.ModTime(), info.ModTime()) {
 		return err
 	}
@@ -110,7 +110,7 @@ func (c Change) storeDocument(path, text string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	section := store.Memory{Kind: kinds.Document, Path: path, Dir: filepath.Dir(path), Time: info.ModTime()}
+	section := store.Memory{Kind: kinds.Document, Path: path, Dir: dir, Time: info.ModTime()}
 	if section.Project, err = at.EnsureProject(tx); err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
@@ -53,6 +52,7 @@ type chunk struct {
 	batch         transcript.Batch
 	part          part
 	document      string
+	subjectOnDisk string
 }
 
 // Step stores a bounded amount of what is new in sources, taking them in order,
@@ -185,6 +185,9 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 	if source.Offered && session == "" {
 		o := readOffer(path)
 		c.info, c.document, isDocument, err = o.info, o.text, o.isDocument, o.err
+		if isDocument {
+			c.subjectOnDisk = subjectOnDisk(path)
+		}
 	} else {
 		c.info, err = transcript.Stat(path)
 	}
@@ -249,19 +252,32 @@ func (c chunk) isDocument() bool { return c.after.Document && !c.after.Missing }
 
 func (c chunk) check(r *policy.Rules, v store.View) (err error) {
 	if c.isDocument() {
-		var at *policy.Site
-		if at, err = r.Site(v, filepath.Dir(c.after.Path)); err == nil {
-			_, err = r.Ignores(v, at, at, []string{c.after.Path}, "")
-		}
+		err = c.checkDocument(r, v)
 	} else if len(c.part.entries) > 0 {
 		err = check(r, v, c.part)
 	}
 	return err
 }
 
+func (c chunk) checkDocument(r *policy.Rules, v store.View) error {
+	dir, err := c.subject(v)
+	if dir == "" || err != nil {
+		return err
+	}
+	at, err := r.Site(v, dir)
+	if err == nil {
+		_, err = r.Ignores(v, at, at, []string{c.path}, "")
+	}
+	return err
+}
+
 func (c chunk) store(change Change) (err error) {
 	if c.isDocument() {
-		err = change.storeDocument(c.after.Path, c.document, c.info)
+		var dir string
+		if dir, err = c.subject(change.Tx.View); dir == "" || err != nil {
+			return err // with no rules to go by it stays unread, and is tried again at the next start
+		}
+		err = change.storeDocument(c.path, dir, c.document, c.info)
 	} else if len(c.part.entries) > 0 {
 		if c.after.Session, err = change.writePart(c.part); c.after.Session == 0 {
 			c.after.Skipped = 0 // a warning would name a file that is being kept out

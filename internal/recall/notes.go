@@ -1,9 +1,11 @@
 package recall
 
 import (
+	"cmp"
 	"slices"
 
 	"aforesaid/index"
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
@@ -41,13 +43,30 @@ func weightOf(m store.Memory) float64 {
 	return kindWeight(index.Facts{Class: indexer.Class(m.Kind, ""), Session: uint32(m.Session)})
 }
 
-// injectable weighs memories for a prompt, given their weight by project. A
-// note of no project is at home in all.
-func injectable(v store.View, byProject func(index.Facts) float64) (func(index.Facts) float64, error) {
+// neverRecalled returns the notes and documents that the agent's prompts are not given.
+// Claude Code reads its own memory files, and one that it has deleted is no longer true.
+func neverRecalled(v store.View, to string) (map[int64]bool, error) {
 	barred, err := v.NeverRecalled()
+	if err != nil {
+		return nil, err
+	}
+	sections, err := v.SectionsIn("memory")
+	isClaude := cmp.Or(to, agent.Claude) == agent.Claude
+	for _, section := range sections {
+		if (isClaude || section.Gone) && agent.ClaudeMemoryFolder(section.Path) != "" {
+			barred[section.Num] = true
+		}
+	}
+	return barred, err
+}
+
+// injectable weighs memories for an agent's prompt, given their weight by project. A
+// note of no project is at home in all.
+func injectable(v store.View, to string, byProject func(index.Facts) float64) (func(index.Facts) float64, error) {
+	barred, err := neverRecalled(v, to)
 	return func(doc index.Facts) float64 {
 		switch weight := kindWeight(doc); {
-		case weight < 1, weight > 1 && barred[int64(doc.ID)]:
+		case weight < 1, (weight > 1 || doc.Session == 0) && barred[int64(doc.ID)]:
 			return 0
 		case weight > 1 && doc.Project == 0:
 			return weight

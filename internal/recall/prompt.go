@@ -48,6 +48,8 @@ const (
 // Prompt is a prompt that is about to reach an agent.
 type Prompt struct {
 	Text string
+	// Agent is taken for Claude Code if it is empty.
+	Agent string
 	// Session is zero until the session's first exchange is stored.
 	Session  store.Session
 	Context  store.Context
@@ -160,7 +162,7 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 	if docs == 0 {
 		return d, nil
 	}
-	weigh, err := injectable(v, projectWeight(project, p.projectOnly()))
+	weigh, err := injectable(v, p.Agent, projectWeight(project, p.projectOnly()))
 	if err != nil {
 		return d, err
 	}

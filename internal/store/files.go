@@ -89,3 +89,18 @@ func (tx *Tx) PutFile(f File) error {
 	return tx.run("INSERT OR REPLACE INTO files ("+fileColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		f.Path, f.Session, f.Offset, f.State, f.Size, f.ModTime, f.Identity, f.Skipped, f.Unrecognised, f.Missing, f.Document, f.Readers)
 }
+
+// A Section is a part of a document.
+type Section struct {
+	Num  int64
+	Path string
+	// Gone is set if the file is known to have been deleted.
+	Gone bool
+}
+
+// SectionsIn lists the sections of the documents that lie below any folder of that name.
+func (v View) SectionsIn(folder string) ([]Section, error) {
+	return list(v.conn, func(s *Section) []any { return []any{&s.Num, &s.Path, &s.Gone} },
+		`SELECT num, path, EXISTS (SELECT 1 FROM files f WHERE f.path = m.path AND missing) FROM memories m INDEXED BY memories_by_path
+		WHERE path <> '' AND path GLOB '*[/\]' || ? || '[/\]*' AND kind = 'document'`, folder)
+}

@@ -146,7 +146,7 @@ func (a Usage) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainRes
 	if err != nil {
 		return rpc.ExplainResult{}, err
 	}
-	prompt := recall.Prompt{Text: p.Prompt, Dir: p.Cwd, Session: session, Settings: settings, Unhurried: true}
+	prompt := recall.Prompt{Text: p.Prompt, Agent: session.Agent, Dir: p.Cwd, Session: session, Settings: settings, Unhurried: true}
 	decision, err := a.Reader.Decide(ctx, prompt)
 	if err != nil {
 		return rpc.ExplainResult{}, err

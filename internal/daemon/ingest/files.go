@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
@@ -47,7 +48,7 @@ func NewFiles(ctx context.Context, home paths.Home, db *store.DB, writer *memory
 	f := &Files{home: home, db: db, queue: newQueue(writer), stamps: stamps}
 	f.offered.Store(new([]string))
 	f.watcher = watcher.New(watcher.Options{Changed: f.changed, Match: func(path string) bool {
-		return transcript.Candidate(changedBy(path)) || f.isOffered(path) && f.offerable(path)
+		return transcript.Candidate(changedBy(path)) || f.isOffered(path) && f.offerable(path) || isClaudeMemory(path)
 	}})
 	return f, err
 }
@@ -112,6 +113,8 @@ func (f *Files) offerable(path string) bool {
 func (f *Files) isOffered(path string) bool {
 	return slices.ContainsFunc(*f.offered.Load(), func(dir string) bool { return project.Within(dir, path) })
 }
+
+func isClaudeMemory(path string) bool { return agent.ClaudeMemoryFolder(path) != "" }
 
 // Configure sets the folders to watch.
 func (f *Files) Configure(settings config.Settings) {
@@ -179,7 +182,7 @@ func (f *Files) changed(files []watcher.File) {
 			offered[watcher.Resolve(file.Path)] = true
 		}
 	}
-	f.queue.add(resolved(files), func(path string) bool { return offered[path] })
+	f.queue.add(resolved(files), func(path string) bool { return offered[path] || isClaudeMemory(path) })
 }
 
 // resolved gives each file the name under which its cursor is kept.
@@ -223,7 +226,7 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 	files = slices.DeleteFunc(files, unchanged)
 	listed := map[string]bool{}
 	for path, stamp := range stamps {
-		if stamp.Document || store.IsUnnamed(path) { // read once, on request, or nothing of it is stored
+		if stamp.Document && !isClaudeMemory(path) || store.IsUnnamed(path) { // read once, on request, or nothing of it is stored
 			continue
 		}
 		if file, session := transcript.SplitPath(path); session != "" { // its file's listing tells what has changed

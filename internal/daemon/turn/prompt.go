@@ -40,7 +40,7 @@ func (h *Handler) restoreWithPrompt(ctx context.Context, c *call, maxBytes int) 
 func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Answer, err error) {
 	use := c.use()
 	decision, err := h.Reader.Decide(ctx, recall.Prompt{
-		Text: c.Prompt, Dir: c.Cwd, Session: c.session, Context: c.context, Settings: c.settings, Deadline: c.Deadline,
+		Text: c.Prompt, Agent: c.Agent, Dir: c.Cwd, Session: c.session, Context: c.context, Settings: c.settings, Deadline: c.Deadline,
 	})
 	answer.Mode = decision.Mode
 	if err != nil || decision.Outcome == recall.NotAPrompt {

@@ -54,6 +54,8 @@ type Options struct {
 	Project string
 	// ToolHooks, if nil, keeps each file as it is in that respect.
 	ToolHooks *bool
+	// AllowTools spares the read-only tools a dialog, and if nil keeps each file as it is.
+	AllowTools *bool
 	// NoServer leaves the MCP server out, and removes it where it is.
 	NoServer bool
 }
@@ -162,7 +164,7 @@ func (c *Change) runPlan(file *settings, plan planFunc) {
 }
 
 func (c *Change) planInstall(file *settings, opts Options) error {
-	hadOurs := len(file.homes()) > 0
+	hadOurs := len(file.homes())+len(file.allowed) > 0
 	if err := file.add(opts); err != nil {
 		return err
 	}
@@ -188,6 +190,7 @@ func (c *Change) planInstall(file *settings, opts Options) error {
 		}
 		c.original = withoutUs.bytes()
 	}
+	c.record.Allowed = file.allowed
 	if c.Changed() {
 		return c.onDisk.Writable()
 	}
@@ -195,7 +198,7 @@ func (c *Change) planInstall(file *settings, opts Options) error {
 }
 
 func (c *Change) planUninstall(file *settings) error {
-	found := false
+	found := len(file.allowed) > 0
 	err := file.remove(func(home string) bool {
 		if isAnotherHome(home, c.home) {
 			c.OtherHome = home

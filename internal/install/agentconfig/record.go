@@ -28,6 +28,8 @@ type record struct {
 	// Created is set if there was no file, and Dirs are the folders made for it.
 	Created bool     `json:"created,omitempty"`
 	Dirs    []string `json:"dirs,omitempty"`
+	// Allowed are the permission rules that we added.
+	Allowed []string `json:"allowed,omitempty"`
 }
 
 func (r record) holdsServer() bool {

@@ -19,6 +19,8 @@ type settings struct {
 	doc, original *jsonedit.Doc
 	toml          *tomlServers
 	extension     *extension
+	// allowed are the permission rules that are ours.
+	allowed []string
 }
 
 func parseSettings(r record, data, original []byte) (s *settings, err error) {
@@ -33,6 +35,7 @@ func parseSettings(r record, data, original []byte) (s *settings, err error) {
 		return s, err
 	}
 	if s.doc, err = jsonedit.Parse(r.File, data); err == nil {
+		s.allowed = s.stillAllowed(r.Allowed)
 		s.original, err = jsonedit.Parse(r.File, original)
 	}
 	if r.holdsServer() {
@@ -86,8 +89,8 @@ func (s *settings) add(opts Options) error {
 			return err
 		}
 	}
-	if s.servers == nil {
-		return nil
+	if err := s.updateAllowed(opts); err != nil || s.servers == nil {
+		return err
 	}
 	switch server, found := s.servers.find(); {
 	case found && !server.isOurs(), !found && opts.NoServer:
@@ -105,6 +108,9 @@ func (s *settings) remove(chosen func(home string) bool) error {
 			s.extension.text = ""
 		}
 		return nil
+	}
+	if err := s.disallow(); err != nil {
+		return err
 	}
 	if cli, home := s.server().Paths(); cli != "" && chosen(home) {
 		if err := s.servers.remove(); err != nil {

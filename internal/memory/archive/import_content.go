@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
@@ -288,6 +289,9 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 }
 
 func (im *importer) documentDir(r *Document) string {
+	if agent.ClaudeMemoryFolder(r.Path) != "" { // it lies outside its project
+		return im.paths.Map(r.Dir)
+	}
 	if path := im.paths.Map(r.Path); path != r.Path {
 		return filepath.Dir(path)
 	}
