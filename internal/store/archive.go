@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"time"
 )
 
@@ -26,8 +25,7 @@ func each[T, K any](v View, fields func(*T) []any, query string, after K, key fu
 }
 
 func (v View) eachPair(query string, visit func(key, value string) error) error {
-	return each(v, func(p *[2]string) []any { return []any{&p[0], &p[1]} }, query, "",
-		func(p [2]string) string { return p[0] }, func(p [2]string) error { return visit(p[0], p[1]) })
+	return each(v, pair[string], query, "", func(p [2]string) string { return p[0] }, func(p [2]string) error { return visit(p[0], p[1]) })
 }
 
 // EachTombstone visits every tombstone.
@@ -73,33 +71,15 @@ func (tx *Tx) RaiseSaveMark(agent, id string, mark int) error {
 	return tx.run("UPDATE sessions SET saved_at = max(saved_at, min(own_messages, ?)) WHERE id = ? AND agent = ?", mark, id, agent)
 }
 
-// EachMemory visits the memories after that number in order, without their
-// entries, and with the id of the previous one.
-func (v View) EachMemory(after int64, visit func(m Memory, previous string) error) error {
-	type row struct {
-		Memory
-		previous string
-	}
-	return each(v, func(m *row) []any {
-		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.previous}
-	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''), coalesce(p.id, '')
-		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN memories p ON p.num = m.previous
-		WHERE m.num > ? ORDER BY m.num LIMIT ?`, after,
-		func(m row) int64 { return m.Num }, func(m row) error { return visit(m.Memory, m.previous) })
+// EachMemory visits the memories after that number in order, without their entries.
+func (v View) EachMemory(after int64, visit func(Memory) error) error {
+	return each(v, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num > ? ORDER BY m.num LIMIT ?", after,
+		func(m Memory) int64 { return m.Num }, visit)
 }
 
-// ArchivedSummary is a row of the summaries at one exchange.
-type ArchivedSummary struct {
-	Key, Text string
-	Time      time.Time
-	Filed     bool
-}
-
-// ArchivedSummaries lists the replies to the save request made at an exchange.
-func (v View) ArchivedSummaries(exchange int64) ([]ArchivedSummary, error) {
-	return list(v.conn, func(s *ArchivedSummary) []any { return []any{&s.Key, &s.Text, millis{&s.Time}, &s.Filed} },
+// AllReplies is RepliesAt with those whose text has been dropped.
+func (v View) AllReplies(exchange int64) ([]Reply, error) {
+	return list(v.conn, func(r *Reply) []any { return []any{&r.Key, &r.Text, millis{&r.Time}, &r.Filed} },
 		"SELECT key, text, time, filed FROM summaries WHERE exchange = ? ORDER BY num", exchange)
 }
 
@@ -113,40 +93,24 @@ func (v View) MemoryID(num int64) (string, error) {
 	return first(v.conn, column[string], "SELECT id FROM memories WHERE num = ?", num)
 }
 
-// SizedGiven is a Given with the size that its memory had then.
-type SizedGiven struct {
-	Given
-	SourceBytes int
-}
-
 // EachUse visits the ledger in order.
-func (v View) EachUse(visit func(Use, []SizedGiven) error) error {
-	return each(v, func(u *Use) []any {
-		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Generation, &u.Project, &u.Outcome, &u.Bytes, &u.Latency}
-	}, "SELECT num, time, agent, session, generation, project, outcome, bytes, micros * 1000 FROM uses WHERE num > ? ORDER BY num LIMIT ?", 0,
-		func(u Use) int64 { return u.num }, func(u Use) error {
-			given, err := list(v.conn, func(g *SizedGiven) []any { return []any{&g.ID, &g.Confidence, &g.SourceBytes, &g.Reason} },
-				"SELECT memory, confidence, source_bytes, reason FROM given WHERE use = ? ORDER BY place", u.num)
-			if err != nil {
-				return err
-			}
-			return visit(u, given)
-		})
+func (v View) EachUse(visit func(Use) error) error {
+	return each(v, (*Use).fields, useRows+"WHERE u.num > ? ORDER BY u.num LIMIT ?", 0, func(u Use) int64 { return u.num }, func(u Use) (err error) {
+		if u.Given, err = v.givenIn(u); err != nil {
+			return err
+		}
+		return visit(u)
+	})
 }
 
 // RestoreUse adds a use to the ledger, unless it is there.
-func (tx *Tx) RestoreUse(u Use, given []SizedGiven) error {
+func (tx *Tx) RestoreUse(u Use) error {
 	there, err := first(tx.conn, column[bool], "SELECT 1 FROM uses WHERE (session, generation, time, agent, micros) = (?, ?, ?, ?, ?)",
 		u.Session, u.Generation, u.Time.UnixMilli(), u.Agent, int64(u.Latency/time.Microsecond))
 	if there || err != nil {
 		return err
 	}
-	u.Given = nil
-	err = tx.AddUse(u)
-	for position, g := range given {
-		err = cmp.Or(err, tx.run("INSERT INTO given SELECT max(num), ?, ?, ?, ?, ? FROM uses", position, g.ID, g.Confidence, g.SourceBytes, g.Reason))
-	}
-	return err
+	return tx.AddUse(u)
 }
 
 // ForgetUsesBefore deletes a project's rows of the ledger up to a time in Unix milliseconds.

@@ -31,7 +31,7 @@ func (v View) Timeline(session int64) ([]PageKey, error) {
 // Neighbours returns the ids of the exchanges before and after m in its session, or "".
 func (v View) Neighbours(m Memory) (previous, next string, err error) {
 	const exchanges = "SELECT id FROM memories WHERE session = ?1 AND kind = 'exchange' AND (time, num) "
-	ids, err := first(v.conn, func(ids *[2]string) []any { return []any{&ids[0], &ids[1]} },
+	ids, err := first(v.conn, pair[string],
 		"SELECT coalesce(("+exchanges+"< (?2, ?3) ORDER BY time DESC, num DESC), ''), coalesce(("+exchanges+"> (?2, ?3) ORDER BY time, num), '')",
 		m.Session, m.Time.UnixMilli(), m.Num)
 	return ids[0], ids[1], err

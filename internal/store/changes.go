@@ -12,6 +12,15 @@ func (tx *Tx) markChanged(memory int64) {
 	}
 }
 
+// changeMemory runs a statement, and marks the memory if that affected a row.
+func (tx *Tx) changeMemory(memory int64, query string, args ...any) (bool, error) {
+	changed, err := tx.change(query, args...)
+	if changed {
+		tx.markChanged(memory)
+	}
+	return changed, err
+}
+
 func (tx *Tx) logChanges() error {
 	for _, memory := range tx.changed {
 		if err := tx.run("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory); err != nil {

@@ -107,6 +107,9 @@ func first[T any](c *conn, fields func(*T) []any, query string, args ...any) (ro
 // column is the fields of a row with one column.
 func column[T any](value *T) []any { return []any{value} }
 
+// pair is the fields of a row with two columns of one type.
+func pair[T any](row *[2]T) []any { return []any{&row[0], &row[1]} }
+
 // millis scans Unix milliseconds into a time.
 type millis struct{ into *time.Time }
 

@@ -78,8 +78,7 @@ func newDB(path string) (*DB, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	pool.SetMaxIdleConns(0) // a check's connection has a large cache
-	db := &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), raw: file, file: info, damaged: make(chan struct{})}
-	return db, nil
+	return &DB{path: path, pool: pool, writer: make(chan *conn, 1), readers: make(chan *conn, readers), raw: file, file: info, damaged: make(chan struct{})}, nil
 }
 
 func dataSource(path string) string {
@@ -137,10 +136,15 @@ func (db *DB) Bytes() io.ReaderAt { return db.raw }
 
 // DropCache frees the pages that the writer holds in memory.
 func (db *DB) DropCache(ctx context.Context) error {
+	return borrow(ctx, db.writer, func(c *conn) error { return c.script("PRAGMA shrink_memory") })
+}
+
+// borrow waits for one of the connections, and lends it to work.
+func borrow(ctx context.Context, conns chan *conn, work func(*conn) error) error {
 	select {
-	case c := <-db.writer:
-		defer func() { db.writer <- c }()
-		return c.script("PRAGMA shrink_memory")
+	case c := <-conns:
+		defer func() { conns <- c }() // also after a panic, or the connection would be lost
+		return work(c)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -213,36 +217,29 @@ func Read[T any](ctx context.Context, db *DB, read func(View) (T, error)) (value
 }
 
 func (db *DB) transact(ctx context.Context, conns chan *conn, begin string, work func(View) error) error {
-	return look.Run(ctx, func(ctx context.Context) error { return db.attempt(ctx, conns, begin, work) })
+	return look.Run(ctx, func(ctx context.Context) error {
+		if err := db.known(); err != nil {
+			return err
+		}
+		return db.note(borrow(ctx, conns, func(c *conn) error { return attempt(View{c, look.In(ctx)}, begin, work) }))
+	})
 }
 
-func (db *DB) attempt(ctx context.Context, conns chan *conn, begin string, work func(View) error) (err error) {
-	if err := db.known(); err != nil {
-		return err
-	}
-	defer func() { err = db.note(err) }()
-	var c *conn
-	select {
-	case c = <-conns:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func attempt(v View, begin string, work func(View) error) error {
 	committed := false
-	defer func() { // also after a panic, or the connection would be lost
+	defer func() { // also after a panic
 		if !committed {
-			_ = c.script("ROLLBACK") // SQLite may have rolled back already
+			_ = v.script("ROLLBACK") // SQLite may have rolled back already
 		}
-		c.aborted = nil
-		conns <- c
+		v.aborted = nil
 	}()
-	if err := c.run(begin); err != nil {
+	if err := v.run(begin); err != nil {
 		return err
 	}
-	v := View{c, look.In(ctx)}
 	if err := cmp.Or(work(v), v.Looks.Err()); err != nil {
 		return err
 	}
-	err = c.run("COMMIT")
+	err := v.run("COMMIT")
 	committed = err == nil
 	return err
 }

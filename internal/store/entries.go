@@ -206,10 +206,7 @@ func (tx *Tx) PutCall(at Slot, call Call) error {
 }
 
 func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
-	changed, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
-	if changed {
-		tx.markChanged(at.Memory)
-	}
+	_, err := tx.changeMemory(at.Memory, statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
 	return err
 }
 

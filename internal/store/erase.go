@@ -114,14 +114,7 @@ func (db *DB) Scrub(ctx context.Context, erasure int64) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case c := <-db.writer:
-		err = rewrite(ctx, c, filepath.Dir(db.path))
-		db.writer <- c
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
+	if err := borrow(ctx, db.writer, func(c *conn) error { return rewrite(ctx, c, filepath.Dir(db.path)) }); err != nil {
 		return err
 	}
 	return db.Update(ctx, func(tx *Tx) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -17,14 +18,15 @@ func (v View) ExchangesToFile(limit int) ([]int64, error) {
 
 // Reply is one answer to a save request.
 type Reply struct {
-	Time time.Time
-	Text string
+	Key, Text string
+	Time      time.Time
+	Filed     bool
 }
 
 // RepliesAt lists the answers to the request made at an exchange, in order.
 func (v View) RepliesAt(exchange int64) ([]Reply, error) {
-	return list(v.conn, func(r *Reply) []any { return []any{millis{&r.Time}, &r.Text} },
-		"SELECT time, text FROM summaries WHERE exchange = ? AND text <> '' ORDER BY num", exchange)
+	replies, err := v.AllReplies(exchange)
+	return slices.DeleteFunc(replies, func(r Reply) bool { return r.Text == "" }), err
 }
 
 // Filing is the note that an exchange's summaries became, as it was written.
@@ -55,10 +57,7 @@ func (tx *Tx) PutFiling(f Filing) error {
 // RestoreFiling ties an exchange's summaries to a note that was filed elsewhere.
 func (tx *Tx) RestoreFiling(exchange int64) error {
 	note, err := tx.summaryNote(exchange)
-	if err == nil {
-		err = tx.run("INSERT OR IGNORE INTO filings VALUES (?, ?, '', '')", note, exchange)
-	}
-	return err
+	return cmp.Or(err, tx.run("INSERT OR IGNORE INTO filings VALUES (?, ?, '', '')", note, exchange))
 }
 
 // MarkFiled settles an exchange's summaries. Without keep their text goes, since no note stands for it.
@@ -73,12 +72,9 @@ func (v View) SummariesAfter(m Memory) ([]int64, error) {
 
 // LastNote returns a session's latest current note, or the zero Memory.
 func (v View) LastNote(session int64) (Memory, error) {
-	num, err := first(v.conn, column[int64], `SELECT num FROM memories m WHERE session = ?1 AND ?1 <> 0 AND kind = 'note'
+	return v.firstMemory(Whole, `SELECT num FROM memories m WHERE session = ?1 AND ?1 <> 0 AND kind = 'note'
 		AND NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num) ORDER BY time DESC, num DESC LIMIT 1`, session)
-	if err != nil {
-		return Memory{}, err
-	}
-	return v.Memory(num, Whole)
+
 }
 
 // summaryForgotten reports whether the note of an exchange's summaries has been forgotten.

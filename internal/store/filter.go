@@ -14,14 +14,11 @@ func (s Selection) Has(memory int64) bool {
 	return ok || s == nil
 }
 
-type selected struct{ memory, session int64 }
-
-func (s *selected) fields() []any { return []any{&s.memory, &s.session} }
-
+// selectInto runs a query for the numbers of memories and their sessions.
 func (v View) selectInto(s Selection, query string, args ...any) error {
-	rows, err := list(v.conn, (*selected).fields, query, args...)
+	rows, err := list(v.conn, pair[int64], query, args...)
 	for _, row := range rows {
-		s[row.memory] = row.session
+		s[row[0]] = row[1]
 	}
 	return err
 }

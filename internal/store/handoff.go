@@ -11,12 +11,16 @@ const current = "m.sender <> 'import' AND m.id NOT IN undone AND m.id NOT IN mut
 // lasting is current, and leaves out a script's run that changed no file.
 const lasting = current + " AND (m.sender <> 'script' OR EXISTS (SELECT 1 FROM entries WHERE memory = m.num AND action IN ('edit', 'commit')))"
 
-// ExchangesAtEnds lists, in order, the first and the last few of a session's
-// current exchanges after a memory.
-func (v View) ExchangesAtEnds(session, after int64, opening, latest int) ([]int64, error) {
+// ExchangesAtEnds loads, in order, the first and the last few of a session's
+// current exchanges after a memory, without the output of tools.
+func (v View) ExchangesAtEnds(session, after int64, opening, latest int) ([]Memory, error) {
 	const exchanges = "SELECT num FROM memories m WHERE session = ?1 AND kind = 'exchange' AND num > ?2 AND " + current + " ORDER BY num"
-	return list(v.conn, column[int64], "SELECT num FROM memories WHERE num IN ("+exchanges+" LIMIT ?3) OR num IN ("+exchanges+" DESC LIMIT ?4) ORDER BY time, num",
+	nums, err := list(v.conn, column[int64], "SELECT num FROM memories WHERE num IN ("+exchanges+" LIMIT ?3) OR num IN ("+exchanges+" DESC LIMIT ?4) ORDER BY time, num",
 		session, after, opening, latest)
+	if err != nil {
+		return nil, err
+	}
+	return v.Memories(nums, WithoutOutput)
 }
 
 // BranchedSession is a session with the branch of its last exchange.
@@ -62,12 +66,9 @@ const HandoffKey = "handoff"
 
 // ExplicitHandoff returns the latest one written for a project, or the zero Memory.
 func (v View) ExplicitHandoff(project int64) (Memory, error) {
-	num, err := first(v.conn, column[int64],
+	return v.firstMemory(Whole,
 		"SELECT num FROM memories INDEXED BY memories_by_session WHERE session = 0 AND kind = 'checkpoint' AND project = ? ORDER BY time DESC, num DESC LIMIT 1", project)
-	if err != nil {
-		return Memory{}, err
-	}
-	return v.Memory(num, Whole)
+
 }
 
 // MarkEnded records that the session has ended, or for the zero time that it has not.

@@ -34,6 +34,13 @@ type Use struct {
 	num                    int64
 }
 
+const useRows = `SELECT u.num, u.time, u.agent, u.session, u.generation, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, ''), coalesce(p.id, ''), u.mode
+	FROM uses u LEFT JOIN projects p ON p.num = u.project `
+
+func (u *Use) fields() []any {
+	return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Generation, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName, &u.ProjectID, &u.Mode}
+}
+
 // PageKey returns where u stands in the ledger.
 func (u Use) PageKey() PageKey { return PageKey{Num: u.num} }
 
@@ -42,6 +49,8 @@ type Given struct {
 	ID         string
 	Confidence float64
 	Reason     string
+	// SourceBytes is the size that the memory had then. AddUse measures it where it is zero.
+	SourceBytes int
 }
 
 // AddUse appends to the ledger.
@@ -50,8 +59,8 @@ func (tx *Tx) AddUse(u Use) error {
 		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode, u.Told)
 	for position, given := range u.Given {
 		err = cmp.Or(err, tx.run(`INSERT INTO given (use, place, memory, confidence, reason, source_bytes)
-			SELECT ?1, ?2, ?3, ?4, ?5, coalesce(sum(octet_length(e.input) + octet_length(e.text)), 0)
-			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence, given.Reason))
+			SELECT ?1, ?2, ?3, ?4, ?5, coalesce(nullif(?6, 0), sum(octet_length(e.input) + octet_length(e.text)), 0)
+			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence, given.Reason, given.SourceBytes))
 	}
 	return err
 }
@@ -71,15 +80,11 @@ type Had struct {
 
 // GivenTo returns what a session has been given, in that generation and later.
 func (v View) GivenTo(session string, generation int64) (had Had, err error) {
-	type row struct {
-		id   string
-		told []byte
-	}
-	rows, err := list(v.conn, func(r *row) []any { return []any{&r.id, &r.told} },
+	rows, err := list(v.conn, pair[string],
 		"SELECT g.memory, iif(g.place = 0, u.told, x'') FROM uses u JOIN given g ON g.use = u.num WHERE u.session = ? AND u.generation >= ?", session, generation)
-	for _, r := range rows {
-		had.IDs = append(had.IDs, r.id)
-		had.Told = append(had.Told, r.told...)
+	for _, row := range rows {
+		id, told := row[0], row[1]
+		had.IDs, had.Told = append(had.IDs, id), append(had.Told, told...)
 	}
 	return had, err
 }
@@ -100,20 +105,20 @@ func (v View) LastUse() (int64, error) {
 
 // Uses lists uses, newest first.
 func (v View) Uses(f UseFilter) ([]Use, error) {
-	uses, err := list(v.conn, func(u *Use) []any {
-		return []any{&u.num, millis{&u.Time}, &u.Agent, &u.Session, &u.Outcome, &u.Bytes, &u.Latency, &u.Project, &u.ProjectName, &u.ProjectID, &u.Mode}
-	}, `SELECT u.num, u.time, u.agent, u.session, u.outcome, u.bytes, u.micros * 1000, u.project, coalesce(p.name, ''), coalesce(p.id, ''), u.mode
-		FROM uses u LEFT JOIN projects p ON p.num = u.project
-		WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5`,
+	uses, err := list(v.conn, (*Use).fields,
+		useRows+"WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5",
 		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)
-	for i := range uses {
-		uses[i].Given, err = list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence, &g.Reason} },
-			"SELECT memory, confidence, reason FROM given WHERE use = ? ORDER BY place", uses[i].num)
-		if err != nil {
+	for i, u := range uses {
+		if uses[i].Given, err = v.givenIn(u); err != nil {
 			return nil, err
 		}
 	}
 	return uses, err
+}
+
+func (v View) givenIn(u Use) ([]Given, error) {
+	return list(v.conn, func(g *Given) []any { return []any{&g.ID, &g.Confidence, &g.Reason, &g.SourceBytes} },
+		"SELECT memory, confidence, reason, source_bytes FROM given WHERE use = ? ORDER BY place", u.num)
 }
 
 // UseTotal sums the uses that had one outcome.

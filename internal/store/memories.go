@@ -85,15 +85,20 @@ const (
 	WithoutOutput Detail = false
 )
 
+const memoryColumns = `m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
+	m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''),
+	coalesce(p.name, ''), coalesce(p.id, '')`
+
+const memoryTables = " FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project "
+
+func (m *Memory) fields() []any {
+	return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
+		&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID}
+}
+
 // Memory loads a memory. One that does not exist has Num zero.
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
-	m, err := first(v.conn, func(m *Memory) []any {
-		return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-			&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID}
-	}, `SELECT m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
-			m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''),
-			coalesce(p.name, ''), coalesce(p.id, '')
-		FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project WHERE m.num = ?`, num)
+	m, err := first(v.conn, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num = ?", num)
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
@@ -132,11 +137,16 @@ func (v View) MemoryNum(id string) (int64, error) {
 
 // MemoryByID is Memory for an id, without the output of tools.
 func (v View) MemoryByID(id string) (Memory, error) {
-	num, err := v.MemoryNum(id)
+	return v.firstMemory(WithoutOutput, "SELECT num FROM memories WHERE id = ?", id)
+}
+
+// firstMemory loads the memory whose number a query gives.
+func (v View) firstMemory(detail Detail, query string, args ...any) (Memory, error) {
+	num, err := first(v.conn, column[int64], query, args...)
 	if err != nil {
 		return Memory{}, err
 	}
-	return v.Memory(num, WithoutOutput)
+	return v.Memory(num, detail)
 }
 
 // MemoryOrigin is MemoryNum, with the memory's origin.
@@ -218,11 +228,9 @@ func (tx *Tx) PutMemory(m Memory) (int64, error) {
 	if num == 0 {
 		return tx.AddMemory(m, Age{})
 	}
-	changed, err := tx.change("UPDATE memories SET time = ?2, project = ?3, path = ?4 WHERE num = ?1 AND (time, project, path) <> (?2, ?3, ?4)",
+	_, err = tx.changeMemory(num, "UPDATE memories SET time = ?2, project = ?3, path = ?4 WHERE num = ?1 AND (time, project, path) <> (?2, ?3, ?4)",
 		num, m.Time.UnixMilli(), m.Project, m.Path)
-	if changed {
-		tx.markChanged(num)
-	}
+
 	return num, err
 }
 
@@ -242,13 +250,11 @@ func (v View) MemoriesFrom(path string) ([]int64, error) {
 
 // DeleteMemory deletes a memory and its entries.
 func (tx *Tx) DeleteMemory(num int64) error {
-	for _, rows := range []string{"entries WHERE memory", "summaries WHERE exchange"} {
-		if err := tx.run("DELETE FROM "+rows+" = ?", num); err != nil {
-			return err
-		}
-	}
 	tx.markChanged(num)
-	return tx.run("DELETE FROM memories WHERE num = ?", num)
+	return cmp.Or(
+		tx.run("DELETE FROM entries WHERE memory = ?", num),
+		tx.run("DELETE FROM summaries WHERE exchange = ?", num),
+		tx.run("DELETE FROM memories WHERE num = ?", num))
 }
 
 // isDuplicate settles which copy of m is the original, whatever order they
@@ -274,8 +280,7 @@ func (tx *Tx) isDuplicate(m Memory, age Age) (bool, error) {
 	if !older {
 		return true, nil
 	}
-	err = tx.run("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
-	return false, err
+	return false, tx.run("UPDATE memories SET duplicate = 1 WHERE num = ?", other.num)
 }
 
 // Heading is what is known of a memory without loading it.

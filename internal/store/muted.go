@@ -6,11 +6,7 @@ func (tx *Tx) SetMuted(num int64, muted bool) (bool, error) {
 	if muted {
 		statement = "INSERT OR IGNORE INTO muted SELECT id FROM memories WHERE num = ?"
 	}
-	changed, err := tx.change(statement, num)
-	if changed {
-		tx.markChanged(num)
-	}
-	return changed, err
+	return tx.changeMemory(num, statement, num)
 }
 
 // MutedIDs lists the stored memories that are muted.

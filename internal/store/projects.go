@@ -94,12 +94,10 @@ func (tx *Tx) UnbindKey(key string) error {
 // MergeProject gives all that belongs to one project to another, and deletes it. Its
 // pauses and its purge then hold for the other, which is returned.
 func (tx *Tx) MergeProject(from, into int64) (Project, error) {
-	moved, err := list(tx.conn, column[int64], "SELECT num FROM memories WHERE project = ?", from)
+	moved, err := tx.MemoriesOfProject(from)
 	tx.changed = append(tx.changed, moved...)
 	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
-		if err == nil {
-			err = tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from)
-		}
+		err = cmp.Or(err, tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from))
 	}
 	err = cmp.Or(err,
 		tx.run(`DELETE FROM pauses WHERE project = ?1 AND until = 0

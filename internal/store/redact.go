@@ -50,11 +50,10 @@ func (v View) TextsAfter(last StoredText, limit int) ([]StoredText, error) {
 // ReplaceText replaces a text that held a secret, unless it has changed since it was read.
 func (tx *Tx) ReplaceText(old StoredText, text redact.Text) error {
 	c := textColumns[old.column]
-	changed, err := tx.change(fmt.Sprintf("UPDATE %[1]s SET %[2]s = ? WHERE %[3]s = ? AND %[2]s = ?", c.table, c.column, c.key), text.String(), old.row, old.Text)
+	changed, err := tx.changeMemory(old.Memory, fmt.Sprintf("UPDATE %[1]s SET %[2]s = ? WHERE %[3]s = ? AND %[2]s = ?", c.table, c.column, c.key), text.String(), old.row, old.Text)
 	if !changed || err != nil {
 		return err
 	}
-	tx.markChanged(old.Memory)
 	if c.column == "files" {
 		err = tx.run("DELETE FROM touched WHERE memory = ?", old.Memory)
 		entries, readErr := tx.entries(old.Memory, WithoutOutput)

@@ -68,10 +68,7 @@ func (tx *Tx) PutSummary(exchange int64, key string, at time.Time, text redact.T
 	} else if forgotten {
 		text = redact.Text{}
 	}
-	added, err := tx.change("INSERT OR IGNORE INTO summaries (exchange, key, time, text) VALUES (?, ?, ?, ?)", exchange, key, at.UnixMilli(), text.String())
-	if added {
-		tx.markChanged(exchange)
-	}
+	_, err := tx.changeMemory(exchange, "INSERT OR IGNORE INTO summaries (exchange, key, time, text) VALUES (?, ?, ?, ?)", exchange, key, at.UnixMilli(), text.String())
 	return err
 }
 

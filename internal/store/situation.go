@@ -14,7 +14,7 @@ type SessionEnd struct {
 // SessionEnds lists a project's latest sessions.
 func (v View) SessionEnds(project int64, limit int) ([]SessionEnd, error) {
 	return listRecent(v, func(s *SessionEnd) []any { return []any{&s.Num, millis{&s.Updated}, &s.Branch} },
-		`SELECT s.num, s.updated, coalesce((SELECT branch FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), '')
+		`SELECT s.num, s.updated, `+lastBranch+`
 		FROM sessions s WHERE s.project = ?1 AND s.updated < ?3 ORDER BY s.updated DESC LIMIT ?2`, project, limit)
 }
 

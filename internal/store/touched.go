@@ -19,10 +19,7 @@ func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\
 
 // touching selects the memories whose tools named file: an absolute path, or the end of one, in any case.
 func (v View) touching(file string) (Selection, error) {
-	type touch struct {
-		selected
-		dir, path string
-	}
+
 	file = strings.ToLower(slashed(file))
 	found := Selection{}
 	// SQLite folds the case of ASCII only.
@@ -31,15 +28,15 @@ func (v View) touching(file string) (Selection, error) {
 		if strings.ToLower(name) != path.Base(file) {
 			continue
 		}
-		touches, err := list(v.conn, func(t *touch) []any { return append(t.fields(), &t.dir, &t.path) },
+		touches, err := list(v.conn, func(t *Memory) []any { return []any{&t.Num, &t.Session, &t.Dir, &t.Path} },
 			"SELECT m.num, m.session, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", name)
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range touches {
-			for _, named := range []string{t.path, path.Join(slashed(t.dir), t.path)} {
+			for _, named := range []string{t.Path, path.Join(slashed(t.Dir), t.Path)} {
 				if strings.HasSuffix("/"+strings.ToLower(named), "/"+file) {
-					found[t.memory] = t.session
+					found[t.Num] = t.Session
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"path"
 	"time"
 )
@@ -63,16 +64,10 @@ func (tx *Tx) Withdraw(session, num int64) ([]KeyedEntry, error) {
 		}
 	}
 	mark, err := first(tx.conn, column[int], "SELECT saved_at FROM sessions WHERE num = ?", session)
-	if err == nil {
-		err = tx.run("UPDATE summaries SET exchange = -exchange WHERE exchange = ?", num)
-	}
-	if err == nil {
-		err = tx.DeleteMemory(num)
-	}
-	if err == nil {
-		err = tx.run("UPDATE sessions SET saved_at = ?2 WHERE num = ?1 AND saved_at <> ?2", session, mark)
-	}
-	return entries, err
+	return entries, cmp.Or(err,
+		tx.run("UPDATE summaries SET exchange = -exchange WHERE exchange = ?", num),
+		tx.DeleteMemory(num),
+		tx.run("UPDATE sessions SET saved_at = ?2 WHERE num = ?1 AND saved_at <> ?2", session, mark))
 }
 
 // MoveSave moves the save made at a withdrawn exchange, and its summary, to the
@@ -89,10 +84,7 @@ func (tx *Tx) MoveSave(session, withdrawn int64) error {
 				session, withdrawn, successor)
 		}
 	}
-	if err == nil {
-		err = tx.run("DELETE FROM summaries WHERE exchange = ?", -withdrawn)
-	}
-	return err
+	return cmp.Or(err, tx.run("DELETE FROM summaries WHERE exchange = ?", -withdrawn))
 }
 
 // HookSummaryAt returns what a hook reported as the answer to the save request at an exchange.

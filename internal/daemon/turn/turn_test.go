@@ -105,7 +105,7 @@ func (r *rig) playSession() {
 // stored lists each exchange's entries, and the kind of every other memory.
 func (r *rig) stored() (lines []string) {
 	must(r.T, r.DB.View(r.Context(), func(v store.View) error {
-		return v.EachMemory(0, func(m store.Memory, _ string) error {
+		return v.EachMemory(0, func(m store.Memory) error {
 			if m.Kind != kinds.Exchange {
 				lines = append(lines, m.Kind)
 				return nil

@@ -95,9 +95,7 @@ func (x exporter) locations() error {
 func (x exporter) pauses() error {
 	pauses, err := x.Pauses(true)
 	for _, p := range pauses {
-		if err := x.put(&Pause{Project: x.projectIDs[p.Project], Session: p.Session, Since: p.Since.UnixMilli(), Until: p.Until}); err != nil {
-			return err
-		}
+		err = cmp.Or(err, x.put(&Pause{Project: x.projectIDs[p.Project], Session: p.Session, Since: p.Since.UnixMilli(), Until: p.Until}))
 	}
 	return err
 }
@@ -113,7 +111,7 @@ func (x exporter) sessions() error {
 
 func (x exporter) memories() error {
 	documents := map[string]bool{}
-	return x.EachMemory(0, func(m store.Memory, previous string) error {
+	return x.EachMemory(0, func(m store.Memory) error {
 		if m.Kind == kinds.Note {
 			return nil
 		}
@@ -131,6 +129,7 @@ func (x exporter) memories() error {
 		if m.Kind == kinds.Checkpoint && m.Session == 0 && len(entries) > 0 {
 			return x.put(&Handoff{ID: m.ID, Project: x.projectIDs[m.Project], Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text})
 		}
+		previous, previousErr := x.MemoryID(m.Previous)
 		out := &Memory{
 			ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: x.projectIDs[m.Project], Time: m.Time.UnixMilli(),
 			Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
@@ -141,8 +140,8 @@ func (x exporter) memories() error {
 				Key: e.Key, Time: e.Time, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
 			})
 		}
-		summaries, err := x.ArchivedSummaries(m.Num)
-		if err != nil {
+		summaries, err := x.AllReplies(m.Num)
+		if err := cmp.Or(previousErr, err); err != nil {
 			return err
 		}
 		for _, s := range summaries {
@@ -189,21 +188,19 @@ func (x exporter) document(first store.Memory) error {
 func (x exporter) mutes() error {
 	ids, err := x.MutedIDs()
 	for _, id := range ids {
-		if err := x.put(&Mute{Memory: id}); err != nil {
-			return err
-		}
+		err = cmp.Or(err, x.put(&Mute{Memory: id}))
 	}
 	return err
 }
 
 func (x exporter) uses() error {
-	return x.EachUse(func(u store.Use, given []store.SizedGiven) error {
+	return x.EachUse(func(u store.Use) error {
 		out := &Use{
 			Time: u.Time.UnixMilli(), Agent: u.Agent, Session: u.Session, Generation: u.Generation, Project: x.projectIDs[u.Project],
 			Outcome: u.Outcome, Bytes: u.Bytes, Micros: u.Latency.Microseconds(),
 		}
-		for _, g := range given {
-			out.Given = append(out.Given, Given{ID: g.ID, Confidence: g.Confidence, Reason: g.Reason, SourceBytes: g.SourceBytes})
+		for _, g := range u.Given {
+			out.Given = append(out.Given, Given(g))
 		}
 		return x.put(out)
 	})

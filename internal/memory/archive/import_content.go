@@ -366,12 +366,12 @@ func (s *importStep) putUse(r *Use) error {
 	if s.Tx == nil || r.Project != "" && (project.Num == 0 || r.Time < project.PurgedAt) || err != nil {
 		return err
 	}
-	var given []store.SizedGiven
+	var given []store.Given
 	for _, g := range r.Given {
-		given = append(given, store.SizedGiven{Given: store.Given{ID: g.ID, Confidence: g.Confidence, Reason: g.Reason}, SourceBytes: g.SourceBytes})
+		given = append(given, store.Given(g))
 	}
 	return s.Tx.RestoreUse(store.Use{
 		Time: time.UnixMilli(r.Time), Agent: r.Agent, Session: r.Session, Generation: r.Generation, Project: project.Num,
-		Outcome: r.Outcome, Bytes: r.Bytes, Latency: time.Duration(r.Micros) * time.Microsecond,
-	}, given)
+		Outcome: r.Outcome, Bytes: r.Bytes, Latency: time.Duration(r.Micros) * time.Microsecond, Given: given,
+	})
 }

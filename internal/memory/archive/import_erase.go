@@ -86,7 +86,7 @@ func (s *importStep) findDeletions(c *deletions) error {
 	if err != nil || len(cutOffs) == 0 && !slices.Contains(slices.Collect(maps.Values(s.tombstones)), store.Forgotten) {
 		return err
 	}
-	err = s.v.EachMemory(c.last, func(m store.Memory, _ string) (err error) {
+	err = s.v.EachMemory(c.last, func(m store.Memory) (err error) {
 		c.last = m.Num
 		if m.MarkedCopy || s.tombstones[tombstone.Hooks(m.SessionID)] != "" {
 			if m, err = s.v.Memory(m.Num, store.WithoutOutput); err != nil {

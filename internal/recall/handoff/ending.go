@@ -119,7 +119,7 @@ func (w *work) readInterruption(exchanges []store.Memory) {
 	}
 	switch end := m.Entries[len(m.Entries)-1]; {
 	case end.Action == store.ActionPlan && end.Role == store.RoleReply:
-		w.next = []string{"It ended with a plan: " + subjectOf(end, 260)}
+		w.next = []string{"It ended with a plan: " + Subject(end, 260)}
 	case end.Role == store.RoleTool:
 		input := end.Input
 		if files := end.Files(); len(files) == 1 && end.Action != store.ActionRun {
@@ -135,6 +135,6 @@ func (w *work) readInterruption(exchanges []store.Memory) {
 		}
 		w.next = []string{"The last turn has no final answer. Its last step: " + step}
 	case end.Role == store.RolePrompt:
-		w.next = []string{"Said last, with no answer: " + subjectOf(end, 260)}
+		w.next = []string{"Said last, with no answer: " + Subject(end, 260)}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
@@ -36,11 +38,7 @@ const (
 
 // exchangesOf loads what summarise needs of a session's exchanges after a memory.
 func exchangesOf(v store.View, session, after int64) (exchanges []store.Memory, err error) {
-	nums, err := v.ExchangesAtEnds(session, after, openingExchanges, latestExchanges)
-	if err != nil {
-		return nil, err
-	}
-	exchanges, err = v.Memories(nums, store.WithoutOutput)
+	exchanges, err = v.ExchangesAtEnds(session, after, openingExchanges, latestExchanges)
 	for i, m := range exchanges {
 		if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Tool == taskTool }) {
 			if exchanges[i], err = v.Memory(m.Num, store.Whole); err != nil {
@@ -109,7 +107,11 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 			return h, err
 		}
 		now := time.Now()
-		from, exchanges, err := lastSession(v, h.Project, to, branch)
+		sessions, err := v.RecentSessions(h.Project, sessionsOffered)
+		if err != nil {
+			return h, err
+		}
+		from, exchanges, err := lastSession(v, sessions, to, branch)
 		if err != nil {
 			return h, err
 		}
@@ -128,7 +130,7 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 		if err != nil {
 			return h, err
 		}
-		threads, err := recentThreads(v, h.Project, branch, to.Num, from.Num)
+		threads, err := describeThreads(v, threadsOf(sessions, branch, to.Num, from.Num))
 		if err != nil {
 			return h, err
 		}
@@ -192,12 +194,11 @@ func describeSession(s store.Session, branch string, now time.Time) string {
 }
 
 // lastSession passes over sessions in which nothing happened, if there are others.
-func lastSession(v store.View, num int64, to store.Session, branch string) (store.Session, []store.Memory, error) {
+func lastSession(v store.View, recent []store.BranchedSession, to store.Session, branch string) (store.Session, []store.Memory, error) {
 	const tried = 4
-	offers, err := v.RecentSessions(num, sessionsOffered)
-	offers = slices.DeleteFunc(offers, func(o store.BranchedSession) bool { return o.Num == to.Num })
-	if len(offers) == 0 || err != nil {
-		return store.Session{}, nil, err
+	offers := slices.DeleteFunc(slices.Clone(recent), func(o store.BranchedSession) bool { return o.Num == to.Num })
+	if len(offers) == 0 {
+		return store.Session{}, nil, nil
 	}
 	oldest := offers[0].Updated.Add(-branchPreferredFor)
 	rank := func(o store.BranchedSession) int {
@@ -229,10 +230,8 @@ func ago(then, now time.Time) string {
 		size, from time.Duration
 		name       string
 	}{{365 * day, 730 * day, "year"}, {30 * day, 60 * day, "month"}, {day, day, "day"}, {time.Hour, time.Hour, "hour"}, {time.Minute, time.Minute, "minute"}} {
-		if n := int(age / unit.size); age >= unit.from && n == 1 {
-			return "1 " + unit.name + " ago"
-		} else if age >= unit.from {
-			return fmt.Sprintf("%d %ss ago", n, unit.name)
+		if age >= unit.from {
+			return english.Plural(int(age/unit.size), unit.name, "") + " ago"
 		}
 	}
 	return "moments ago"

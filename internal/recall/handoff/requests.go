@@ -23,7 +23,7 @@ func (w *work) readRequests(exchanges []store.Memory) {
 		if prompt := m.Prompt(); isRequest(prompt) || at == len(exchanges)-1 && len(asked) > 0 && len(strings.Fields(prompt)) > 3 {
 			taken := len(m.Entries) > 1 || at == len(exchanges)-1 // else it was withdrawn, or sent by mistake
 			if len(asked) > 0 && taken && hasSubject(prompt) && (committed && standsAlone(prompt) || answered && changesSubject(prompt, seen)) {
-				w.earlier = append(w.earlier, subjectOf(asked[0], 140))
+				w.earlier = append(w.earlier, Subject(asked[0], 140))
 				asked = nil
 			}
 			asked, committed = appendRequest(asked, m.Entries[0]), false
@@ -41,10 +41,10 @@ func (w *work) readRequests(exchanges []store.Memory) {
 		w.goal = brief(exchanges[0].Prompt(), 420) // "fix the bug" is better than nothing
 		return
 	}
-	w.goal, asked = subjectOf(asked[0], 420), asked[1:]
+	w.goal, asked = Subject(asked[0], 420), asked[1:]
 	// A brief opening question only leads up to the goal.
 	if len(w.goal) < 60 && strings.HasSuffix(w.goal, "?") && len(asked) > 0 {
-		w.goal, asked = w.goal+" Then: "+subjectOf(asked[0], 360), asked[1:]
+		w.goal, asked = w.goal+" Then: "+Subject(asked[0], 360), asked[1:]
 	}
 	asked = last(asked, 3)
 	for at, prompt := range asked {
@@ -52,7 +52,7 @@ func (w *work) readRequests(exchanges []store.Memory) {
 		if at == len(asked)-1 { // the one to carry on with
 			width = 420
 		}
-		w.requests = append(w.requests, subjectOf(prompt, width))
+		w.requests = append(w.requests, Subject(prompt, width))
 	}
 }
 

@@ -46,14 +46,10 @@ func threadsOf(sessions []store.BranchedSession, branch string, except ...int64)
 	return append(threads[:first], others...)
 }
 
-// recentThreads lists a project's threads of work, each with its title and where it ended.
-func recentThreads(v store.View, num int64, branch string, except ...int64) (string, error) {
-	sessions, err := v.RecentSessions(num, sessionsOffered)
-	if err != nil {
-		return "", err
-	}
+// describeThreads lists threads of work, each with its title and where it ended.
+func describeThreads(v store.View, threads []store.BranchedSession) (string, error) {
 	var lines, titles []string
-	for _, s := range threadsOf(sessions, branch, except...) {
+	for _, s := range threads {
 		if len(lines) == threadsListed {
 			break
 		}
@@ -80,11 +76,7 @@ func recentThreads(v store.View, num int64, branch string, except ...int64) (str
 // describeThread returns a session's title and its last exchange that has an
 // answer. It returns no exchange for a session in which nothing happened.
 func describeThread(v store.View, session int64) (title string, end store.Memory, err error) {
-	nums, err := v.ExchangesAtEnds(session, 0, 1, threadExchanges)
-	if err != nil {
-		return "", end, err
-	}
-	exchanges, err := v.Memories(nums, store.WithoutOutput)
+	exchanges, err := v.ExchangesAtEnds(session, 0, 1, threadExchanges)
 	if err != nil || !slices.ContainsFunc(exchanges, isWork) {
 		return "", end, err
 	}
@@ -116,11 +108,7 @@ func lastTelling(exchanges []store.Memory) (end store.Memory) {
 
 // Ending says in a line where a session ended.
 func Ending(v store.View, session int64) (string, error) {
-	nums, err := v.ExchangesAtEnds(session, 0, 0, threadExchanges)
-	if err != nil {
-		return "", err
-	}
-	exchanges, err := v.Memories(nums, store.WithoutOutput)
+	exchanges, err := v.ExchangesAtEnds(session, 0, 0, threadExchanges)
 	return plain.Line(endingOf(lastTelling(exchanges))), err
 }
 
@@ -198,6 +186,3 @@ func StandsAlone(prompt string) bool {
 	const terse, briefReply = 75, 200
 	return hasSubject(prompt) && (len(prompt) > terse || !leaning().MatchString(prompt)) && (len(prompt) > briefReply || !replying().MatchString(prompt))
 }
-
-// Subject says in one line what a prompt is about.
-func Subject(prompt store.Entry, width int) string { return subjectOf(prompt, width) }

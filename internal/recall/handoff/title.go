@@ -53,7 +53,7 @@ func titleOf(openings []store.Entry) string {
 		func(store.Entry) bool { return true },
 	} {
 		for _, e := range openings {
-			if title := subjectOf(e, titleBytes); title != "" && fits(e) {
+			if title := Subject(e, titleBytes); title != "" && fits(e) {
 				return title
 			}
 		}
@@ -61,8 +61,8 @@ func titleOf(openings []store.Entry) string {
 	return "(no messages)"
 }
 
-// subjectOf says in one line what a prompt, a plan or a reply is about.
-func subjectOf(e store.Entry, width int) string {
+// Subject says in one line what a prompt, a plan or a reply is about.
+func Subject(e store.Entry, width int) string {
 	switch heading := planHeading(e.Text); {
 	case e.Action == store.ActionPlan && heading != "":
 		return oneLine(heading, width)
