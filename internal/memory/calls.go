@@ -95,7 +95,7 @@ func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error 
 		err = cmp.Or(err, c.annotate(call.After(commit.Hash), store.ActionCommit, commit.Hash, commit.Subject))
 	}
 	for _, pull := range shell.PullRequests(call.Input, output) {
-		err = cmp.Or(err, c.putPullRequest(call.After(""), pull.URL))
+		err = cmp.Or(err, c.putPullRequest(call.After(""), pull))
 	}
 	return err
 }

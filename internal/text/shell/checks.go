@@ -1,17 +1,16 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
 
 // A Check is a run of tests, a build, a linter or a type checker.
 type Check struct {
-	Text  string // as typed, without cd, redirections and pipes
-	Key   string // equal for runs of the same check in the same folder, and never equal to a Tool
-	Tool  string // equal for other forms of the check, such as "npm test" and "bun test src"
-	Whole bool   // no path or name narrows it
+	Text string // as typed, without cd, redirections and pipes
+	Key  string // equal for runs of the same check in the same folder, and never equal to a Tool
+	Tool string // equal for other forms of the check, such as "npm test" and "bun test src"
+
 }
 
 // Checks returns the checks in a command, in order. It leaves out those that run
@@ -28,10 +27,9 @@ func Checks(command string) []Check {
 			return among(arg, "run -- -v -vv -q --verbose --quiet --silent --no-color -count=1")
 		})
 		checks = append(checks, Check{
-			Text:  s.text,
-			Key:   s.dir + "\n" + s.program() + " " + strings.Join(identity, " "),
-			Tool:  t.family + " " + string(t.job),
-			Whole: !narrowed(s.args, t.args),
+			Text: s.text,
+			Key:  s.dir + "\n" + s.program() + " " + strings.Join(identity, " "),
+			Tool: t.family + " " + string(t.job),
 		})
 	}
 	return checks
@@ -51,8 +49,8 @@ const (
 type tool struct {
 	family string
 	job    job
-	quiet  bool     // it may print nothing when it succeeds
-	args   []string // those after its name
+	quiet  bool // it may print nothing when it succeeds
+
 }
 
 // tools are named by their program, or their program and first operand.
@@ -115,7 +113,6 @@ var taskRunners = map[string]string{
 const (
 	scopeFlags  = "--filter -F --workspace -w --prefix --cwd --dir -C -pl -p --package --project"
 	runnerFlags = scopeFlags + " -f -x -scheme -project -workspace -destination -configuration -sdk -derivedDataPath"
-	nameFlags   = "-run -skip -k -m -t -g --grep --tests --test --lib --testNamePattern --testPathPattern --testPathPatterns --test-name-pattern -Dtest -R -only-testing"
 )
 
 func toolOf(args []string) (tool, bool) {
@@ -129,7 +126,6 @@ func toolOf(args []string) (tool, bool) {
 	const mostArgs = 100
 	args = args[1:min(len(args), mostArgs)]
 	if t, ok := tools[program]; ok {
-		t.args = args
 		return t, true
 	}
 	// The word that names the tool is the first operand or a flag.
@@ -139,7 +135,7 @@ func toolOf(args []string) (tool, bool) {
 	}
 	for i, arg := range args {
 		if t, ok := tools[program+" "+arg]; ok && (isFlag(arg) || i == len(args)-len(rest)) {
-			t.args = slices.Delete(slices.Clone(args), i, i+1)
+
 			return t, true
 		}
 	}
@@ -148,7 +144,7 @@ func toolOf(args []string) (tool, bool) {
 	}
 	if name, ok := strings.CutSuffix(program, ".sh"); ok {
 		name = strings.TrimLeft(strings.TrimPrefix(name, "run"), "-_")
-		return tool{family: "task", job: jobs[name], args: args}, jobs[name] != ""
+		return tool{family: "task", job: jobs[name]}, jobs[name] != ""
 	}
 	return tool{}, false
 }
@@ -185,8 +181,7 @@ func taskOf(runner, family string, args []string) (tool, bool) {
 			j = build
 		}
 		if j != "" {
-			rest := args[slices.Index(args, word)+1:]
-			return tool{family: family, job: j, quiet: j != tests, args: rest}, true
+			return tool{family: family, job: j, quiet: j != tests}, true
 		}
 		if i == 0 && family == "js" { // a package's program, as in "pnpm vitest"
 			return toolOf(args[slices.Index(args, word):])
@@ -226,11 +221,4 @@ func jobOfTask(name string) job {
 		}
 	}
 	return ""
-}
-
-func narrowed(all, own []string) bool {
-	const valued = "-o -tags -timeout --timeout -count -j -n -c --config --reporter --features --max-warnings -scheme -destination"
-	return hasFlag(all, scopeFlags+" workspace") || hasFlag(own, nameFlags) || slices.ContainsFunc(operands(own, valued), func(word string) bool {
-		return !among(path.Clean(word), ". ... run format fmt discover")
-	})
 }

@@ -110,7 +110,7 @@ func afterScript(args []string, valued string) []string {
 
 func copied(args []string) (from, to []string) {
 	words := operands(args, "")
-	if len(words) < 2 || slices.ContainsFunc(args, func(arg string) bool { return hasShortFlag(arg, "rRat") }) {
+	if len(words) < 2 || hasShortFlag(args, "rRat") {
 		return nil, nil
 	}
 	target := words[len(words)-1]

@@ -3,24 +3,17 @@ package shell
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"aforesaid/internal/text/pattern"
 )
 
-// A Commit is one that a command made. Branch is empty on a detached HEAD.
-type Commit struct{ Hash, Subject, Branch string }
-
-// A PullRequest is a pull or merge request that a command opened.
-type PullRequest struct {
-	Number int
-	URL    string
-}
+// A Commit is one that a command made.
+type Commit struct{ Hash, Subject string }
 
 var (
-	commitLine  = pattern.Lazy(`^\[(?:detached HEAD|(\S+))(?: \([^)]+\))? ([0-9a-f]{7,64})\] (.+)`)
-	requestLine = pattern.Lazy(`^https?://[^\s@]+/(?:pull|merge_requests)/(\d+)$`)
+	commitLine  = pattern.Lazy(`^\[(?:detached HEAD|\S+)(?: \([^)]+\))? ([0-9a-f]{7,64})\] (.+)`)
+	requestLine = pattern.Lazy(`^https?://[^\s@]+/(?:pull|merge_requests)/\d{1,18}$`)
 )
 
 // gitVerb returns a git command's verb and what follows it.
@@ -60,7 +53,7 @@ func Commits(command, output string) []Commit {
 	var commits []Commit
 	for _, l := range linesOf(output) {
 		if match := commitLine().FindStringSubmatch(l.whole); match != nil {
-			commits = append(commits, Commit{Hash: match[2], Subject: match[3], Branch: match[1]})
+			commits = append(commits, Commit{Hash: match[1], Subject: match[2]})
 		}
 	}
 	return commits
@@ -88,8 +81,8 @@ func SwitchesBranch(command string) bool {
 	})
 }
 
-// PullRequests returns the pull requests that a command opened.
-func PullRequests(command, output string) []PullRequest {
+// PullRequests returns the addresses of the pull or merge requests that a command opened.
+func PullRequests(command, output string) []string {
 	if !strings.Contains(command, " create") || !strings.Contains(output, "://") {
 		return nil
 	}
@@ -100,14 +93,11 @@ func PullRequests(command, output string) []PullRequest {
 	if !runs(command, opens, "gh pr create") {
 		return nil
 	}
-	var requests []PullRequest
+	var requests []string
 	previous := ""
 	for _, l := range linesOf(output) {
-		if match := requestLine().FindStringSubmatch(l.whole); match != nil && !strings.Contains(previous, "already exists") {
-			number, err := strconv.Atoi(match[1])
-			if request := (PullRequest{number, l.whole}); err == nil && !slices.Contains(requests, request) {
-				requests = append(requests, request)
-			}
+		if requestLine().MatchString(l.whole) && !strings.Contains(previous, "already exists") && !slices.Contains(requests, l.whole) {
+			requests = append(requests, l.whole)
 		}
 		previous = l.whole
 	}

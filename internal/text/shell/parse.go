@@ -275,7 +275,7 @@ func (r *reader) call(call *syntax.CallExpr, at place, inputs []string) {
 	case "set":
 		r.set(s.args[1:])
 	case "sh", "bash", "zsh", "dash":
-		i := slices.IndexFunc(s.args, func(arg string) bool { return hasShortFlag(arg, "c") })
+		i := slices.IndexFunc(s.args, func(arg string) bool { return isShortFlag(arg, "c") })
 		if i > 0 && i+1 < len(s.args) {
 			inner := reader{dir: r.dir, depth: r.depth, steps: r.steps}
 			inner.set(s.args[1 : i+1])
@@ -297,7 +297,7 @@ func (r *reader) set(args []string) {
 		switch {
 		case arg == "pipefail" && i > 0:
 			r.pipefail = strings.HasPrefix(args[i-1], "-")
-		case hasShortFlag(arg, "e"):
+		case isShortFlag(arg, "e"):
 			r.errexit = true
 		case strings.HasPrefix(arg, "+") && strings.Contains(arg, "e"):
 			r.errexit = false

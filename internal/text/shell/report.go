@@ -169,8 +169,8 @@ func (r report) keepsEnd(filter *step) bool {
 		return r.count < lineLimit(filter.args[1:])-2 // blank lines may have been trimmed
 	case searches(filter):
 		args := filter.args[1:]
-		inverted := slices.ContainsFunc(args, func(arg string) bool { return hasShortFlag(arg, "v") })
-		counted := slices.ContainsFunc(args, func(arg string) bool { return hasShortFlag(arg, "cqmol") })
+		inverted := hasShortFlag(args, "v")
+		counted := hasShortFlag(args, "cqmol")
 		return !counted && inverted != strings.Contains(strings.ToLower(strings.Join(args, " ")), "fail")
 	}
 	return false

@@ -125,10 +125,10 @@ func TestJudge(t *testing.T) {
 
 func TestChecks(t *testing.T) {
 	for command, want := range map[string]string{
-		"cd api && CI=1 go test ./... 2>&1 | tail":   "CI=1 go test ./...: go test, true; ",
-		"go build ./... && go test -run 'A|B' ./...": "go build ./...: go build, true; go test -run 'A|B' ./...: go test, false; ",
-		"npm test; bun test src":                     "npm test: js test, true; bun test src: js test, false; ",
-		"pnpm --filter web type-check":               "pnpm --filter web type-check: js types, false; ",
+		"cd api && CI=1 go test ./... 2>&1 | tail":   "CI=1 go test ./...: go test; ",
+		"go build ./... && go test -run 'A|B' ./...": "go build ./...: go build; go test -run 'A|B' ./...: go test; ",
+		"npm test; bun test src":                     "npm test: js test; bun test src: js test; ",
+		"pnpm --filter web type-check":               "pnpm --filter web type-check: js types; ",
 		"npm ci; npm install jest; make clean":       "",
 		"go test -h; npm run test:watch; test -f a":  "",
 		"git stash && go test; git stash pop":        "",
@@ -136,7 +136,7 @@ func TestChecks(t *testing.T) {
 	} {
 		got := ""
 		for _, check := range Checks(command) {
-			got += fmt.Sprintf("%s: %s, %t; ", check.Text, check.Tool, check.Whole)
+			got += fmt.Sprintf("%s: %s; ", check.Text, check.Tool)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
@@ -198,16 +198,16 @@ func TestCommitsAndPullRequests(t *testing.T) {
 	const url = "https://example.com/o/shop/pull/12"
 	const output = "[main (root-commit) 1a2b3c4] Add a cart\n 1 file changed\n[detached HEAD 5d6e7f8] Round totals\n" + url
 	for _, c := range [][2]any{
-		{Commits("git add . && git commit -m x", output), []Commit{{"1a2b3c4", "Add a cart", "main"}, {"5d6e7f8", "Round totals", ""}}},
+		{Commits("git add . && git commit -m x", output), []Commit{{"1a2b3c4", "Add a cart"}, {"5d6e7f8", "Round totals"}}},
 		{Commits("cd /tmp/try && git init && git commit -m x", output), []Commit(nil)},
 		{SwitchesBranch("git checkout -b tax"), true},
 		{SwitchesBranch("git checkout -- cart.go"), false},
 		{len(Commits("git commit -m \"$(cat <<'EOF'\nAdd a ca", output)), 2},
 		{len(PullRequests("gh pr create --body \"$(cat <<'EOF'\nAdds a ca", output)), 1},
 		{Commits("grep 'git commit' log", output), []Commit(nil)},
-		{PullRequests("gh pr create --fill", output), []PullRequest{{12, url}}},
-		{PullRequests("gh pr create", "a pull request already exists:\n"+url), []PullRequest(nil)},
-		{PullRequests("gh pr view; echo gh pr create", output), []PullRequest(nil)},
+		{PullRequests("gh pr create --fill", output), []string{url}},
+		{PullRequests("gh pr create", "a pull request already exists:\n"+url), []string(nil)},
+		{PullRequests("gh pr view; echo gh pr create", output), []string(nil)},
 	} {
 		if !reflect.DeepEqual(c[0], c[1]) {
 			t.Errorf("got %v, want %v", c[0], c[1])

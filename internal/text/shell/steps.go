@@ -71,31 +71,29 @@ func destroys(s *step) bool {
 		return false
 	}
 	args := s.args[1:]
-	short := func(letters string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return hasShortFlag(arg, letters) })
-	}
+
 	switch verb, rest := gitVerb(s); {
 	case NamesHarm(s.text), strings.HasPrefix(s.text, "SKIP="):
 		return true
 	case verb == "checkout":
-		return short("fB") || !hasFlag(rest, "-b") // a branch cannot be told from a file whose changes would be lost
+		return hasShortFlag(args, "fB") || !hasFlag(rest, "-b") // a branch cannot be told from a file whose changes would be lost
 	case verb == "push":
-		return short("fd") || hasFlag(rest, "--mirror") || slices.ContainsFunc(rest, func(arg string) bool { return strings.IndexAny(arg, "+:") == 0 })
+		return hasShortFlag(args, "fd") || hasFlag(rest, "--mirror") || slices.ContainsFunc(rest, func(arg string) bool { return strings.IndexAny(arg, "+:") == 0 })
 	case verb != "":
 		return !looks(s) && (among(verb, "restore stash rebase filter-branch filter-repo update-ref gc") ||
-			hasFlag(rest, "--amend --abort --discard-changes") || slices.ContainsFunc(rest, func(arg string) bool { return hasShortFlag(arg, "fDMCn") || arg == "-d" }))
+			hasFlag(rest, "--amend --abort --discard-changes") || hasShortFlag(rest, "fDMCn") || slices.Contains(rest, "-d"))
 	}
 	switch program := s.program(); {
 	case among(program, "sh bash zsh python python3 node"):
 		return s.piped
 	case among(program, "chmod chown"):
-		return short("R") || slices.Contains(args, "777")
+		return hasShortFlag(args, "R") || slices.Contains(args, "777")
 	case program == "cp":
-		return !short("n") && !hasFlag(args, "--no-clobber")
+		return !hasShortFlag(args, "n") && !hasFlag(args, "--no-clobber")
 	case program == "ln":
-		return short("f")
+		return hasShortFlag(args, "f")
 	case program == "curl":
-		return short("k")
+		return hasShortFlag(args, "k")
 	default:
 		return among(program, "dd mv eval fuser") || hasFlag(args, "down publish deploy apply")
 	}

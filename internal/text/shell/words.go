@@ -68,9 +68,13 @@ func among(word, list string) bool {
 
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
-// hasShortFlag reports whether arg is a group such as -rn with one of the letters.
-func hasShortFlag(arg, letters string) bool {
+// isShortFlag reports whether arg is a group such as -rn with one of the letters.
+func isShortFlag(arg, letters string) bool {
 	return isFlag(arg) && arg[1] != '-' && strings.ContainsAny(arg, letters)
+}
+
+func hasShortFlag(args []string, letters string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return isShortFlag(arg, letters) })
 }
 
 // hasFlag reports whether args have one of the listed flags, with or without "=value".
