@@ -75,10 +75,7 @@ func Open(dir string) (*Index, error) {
 }
 
 // Exists reports whether an index has been made in dir, sound or not.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, currentFile))
-	return err == nil
-}
+func Exists(dir string) bool { return disk.Exists(filepath.Join(dir, currentFile)) }
 
 // Verify returns ErrDamaged if a file in use has been changed or removed. Every
 // write asks this, and searches do once a second.

@@ -56,7 +56,8 @@ func ListenerPID(ctx context.Context, home string) int {
 		return 0
 	}
 	defer socket.Close()
-	return peerID(socket)
+	_, pid, _ := peerOf(socket)
+	return pid
 }
 
 func dialSocket(ctx context.Context, home string) (net.Conn, error) {
@@ -157,8 +158,7 @@ func (c *Client) call(ctx context.Context, method string, params json.RawMessage
 }
 
 func (c *Client) explain(ctx context.Context, method string, err error) error {
-	var remote *jsonrpc2.Error
-	if errors.As(err, &remote) {
+	if remote, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		return &Error{Code: int(remote.Code), Message: remote.Message}
 	}
 	if ctx.Err() != nil {

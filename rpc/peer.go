@@ -15,14 +15,8 @@ func checkPeer(conn net.Conn) error {
 }
 
 func checkPeerIs(conn net.Conn, want int) error {
-	raw, err := conn.(*net.UnixConn).SyscallConn()
+	user, _, err := peerOf(conn)
 	if err != nil {
-		return err
-	}
-	var user int
-	var askErr error
-	err = raw.Control(func(fd uintptr) { user, askErr = peerUser(int(fd)) })
-	if err = errors.Join(err, askErr); err != nil {
 		return fmt.Errorf("identify the socket's peer: %w", err)
 	}
 	if user != want {
@@ -31,10 +25,12 @@ func checkPeerIs(conn net.Conn, want int) error {
 	return nil
 }
 
-// peerID asks the kernel which process is at the other end. It is zero if that is not known.
-func peerID(conn net.Conn) (pid int) {
-	if raw, err := conn.(*net.UnixConn).SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { pid, _ = peerProcess(int(fd)) })
+// peerOf asks the kernel who is at the other end. pid is zero if that is not known.
+func peerOf(conn net.Conn) (user, pid int, err error) {
+	raw, err := conn.(*net.UnixConn).SyscallConn()
+	if err != nil {
+		return 0, 0, err
 	}
-	return pid
+	controlErr := raw.Control(func(fd uintptr) { user, pid, err = credentials(int(fd)) })
+	return user, pid, errors.Join(controlErr, err)
 }

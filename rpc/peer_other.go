@@ -7,4 +7,4 @@ import "net"
 // checkPeer relies on the socket's private folder.
 func checkPeer(net.Conn) error { return nil }
 
-func peerID(net.Conn) int { return 0 }
+func peerOf(net.Conn) (user, pid int, err error) { return 0, 0, nil }

@@ -233,8 +233,7 @@ func decodeParams(raw json.RawMessage, params any) error {
 		return Errorf(CodeInvalidParams, `"params" must be an object`)
 	}
 	err := json.Unmarshal(raw, params)
-	var mismatch *json.UnmarshalTypeError
-	if errors.As(err, &mismatch) {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Errorf(CodeInvalidParams, "parameter %q must be %s, not %.40s", mismatch.Field, jsonKind(mismatch.Type), mismatch.Value)
 	}
 	if err != nil {

@@ -135,29 +135,23 @@ func (t *tree) listedFile(real string) bool {
 	return known && file.in != nil && t.underRoot(path) && t.opts.Match(path)
 }
 
-func (t *tree) rootsReach(real string) bool {
-	for _, root := range t.roots {
-		if reaches(root.real, real) {
+func anyOf(points map[string]*entryPoint, is func(real string) bool) bool {
+	for _, e := range points {
+		if is(e.real) {
 			return true
 		}
 	}
 	return false
+}
+
+func (t *tree) rootsReach(real string) bool {
+	return anyOf(t.roots, func(root string) bool { return reaches(root, real) })
 }
 
 func (t *tree) underRoot(path string) bool {
-	for _, root := range t.roots {
-		if disk.Within(root.real, path) {
-			return true
-		}
-	}
-	return false
+	return anyOf(t.roots, func(root string) bool { return disk.Within(root, path) })
 }
 
 func (t *tree) isAdded(path string) bool {
-	for _, file := range t.added {
-		if file.real == path {
-			return true
-		}
-	}
-	return false
+	return anyOf(t.added, func(file string) bool { return file == path })
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/worker"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -176,12 +177,7 @@ func (t *tree) revisit(f *folder) {
 
 // walk visits a folder and everything below it, once in a pass and under one name.
 func (t *tree) walk(path, real string, info fs.FileInfo) {
-	select {
-	case <-t.cancelled:
-		return
-	default:
-	}
-	if path != real && t.rootsReach(real) {
+	if worker.IsClosed(t.cancelled) || path != real && t.rootsReach(real) {
 		return
 	}
 	f := t.folders[real]
@@ -306,16 +302,8 @@ func (t *tree) dropUnseen(everything bool) {
 	unseen := func(path string, pass uint32) bool {
 		return pass != t.pass && (everything || withinAny(t.revisited, path))
 	}
-	for real, f := range t.folders {
-		if unseen(f.path, f.pass) {
-			delete(t.folders, real)
-		}
-	}
-	for path, link := range t.links {
-		if unseen(path, link.pass) {
-			delete(t.links, path)
-		}
-	}
+	maps.DeleteFunc(t.folders, func(_ string, f *folder) bool { return unseen(f.path, f.pass) })
+	maps.DeleteFunc(t.links, func(path string, link *entryPoint) bool { return unseen(path, link.pass) })
 	for path, file := range t.files {
 		switch {
 		case !unseen(path, file.pass):

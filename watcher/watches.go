@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"syscall"
 
 	"github.com/fsnotify/fsnotify"
@@ -104,11 +105,7 @@ func (w *watches) keep(needed func(real string) bool) {
 			w.remove(real)
 		}
 	}
-	for real := range w.refused {
-		if !needed(real) {
-			delete(w.refused, real)
-		}
-	}
+	maps.DeleteFunc(w.refused, func(real string, _ error) bool { return !needed(real) })
 }
 
 // pollingReason says why something is polled that should be watched, if anything is.

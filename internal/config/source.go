@@ -65,25 +65,19 @@ func (s *Source) Current() (Settings, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	info, err := os.Stat(s.path)
-	if err == nil && s.lastRead != nil && unchanged(s.lastRead, info) {
+	if info, err := os.Stat(s.path); err == nil && s.lastRead != nil && unchanged(s.lastRead, info) {
 		return s.current, s.err
 	}
 	s.lastRead = nil
 	disk.AwaitSave(s.path, len(s.raw) > 0)
-	info, err = os.Stat(s.path)
-
-	raw := []byte{}
+	raw, info, err := disk.ReadSmall(s.path, maxFileBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = nil
-	case err != nil:
-	case !info.Mode().IsRegular() || info.Size() > maxFileBytes:
+		raw, err = []byte{}, nil
+	case errors.Is(err, disk.ErrNotRegular), errors.Is(err, disk.ErrTooLarge):
 		err = fmt.Errorf("%s is not a file of at most 1 MB; move it away", s.path)
-	default:
-		if raw, err = os.ReadFile(s.path); err == nil && now.Sub(info.ModTime()) > disk.TimestampStep {
-			s.lastRead = info
-		}
+	case err == nil && now.Sub(info.ModTime()) > disk.TimestampStep:
+		s.lastRead = info
 	}
 	if err != nil {
 		s.raw = nil

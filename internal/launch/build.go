@@ -1,32 +1,26 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"os"
+
+	"aforesaid/internal/base/disk"
 )
 
 // Build identifies a program's build: the same for a copy, and "" for a file
 // that cannot be read. Only the ends are read, since the linker puts its own
 // hash of the whole near the start.
 func Build(exe string) string {
-	const end = 64 << 10
-	file, err := os.Open(exe)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
+	const size = 64 << 10
+	info, statErr := os.Stat(exe)
+	start, startErr := disk.ReadStart(exe, size)
+	end, endErr := disk.ReadEnd(exe, size)
+	if cmp.Or(statErr, startErr, endErr) != nil {
 		return ""
 	}
 	hash := fnv.New64a()
-	fmt.Fprint(hash, info.Size())
-	for _, offset := range []int64{0, max(0, info.Size()-end)} {
-		if _, err := io.Copy(hash, io.NewSectionReader(file, offset, end)); err != nil {
-			return ""
-		}
-	}
+	fmt.Fprintf(hash, "%d%s%s", info.Size(), start, end)
 	return fmt.Sprintf("%016x", hash.Sum64())
 }

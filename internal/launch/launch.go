@@ -13,6 +13,7 @@ import (
 
 	"aforesaid/internal/agent"
 	"aforesaid/internal/base/paths"
+	"aforesaid/internal/base/worker"
 )
 
 const (
@@ -64,14 +65,7 @@ func Start(exe, home string) (*Process, error) {
 }
 
 // Exited reports whether the process has ended.
-func (p *Process) Exited() bool {
-	select {
-	case <-p.done:
-		return true
-	default:
-		return false
-	}
-}
+func (p *Process) Exited() bool { return worker.IsClosed(p.done) }
 
 // Reason waits for the process to end, and returns what has been written to
 // the log since it started, or else its exit status.

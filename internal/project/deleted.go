@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aforesaid/internal/base/disk"
 )
 
 // deletedWorktree returns the worktree that held dir and its repository, as far
@@ -57,10 +59,7 @@ func isAbsent(path string) bool {
 	return os.IsNotExist(err)
 }
 
-func isCheckout(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil
-}
+func isCheckout(dir string) bool { return disk.Exists(filepath.Join(dir, ".git")) }
 
 // isAnyHome also knows the home of a transcript from another machine, where the
 // worktrees of many repositories may lie together.

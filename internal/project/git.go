@@ -38,10 +38,8 @@ func repository(dir string) (top, root string, err *MarkerError) {
 }
 
 func isUserFolder(dir string) bool {
-	home, _ := os.UserHomeDir()
-	a, errA := os.Stat(home)
-	b, errB := os.Stat(dir)
-	return errA == nil && errB == nil && os.SameFile(a, b)
+	home, err := os.UserHomeDir()
+	return err == nil && disk.Same(home, dir)
 }
 
 // mainOf returns the main repository of a checkout whose .git is a file.
@@ -53,7 +51,7 @@ func mainOf(top string) (string, *MarkerError) {
 	common, err := pathInFile(gitDir, "commondir", "")
 	if common == "" {
 		// A worktree whose record was pruned still shows whose it was.
-		if _, statErr := os.Stat(gitDir); statErr == nil || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
+		if disk.Exists(gitDir) || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
 			return top, err // a submodule
 		}
 		common = filepath.Dir(filepath.Dir(gitDir))

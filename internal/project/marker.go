@@ -32,8 +32,7 @@ var markerKeys = []string{"workspace", "project", "project_strategy", "enabled",
 // nothing from there may be stored yet.
 type MarkerError struct {
 	File string
-	// Line is 0 for a fault of the whole file.
-	Line int
+
 	// Unreadable means that the system refused the file or its folder, or did not answer.
 	Unreadable bool
 	// Message names the file, the line and the fix.
@@ -108,11 +107,7 @@ func parseMarker(path string, raw []byte) (marker, *MarkerError) {
 	if first == nil {
 		return m, nil
 	}
-	mistake := &MarkerError{File: path, Message: first.Error()}
-	if located, ok := errors.AsType[*tomlfile.Error](first); ok {
-		mistake.Line = located.Line
-	}
-	return m, mistake
+	return m, &MarkerError{File: path, Message: first.Error()}
 }
 
 func (m *marker) set(file *tomlfile.File, key string) (err error) {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -181,7 +182,7 @@ func TestMistakesNameFileLineAndFix(t *testing.T) {
 		put(t, "a/.aforesaid.toml", "\n"+c.text)
 		p, err := Find(nil, filepath.Join(home, "a", "sub"))
 		got, ok := errors.AsType[*MarkerError](err)
-		if !ok || p.Root == "" || got.Line != c.line || got.Unreadable || !strings.HasPrefix(got.Error(), filepath.Join(home, "a", markerName)) || !strings.Contains(got.Error(), c.fix) {
+		if !ok || p.Root == "" || strings.Contains(got.Error(), ", line ") != (c.line > 0) || c.line > 0 && !strings.Contains(got.Error(), fmt.Sprintf(", line %d:", c.line)) || got.Unreadable || !strings.HasPrefix(got.Error(), filepath.Join(home, "a", markerName)) || !strings.Contains(got.Error(), c.fix) {
 			t.Errorf("%.40q: got %#v", c.text, err)
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 )
 
@@ -86,6 +87,11 @@ func (tx *Tx) BindKey(key string, project int64) error {
 	return tx.run("INSERT OR REPLACE INTO project_keys VALUES (?, ?)", key, project)
 }
 
+// BindFreeKey is BindKey for a key that leads to no project yet. It leaves any other alone.
+func (tx *Tx) BindFreeKey(key string, project int64) error {
+	return tx.run("INSERT OR IGNORE INTO project_keys VALUES (?, ?)", key, project)
+}
+
 // UnbindKey frees key.
 func (tx *Tx) UnbindKey(key string) error {
 	return tx.run("DELETE FROM project_keys WHERE key = ?", key)
@@ -136,7 +142,16 @@ func (v View) Location(dir string) (string, error) {
 	return first(v.conn, column[string], "SELECT place FROM places WHERE dir = ?", dir)
 }
 
-// PutLocation remembers a directory for when it is gone.
-func (tx *Tx) PutLocation(dir, location string) error {
-	return tx.run("INSERT INTO places VALUES (?, ?) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, location)
+// PutLocation remembers a directory for when it is gone. The location is stored as JSON.
+func (tx *Tx) PutLocation(dir string, location any) error {
+	return tx.putJSON("INSERT INTO places VALUES (?1, ?2) ON CONFLICT DO UPDATE SET place = excluded.place WHERE place <> excluded.place", dir, location)
+}
+
+// putJSON runs a statement that takes a key and the JSON of a value.
+func (tx *Tx) putJSON(statement, key string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return tx.run(statement, key, string(text))
 }

@@ -29,9 +29,5 @@ func (v View) RuleHistory() (history RuleHistory, err error) {
 
 // PutRuleHistory replaces it.
 func (tx *Tx) PutRuleHistory(history RuleHistory) error {
-	text, err := json.Marshal(history)
-	if err != nil {
-		return err
-	}
-	return tx.run("INSERT OR REPLACE INTO meta VALUES ('rule_history', ?)", string(text))
+	return tx.putJSON("INSERT OR REPLACE INTO meta VALUES (?, ?)", "rule_history", history)
 }

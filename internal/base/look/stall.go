@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"aforesaid/internal/base/worker"
 )
 
 const (
@@ -78,14 +80,12 @@ func call(see func() any) (found answer) {
 
 // end reports whether found is the first answer. It needs the lock.
 func (r *running) end(found answer) bool {
-	select {
-	case <-r.done:
+	if worker.IsClosed(r.done) {
 		return false
-	default:
-		r.answer = found
-		close(r.done)
-		return true
 	}
+	r.answer = found
+	close(r.done)
+	return true
 }
 
 func (r *running) giveUp() {

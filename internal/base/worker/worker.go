@@ -3,6 +3,7 @@ package worker
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 )
@@ -71,6 +72,16 @@ func Wait[T any](ctx context.Context, ready <-chan T) error {
 	}
 }
 
+// IsClosed reports, without waiting, whether a channel that is only ever closed has been.
+func IsClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Sleep returns after a while, or when ctx ends.
 func Sleep(ctx context.Context, d time.Duration) error { return Wait(ctx, time.After(d)) }
 
@@ -118,6 +129,8 @@ type Loop struct {
 	Changed <-chan struct{}
 	// MaxBackoff is the longest wait before a failed job is tried again.
 	MaxBackoff time.Duration
+	// Warning, if set, is logged with each failure.
+	Warning string
 }
 
 // Run calls job now and whenever it is due, until ctx ends.
@@ -126,9 +139,12 @@ func (l Loop) Run(ctx context.Context, job func(context.Context) error) {
 	for ctx.Err() == nil {
 		changed := l.Changed
 		var retry <-chan time.Time
-		if job(ctx) == nil {
+		if err := job(ctx); err == nil {
 			failures = 0
 		} else {
+			if l.Warning != "" && ctx.Err() == nil {
+				slog.Warn(l.Warning, "error", err)
+			}
 			failures++
 			changed, retry = nil, time.After(Backoff(failures, l.MaxBackoff))
 		}

@@ -24,14 +24,6 @@ type File struct {
 	lines  map[string]int // by dotted key
 }
 
-// Error is a mistake in a file. Its text names the file and the line.
-type Error struct {
-	Line int
-	error
-}
-
-func (e *Error) Unwrap() error { return e.error }
-
 // Parse parses raw, in any encoding that disk.Text reads. Errors name path.
 func Parse(path string, raw []byte) (*File, error) {
 	text := disk.Text(raw)
@@ -69,8 +61,7 @@ func (f *File) Line(key string) int {
 
 // Errorf returns an error about a dotted key.
 func (f *File) Errorf(key, format string, args ...any) error {
-	line := f.Line(key)
-	return &Error{line, fmt.Errorf("%s, line %d: %s: %w", f.path, line, printable(key), fmt.Errorf(format, args...))}
+	return fmt.Errorf("%s, line %d: %s: %w", f.path, f.Line(key), printable(key), fmt.Errorf(format, args...))
 }
 
 // Unknown returns the error for a dotted key that is none of known.
@@ -108,8 +99,8 @@ func keyLines(text []byte) map[string]int {
 // syntaxError names the key but never quotes the value, which may be private.
 func syntaxError(path, text string, err error) error {
 	cause := printable(strings.TrimPrefix(err.Error(), "toml: "))
-	var located *toml.DecodeError
-	if !errors.As(err, &located) {
+	located, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
 		return fmt.Errorf("%s: %s", path, cause)
 	}
 	row, _ := located.Position()
@@ -118,7 +109,7 @@ func syntaxError(path, text string, err error) error {
 	if end := strings.IndexAny(line, "=: \t"); end > 0 && !strings.ContainsAny(line[:end], `"'[#`) {
 		cause = printable(line[:end]) + ": " + cause
 	}
-	return &Error{row, fmt.Errorf("%s, line %d: %s; %s", path, row, cause, syntaxFix(line, cause))}
+	return fmt.Errorf("%s, line %d: %s; %s", path, row, cause, syntaxFix(line, cause))
 }
 
 func syntaxFix(line, cause string) string {

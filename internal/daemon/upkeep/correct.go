@@ -2,7 +2,6 @@ package upkeep
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
 	"aforesaid/internal/base/worker"
@@ -13,11 +12,5 @@ import (
 // Correct has memories that earlier readers stored looked at again, after an
 // upgrade or the import of an old archive.
 func Correct(ctx context.Context, db *store.DB, writer *memory.Writer) {
-	worker.Loop{Changed: db.Subscribe(), MaxBackoff: 10 * time.Minute}.Run(ctx, func(ctx context.Context) error {
-		err := writer.Correct(ctx)
-		if err != nil && ctx.Err() == nil {
-			slog.Warn("cannot correct stored memories", "error", err)
-		}
-		return err
-	})
+	worker.Loop{Changed: db.Subscribe(), MaxBackoff: 10 * time.Minute, Warning: "cannot correct stored memories"}.Run(ctx, writer.Correct)
 }

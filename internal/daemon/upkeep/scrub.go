@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -37,13 +36,7 @@ func (s *Scrubber) Scrub(ctx context.Context) error {
 
 // Run finishes the erasures that a crash or a failure interrupted.
 func (s *Scrubber) Run(ctx context.Context) {
-	worker.Loop{Wake: s.retry, MaxBackoff: 10 * time.Minute}.Run(ctx, func(ctx context.Context) error {
-		err := s.scrub(ctx)
-		if err != nil && ctx.Err() == nil {
-			slog.Warn("cannot finish erasing", "error", err)
-		}
-		return err
-	})
+	worker.Loop{Wake: s.retry, MaxBackoff: 10 * time.Minute, Warning: "cannot finish erasing"}.Run(ctx, s.scrub)
 }
 
 func (s *Scrubber) scrub(ctx context.Context) error { return look.Run(ctx, s.attempt) }

@@ -50,8 +50,8 @@ func Call[P, R any](ctx context.Context, client *rpc.Client, method rpc.Method[P
 
 // HasCode reports whether err is an RPC error with any of the codes.
 func HasCode(err error, codes ...int) bool {
-	var remote *rpc.Error
-	return errors.As(err, &remote) && slices.Contains(codes, remote.Code)
+	remote, ok := errors.AsType[*rpc.Error](err)
+	return ok && slices.Contains(codes, remote.Code)
 }
 
 // Use runs work on a new connection, and adds the next step to the errors that

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -74,12 +73,8 @@ func (s *importStep) ensureProject(id string) (here store.Project, err error) {
 		return here, err
 	}
 	here = store.Project{ID: p.ID, Workspace: p.Workspace, Name: p.Name, Root: s.paths.Map(p.Root), PurgedAt: p.PurgedAt}
-	for ; ; here.ID = store.ID(here.ID) {
-		if taken, err := s.v.ProjectByID(here.ID); err != nil {
-			return here, err
-		} else if taken.Num == 0 {
-			break
-		}
+	if here.ID, err = registry.FreeID(s.v, p.ID); err != nil {
+		return here, err
 	}
 	if here.Num, err = s.Tx.AddProject(here); err != nil {
 		return here, err
@@ -90,23 +85,14 @@ func (s *importStep) ensureProject(id string) (here store.Project, err error) {
 
 // bindKeys binds those that are free. A mapped directory's old name stays
 // bound as well, since the transcripts go on naming it.
-func (s *importStep) bindKeys(p *Project, here store.Project) error {
+func (s *importStep) bindKeys(p *Project, here store.Project) (err error) {
 	for _, old := range p.Keys {
-		keys := []string{s.mapKey(old)}
+		err = cmp.Or(err, s.Tx.BindFreeKey(s.mapKey(old), here.Num))
 		if !s.inUseHere(strings.TrimPrefix(old, registry.RootKey(""))) {
-			keys = append(keys, old)
-		}
-		for _, key := range keys {
-			bound, err := s.v.ProjectByKey(key)
-			if bound.Num == 0 && err == nil {
-				err = s.Tx.BindKey(key, here.Num)
-			}
-			if err != nil {
-				return err
-			}
+			err = cmp.Or(err, s.Tx.BindFreeKey(old, here.Num))
 		}
 	}
-	return nil
+	return err
 }
 
 func (s *importStep) putProject(p *Project) error {
@@ -197,11 +183,7 @@ func (s *importStep) putLocation(p *Location) error {
 		} else if known != "" {
 			continue
 		}
-		text, err := json.Marshal(location)
-		if err == nil {
-			err = s.Tx.PutLocation(location.Dir, string(text))
-		}
-		if err != nil {
+		if err := s.Tx.PutLocation(location.Dir, location); err != nil {
 			return err
 		}
 	}

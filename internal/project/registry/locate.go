@@ -140,10 +140,7 @@ func Remember(tx *store.Tx, dir string, location project.Location) error {
 	if !location.Exists && (!location.Inferred || location.Remote == "") {
 		return nil
 	}
-	text, err := json.Marshal(location)
-	if err == nil {
-		err = tx.PutLocation(filepath.Clean(dir), string(text))
-	}
+	err := tx.PutLocation(filepath.Clean(dir), location)
 	if err != nil || !location.Exists || location.Top == "" || location.Top == location.Dir {
 		return err
 	}

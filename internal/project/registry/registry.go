@@ -66,8 +66,13 @@ func Lookup(v store.View, p project.Location) (store.Project, error) {
 	if found.Num != 0 || err != nil || !markerCoversRoot(p) {
 		return found, err
 	}
-	found, err = v.ProjectByKey(RootKey(p.Root))
-	if found.Root != p.Root {
+	return ownerOf(v, p.Root)
+}
+
+// ownerOf returns the project whose own folder is root, and not one that root merely leads to.
+func ownerOf(v store.View, root string) (store.Project, error) {
+	found, err := v.ProjectByKey(RootKey(root))
+	if found.Root != root {
 		found = store.Project{}
 	}
 	return found, err
@@ -79,11 +84,7 @@ func storedApart(v store.View, p project.Location) (store.Project, error) {
 	if !p.Inferred || p.Dir == p.Root {
 		return store.Project{}, nil
 	}
-	found, err := v.ProjectByKey(RootKey(p.Dir))
-	if found.Root != p.Dir {
-		found = store.Project{}
-	}
-	return found, err
+	return ownerOf(v, p.Dir)
 }
 
 // Proposed is the project that Ensure would create, but for its id.
@@ -130,12 +131,8 @@ func Ensure(tx *store.Tx, p project.Location) (store.Project, error) {
 func create(tx *store.Tx, p project.Location) (created store.Project, err error) {
 	created = Proposed(p)
 	// An id outlives its key, which a rename may have freed.
-	for created.ID = store.ID("project", Key(p)); ; created.ID = store.ID(created.ID) {
-		if taken, err := tx.ProjectsNamed(created.ID); err != nil {
-			return created, err
-		} else if len(taken) == 0 {
-			break
-		}
+	if created.ID, err = FreeID(tx.View, store.ID("project", Key(p))); err != nil {
+		return created, err
 	}
 	if declaredName(p) == "" {
 		if created.Name, err = freeName(tx.View, created); err != nil {
@@ -145,14 +142,19 @@ func create(tx *store.Tx, p project.Location) (created store.Project, err error)
 	if created.Num, err = tx.AddProject(created); err != nil {
 		return created, err
 	}
-	if rooted, err := tx.ProjectByKey(RootKey(p.Root)); err != nil {
-		return created, err
-	} else if rooted.Num == 0 && markerCoversRoot(p) {
-		if err := tx.BindKey(RootKey(p.Root), created.Num); err != nil {
-			return created, err
+	if markerCoversRoot(p) {
+		err = tx.BindFreeKey(RootKey(p.Root), created.Num)
+	}
+	return created, errors.Join(err, tx.BindKey(Key(p), created.Num), bindClone(tx, p, created))
+}
+
+// FreeID returns id, or one derived from it if a project has that.
+func FreeID(v store.View, id string) (string, error) {
+	for ; ; id = store.ID(id) {
+		if taken, err := v.ProjectsNamed(id); len(taken) == 0 {
+			return id, err
 		}
 	}
-	return created, errors.Join(tx.BindKey(Key(p), created.Num), bindClone(tx, p, created))
 }
 
 // freeName returns the shortest name for p's folder that no other project of its workspace has.

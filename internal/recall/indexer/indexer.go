@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -57,15 +56,13 @@ func mark(at store.Position) string { return fmt.Sprint(at.Database, " ", at.Epo
 
 // Run follows the database until ctx ends.
 func (x *Indexer) Run(ctx context.Context) {
-	worker.Loop{Wake: x.wake, Changed: x.db.Subscribe(), MaxBackoff: time.Minute}.Run(ctx, func(ctx context.Context) error {
+	worker.Loop{Wake: x.wake, Changed: x.db.Subscribe(), MaxBackoff: time.Minute, Warning: "indexing failed"}.Run(ctx, func(ctx context.Context) error {
 		err := x.catchUp(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		x.update(func() { x.failure = err })
-		if err != nil {
-			slog.Warn("indexing failed", "error", err)
-		}
+
 		return err
 	})
 }

@@ -25,20 +25,14 @@ const (
 )
 
 // Reason explains a fallback, and is otherwise empty.
-func (m Mode) Reason() string {
-	switch m {
-	case Cold:
-		return "the embedder is not ready yet"
-	case Slow:
-		return "the embedder did not answer in time"
-	case Broken:
-		return "the embedder failed"
-	case Withheld:
-		return "nothing from a paused or excluded place is sent to an endpoint"
-	case Other:
-		return "the hook's environment names another embedder than the daemon's"
-	}
-	return ""
+func (m Mode) Reason() string { return reasons[m] }
+
+var reasons = map[Mode]string{
+	Cold:     "the embedder is not ready yet",
+	Slow:     "the embedder did not answer in time",
+	Broken:   "the embedder failed",
+	Withheld: "nothing from a paused or excluded place is sent to an endpoint",
+	Other:    "the hook's environment names another embedder than the daemon's",
 }
 
 const (
@@ -148,7 +142,7 @@ func (w *embedWorker) ask(ctx context.Context, r Request) (*Question, Mode) {
 	defer cancel()
 	text := r.Text
 	if w.choice.remote() { // before the gist, which could cut a secret out of its context
-		text = s.rules.Redact(text)
+		text = s.Rules.Redact(text)
 	}
 	text = r.Gist(text)
 	floats, err := model.Query(ctx, text)

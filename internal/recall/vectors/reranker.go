@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/models"
 	"aforesaid/rpc"
@@ -40,23 +41,16 @@ type fetch struct {
 	err  error // set before done is closed
 }
 
-func (f *fetch) ended() bool {
-	select {
-	case <-f.done:
-		return true
-	default:
-		return false
-	}
-}
+func (f *fetch) ended() bool { return worker.IsClosed(f.done) }
 
 // Rerank scores each passage as an answer to the query. A missing model is
 // downloaded, and if that takes long the error says so and the download goes on.
 func (s *Service) Rerank(ctx context.Context, query string, passages []string) ([]float32, error) {
-	setting := s.settings().RerankerModel
+	setting := s.Settings().RerankerModel
 	if strings.EqualFold(setting, "none") {
 		return nil, errors.New(`reranker_model is "none"`)
 	}
-	source, err := models.FindReranker(s.models, setting)
+	source, err := models.FindReranker(s.Home.Path(paths.Models), setting)
 	if err != nil {
 		return nil, fmt.Errorf("reranker_model: %w", err)
 	}
@@ -116,7 +110,7 @@ func (s *Service) fetchReranker(source models.Source) *fetch {
 	s.reranker.latest.Store(f)
 	s.spawn(func() {
 		defer close(f.done)
-		f.err = f.fetch(s.ctx, source, routeOf(s.settings()))
+		f.err = f.fetch(s.ctx, source, routeOf(s.Settings()))
 	})
 	return f
 }

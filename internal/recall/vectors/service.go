@@ -35,11 +35,7 @@ type Options struct {
 
 // Service is safe for concurrent use.
 type Service struct {
-	db        *store.DB
-	rules     Rules
-	settings  func() config.Settings
-	importing func() bool
-	models    string
+	Options
 
 	// ctx ends with Close.
 	ctx     context.Context
@@ -61,10 +57,9 @@ type Service struct {
 
 // New returns a Service that does nothing until Refresh finds an embedder set.
 func New(ctx context.Context, opts Options) *Service {
-	s := &Service{db: opts.DB, rules: opts.Rules, settings: opts.Settings, importing: opts.Importing, models: opts.Home.Path(paths.Models)}
+	s := &Service{Options: opts, working: worker.NewLock(), reranker: reranker{lock: worker.NewLock()}}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	s.working = worker.NewLock()
-	s.reranker.lock = worker.NewLock()
+
 	return s
 }
 
@@ -87,7 +82,7 @@ func (s *Service) spawn(work func()) {
 func (s *Service) Refresh() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	settings := s.settings()
+	settings := s.Settings()
 	wanted := choiceOf(settings)
 	old := s.current
 	if old != nil && old.choice == wanted && !old.keyChanged() {
@@ -112,7 +107,7 @@ func (s *Service) Refresh() {
 		return
 	}
 	if s.changed == nil {
-		s.changed = s.db.Subscribe()
+		s.changed = s.DB.Subscribe()
 	}
 	ctx, stop := context.WithCancel(s.ctx)
 	w := &embedWorker{service: s, choice: wanted, stop: stop, wake: worker.NewSignal(), changed: s.changed}
@@ -199,7 +194,7 @@ func (s *Service) maySendFrom(ctx context.Context) func(store.Source) bool {
 	return func(from store.Source) bool {
 		may, asked := answers[from]
 		if !asked {
-			allowed, err := s.rules.MayLeave(ctx, from)
+			allowed, err := s.Rules.MayLeave(ctx, from)
 			may = allowed && err == nil
 			answers[from] = may
 		}

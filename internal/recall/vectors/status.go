@@ -37,7 +37,12 @@ func (t *Service) Status(v store.View) (*rpc.Semantic, error) {
 			s.State = rpc.ModelEmbedding
 		}
 	}
-	describe(&s.Model, &w.download, cmp.Or(w.failure.Load(), w.health.failure.Load()))
+	if failure := cmp.Or(w.failure.Load(), w.health.failure.Load()); failure != nil {
+		s.State, s.Error = rpc.ModelFailing, (*failure).Error()
+	}
+	if total := w.download.total.Load(); total > 0 {
+		s.State, s.BytesDone, s.BytesTotal = rpc.ModelDownloading, w.download.done.Load(), total
+	}
 	return s, err
 }
 
@@ -51,13 +56,4 @@ func (t *Service) RerankerStatus() *rpc.Model {
 		return &rpc.Model{Name: f.source.Name, State: rpc.ModelFailing, Error: f.err.Error()}
 	}
 	return &rpc.Model{Name: f.source.Name, State: rpc.ModelDownloading, BytesDone: f.downloadProgress.done.Load(), BytesTotal: f.source.Size()}
-}
-
-func describe(model *rpc.Model, d *downloadProgress, failure *error) {
-	if failure != nil {
-		model.State, model.Error = rpc.ModelFailing, (*failure).Error()
-	}
-	if total := d.total.Load(); total > 0 {
-		model.State, model.BytesDone, model.BytesTotal = rpc.ModelDownloading, d.done.Load(), total
-	}
 }

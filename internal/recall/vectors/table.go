@@ -179,8 +179,6 @@ type Neighbours struct {
 	Usual, Spread float64
 	// Decoy is the highest cosine with a built-in text that names no subject.
 	Decoy float64
-	// Compared is the number of memories in scope.
-	Compared int
 }
 
 const (
@@ -233,7 +231,7 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 		}
 		for _, b := range blocks {
 			read(b)
-			n.Compared += len(b.scales)
+
 		}
 	}
 	trim()

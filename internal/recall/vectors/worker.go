@@ -12,6 +12,7 @@ import (
 
 	"aforesaid/index"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/models"
 	"aforesaid/internal/recall/indexer"
@@ -130,7 +131,7 @@ func (w *embedWorker) catchUp(ctx context.Context) (next time.Time, err error) {
 		if len(memories) == 0 {
 			return next, w.replacePrevious(ctx, o)
 		}
-		giveWay(ctx, 200*time.Millisecond, w.service.importing)
+		giveWay(ctx, 200*time.Millisecond, w.service.Importing)
 		start := time.Now()
 		if err := w.embedBatch(ctx, o, memories); err != nil {
 			return next, err
@@ -153,11 +154,11 @@ func (w *embedWorker) open(ctx context.Context) (*opened, error) {
 		}
 		w.opened.Store(nil)
 	}
-	model, err := w.choice.open(ctx, w.service.models, &w.download)
+	model, err := w.choice.open(ctx, w.service.Home.Path(paths.Models), &w.download)
 	if err != nil {
 		return nil, err
 	}
-	o := &opened{model: model, tracker: &tracker{db: w.service.db, jobs: map[int64]*job{}}}
+	o := &opened{model: model, tracker: &tracker{db: w.service.DB, jobs: map[int64]*job{}}}
 	err = o.db.Update(ctx, func(tx *store.Tx) (err error) {
 		o.embedderID, err = tx.EnsureEmbedder(model.ID())
 		return err
@@ -193,7 +194,7 @@ func (w *embedWorker) replacePrevious(ctx context.Context, o *opened) error {
 // drop deletes an embedder's vectors in short commits, since hooks need the writer too.
 func (w *embedWorker) drop(ctx context.Context, embedder int64) (err error) {
 	for more := true; more && err == nil; {
-		err = w.service.db.Update(ctx, func(tx *store.Tx) (err error) {
+		err = w.service.DB.Update(ctx, func(tx *store.Tx) (err error) {
 			more, err = tx.DropVectors(embedder)
 			return err
 		})
@@ -236,11 +237,11 @@ func (w *embedWorker) read(v store.View, o *opened, memory int64) (*item, error)
 	if w.choice.remote() { // the user may have added patterns since it was stored
 		for i, entry := range m.Entries {
 			if entry.Role != store.RoleTool {
-				m.Entries[i].Text = w.service.rules.Redact(entry.Text)
+				m.Entries[i].Text = w.service.Rules.Redact(entry.Text)
 			}
 		}
 		if m.Note != nil {
-			m.Note.Labels = w.service.rules.Redact(m.Note.Labels)
+			m.Note.Labels = w.service.Rules.Redact(m.Note.Labels)
 		}
 	}
 	t.Memory = memory

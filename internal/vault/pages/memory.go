@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
@@ -80,10 +82,7 @@ func toolCalls(calls []store.Entry) string {
 		counts[cmp.Or(call.Outcome, store.OutcomeUnknown)]++
 		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
 	}
-	summary := "1 tool call"
-	if len(calls) > 1 {
-		summary = fmt.Sprintf("%d tool calls", len(calls))
-	}
+	summary := english.Plural(len(calls), "tool call", "")
 	for _, outcome := range []string{store.OutcomeFailed, store.OutcomeRefused, store.OutcomeUnknown} {
 		if counts[outcome] > 0 {
 			summary += fmt.Sprintf(", %d %s", counts[outcome], outcome)

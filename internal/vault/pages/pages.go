@@ -28,7 +28,7 @@ const (
 	// maxIndexed is how many sessions of each project the index page lists.
 	maxIndexed = 20
 	// A long session is loaded in pieces, so that no read holds up an erasure.
-	memoriesPerRead = 200
+	memoriesPerRead = 50
 )
 
 // Writer is safe for concurrent use.
@@ -189,8 +189,12 @@ func (w *Writer) writeSession(ctx context.Context, num int64) error {
 	err = replace(w.pathOf(s), func(out io.Writer) error {
 		renderHeading(out, s)
 		for some := range slices.Chunk(nums, memoriesPerRead) {
-			if err := w.db.View(ctx, func(v store.View) error { return renderMemories(out, v, some) }); err != nil {
+			memories, err := store.Read(ctx, w.db, func(v store.View) ([]store.Memory, error) { return v.Memories(some, store.Whole) })
+			if err != nil {
 				return err
+			}
+			for _, m := range memories {
+				renderMemory(out, m)
 			}
 		}
 		return nil
@@ -199,19 +203,6 @@ func (w *Writer) writeSession(ctx context.Context, num int64) error {
 		delete(w.stale, num)
 	}
 	return err
-}
-
-func renderMemories(out io.Writer, v store.View, nums []int64) error {
-	for _, num := range nums {
-		m, err := v.Memory(num, store.Whole)
-		if err != nil {
-			return err
-		}
-		if m.Num != 0 {
-			renderMemory(out, m)
-		}
-	}
-	return nil
 }
 
 // writeIndex needs mu.
