@@ -39,7 +39,7 @@ var layers = []string{
 
 // owners names the only packages that may import a path or anything under it.
 var owners = map[string]string{
-	"modernc.org/sqlite":              "internal/store",
+	"modernc.org/sqlite":              "internal/store transcript",
 	"github.com/blugelabs":            "index index/internal/icefile",
 	"github.com/fsnotify":             "watcher",
 	"github.com/sourcegraph/jsonrpc2": "rpc",

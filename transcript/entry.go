@@ -37,6 +37,8 @@ const (
 	Title
 	// PullRequest has the address of one that the client has linked to the session.
 	PullRequest
+	// Restore takes back the Rewind that has its Key.
+	Restore
 )
 
 // Entry is one step of a conversation. Its text is valid UTF-8, and free of

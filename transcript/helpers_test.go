@@ -81,7 +81,7 @@ func (r *rows) texts(kind Kind) []string {
 // last names its own.
 func (r *rows) outline() []string {
 	names := map[Kind]string{Prompt: "prompt", Command: "command", Reply: "reply", ToolCall: "tool", Report: "report", Compaction: "compaction", Summary: "summary",
-		DelegatedCall: "delegated", Rewind: "rewind", Title: "title", PullRequest: "pull request"}
+		DelegatedCall: "delegated", Rewind: "rewind", Title: "title", PullRequest: "pull request", Restore: "restore"}
 	var lines []string
 	open := beforeFirstPrompt
 	for _, e := range r.list {

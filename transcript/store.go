@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"aforesaid/internal/agent"
 )
 
 // A store is a kind of file whose content changes in place: a database, or a
@@ -29,7 +31,7 @@ type store struct {
 	deletesUndone bool
 }
 
-var stores = []store{}
+var stores = []store{openCodeStore(agent.OpenCode), openCodeStore(agent.Kilo)}
 
 // listed is a session in a store's list.
 type listed struct {
@@ -71,9 +73,16 @@ const LogSuffix = "-wal"
 // Stat describes the file that a transcript or a session is in. A database's time is that of its latest change.
 func Stat(path string) (fs.FileInfo, error) {
 	file, _ := SplitPath(path)
+	if HoldsSessions(file) {
+		return statWithLog(file)
+	}
+	return os.Stat(file)
+}
+
+func statWithLog(file string) (fs.FileInfo, error) {
 	info, err := os.Stat(file)
-	if err != nil || !HoldsSessions(file) {
-		return info, err
+	if err != nil {
+		return nil, err
 	}
 	if log, err := os.Stat(file + LogSuffix); err == nil && log.Size() > 0 && log.ModTime().After(info.ModTime()) {
 		return changedAt{info, log.ModTime()}, nil

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // storeState is what Cursor.State holds for a session in a store.
@@ -27,44 +28,31 @@ type storedSession struct {
 	// skipped counts the session's malformed records.
 	skipped int
 
-	// The rest is for needs. size is that of the first counted entries.
+	// before and stamps are the storeState's Stamps, as they were and as they will be.
 	before, stamps map[string]uint32
-	size, counted  int
-	more           bool
+	// undone has the keys of the rows that are.
+	undone map[string]bool
+	// more is set if the reader stopped before the end.
+	more bool
 }
 
-// needs reports whether to read an exchange now, for a reader to which that is
-// costly. It is asked about each in order, with a stamp that changes when the exchange does.
-func (s *storedSession) needs(c *conversation, key string, stamp uint32) bool {
-	for ; s.counted < len(c.entries); s.counted++ {
-		s.size += c.entries[s.counted].size()
+// parse reads a row's JSON, and counts it if it is malformed.
+func (s *storedSession) parse(text string) (object, bool) {
+	data, ok := parseObject(strings.TrimSpace(text))
+	if !ok {
+		s.skipped++
 	}
-	stamp = max(stamp, unread+1)
-	s.stamps[key] = s.before[key]
-	switch {
-	case stamp == s.before[key]:
-	case s.size >= chunkSize:
-		s.more = true
-	default:
-		s.stamps[key] = stamp
-		return true
-	}
-	c.Current = exchange{Key: key}
-	return false
+	return data, ok
 }
 
-// noteExchanges completes the stamps, and undoes the exchanges that are gone if that is what it means.
-func (s *storedSession) noteExchanges(c *conversation, deletesUndone bool) {
-	for _, e := range c.entries {
-		if _, noted := s.stamps[e.Key]; !noted && (e.Kind == Prompt || e.Kind == Command) {
-			s.stamps[e.Key] = unread
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(s.before)) {
-		if _, present := s.stamps[key]; !present && deletesUndone && !c.SubAgent {
-			c.add(Entry{Kind: Rewind, Key: "rewind:" + key, Exchange: key})
-		}
-	}
+// inDatabase calls read with a snapshot of the session's file, and forgets a reading that a write spoilt.
+func (s *storedSession) inDatabase(c *conversation, read func(db *database) error) error {
+	start := *c.thread
+	return withDatabase(s.file, func(db *database) error {
+		*c.thread, c.entries = start, nil
+		s.stamps, s.undone, s.skipped, s.more = map[string]uint32{}, map[string]bool{}, 0, false
+		return read(db)
+	})
 }
 
 // readStored is Read for a session in a store.
@@ -93,7 +81,9 @@ func readStored(kind store, file, session string, from Cursor) (Batch, error) {
 	if err := kind.read(&c, &s); err != nil {
 		return Batch{}, err
 	}
-	s.noteExchanges(&c, kind.deletesUndone)
+	if kind.deletesUndone {
+		s.noteUndone(&c, given)
+	}
 	entries, size, all := given.take(c.entries)
 	if all {
 		saved.Stamps = s.stamps
@@ -136,7 +126,7 @@ func (g givenEntries) take(entries []Entry) (taken []Entry, size int, all bool) 
 	keys, last, total := make([]uint64, len(entries)), map[uint64]int{}, 0
 	again := -1 // how far an earlier release had read
 	for i, e := range entries {
-		keys[i] = digest(fmt.Sprint(e.Kind), e.Key)
+		keys[i] = e.identity()
 		if sum, known := g[keys[i]]; known && sum == unread {
 			again = i
 		}
@@ -163,11 +153,19 @@ func (g givenEntries) take(entries []Entry) (taken []Entry, size int, all bool) 
 	return taken, size, true
 }
 
+// identity is shared by an entry and those that correct it.
+func (e *Entry) identity() uint64 {
+	if e.Kind == Restore {
+		return digest(fmt.Sprint(Rewind), e.Key)
+	}
+	return digest(fmt.Sprint(e.Kind), e.Key)
+}
+
 func (e *Entry) size() int { return len(e.Key) + len(e.Text) + len(e.Diff) + len(e.Plan) }
 
 // checksum covers what a later entry with the same key can correct.
 func (e *Entry) checksum() uint32 {
 	sum := crc32.NewIEEE()
-	_, _ = fmt.Fprintln(sum, e.Text, e.Tool, e.Files, e.Diff, e.Plan, e.Failed, e.Unfinished, e.Chosen) // a hash takes all
+	_, _ = fmt.Fprintln(sum, e.Kind, e.Text, e.Tool, e.Files, e.Diff, e.Plan, e.Failed, e.Unfinished, e.Chosen) // a hash takes all
 	return max(sum.Sum32(), unread+1)
 }

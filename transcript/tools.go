@@ -19,7 +19,7 @@ var actions = map[string]Action{
 	"view": ActionRead, "readfile": ActionRead, "read_many_files": ActionRead,
 
 	"edit": ActionEdit, "multiedit": ActionEdit, "write": ActionEdit, "notebookedit": ActionEdit,
-	"apply_patch": ActionEdit, "applypatch": ActionEdit, "replace": ActionEdit, "write_file": ActionEdit, "create": ActionEdit,
+	"patch": ActionEdit, "apply_patch": ActionEdit, "applypatch": ActionEdit, "replace": ActionEdit, "write_file": ActionEdit, "create": ActionEdit,
 	"strreplace": ActionEdit, "str_replace": ActionEdit, "search_replace": ActionEdit, "edit_file": ActionEdit, "delete": ActionEdit,
 }
 

@@ -120,6 +120,8 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 		return w.Tx.PutCompaction(w.stored, entry.Key)
 	case transcript.Rewind:
 		return w.Tx.MarkUndone(w.idOf(entry.Exchange))
+	case transcript.Restore:
+		return w.Tx.UnmarkUndone(w.idOf(entry.Exchange))
 	case transcript.Report:
 		kind, entry.Exchange = kinds.Observation, entry.Key
 	case transcript.DelegatedCall:

@@ -204,7 +204,8 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 	}
 	if err == nil && len(c.batch.Entries) > 0 {
 		// What a file gains after it was read to its end is new, whatever its clock says.
-		dated := file.Size <= 0 && slices.ContainsFunc(c.batch.Entries, func(e transcript.Entry) bool { return !e.Time.IsZero() })
+		// But the time of a file that holds many sessions may be another's.
+		dated := (file.Size <= 0 || session != "") && slices.ContainsFunc(c.batch.Entries, func(e transcript.Entry) bool { return !e.Time.IsZero() })
 		c.part = partOf(c.batch, path, c.info)
 		c.part.dated = dated
 	}

@@ -14,8 +14,17 @@ func (tx *Tx) SetSender(memory int64, sender string) error {
 
 // MarkUndone records that the exchange with that id was rewound, whether or not it is stored.
 func (tx *Tx) MarkUndone(id string) error {
-	added, err := tx.change("INSERT OR IGNORE INTO undone VALUES (?)", id)
-	if !added {
+	return tx.changeUndone("INSERT OR IGNORE INTO undone VALUES (?)", id)
+}
+
+// UnmarkUndone takes that back.
+func (tx *Tx) UnmarkUndone(id string) error {
+	return tx.changeUndone("DELETE FROM undone WHERE id = ?", id)
+}
+
+func (tx *Tx) changeUndone(statement, id string) error {
+	changed, err := tx.change(statement, id)
+	if !changed {
 		return err
 	}
 	num, err := tx.MemoryNum(id)

@@ -1,0 +1,126 @@
+package transcript
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// A catalog says how to find the sessions of a database, and those that have changed.
+type catalog struct {
+	// all lists every session, or only the one that is named.
+	all func(only string) []listed
+	// growing has the tables to which a session adds rows, each with the SQL for a row's session.
+	growing map[string]string
+	// counters has the sessions for which the database counts every change, if it does.
+	counters map[string]int64
+}
+
+// databaseMark is what a listing of a database has seen.
+type databaseMark struct {
+	modified time.Time
+	lastRows map[string]int64
+	counters map[string]int64
+	// latest are the sessions that were written last, oldest first.
+	latest []string
+}
+
+// latestLen is how many sessions are followed for changes that leave no other sign.
+const latestLen = 8
+
+// listDatabase is a store's list. Only the first listing looks at every session.
+// Later ones go by the counters and by the rows that were added.
+func listDatabase(file string, mark any, describe func(db *database) (catalog, error)) (sessions []listed, next any, err error) {
+	before, _ := mark.(databaseMark)
+	err = withDatabase(file, func(db *database) error {
+		sessions, next = nil, nil
+		if len(db.tables) == 0 { // its program is just making it
+			return nil
+		}
+		c, err := describe(db)
+		if err == nil {
+			sessions, next = c.changedSince(db, before)
+		}
+		return err
+	})
+	return sessions, next, err
+}
+
+func (c catalog) changedSince(db *database, before databaseMark) ([]listed, databaseMark) {
+	now := databaseMark{modified: db.modified, lastRows: map[string]int64{}, counters: c.counters}
+	whole := false
+	for table := range c.growing {
+		var last int64
+		db.rows("SELECT coalesce(max(rowid), 0) FROM " + table).first(&last)
+		earlier, known := before.lastRows[table]
+		now.lastRows[table] = last
+		whole = whole || !known || last < earlier // row numbers are used again after a deletion
+	}
+	var sessions []listed
+	if whole {
+		sessions = c.all("")
+	} else {
+		sessions = c.signalled(db, before)
+	}
+	slices.SortStableFunc(sessions, func(a, b listed) int { return a.updated.Compare(b.updated) })
+	now.latest = slices.Clone(before.latest)
+	for _, s := range lastN(sessions, latestLen) {
+		now.latest = lastN(append(slices.DeleteFunc(now.latest, func(id string) bool { return id == s.id }), s.id), latestLen)
+	}
+
+	// What may have changed without a new revision is listed again with none.
+	unsure := map[string]bool{}
+	for id := range before.counters {
+		if _, present := c.counters[id]; !present {
+			unsure[id] = true
+		}
+	}
+	unexplained := whole || len(sessions) == 0 && !now.modified.Equal(before.modified)
+	for _, id := range slices.Concat(before.latest, now.latest) {
+		if _, counted := c.counters[id]; unexplained || !counted && c.counters != nil {
+			unsure[id] = true
+		}
+	}
+	for i, s := range sessions {
+		if unsure[s.id] {
+			sessions[i].revision = 0
+			delete(unsure, s.id)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(unsure)) {
+		sessions = append(sessions, listed{id: id, updated: db.modified})
+	}
+	return sessions, now
+}
+
+// signalled lists the sessions whose counter has moved, or that have new rows.
+func (c catalog) signalled(db *database, before databaseMark) (sessions []listed) {
+	seen := map[string]bool{"": true}
+	for id, count := range c.counters {
+		if earlier, known := before.counters[id]; !known || count != earlier {
+			seen[id] = true
+			sessions = append(sessions, c.all(id)...)
+		}
+	}
+	for table, session := range c.growing {
+		var id string
+		for range db.rows("SELECT DISTINCT coalesce("+session+", '') FROM "+table+" NOT INDEXED WHERE rowid > ?", before.lastRows[table]).into(&id) {
+			if !seen[id] {
+				seen[id] = true
+				sessions = append(sessions, listed{id: id})
+			}
+		}
+	}
+	for i := range sessions {
+		sessions[i].updated = db.modified
+	}
+	return sessions
+}
+
+// oneOrAll is the SQL that compares an id with the parameter only, of which "" matches all.
+func oneOrAll(only string) string {
+	if only == "" {
+		return "> ?"
+	}
+	return "= ?"
+}
