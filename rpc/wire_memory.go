@@ -111,6 +111,8 @@ type SearchParams struct {
 	Kind string `json:"kind,omitempty"`
 	// Entity keeps the facts whose subject or object it is.
 	Entity string `json:"entity,omitempty"`
+	// SessionID keeps the memories of the session with that whole id.
+	SessionID string `json:"session_id,omitempty"`
 
 	// Typing treats the last word as unfinished, for search as you type.
 	Typing bool `json:"typing,omitempty"`

@@ -35,6 +35,8 @@ type Latency struct {
 // RecallLogParams selects the latest prompts.
 type RecallLogParams struct {
 	SessionID string `json:"session_id,omitempty"`
+	// GivenOnly leaves out the prompts that were given nothing.
+	GivenOnly bool `json:"given_only,omitempty"`
 	// Limit is the most prompts to return; zero means 10.
 	Limit int `json:"limit,omitempty"`
 	// Cursor is the NextCursor of the page before.

@@ -58,6 +58,8 @@ type Prompt struct {
 	// Deadline is when the asker stops listening, if it will. Unhurried waits for a slow embedder.
 	Deadline  time.Time
 	Unhurried bool
+	// Without is the number of a session whose memories are not offered, although they are not in view either.
+	Without int64
 
 	// branch is the folder's, if it is for one piece of work.
 	branch string
@@ -173,7 +175,7 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 	q.addSubject(s.subject)
 	request := index.Query{Limit: ranked, Budget: promptBudget, Holders: true}
 	request.Weigh = func(doc index.Facts) float64 {
-		if s.sees(doc.Session, doc.ID) {
+		if s.sees(doc.Session, doc.ID) || p.Without != 0 && int64(doc.Session) == p.Without {
 			return 0
 		}
 		return weigh(doc)

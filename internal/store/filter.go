@@ -23,9 +23,9 @@ func (v View) selectInto(s Selection, query string, args ...any) error {
 	return err
 }
 
-// WorkFilter selects memories by what was done in them. Its zero fields let all through.
+// WorkFilter selects memories by where they belong and what was done in them. Its zero fields let all through.
 type WorkFilter struct {
-	Branch, File, Commit, PullRequest string
+	Session, Branch, File, Commit, PullRequest string
 }
 
 // Select returns the memories that pass f.
@@ -34,6 +34,7 @@ func (v View) Select(f WorkFilter) (passing Selection, err error) {
 		value string
 		find  func(string) (Selection, error)
 	}{
+		{f.Session, v.ofSession},
 		{f.Branch, v.onBranch},
 		{f.File, v.touching},
 		{f.Commit, func(hash string) (Selection, error) { return v.leadingTo(ActionCommit, hash) }},
@@ -50,6 +51,11 @@ func (v View) Select(f WorkFilter) (passing Selection, err error) {
 		passing = found
 	}
 	return passing, nil
+}
+
+func (v View) ofSession(id string) (Selection, error) {
+	found := Selection{}
+	return found, v.selectInto(found, "SELECT m.num, m.session FROM sessions s JOIN memories m ON m.session = s.num WHERE s.id = ?", id)
 }
 
 func (v View) onBranch(branch string) (Selection, error) {

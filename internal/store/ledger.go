@@ -96,6 +96,8 @@ type UseFilter struct {
 	Limit         int
 	// Handoffs adds what starting sessions were told.
 	Handoffs bool
+	// GivenOnly keeps the uses that quoted a memory.
+	GivenOnly bool
 }
 
 // LastUse returns the number of the latest use.
@@ -106,8 +108,9 @@ func (v View) LastUse() (int64, error) {
 // Uses lists uses, newest first.
 func (v View) Uses(f UseFilter) ([]Use, error) {
 	uses, err := list(v.conn, (*Use).fields,
-		useRows+"WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff') ORDER BY u.num DESC LIMIT ?5",
-		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit)
+		useRows+`WHERE ?1 IN ('', u.session) AND u.num > ?2 AND u.num < ?3 AND (?4 OR u.outcome <> 'handoff')
+		AND (NOT ?6 OR EXISTS (SELECT 1 FROM given WHERE use = u.num)) ORDER BY u.num DESC LIMIT ?5`,
+		f.Session, f.After, cmp.Or(f.Before, math.MaxInt64), f.Handoffs, f.Limit, f.GivenOnly)
 	for i, u := range uses {
 		if uses[i].Given, err = v.givenIn(u); err != nil {
 			return nil, err

@@ -29,6 +29,7 @@ func (a Search) Register(server *rpc.Server) {
 func searchOf(p rpc.SearchParams) (recall.Search, error) {
 	filter, err := filterOf(p.Filter())
 	filter.ProjectOnly, filter.Kind, filter.Entity = p.Scope == "project", strings.ToLower(p.Kind), strings.TrimSpace(p.Entity)
+	filter.Session = p.SessionID
 	s := recall.Search{Text: p.Query, Typing: p.Typing, Rerank: p.Rerank, Limit: cmp.Or(p.K, defaultHits), Filter: filter}
 	unfiltered := s.Filter == recall.Filter{}
 	s.Dir = p.Cwd

@@ -80,7 +80,7 @@ func (a Usage) recallLog(ctx context.Context, p rpc.RecallLogParams) (rpc.Recall
 		return result, errors.Join(err, badCursor)
 	}
 	err = a.Ledger.View(ctx, func(v store.View) error {
-		uses, err := v.Uses(store.UseFilter{Session: p.SessionID, Before: from.Num, Limit: size + 1})
+		uses, err := v.Uses(store.UseFilter{Session: p.SessionID, GivenOnly: p.GivenOnly, Before: from.Num, Limit: size + 1})
 		uses, result.NextCursor = cutPage(uses, size, "log", store.Use.PageKey)
 		for _, use := range uses {
 			served, err := wireUse(v, use)
@@ -146,7 +146,9 @@ func (a Usage) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainRes
 	if err != nil {
 		return rpc.ExplainResult{}, err
 	}
-	prompt := recall.Prompt{Text: p.Prompt, Agent: session.Agent, Dir: p.Cwd, Session: session, Settings: settings, Unhurried: true}
+	// A new session in the same place. The stored one has the prompt's words in view, which would count against every candidate.
+	fresh := store.Session{Dir: session.Dir, Project: session.Project}
+	prompt := recall.Prompt{Text: p.Prompt, Agent: session.Agent, Dir: p.Cwd, Session: fresh, Without: session.Num, Settings: settings, Unhurried: true}
 	decision, err := a.Reader.Decide(ctx, prompt)
 	if err != nil {
 		return rpc.ExplainResult{}, err
