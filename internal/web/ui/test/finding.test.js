@@ -38,6 +38,7 @@ test('a long history', async (t) => {
   birds('Why does it stall?', 'The pool is dry, and the lease has lapsed.', { command: 'cat pool.log', output: `${'fine\n'.repeat(80)}error: lease pool dry` });
   birds('Compare them', `It is *very* plain, unlike a_b_c, 2 * 3 * 4 and *.go.\n\n| Internationalization | Characteristically | Uncharacteristically |\n|---|---|---|\n| a | b | c |`);
   birds('Sum it up', `**${'A long and bold opening, '.repeat(12)}which ends** just before the ${'very '.repeat(14)}heron.`);
+  refunds('Rename isStaleRefund', 'It is a stale name for a refund.');
   user.run('sync');
   const link = await user.serve('web');
   /** @type {(name: string, steps: (page: Page) => Promise<void>) => Promise<void>} */
@@ -58,12 +59,12 @@ test('a long history', async (t) => {
     await page.keyboard.press('r');
     await eventually(async () => { assert.match(await page.evaluate(() => navigator.clipboard.readText()), /south\/cli.*claude --resume [\w-]{36}$/); });
     await page.getByRole('link', { name: '6706f449' }).click();
-    await shows(rows, /Commit it[^]*in Mend the refunds/, /Mend the refunds/);
+    await shows(rows, /Commit it[^]*in “Mend the refunds/, /Mend the refunds/);
   });
 
   await tab('search and sessions take the same filters', async (page) => {
     const rows = page.locator('.row');
-    for (const [name, ofSession] of /** @type {const} */ ([['Search', 4], ['Sessions', 1]])) {
+    for (const [name, ofSession] of /** @type {const} */ ([['Search', 5], ['Sessions', 1]])) {
       await open(page, name);
       for (const [label, value] of Object.entries({ 'Branch': 'refund-fix', 'File': 'refund.GO', 'Commit': '6706f', 'Pull request': '96' })) {
         await page.getByLabel(label, { exact: true }).fill(`${value}0`);
@@ -77,9 +78,43 @@ test('a long history', async (t) => {
       await choose(page, 'Time', 'Between dates');
       await page.getByLabel('From', { exact: true }).fill('2024-03-06');
       await page.getByLabel('To', { exact: true }).fill('2024-03-09');
-      await counts(rows, ofSession);
+      await counts(rows, name === 'Search' ? 4 : 1);
       await shows(rows.last(), /birds/);
     }
+  });
+
+  await tab('a branch is suggested from a part of its name, and a session leads to its branch', async (page) => {
+    await open(page, 'Sessions');
+    await page.getByLabel('Branch', { exact: true }).fill('fund-f');
+    await counts(page.locator('#branches option'), 1);
+    await counts(page.locator('#branches option[value=refund-fix]'), 1);
+    await click(page, 'Clear filters');
+    await page.getByRole('link', { name: 'Mend the refunds' }).click();
+    await page.getByRole('link', { name: 'refund-fix' }).click();
+    await shows(page.locator('.sessions .row'), /Mend the refunds/);
+  });
+
+  await tab('words that no title has lead to a search, and one session can be searched whole', async (page) => {
+    const rows = page.locator('.row');
+    await open(page, 'Sessions');
+    await page.getByRole('searchbox').fill('step2 port');
+    await page.getByRole('link', { name: 'Search for these words' }).click();
+    await page.getByRole('link', { name: 'step2 of the port' }).click();
+    await shows(page.locator('article:focus'), /step2 /);
+    await page.keyboard.press('f');
+    await shows(page.locator('.scope'), /Only in step1 of the port/);
+    await shows(rows.first(), /step80 /);
+    await page.keyboard.type('step77 osprey');
+    await shows(rows, /step77 /);
+    await click(page, 'Clear filters');
+    await rows.filter({ hasText: 'birds' }).first().waitFor();
+  });
+
+  await tab('neighbouring matches keep their space, and a name is marked without its parts', async (page) => {
+    await page.getByRole('searchbox').fill('osprey nests ');
+    await shows(page.locator('.snippet').first(), /osprey nests/);
+    await openBest(page, 'isStaleRefund ');
+    await shows(page.locator('.conversation mark'), /^isStaleRefund$/);
   });
 
   await tab('weak matches are marked', async (page) => {
@@ -104,13 +139,13 @@ test('a long history', async (t) => {
     await openBest(page, 'osprey nests ');
     await shows(around, /nests on the quay/);
     await inSight(current);
-    await page.keyboard.type('nn');
+    await page.keyboard.press('n');
     await shows(around, /A last osprey/);
     await inSight(current);
     await page.keyboard.press('n');
     await shows(around, /An osprey passed/);
     await page.keyboard.press('N');
-    await shows(page.locator('.matches'), /4 of 4/);
+    await shows(page.locator('.matches'), /3 of 3/);
 
     await page.keyboard.press('u');
     await openBest(page, '"lease pool dry"');

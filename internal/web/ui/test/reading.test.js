@@ -87,7 +87,8 @@ test('the demo', async (t) => {
     const asked = page.locator('.served', { hasText: 'Why did we choose Postgres' });
     await shows(asked.locator('.given').first(), /\d+%[^]*We need a job queue[^]*shares .*Redis/);
     await asked.getByRole('button', { name: 'Why?' }).click();
-    const best = page.locator('dialog .given').first();
+    await shows(page.locator('dialog .given').first(), /We need a job queue[^]*Given because/);
+    const best = page.locator('dialog .panel .given').first();
     await shows(best, /We need a job queue[^]*chosen[^]*\+\d/);
     await page.keyboard.press('Escape');
 

@@ -92,7 +92,10 @@ test('an explanation claims only what an agent would get', async (t) => {
     await open(page, 'Recall');
     await page.locator('.served', { hasText: 'already in' }).getByRole('button', { name: 'Why?' }).click();
     await shows(box, /At the time\s+Silent: already in the session’s context[^]*that a new session would get/);
+    assert.doesNotMatch(await box.innerText(), /−[\d.]+ the session has these words/);
     await page.keyboard.press('Escape');
+    await choose(page, 'Prompts', 'Given something');
+    await shows(page.locator('.served'), /Given 1 memory/);
 
     await click(page, 'Try a prompt');
     await page.getByRole('textbox', { name: 'Prompt' }).fill(prompt);

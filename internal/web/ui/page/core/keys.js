@@ -12,6 +12,7 @@ const KEYS = [
   [['u'], 'Go back'],
   [['g', 'G'], 'Start and end of a session'],
   [['n', 'N'], 'Next and previous match in it'],
+  [['f'], 'List and search its exchanges'],
   [['r'], 'Copy the command that resumes it'],
   [['o'], 'Unfold or fold an exchange’s tool calls'],
   [['w'], 'Why was this recalled?'],

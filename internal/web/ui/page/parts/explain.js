@@ -39,10 +39,10 @@ function reasons(explanation) {
       ? h('details', { class: 'tools' }, h('summary', {}, withheld ? 'The text that recall chose' : 'The text that a new session would get'), h('pre', {}, context))
       : h('p', {}, h('strong', {}, `A new session would get nothing: ${silenceReason(outcome)}.`)),
     how && h('p', { class: 'muted' }, `Judged ${how}.`),
-    strongest.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
-    h('p', { class: 'chips' }, strongest.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
     candidates.length > 0 && h('h3', {}, 'Candidates ', h('span', { class: 'muted' }, `the first must be ${percent(needed)} likely to help`)),
     ...candidates.slice(0, MOST_CANDIDATES).map((candidate) => givenCard(candidate, signals(candidate))),
+    strongest.length > 0 && h('h3', {}, 'Word stems ', h('span', { class: 'muted' }, 'by weight, and how many memories have each')),
+    h('p', { class: 'chips' }, strongest.map((term) => h('span', { class: 'chip' }, h('b', {}, term.text), ` ${term.found.toLocaleString()}`))),
   ];
 }
 

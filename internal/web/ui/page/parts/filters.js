@@ -1,4 +1,5 @@
 /** @import { Project } from 'aforesaid/rpc' */
+import { call } from '../core/api.js';
 import { button, fill, h } from '../core/dom.js';
 import { capital, midnight, parseDay } from '../core/format.js';
 import { AGENTS } from '../core/lists.js';
@@ -8,6 +9,8 @@ import { saveInAddress } from '../core/router.js';
 /** @typedef {[value: string, label: string]} Choice */
 
 const TYPING_PAUSE = 70;
+/** The branches of so many sessions are suggested. */
+const SESSIONS_ASKED = 30;
 /** The period whose days the reader chooses. */
 export const DATES = 'dates';
 /** @type {Choice[]} */
@@ -110,10 +113,28 @@ export class Filters {
     this.element.append(
       h('div', { class: 'dates-between' }, this.text('since', 'From', { type: 'date' }), 'to', this.text('until', 'To', { type: 'date' })),
       more,
-      h('div', { class: 'work' }, WORK_FIELDS.map(([name, label, title]) => this.text(name, label, { title }))),
+      h('div', { class: 'work' }, WORK_FIELDS.map(([name, label, title]) => h('label', { class: 'field' }, h('span', {}, label), this.text(name, label, { title })))),
       h('p', { class: 'muted file-help' }, 'This finds files that a tool or a plain shell command named, but not those reached by a script or a wildcard.'),
     );
+    this.#suggestBranches();
     return this;
+  }
+
+  /** The filter needs a branch's whole name, which few remember. @returns {void} */
+  #suggestBranches() {
+    const field = this.element.querySelector('[name=branch]');
+    const names = this.element.appendChild(h('datalist', { id: 'branches' }));
+    let asking = new AbortController();
+    /** @type {() => void} */
+    const suggest = () => {
+      asking.abort();
+      asking = new AbortController();
+      call('session/list', { query: this.get('branch'), project: this.get('project'), limit: SESSIONS_ASKED }, asking.signal).then(({ sessions }) => {
+        fill(names, [...new Set(sessions.map(({ branch }) => branch))].map((branch) => branch && h('option', { value: branch })));
+      }, () => undefined); // the list below reports it
+    };
+    field?.setAttribute('list', names.id);
+    for (const event of ['focus', 'input']) field?.addEventListener(event, suggest);
   }
 
   /** @returns {Partial<Record<'project' | 'agent' | 'branch' | 'file' | 'commit' | 'pull_request' | 'since' | 'until', string>>} those filters, as the daemon takes them */

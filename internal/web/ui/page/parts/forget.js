@@ -9,7 +9,7 @@ import { dialog } from './dialog.js';
 import { hitFacts } from './hit.js';
 import { markWords } from './marks.js';
 import { panel } from './panel.js';
-import { snippet } from './snippet.js';
+import { headline, snippet } from './snippet.js';
 import { failure, loading } from './states.js';
 
 const MORE = 25;
@@ -28,7 +28,8 @@ export function forgetButton(target) {
 
 /** @param {Hit} hit @param {string} query @returns {HTMLElement} a memory, which unfolds to its whole text */
 function sampled(hit, query) {
-  const fold = h('details', {}, h('summary', {}, h('span', { class: 'snippet' }, snippet(hit)), hitFacts(hit)));
+  const { title, rest } = headline(hit);
+  const fold = h('details', {}, h('summary', {}, h('span', { class: 'title' }, title), h('span', { class: 'snippet' }, rest), hitFacts(hit)));
   fold.addEventListener('toggle', () => {
     fold.append(panel((signal) => call('memory/get', { id: hit.id }, signal), ({ text }) => {
       const whole = h('pre', {}, text);

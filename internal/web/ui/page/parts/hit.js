@@ -65,7 +65,7 @@ export function hitRow(hit, actions, phrases) {
   /** @type {() => void} */
   const onclick = () => { opened = { id: hit.id, passage: matchingPassage(hit) }; };
   const session = hit.session_title && !hit.title.startsWith(hit.session_title.replace(/…$/, '')) &&
-    h('span', { class: 'within', title: hit.session_title, dir: 'auto' }, `in ${hit.session_title}`);
+    h('span', { class: 'within', title: hit.session_title, dir: 'auto' }, `in “${hit.session_title}”`);
   return h('div', { class: `row ${hit.kind === 'exchange' ? '' : 'written'} ${hit.note?.superseded_by || hit.undone || hit.weak ? 'retired' : ''}` },
     h('a', { 'class': 'title', 'href': hitLink(hit, phrases), 'data-item': true, 'dir': 'auto', onclick }, hit.title || hit.snippet ? title : '(no text)'),
     rest.some(Boolean) && h('p', { class: 'snippet', dir: 'auto' }, rest),

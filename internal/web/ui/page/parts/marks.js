@@ -76,7 +76,7 @@ export function bestMark(root, snippet) {
   return scored.sort((a, b) => b.score - a.score)[0]?.mark;
 }
 
-/** The controls that step through the marks in a view. */
+/** The controls that step through the marked passages in a view. */
 export class Matches {
   #root;
   #count = h('span', { class: 'muted', role: 'status' });
@@ -90,9 +90,15 @@ export class Matches {
       button('›', () => { this.#step(1); }, { 'class': 'quiet', 'aria-label': 'Next match', 'aria-keyshortcuts': 'n' }));
   }
 
-  /** @returns {HTMLElement[]} */
+  /** @returns {HTMLElement[]} one for each paragraph or output that has any: the current one, or else its first */
   #marks() {
-    return all(this.#root(), 'mark[data-match]');
+    /** @type {Map<Element | null, HTMLElement>} */
+    const stops = new Map();
+    for (const mark of all(this.#root(), 'mark[data-match]')) {
+      const block = mark.closest(BLOCKS);
+      if (!stops.has(block) || mark.matches('.current')) stops.set(block, mark);
+    }
+    return [...stops.values()];
   }
 
   /** Counts the marks again. @returns {void} */
@@ -105,7 +111,8 @@ export class Matches {
 
   /** Unfolds a mark, and scrolls to it unless it shows. @param {HTMLElement} mark @returns {void} */
   goTo(mark) {
-    for (const other of this.#marks()) other.classList.toggle('current', other === mark);
+    this.#root().querySelector('mark.current')?.classList.remove('current');
+    mark.classList.add('current');
     mark.closest('details')?.toggleAttribute('open', true);
     if (!inView(mark) || mark.getBoundingClientRect().bottom > 0.85 * innerHeight) mark.scrollIntoView({ block: 'center' });
     const row = mark.closest('.items > li');

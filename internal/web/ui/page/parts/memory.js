@@ -59,7 +59,7 @@ function toolCalls(parts, memory) {
     h('summary', {},
       h('span', {}, count(parts.length, 'tool call')),
       endings(parts, true),
-      h('span', { class: 'gist' }, parts.slice(0, 6).map((part) => shortInput(part, memory).slice(0, 80) || part.tool).join('  ·  '))),
+      h('span', { class: 'gist' }, [...new Set(parts.map((part) => shortInput(part, memory).slice(0, 80) || part.tool))].slice(0, 6).join('  ·  '))),
     parts.map((part) => h('div', { class: 'tool' },
       h('p', {}, h('span', { class: 'tag' }, part.tool), endings([part], false),
         h('code', {}, shortInput(part, memory), part.input_cut && h('span', { class: 'cut' }, ' … (the rest is not kept)'))),

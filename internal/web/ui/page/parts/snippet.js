@@ -8,6 +8,7 @@ import { EMPHASIS } from './markdown.js';
 const EDGE = '\x01';
 /** The daemon puts this between what was asked and what followed. */
 const THEN = ' → ';
+const NAME_JOINT = /[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu})/u;
 /** Characters that a narrow window keeps before the first match. */
 const LEAD = 40;
 /** A snippet may have just one end of bold text. Globs, powers and Python's **kwargs are none. */
@@ -20,9 +21,11 @@ function pieces(hit) {
   return cuts.map((cut, i) => plain(new TextDecoder().decode(bytes.subarray(cut, cuts[i + 1]))));
 }
 
-/** @param {Hit} hit @returns {string[]} the words that matched */
+/** @param {Hit} hit @returns {string[]} the words that matched, but not the parts of a name that matched whole, such as "file" of isPhantomFile */
 export function matches(hit) {
-  return [...new Set(pieces(hit).filter((_, i) => i % 2 === 1))];
+  const words = [...new Set(pieces(hit).filter((_, i) => i % 2 === 1))];
+  const parts = words.map((word) => word.split(NAME_JOINT)).filter((split) => split.length > 1).flat().map((part) => part.toLowerCase());
+  return words.filter((word) => !parts.includes(word.toLowerCase()));
 }
 
 /** @param {Hit} hit @returns {string} the last part of its snippet that has a match */

@@ -2,9 +2,9 @@ import { button, h } from '../core/dom.js';
 import { capital } from '../core/format.js';
 import { inline } from './markdown.js';
 
-/** @param {string} title @param {string} advice may have `code` @returns {HTMLElement} */
-export function emptyState(title, advice) {
-  return h('div', { class: 'state' }, h('h2', {}, title), h('p', {}, inline(advice)));
+/** @param {string} title @param {string} advice may have `code` @param {HTMLElement} [next] a link to what may help @returns {HTMLElement} */
+export function emptyState(title, advice, next) {
+  return h('div', { class: 'state' }, h('h2', {}, title), h('p', {}, inline(advice)), next);
 }
 
 /** @param {string} [doing] @returns {HTMLElement} */

@@ -5,6 +5,7 @@ import { button, h } from '../core/dom.js';
 import { midnight, percent, when } from '../core/format.js';
 import { link } from '../core/router.js';
 import { tryPrompt, whyButton } from '../parts/explain.js';
+import { Filters } from '../parts/filters.js';
 import { heading, tiles } from '../parts/heading.js';
 import { agentName, hitLink, meta, projectName } from '../parts/hit.js';
 import { PagedList } from '../parts/list.js';
@@ -41,16 +42,21 @@ function totals({ prompts, recalls, tokens_injected, latency_ms }) {
 export function recallView(params, place) {
   const session_id = params.get('session') ?? '';
   const usage = session_id ? undefined : panel((signal) => call('recall/usage', { since: midnight(new Date(), -29).toISOString() }, signal), totals);
+  /** @type {Filters} */
+  const filters = new Filters('recall', params, () => list.reload()).choice('given', 'Prompts', [['', 'All prompts'], ['yes', 'Given something']]);
+  filters.text('session', 'Session', { type: 'hidden' });
   const list = new PagedList({
     async load(cursor, signal) {
-      const page = await call('recall/log', { session_id, cursor, limit: 25 }, signal);
+      const page = await call('recall/log', { session_id, given_only: filters.get('given') !== '', cursor, limit: 25 }, signal);
       return { items: page.prompts, next: page.next_cursor };
     },
     key: (served) => `${served.time} ${served.session_id} ${String(served.ms)}`,
     render: servedRow,
-    empty: () => (session_id
-      ? emptyState('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.')
-      : emptyState('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.')),
+    empty() {
+      if (filters.get('given')) return emptyState('No prompt was given anything', 'Recall stays silent unless a memory is likely to help.');
+      if (session_id) return emptyState('No prompt of this session went through recall', 'It ran without aforesaid’s hooks, or with recall turned off.');
+      return emptyState('No prompts yet', 'Once `aforesaid install` has added an agent’s hooks, each prompt appears here with what it was given.');
+    },
   });
   void list.start(place);
   return {
@@ -58,7 +64,7 @@ export function recallView(params, place) {
     section: 'recall',
     element: h('div', {},
       heading(session_id ? 'What this session was given' : 'What your agents were given',
-        session_id && h('a', { class: 'quiet', href: link('recall') }, 'All sessions'), button('Try a prompt', tryPrompt)),
+        session_id && h('a', { class: 'quiet', href: link('recall') }, 'All sessions'), filters.element, button('Try a prompt', tryPrompt)),
       usage?.element, list.element),
     refresh: () => Promise.all([list.refresh(), usage?.refresh()]),
   };

@@ -65,7 +65,9 @@ export function sessionView(params, place) {
     });
     fill(head,
       backHeading(session.title || 'Untitled session', matches.element),
-      h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' }, jump('First', FIRST, 'g'), jump('Latest', LATEST, 'G'), resumeButton(session))));
+      h('div', { class: 'row-foot' }, sessionFacts(session), h('div', { class: 'buttons' },
+        h('a', { 'class': 'quiet', 'href': link('search', { session: session_id }), 'title': 'List and search its exchanges', 'aria-keyshortcuts': 'f' }, 'Find'),
+        jump('First', FIRST, 'g'), jump('Latest', LATEST, 'G'), resumeButton(session))));
     fill(about, sessionFacts(session), sessionDetails(session), h('div', { class: 'buttons' },
       h('a', { class: 'quiet', href: link('recall', { session: session_id }) }, 'What it was given'),
       button('Forget session', () => forget({ session_id }, () => { replaceView(link('sessions')); }), { class: 'quiet' })));

@@ -47,9 +47,11 @@ export function sessionsView(params, place) {
     },
     key: (session) => `${session.agent} ${session.session_id}`,
     render: sessionRow,
-    empty: () => (narrowed() || filters.get('q')
-      ? emptyState('No such sessions', 'Try other words, or clear the filters.')
-      : emptyState('No sessions yet', 'Talk to an agent, and the session appears here at once.')),
+    empty() {
+      if (!searchInstead.hidden) return emptyState('No such sessions', 'This field does not look at what was said.', h('a', { href: searchInstead.hash }, 'Search for these words'));
+      if (narrowed()) return emptyState('No such sessions', 'Clear the filters to see all.');
+      return emptyState('No sessions yet', 'Talk to an agent, and the session appears here at once.');
+    },
   });
   void list.start(place);
   return {
