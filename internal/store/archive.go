@@ -4,33 +4,9 @@ import (
 	"time"
 )
 
-// The lists here take a page at a time, so that a walk over the whole record
-// needs little memory.
-const page = 500
-
-// each gives visit every row of a query that takes the key to go on from and a limit.
-func each[T, K any](v View, fields func(*T) []any, query string, after K, key func(T) K, visit func(T) error) error {
-	for {
-		rows, err := list(v.conn, fields, query, after, page)
-		for _, row := range rows {
-			if err := visit(row); err != nil {
-				return err
-			}
-			after = key(row)
-		}
-		if len(rows) < page || err != nil {
-			return err
-		}
-	}
-}
-
-func (v View) eachPair(query string, visit func(key, value string) error) error {
-	return each(v, pair[string], query, "", func(p [2]string) string { return p[0] }, func(p [2]string) error { return visit(p[0], p[1]) })
-}
-
 // EachTombstone visits every tombstone.
 func (v View) EachTombstone(visit func(hash, reason string) error) error {
-	return v.eachPair("SELECT hash, reason FROM tombstones WHERE hash > ? ORDER BY hash LIMIT ?", visit)
+	return each(v.conn, pair[string], func(p [2]string) error { return visit(p[0], p[1]) }, "SELECT hash, reason FROM tombstones ORDER BY hash")
 }
 
 // Tombstone returns why a hash has a tombstone, or "".
@@ -40,19 +16,18 @@ func (v View) Tombstone(hash string) (string, error) {
 
 // EachLocation visits every remembered directory.
 func (v View) EachLocation(visit func(dir, location string) error) error {
-	return v.eachPair("SELECT dir, place FROM places WHERE dir > ? ORDER BY dir LIMIT ?", visit)
+	return each(v.conn, pair[string], func(p [2]string) error { return visit(p[0], p[1]) }, "SELECT dir, place FROM places WHERE dir <> '' ORDER BY dir")
 }
 
 // EachProject visits every project, oldest first.
 func (v View) EachProject(visit func(p Project, keys []string) error) error {
-	return each(v, (*Project).fields, "SELECT "+projectColumns+" FROM projects p WHERE num > ? ORDER BY num LIMIT ?", 0,
-		func(p Project) int64 { return p.Num }, func(p Project) error {
-			keys, err := v.ProjectKeys(p.Num)
-			if err != nil {
-				return err
-			}
-			return visit(p, keys)
-		})
+	return each(v.conn, (*Project).fields, func(p Project) error {
+		keys, err := v.ProjectKeys(p.Num)
+		if err != nil {
+			return err
+		}
+		return visit(p, keys)
+	}, "SELECT "+projectColumns+" FROM projects p ORDER BY num")
 }
 
 // ProjectByID returns the project with that id, or the zero Project.
@@ -62,8 +37,7 @@ func (v View) ProjectByID(id string) (Project, error) {
 
 // EachSession visits every session.
 func (v View) EachSession(visit func(Session) error) error {
-	return each(v, (*Session).fields, "SELECT "+sessionColumns+" FROM sessions s WHERE num > ? ORDER BY num LIMIT ?", 0,
-		func(s Session) int64 { return s.Num }, visit)
+	return each(v.conn, (*Session).fields, visit, "SELECT "+sessionColumns+" FROM sessions s ORDER BY num")
 }
 
 // RaiseSaveMark moves a session's save mark up to mark, but not past its count.
@@ -73,8 +47,7 @@ func (tx *Tx) RaiseSaveMark(agent, id string, mark int) error {
 
 // EachMemory visits the memories after that number in order, without their entries.
 func (v View) EachMemory(after int64, visit func(Memory) error) error {
-	return each(v, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num > ? ORDER BY m.num LIMIT ?", after,
-		func(m Memory) int64 { return m.Num }, visit)
+	return each(v.conn, (*Memory).fields, visit, "SELECT "+memoryColumns+memoryTables+"WHERE m.num > ? ORDER BY m.num", after)
 }
 
 // AllReplies is RepliesAt with those whose text has been dropped.
@@ -95,12 +68,12 @@ func (v View) MemoryID(num int64) (string, error) {
 
 // EachUse visits the ledger in order.
 func (v View) EachUse(visit func(Use) error) error {
-	return each(v, (*Use).fields, useRows+"WHERE u.num > ? ORDER BY u.num LIMIT ?", 0, func(u Use) int64 { return u.num }, func(u Use) (err error) {
+	return each(v.conn, (*Use).fields, func(u Use) (err error) {
 		if u.Given, err = v.givenIn(u); err != nil {
 			return err
 		}
 		return visit(u)
-	})
+	}, useRows+"ORDER BY u.num")
 }
 
 // RestoreUse adds a use to the ledger, unless it is there.

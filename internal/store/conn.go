@@ -72,27 +72,41 @@ func (c *conn) insert(query string, args ...any) (int64, error) {
 	return result.LastInsertId()
 }
 
-// list returns every row of a query. fields says where a row's columns go.
-func list[T any](c *conn, fields func(*T) []any, query string, args ...any) ([]T, error) {
+// each gives visit the rows of a query as they are read. fields says where a row's
+// columns go. visit may run other queries, but not this one, and must change nothing.
+func each[T any](c *conn, fields func(*T) []any, visit func(T) error, query string, args ...any) error {
 	stmt, err := c.statement(query)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := stmt.Query(args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
-	var all []T
 	var row T
 	into := fields(&row)
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return nil, err
+			return err
 		}
-		all = append(all, row)
+		if err := visit(row); err != nil {
+			return err
+		}
 	}
-	return all, rows.Err()
+	return rows.Err()
+}
+
+// list returns every row of a query, or none with an error.
+func list[T any](c *conn, fields func(*T) []any, query string, args ...any) (all []T, err error) {
+	keep := func(row T) error {
+		all = append(all, row)
+		return nil
+	}
+	if err := each(c, fields, keep, query, args...); err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // first returns a query's first row, or the zero value if it has none.

@@ -36,27 +36,7 @@ func restoreStray(path string) string {
 
 // respellPaths changes the fields of a record that come from the names of files.
 func respellPaths(record Record, respell func(string) string) {
-	var paths []*string
-	switch r := record.(type) {
-	case *Project:
-		paths = []*string{&r.Name, &r.Root}
-		for i := range r.Keys {
-			paths = append(paths, &r.Keys[i])
-		}
-	case *Location:
-		paths = []*string{&r.Dir}
-	case *Session:
-		paths = []*string{&r.Dir}
-	case *Memory:
-		paths = []*string{&r.Dir}
-	case *Handoff:
-		paths = []*string{&r.Dir}
-	case *Note:
-		paths = []*string{&r.Dir}
-	case *Document:
-		paths = []*string{&r.Path, &r.Dir}
-	}
-	for _, path := range paths {
+	for _, path := range record.facts().paths {
 		*path = respell(*path)
 	}
 }

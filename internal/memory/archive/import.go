@@ -189,22 +189,7 @@ func (im *importer) noteAge(id, project string, time int64) {
 }
 
 func (im *importer) checkReferences(record Record) error {
-	var project string
-	switch r := record.(type) {
-	case *Pause:
-		project = r.Project
-	case *Session:
-		project = r.Project
-	case *Document:
-		project = r.Project
-	case *Handoff:
-		project = r.Project
-	case *Note:
-		project = r.Project
-	case *Use:
-		project = r.Project
-	case *Memory:
-		project = r.Project
+	if r, ok := record.(*Memory); ok {
 		if im.sessions[[2]string{r.Agent, r.Session}] == nil {
 			return Invalid("no earlier line has the session %.80q", r.Session)
 		}
@@ -212,7 +197,7 @@ func (im *importer) checkReferences(record Record) error {
 			return Invalid("the id %.40q does not go with this agent, session and key", r.ID)
 		}
 	}
-	if project != "" && im.projectIDs[project] == nil {
+	if project := record.facts().project; project != "" && im.projectIDs[project] == nil {
 		return Invalid("no earlier line has the project %.40q", project)
 	}
 	return nil

@@ -25,7 +25,7 @@ type Note struct {
 	Text         string   `json:"text"`
 }
 
-func (*Note) recordType() string { return "note" }
+func (n *Note) facts() facts { return facts{"note", n.Project, []*string{&n.Dir}} }
 
 func (n *Note) check() error {
 	if !vault.IsID(n.ID) || n.Project != "" && !vault.IsID(n.Project) { // they become a path

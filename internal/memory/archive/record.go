@@ -23,8 +23,16 @@ const formatName = "aforesaid-archive"
 
 // Record is one line. Its times are Unix milliseconds.
 type Record interface {
-	recordType() string
+	facts() facts
 	check() error
+}
+
+// facts are what reading and writing need to know of any record.
+type facts struct {
+	// kind is the "type" of its line, and project the id of the one that it names, if any.
+	kind, project string
+	// paths are the fields that come from the names of files.
+	paths []*string
 }
 
 var types = map[string]func() Record{
@@ -229,18 +237,25 @@ type Given struct {
 	SourceBytes int     `json:"source_bytes"`
 }
 
-func (*Tombstone) recordType() string { return "tombstone" }
-func (*Purge) recordType() string     { return "purge" }
-func (*Project) recordType() string   { return "project" }
-func (*Location) recordType() string  { return "place" }
-func (*Pause) recordType() string     { return "pause" }
-func (*Session) recordType() string   { return "session" }
-func (*Memory) recordType() string    { return "memory" }
-func (*Save) recordType() string      { return "save" }
-func (*Handoff) recordType() string   { return "handoff" }
-func (*Document) recordType() string  { return "document" }
-func (*Mute) recordType() string      { return "mute" }
-func (*Use) recordType() string       { return "use" }
+func (*Tombstone) facts() facts  { return facts{kind: "tombstone"} }
+func (*Purge) facts() facts      { return facts{kind: "purge"} }
+func (l *Location) facts() facts { return facts{kind: "place", paths: []*string{&l.Dir}} }
+func (p *Pause) facts() facts    { return facts{kind: "pause", project: p.Project} }
+func (s *Session) facts() facts  { return facts{"session", s.Project, []*string{&s.Dir}} }
+func (m *Memory) facts() facts   { return facts{"memory", m.Project, []*string{&m.Dir}} }
+func (*Save) facts() facts       { return facts{kind: "save"} }
+func (h *Handoff) facts() facts  { return facts{"handoff", h.Project, []*string{&h.Dir}} }
+func (d *Document) facts() facts { return facts{"document", d.Project, []*string{&d.Path, &d.Dir}} }
+func (*Mute) facts() facts       { return facts{kind: "mute"} }
+func (u *Use) facts() facts      { return facts{kind: "use", project: u.Project} }
+
+func (p *Project) facts() facts {
+	paths := []*string{&p.Name, &p.Root}
+	for i := range p.Keys {
+		paths = append(paths, &p.Keys[i])
+	}
+	return facts{kind: "project", paths: paths}
+}
 
 func (t *Tombstone) check() error {
 	return errors.Join(need("hash", t.Hash), oneOf("reason", t.Reason, "forgotten", "withheld"))

@@ -42,11 +42,11 @@ func Write(to io.Writer, home string, records Source) (Counts, error) {
 	}
 	err := records(func(r Record) error {
 		if err := r.check(); err != nil { // better known now than when the backup is needed
-			return fmt.Errorf("a %s could not be read back: %w", r.recordType(), err)
+			return fmt.Errorf("a %s could not be read back: %w", r.facts().kind, err)
 		}
-		counts[r.recordType()]++
+		counts[r.facts().kind]++
 		respellPaths(r, escapeStray)
-		return line(r.recordType(), r)
+		return line(r.facts().kind, r)
 	})
 	if err == nil {
 		err = line("trailer", trailer{counts, hex.EncodeToString(sum.Sum(nil))})

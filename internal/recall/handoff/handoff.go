@@ -126,16 +126,10 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 				plain.Cut(strings.ReplaceAll(plain.Text(written.Entries[0].Text), "\n", "\n  "), limit/2)))
 			limit -= len(parts[0]) + 2
 		}
-		w, err := workOf(v, from.Num, exchanges)
-		if err != nil {
-			return h, err
-		}
-		threads, err := describeThreads(v, threadsOf(sessions, branch, to.Num, from.Num))
-		if err != nil {
-			return h, err
-		}
-		notes, err := recentNotes(v, h.Project)
-		if err != nil {
+		w, workErr := workOf(v, from.Num, exchanges)
+		threads, threadsErr := describeThreads(v, threadsOf(sessions, branch, to.Num, from.Num))
+		notes, notesErr := recentNotes(v, h.Project)
+		if err := cmp.Or(workErr, threadsErr, notesErr); err != nil {
 			return h, err
 		}
 		recent := wholeEntries(strings.TrimSpace(notes+"\n\n"+threads), limit*2/5)
