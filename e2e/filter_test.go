@@ -56,6 +56,7 @@ func TestSearchesAndSessionListsTakeTheSameFilters(t *testing.T) {
 		{rpc.Filter{Agent: "claude"}, "dcba", "da"},
 		{rpc.Filter{Branch: "fix/rates"}, "cba", "a"},
 		{rpc.Filter{Branch: "fix"}, "", ""},
+		{rpc.Filter{Branch: "*rate*"}, "cba", "a"},
 		{rpc.Filter{File: "accrual/ZINSÄNDERUNG.GO"}, "a", "a"},
 		{rpc.Filter{File: "ledger/accrual/readme.md"}, "d", "d"},
 		{rpc.Filter{Commit: "670"}, "ba", "a"},
@@ -129,6 +130,7 @@ func TestHitsWithLittleOfTheQueryAreWeak(t *testing.T) {
 	for params, want := range map[rpc.SearchParams]bool{
 		{Query: "why we chose postgres"}: true, {Query: "basket sharding"}: true, {Query: "why did we decide to cache the basket"}: false,
 		{Query: "basket tot", Typing: true}: false, {Query: "basket shard", Typing: true}: true,
+		{Query: "which earlier session opened PR 3, the PR that we chose to review"}: true,
 	} {
 		if hits := call(u, rpc.MemorySearch, params).Hits; len(hits) == 0 || hits[0].Weak != want {
 			t.Errorf("%q finds %+v, want weak to be %v", params.Query, hits, want)

@@ -61,6 +61,7 @@ func TestTheCommandLineTakesTheFilters(t *testing.T) {
 	u.run(0, "handoff", "--project", "shop", "Next: the checkout")
 	u.wantIn(u.run(0, "handoff", "--project", shop.Cwd), "Next: the checkout")
 	u.wantIn(u.run(1, "handoff", "--project", "nowhere"), "project list")
+	u.wantIn(u.run(1, "sessions", "--project", "ledg"), `one is called "ledger"`)
 }
 
 func TestMCPFiltersAndReadsSessions(t *testing.T) {
@@ -73,13 +74,14 @@ func TestMCPFiltersAndReadsSessions(t *testing.T) {
 	}
 	u.wantNotIn(c.gives("recall", object{"kind": "session", "since": "2025-04"}, "["+shop.ID[:8]+"] session of", "Ended: That PR"), rates.ID[:8])
 	c.gives("recall", object{"query": "why we chose postgres"}, "weak match", "may not be in memory")
+	c.gives("recall", object{"kind": "session", "query": "hourly"}, "session "+shop.ID[:8])
 	c.refuses("recall", object{"since": "soon"}, "7d")
 	u.wantNotIn(c.gives("get", object{"id": rates.ID[:8]}, "Commit: a11ce5d Count leap days", "User: b: commit this", "Agent: Leap days", "2 tool calls"), "gh pr create")
 
 	long := u.claude("long")
 	lines := []string{long.Prompt("Find the numbat regression.")}
 	for i := range 150 {
-		lines = append(lines, long.Reply("Trying the next."), long.Command(fmt.Sprint("make step", i), strings.Repeat("compiling a unit\n", 100)))
+		lines = append(lines, long.Reply(strings.Repeat("Trying the next. ", 1+i%2*50)), long.Command(fmt.Sprint("make step", i), strings.Repeat("compiling a unit\n", 100)))
 	}
 	u.must(long.Append(append(lines, long.Reply("It came with the new allocator."), long.Reply("The background job has ended."))...))
 	for i := range 20 {

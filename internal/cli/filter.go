@@ -20,7 +20,7 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	f := &filterFlags{}
 	cmd.Flags().StringVar(&f.typed.Project, "project", "", "only the project with this `NAME`, or of this folder")
 	choiceFlag(cmd, &f.typed.Agent, "agent", "only from the agent with this `NAME`", agent.Names())
-	cmd.Flags().StringVar(&f.typed.Branch, "branch", "", "only work on the branch with this `NAME`")
+	cmd.Flags().StringVar(&f.typed.Branch, "branch", "", "only work on the branch with this `NAME`, in which * stands for any text")
 	cmd.Flags().StringVar(&f.typed.File, "file", "", "only work that read or changed the file whose path ends in `PATH`")
 	cmd.Flags().StringVar(&f.typed.Commit, "commit", "", "only the work that led to the commit whose hash starts with `HASH`")
 	cmd.Flags().StringVar(&f.typed.PullRequest, "pr", "", "only the work that led to the pull request with this `NUMBER` or address")

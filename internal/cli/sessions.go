@@ -114,8 +114,8 @@ func printDays(out *term.Screen, sessions []rpc.Session) {
 			lastDay = day
 		}
 		out.Table([][]cell{{{Text: "  " + plain.Line(session.ShortID), Style: term.Cyan}, {Text: plain.Line(session.Title)}}})
-		out.Block("    ", term.Dim, joinFacts(session.Updated.Local().Format("15:04"), term.Path(session.Project), session.Branch, session.Agent,
-			term.Count(session.HumanMessages, "prompt"), term.Made(session)))
+		out.Block("    ", term.Dim, joinFacts(describeHours(session), term.Path(session.Project), session.Branch, session.Agent,
+			term.Count(session.Exchanges, "exchange"), term.Made(session)))
 		if session.Ending != "" {
 			out.Block("    ", term.Normal, "Ended: "+session.Ending)
 		}
@@ -125,6 +125,16 @@ func printDays(out *term.Screen, sessions []rpc.Session) {
 	}
 	out.Printf("%s in %s, with %s and %s.\n", term.Count(len(sessions), "session"), term.Count(len(projects), "project"),
 		term.Count(commits, "commit"), term.Count(requests, "pull request"))
+}
+
+// describeHours names the day on which a session began only if it ended on another.
+func describeHours(session rpc.Session) string {
+	from, to := session.Started.Local(), session.Updated.Local()
+	layout := "15:04"
+	if from.Format(time.DateOnly) != to.Format(time.DateOnly) {
+		layout = "2 January 15:04"
+	}
+	return from.Format(layout) + " to " + to.Format("15:04")
 }
 
 // describeSaves counts the checkpoints, and the requests that the agent answered.

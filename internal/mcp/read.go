@@ -16,8 +16,12 @@ import (
 // This file lays out what get returns. What was asked and answered comes first, and
 // the rest is shortened to fit, since an agent pays for every page.
 
-// uncut is a width that every text fits in.
-const uncut = 1 << 30
+const (
+	// uncut is a width that every text fits in.
+	uncut = 1 << 30
+	// pastedBytes is the width of a prompt, beyond which it is mostly a paste.
+	pastedBytes = 4000
+)
 
 // quoted returns stored text under a heading, with every line indented and its
 // middle left out if it is longer than width.
@@ -48,9 +52,18 @@ func partsText(parts []rpc.Part, width int) string {
 }
 
 // split parts a memory into what the person said with the agent's plans and answers,
-// and the steps between: tool calls, and the brief remarks that lead to them.
+// and the steps between: tool calls, and the remarks that lead to them. A long remark
+// may be an answer, but the shorter ones give way before the last answer leaves the first page.
 func split(memory rpc.Memory) (said, steps []rpc.Part) {
-	const longReply = 600
+	for longReply := 600; ; longReply *= 2 {
+		said, steps = splitAt(memory, longReply)
+		if longReply > bodyBytes || len(partsText(said, pastedBytes)) < bodyBytes*3/4 {
+			return said, steps
+		}
+	}
+}
+
+func splitAt(memory rpc.Memory, longReply int) (said, steps []rpc.Part) {
 	for i, part := range memory.Parts {
 		// A turn may go on after its answer, as when a background job ends, so there can be several.
 		rest := memory.Parts[i+1:]
@@ -74,7 +87,6 @@ func memoryText(memory rpc.Memory, full bool) string {
 		return text + quoted("Files: ", strings.Join(memory.Files, ", "), uncut) + partsText(memory.Parts, uncut)
 	}
 	said, steps := split(memory)
-	const pastedBytes = 4000
 	shortened := false
 	for _, part := range said {
 		width := uncut

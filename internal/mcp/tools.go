@@ -38,7 +38,7 @@ func (s *server) addTools(mcpServer *sdk.Server) {
 			"kind":    choice("session lists whole sessions.", append([]string{sessionKind}, kinds.All...)...),
 			"project": text(""),
 			"agent":   text(""),
-			"branch":  text(""),
+			"branch":  text("Whole name, or *part*."),
 			"file":    text("Only work that read or changed this path."),
 			"commit":  text("Only work that led to this hash."),
 			"pr":      text("Or to this pull request."),
@@ -131,8 +131,10 @@ func (c *toolCall) recall(ctx context.Context, in recallInput) (string, error) {
 	}
 	caveat := c.awaitImport(ctx)
 	if p.Kind == sessionKind {
-		text, err := c.recallSessions(ctx, p)
-		return text + caveat, err
+		if text, err := c.recallSessions(ctx, p); text != "" || err != nil {
+			return text + caveat, err
+		}
+		p.Kind = "" // the words are in no title, but may have been said, and each hit names its session
 	}
 	k := min(cmp.Or(p.K, defaultHits), maxHits)
 	p.K = k + 1 // one hit may be the caller's own turn
@@ -159,6 +161,7 @@ func (c *toolCall) recall(ctx context.Context, in recallInput) (string, error) {
 	return "No memory matches. Try other words, such as a name or an error message." + caveat, nil
 }
 
+// recallSessions returns "" if there is a query that no session matches.
 func (c *toolCall) recallSessions(ctx context.Context, p rpc.SearchParams) (string, error) {
 	const defaultSessions = 12
 	params := rpc.SessionListParams{Query: p.Query, Limit: min(cmp.Or(p.K, defaultSessions), maxHits)}.With(p.Filter())
@@ -167,7 +170,10 @@ func (c *toolCall) recallSessions(ctx context.Context, p rpc.SearchParams) (stri
 	}
 	list, err := rpc.SessionList.Call(ctx, c.client, params)
 	if len(list.Sessions) == 0 {
-		return "No session matches. Here the query must be in a title, branch or commit; omit kind to search what was said.", err
+		if p.Query == "" {
+			return "No session matches. Try fewer filters, or an earlier since.", err
+		}
+		return "", err
 	}
 	text := ownoutput.Frame(listSessions(list.Sessions, c.session))
 	if list.NextCursor != "" {

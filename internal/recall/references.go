@@ -2,6 +2,8 @@ package recall
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +37,22 @@ func referencesIn(text string) (found []reference) {
 		}
 	}
 	return found
+}
+
+// lacksRequests reports whether the query names pull requests, and m none of them.
+// The number is all that tells one from another, yet it weighs little as a word.
+func lacksRequests(m store.Memory, references []reference) bool {
+	var numbers []string
+	for _, ref := range references {
+		if ref.action == store.ActionPullRequest {
+			numbers = append(numbers, path.Base(ref.name))
+		}
+	}
+	if len(numbers) == 0 {
+		return false
+	}
+	named := regexp.MustCompile(`(?i)(?:[#!/]|\b(?:[pm]r|request)[a-z -]{0,12})(?:` + strings.Join(numbers, "|") + `)\b`)
+	return !hasAll(m, []*regexp.Regexp{named})
 }
 
 // makersOf returns the memories that made what is referred to, the current project's first.

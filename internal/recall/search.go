@@ -127,7 +127,8 @@ func (r *Reader) search(ctx context.Context, s Search) (result Found, err error)
 	}
 	weights, subjects := rk.weights(), rk.subjects(unfinished)
 	for _, c := range rk.revisionsFirst(found, s.Limit) {
-		result.Hits = append(result.Hits, Hit{Memory: c.Memory, Score: c.score, Snippet: snippet(c.Memory, weights), Weak: rk.isWeak(c, subjects)})
+		weak := rk.isWeak(c, subjects) || lacksRequests(c.Memory, references)
+		result.Hits = append(result.Hits, Hit{Memory: c.Memory, Score: c.score, Snippet: snippet(c.Memory, weights), Weak: weak})
 	}
 	result.Hits = makersFirst(makers, result.Hits, s.Limit)
 	return result, nil

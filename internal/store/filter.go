@@ -58,9 +58,10 @@ func (v View) ofSession(id string) (Selection, error) {
 	return found, v.selectInto(found, "SELECT m.num, m.session FROM sessions s JOIN memories m ON m.session = s.num WHERE s.id = ?", id)
 }
 
+// onBranch takes a name or a pattern. Git allows none of GLOB's special characters in a name.
 func (v View) onBranch(branch string) (Selection, error) {
 	found := Selection{}
-	return found, v.selectInto(found, "SELECT num, session FROM memories WHERE branch = ?", branch)
+	return found, v.selectInto(found, "SELECT num, session FROM memories WHERE branch GLOB ? AND branch <> ''", branch)
 }
 
 // Makers lists the memories that made a commit or a pull request, as action says, latest first.

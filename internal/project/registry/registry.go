@@ -217,11 +217,22 @@ func Named(v store.View, name string) (store.Project, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) == 0:
-		return store.Project{}, fmt.Errorf("%w: none is called %q", ErrNoProject, name)
+		return store.Project{}, noneCalled(v, name)
 	}
 	var ids []string
 	for _, p := range found {
 		ids = append(ids, fmt.Sprintf("%s (%s)", p.ID, p.Root))
 	}
 	return store.Project{}, fmt.Errorf("%w: %q could be %s; give the id", ErrNoProject, name, strings.Join(ids, " or "))
+}
+
+// noneCalled offers a project whose name has the given one in it.
+func noneCalled(v store.View, name string) error {
+	projects, _ := v.AllProjects() // the error is clear without them
+	for _, p := range projects {
+		if strings.Contains(strings.ToLower(p.Name), strings.ToLower(name)) {
+			return fmt.Errorf("%w: none is called %q, but one is called %q", ErrNoProject, name, p.Name)
+		}
+	}
+	return fmt.Errorf("%w: none is called %q", ErrNoProject, name)
 }
