@@ -31,7 +31,7 @@ func TestInstallAllowsTheReadOnlyToolsOnRequest(t *testing.T) {
 	u.put(claudeSettings, theirs)
 	u.says(u.cli(0, "install", "--no-service"), "install --allow-tools")
 	u.wantAllowed("Bash(ls)", get)
-	u.cli(0, "install", "--no-service", "--allow-tools")
+	u.says(u.cli(0, "install", "--no-service", "--allow-tools"), "hooks and permissions added")
 	u.wantNotIn(u.cli(0, "install", "--no-service"), "--allow-tools")
 	u.wantAllowed("Bash(ls)", get, recall)
 	u.cli(0, "install", "--no-service", "--allow-tools=false")

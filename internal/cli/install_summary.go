@@ -125,6 +125,8 @@ func describeEntries(file install.FileReport) string {
 	switch {
 	case !file.MCP && !file.Hooks:
 		return "skill"
+	case len(file.Allowed) > 0:
+		return "hooks and permissions"
 	case !file.MCP:
 		return "hooks"
 	case !file.Hooks:

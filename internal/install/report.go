@@ -31,6 +31,8 @@ type FileReport struct {
 	Error  string `json:"error,omitempty"`
 	// OtherHome is the home whose entries were left in the file.
 	OtherHome string `json:"other_home,omitempty"`
+	// Allowed are the permission rules in the file that we added.
+	Allowed []string `json:"allowed,omitempty"`
 }
 
 // Problems are the failures that did not stop a command.
@@ -60,6 +62,7 @@ func makeChange(c *agentconfig.Change, dryRun bool, problems *Problems) FileRepo
 	} else if c.Changed() {
 		r.Diff = unifiedDiff(c.File, c.Before, c.After, c.Creates, c.Deletes)
 	}
+	r.Allowed = c.Allowed()
 	switch {
 	case c.Err != nil:
 		r.Outcome, r.Error = Refused, c.Err.Error()

@@ -80,6 +80,9 @@ func (s *settings) disallow() error {
 	return nil
 }
 
+// Allowed lists the rules that the change adds or keeps, or that it takes out with the rest of ours.
+func (c *Change) Allowed() []string { return c.record.Allowed }
+
 // WouldAllow reports whether Options.AllowTools would add a rule to any settings file.
 func WouldAllow(opts Options) bool {
 	opts.AllowTools = new(true)
