@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
@@ -18,11 +19,22 @@ var quirks = map[string]func(payload, *rpc.Event) bool{
 	agent.Codex:   adjustCodex,
 	agent.Gemini:  adjustGemini,
 	agent.Qwen:    adjustQwen,
+	agent.Copilot: adjustVSCode,
 	agent.Cursor:  adjustCursor,
 }
 
-func adjustClaude(_ payload, event *rpc.Event) bool {
-	return !strings.HasPrefix(event.Prompt, "<task-notification>")
+func adjustClaude(p payload, event *rpc.Event) bool {
+	return adjustVSCode(p, event) && !strings.HasPrefix(event.Prompt, "<task-notification>")
+}
+
+// VS Code runs Claude Code's and Copilot CLI's hooks, and names a second record of the
+// chat. That would count beside the first, which only a remote window keeps elsewhere.
+func adjustVSCode(_ payload, event *rpc.Event) bool {
+	storage, name, found := strings.Cut(filepath.ToSlash(event.TranscriptPath), "/GitHub.copilot-chat/transcripts/")
+	if found && disk.Exists(filepath.Join(storage, "workspace.json")) {
+		event.TranscriptPath = filepath.Join(storage, "chatSessions", name)
+	}
+	return true
 }
 
 // A review's events have no agent_id, and only their file tells them from the

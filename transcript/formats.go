@@ -67,8 +67,8 @@ func Roots(userHome string, getenv func(string) string) []Root {
 
 // Candidate reports, from the path alone, whether a file could be a transcript.
 func Candidate(path string) bool {
-	if storeOf(path).read != nil {
-		return true
+	if kind := storeOf(path); kind.read != nil {
+		return !kind.onRequest
 	}
 	name := withoutZstdExt(filepath.Base(path))
 	// Hidden files are editors' locks and macOS's resource forks.
@@ -76,7 +76,7 @@ func Candidate(path string) bool {
 		return false
 	}
 	path = filepath.ToSlash(path)
-	return !slices.ContainsFunc(formats, func(f format) bool { return f.isOtherFile != nil && f.isOtherFile(path) })
+	return !IsOtherFolder(path) && !slices.ContainsFunc(formats, func(f format) bool { return f.isOtherFile != nil && f.isOtherFile(path) })
 }
 
 func withoutZstdExt(name string) string { return strings.TrimSuffix(name, ".zst") }

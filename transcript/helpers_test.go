@@ -146,7 +146,7 @@ func fixtures(t testing.TB) []string {
 	t.Helper()
 	var paths []string
 	err := filepath.WalkDir("testdata", func(path string, _ fs.DirEntry, err error) error {
-		if Candidate(path) {
+		if Candidate(path) && storeOf(path).read == nil {
 			paths = append(paths, path)
 		}
 		return err

@@ -87,6 +87,9 @@ func parseObject(text string) (object, bool) {
 	return asObject(gjson.Parse(text)), true
 }
 
+// quoted writes text as a JSON string.
+func quoted(text string) string { return string(gjson.AppendJSONString(nil, text)) }
+
 func validJSON(text string) bool {
 	// gjson is the faster but recurses without limit; the standard library
 	// refuses to go deeper than this.

@@ -55,7 +55,7 @@ func Read(path string, from Cursor) (Batch, error) {
 		return Batch{}, src.err
 	}
 	if more && src.zstd != nil {
-		partlyRead.put(src.zstd)
+		partlyRead.put(src.version(path), src.zstd)
 	}
 	if src.unfinished && time.Since(src.info.ModTime()) > abandonedAfter {
 		r.Skipped++

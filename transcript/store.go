@@ -29,9 +29,17 @@ type store struct {
 	read func(c *conversation, s *storedSession) error
 	// deletesUndone is set if an exchange leaves its session only by being undone.
 	deletesUndone bool
+	// onRequest is set if such a file is not looked for in the agents' folders.
+	onRequest bool
 }
 
-var stores = []store{openCodeStore(agent.OpenCode), openCodeStore(agent.Kilo)}
+var stores = []store{
+	openCodeStore(agent.OpenCode),
+	openCodeStore(agent.Kilo),
+	{agent: agent.Cline, claims: isClineFile, read: readCline},
+	{agent: agent.VSCode, claims: vscodeChat.MatchString, read: readVSCode, deletesUndone: true},
+	{claims: isExport, list: listExport, read: readExport, onRequest: true},
+}
 
 // listed is a session in a store's list.
 type listed struct {

@@ -27,6 +27,8 @@ type storedSession struct {
 	agent string
 	// skipped counts the session's malformed records.
 	skipped int
+	// partial is set if the reader may have missed exchanges, so that none counts as gone.
+	partial bool
 
 	// before and stamps are the storeState's Stamps, as they were and as they will be.
 	before, stamps map[string]uint32
@@ -77,11 +79,13 @@ func readStored(kind store, file, session string, from Cursor) (Batch, error) {
 		}
 	}
 	c := conversation{thread: &thread{Session: id(session)}, path: file}
-	s := storedSession{file: file, id: session, agent: kind.agent, before: saved.Stamps, stamps: map[string]uint32{}}
+	s := storedSession{file: file, id: session, agent: kind.agent, before: saved.Stamps, stamps: map[string]uint32{}, undone: map[string]bool{}}
 	if err := kind.read(&c, &s); err != nil {
 		return Batch{}, err
 	}
-	if kind.deletesUndone {
+	if s.partial {
+		s.stamps = s.before
+	} else if kind.deletesUndone {
 		s.noteUndone(&c, given)
 	}
 	entries, size, all := given.take(c.entries)

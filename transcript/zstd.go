@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -18,9 +16,6 @@ const (
 	maxUnpacked = 16 << 30
 	// lookBack is how much is kept behind the cursor, for rereading records.
 	lookBack = 2 * chunkSize
-
-	maxCached = 4
-	cacheTime = time.Minute
 )
 
 // isZstd reports whether head begins a Zstandard frame, or a skippable one.
@@ -28,23 +23,14 @@ func isZstd(head []byte) bool {
 	return len(head) == 4 && (string(head) == "\x28\xb5\x2f\xfd" || head[0]&0xf0 == 0x50 && string(head[1:]) == "\x2a\x4d\x18")
 }
 
-// A fileVersion names a file as it was at one time.
-type fileVersion struct {
-	path           string
-	identity       uint64
-	size, modified int64
-}
-
 // A zstdFile gives random access to a compressed file's text. It is fast only
 // going forward, so it is kept between calls of Read; the file is not kept open.
 type zstdFile struct {
-	version fileVersion
 	input   zstdInput
 	decoder *zstd.Decoder
 	// window holds the text from start on. What is before floor may be dropped.
 	window       []byte
 	start, floor int64
-	expiry       *time.Timer
 }
 
 // zstdInput keeps its place when the file is opened anew.
@@ -112,7 +98,7 @@ func (z *zstdFile) ReadAt(buf []byte, at int64) (int, error) {
 // unpack makes a compressed file read as its text. One that is still being written
 // reads as empty. saved spares a second check of the same file.
 func (s *source) unpack(path string, saved *state) error {
-	v := fileVersion{path, s.identity(), s.info.Size(), s.info.ModTime().UnixNano()}
+	v := s.version(path)
 	z := partlyRead.take(v)
 	z.input.file = s.file
 	size := saved.Unpacked
@@ -134,36 +120,4 @@ func (s *source) unpack(path string, saved *state) error {
 	return nil
 }
 
-// A zstdCache holds the few files that are partly read, each for a short while.
-type zstdCache struct {
-	mu   sync.Mutex
-	list []*zstdFile
-}
-
-var partlyRead zstdCache
-
-// take returns the reader of v, which is then the caller's alone.
-func (c *zstdCache) take(v fileVersion) *zstdFile {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.list, func(z *zstdFile) bool { return z.version == v })
-	if i < 0 {
-		return &zstdFile{version: v}
-	}
-	z := c.list[i]
-	z.expiry.Stop()
-	c.list = slices.Delete(c.list, i, i+1)
-	return z
-}
-
-func (c *zstdCache) put(z *zstdFile) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.list) == maxCached {
-		c.list[0].expiry.Stop()
-		c.list = slices.Delete(c.list, 0, 1)
-	}
-	v := z.version
-	z.expiry = time.AfterFunc(cacheTime, func() { c.take(v) })
-	c.list = append(c.list, z)
-}
+var partlyRead readerCache[zstdFile]

@@ -44,7 +44,7 @@ func TestALargeArchiveIsDecodedOnce(t *testing.T) {
 	var decoder *zstd.Decoder
 	var middle Cursor
 	for b, step := must(Read(path, Cursor{})), 0; b.More; b, step = must(Read(path, b.Next)), step+1 {
-		a := partlyRead.list[len(partlyRead.list)-1]
+		a := partlyRead.list[len(partlyRead.list)-1].reader
 		if step > 0 && a.decoder != decoder || len(a.window) > lookBack+4*chunkSize {
 			t.Fatalf("step %d began again, or holds too much: %d bytes", step, len(a.window))
 		}

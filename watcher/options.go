@@ -11,6 +11,8 @@ import (
 type Options struct {
 	// Match chooses the files to report under a root. Nil matches all.
 	Match func(path string) bool
+	// SkipFolder, if set, chooses folders under a root that are neither searched nor watched.
+	SkipFolder func(path string) bool
 	// Changed receives the files that differ from their last report; the first
 	// call holds all that the first scan found. It is never called concurrently,
 	// must be quick, and must not call Scan.

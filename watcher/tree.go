@@ -152,7 +152,9 @@ func (t *tree) visit(parent *folder, name string) {
 		t.checkFile(path)
 	case info.IsDir():
 		t.checkFile(path)
-		t.walk(path, filepath.Join(parent.real, name), info)
+		if t.opts.SkipFolder == nil || !t.opts.SkipFolder(path) {
+			t.walk(path, filepath.Join(parent.real, name), info)
+		}
 	case info.Mode().IsRegular():
 		if t.opts.Match(path) {
 			t.observe(path, info, parent)

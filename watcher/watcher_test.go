@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -333,5 +334,14 @@ func TestThousandsOfFoldersWithoutWatches(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestSkippedFolderIsNotSearched(t *testing.T) {
+	h := newHarness(t, Options{SkipFolder: func(path string) bool { return filepath.Base(path) == "other" }}, "root")
+	h.append("root/a/1.jsonl")
+	h.append("root/other/deep/2.jsonl")
+	if got := h.scan(); len(got) != 1 || filepath.Base(got[0].Path) != "1.jsonl" {
+		t.Fatalf("got %v", got)
 	}
 }

@@ -38,7 +38,7 @@ type Folders struct {
 	ConfigVar, UserVar string
 	// Transcripts are the folders of its transcripts, within Config.
 	Transcripts []string
-	// DataVar replaces Config for transcripts only. TranscriptsVar names their folder itself.
+	// DataVar replaces what lies above the one folder of transcripts. TranscriptsVar names that folder itself.
 	DataVar, TranscriptsVar string
 	// Elsewhere are the databases, and folders of transcripts, that lie outside Config.
 	Elsewhere []Place
@@ -240,7 +240,7 @@ func (f Folders) TranscriptDirs(userDir string, getenv func(string) string) (dir
 	if dir := getenv(f.TranscriptsVar); dir != "" {
 		base, names = expand(userDir, dir), []string{"."}
 	} else if dir := getenv(f.DataVar); dir != "" {
-		base = expand(userDir, dir)
+		base, names = expand(userDir, dir), []string{filepath.Base(names[0])}
 	}
 	for _, name := range names {
 		if base != "" {

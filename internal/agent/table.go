@@ -12,6 +12,10 @@ const (
 	OpenCode = "opencode"
 	Kilo     = "kilo"
 	Cline    = "cline"
+	VSCode   = "vscode"
+	// ChatGPT and ClaudeWeb are known only from their exports.
+	ChatGPT   = "chatgpt"
+	ClaudeWeb = "claude-web"
 	// Generic is any other client that sends payloads in Claude Code's shape.
 	Generic = "generic"
 )
@@ -179,8 +183,19 @@ var All = []Agent{
 	{
 		Name: Cline, Title: "Cline", Color: "#d9615f", Programs: []string{"cline"},
 		Commands: Commands{Resume: []string{"cline", "--id"}, Prompt: []string{"cline", "--tui"}},
-		Folders:  Folders{Config: ".cline", ConfigVar: "CLINE_DIR"},
-		Hooks:    plugin("cline.ts", ".cline", "plugins"),
+		Folders: Folders{
+			Config: ".cline", ConfigVar: "CLINE_DIR", Transcripts: []string{"data/sessions"}, DataVar: "CLINE_DATA_DIR", TranscriptsVar: "CLINE_SESSION_DATA_DIR",
+		},
+		Hooks: plugin("cline.ts", ".cline", "plugins"),
 	},
+	{
+		Name: VSCode, Title: "VS Code", Color: "#3d9be0",
+		Folders: Folders{Elsewhere: []Place{
+			{EditorData, "Code/User/workspaceStorage"}, {EditorData, "Code/User/globalStorage/emptyWindowChatSessions"},
+			{EditorData, "Code - Insiders/User/workspaceStorage"}, {EditorData, "Code - Insiders/User/globalStorage/emptyWindowChatSessions"},
+		}},
+	},
+	{Name: ChatGPT, Title: "ChatGPT", Color: "#62a870"},
+	{Name: ClaudeWeb, Title: "Claude.ai", Color: "#c4966c"},
 	{Name: Generic, Title: "generic", Hooks: Hooks{Events: ClaudeEvents, MaxBytes: usualMaxBytes}},
 }

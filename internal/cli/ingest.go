@@ -13,11 +13,13 @@ import (
 func ingestCommand(a *app) *cobra.Command {
 	return a.clientAction(&cobra.Command{
 		Use:   "ingest PATH...",
-		Short: "Read transcripts, Markdown or text from elsewhere",
+		Short: "Read transcripts, exported chats, Markdown or text from elsewhere",
 		Long: `Read files or folders once: transcripts of any supported agent, told apart by
-their content, and Markdown or text as documents. Doing it again adds only what
+their content, and Markdown or text as documents. It also reads the data exports
+of ChatGPT and Claude.ai, zipped or unpacked. Doing it again adds only what
 changed. To keep following a folder, add it to ingest_dirs in config.toml.`,
 		Example: `  aforesaid ingest ~/old-laptop/.claude/projects
+  aforesaid ingest ~/Downloads/chatgpt-export.zip
   aforesaid ingest docs/decisions NOTES.md`,
 		Args:              needText("a file or folder"),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
@@ -60,5 +62,5 @@ func ingest(c *invocation) error {
 	case len(total.Problems) > 0:
 		return errors.New("nothing was stored: every file was left out, for the reason given above")
 	}
-	return errors.New("there is nothing to read there; it takes agents' transcripts, and .md, .txt or .rst files")
+	return errors.New("there is nothing to read there; it takes agents' transcripts, exports of ChatGPT and Claude.ai, and .md, .txt or .rst files")
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -35,7 +36,10 @@ func HasDocumentName(path string) bool {
 		!strings.HasPrefix(filepath.Base(path), ".")
 }
 
-var startsLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
+var (
+	startsLikeJSON   = regexp.MustCompile(`^\s*\{\s*"`)
+	startsLikeExport = regexp.MustCompile(`(?s)^\s*\[\s*\{\s*".*"(?:conversation_id|mapping|chat_messages)"\s*:`)
+)
 
 // An offer is what a file of the user's choosing turned out to be.
 type offer struct {
@@ -67,9 +71,12 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" {
 		return "", false, nil
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, 512))
+	raw, err := io.ReadAll(io.LimitReader(file, 8<<10))
 	if err != nil || startsLikeJSON.MatchString(disk.Text(raw)) {
 		return "", false, err
+	}
+	if startsLikeExport.MatchString(disk.Text(raw)) {
+		return "", true, errors.New("it looks like an export of chats; name it conversations.json to have it read as one")
 	}
 	if info.Size() > maxDocument {
 		return "", true, fmt.Errorf("it is over the %d MB limit for a document; split it", maxDocument>>20)

@@ -47,7 +47,7 @@ func NewFiles(ctx context.Context, home paths.Home, db *store.DB, writer *memory
 	stamps, err := store.Read(ctx, db, store.View.Stamps)
 	f := &Files{home: home, db: db, queue: newQueue(writer), stamps: stamps}
 	f.offered.Store(new([]string))
-	f.watcher = watcher.New(watcher.Options{Changed: f.changed, Match: func(path string) bool {
+	f.watcher = watcher.New(watcher.Options{Changed: f.changed, SkipFolder: transcript.IsOtherFolder, Match: func(path string) bool {
 		return transcript.Candidate(changedBy(path)) || f.isOffered(path) && f.offerable(path) || isClaudeMemory(path)
 	}})
 	return f, err
@@ -230,6 +230,9 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 			continue
 		}
 		if file, session := transcript.SplitPath(path); session != "" { // its file's listing tells what has changed
+			if !transcript.Candidate(file) && disk.Exists(file) { // an export is read only on request
+				continue
+			}
 			if !listed[file] && (!stamp.Missing || disk.Exists(file)) {
 				listed[file] = true
 				f.Watch(file)

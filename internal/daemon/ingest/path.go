@@ -20,7 +20,7 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 	result := rpc.IngestResult{Problems: []string{}}
 	var files []watcher.File
 	walk := watcher.New(watcher.Options{
-		Match:   f.offerable,
+		Match:   func(path string) bool { return f.offerable(path) || transcript.HasExportName(path) },
 		Changed: func(found []watcher.File) { files = append(files, found...) },
 	})
 	walk.SetRoots([]string{path})
