@@ -40,6 +40,13 @@ func plugin(source, projectDir, folder string) Hooks {
 	}
 }
 
+// openCodePlugin serves both versions of OpenCode, and Kilo.
+func openCodePlugin(projectDir string) Hooks {
+	hooks := plugin("opencode.ts", projectDir, "plugins")
+	hooks.Advice = "If this machine cannot reach npm, set npm_config_offline=true; with any plugin, each start may otherwise wait a minute for it."
+	return hooks
+}
+
 // All has every agent.
 var All = []Agent{
 	{
@@ -170,14 +177,14 @@ var All = []Agent{
 		Name: OpenCode, Title: "OpenCode", Color: "#3fb0c9", Programs: []string{"opencode"},
 		Commands: Commands{Resume: []string{"opencode", "--session"}, Prompt: []string{"opencode", "--prompt"}},
 		Folders:  Folders{Config: ".config/opencode", ConfigVar: "OPENCODE_CONFIG_DIR", Elsewhere: []Place{{DataHome, "opencode/opencode.db"}}},
-		Hooks:    plugin("opencode.ts", ".opencode", "plugins"),
+		Hooks:    openCodePlugin(".opencode"),
 		Scripts:  Scripts{Args: []string{"run"}},
 	},
 	{
 		Name: Kilo, Title: "Kilo", Color: "#b9b43a", Programs: []string{"kilo"},
 		Commands: Commands{Resume: []string{"kilo", "--session"}, Prompt: []string{"kilo", "--prompt"}},
 		Folders:  Folders{Config: ".config/kilo", ConfigVar: "KILO_CONFIG_DIR", Elsewhere: []Place{{DataHome, "kilo/kilo.db"}}},
-		Hooks:    plugin("opencode.ts", ".kilo", "plugins"),
+		Hooks:    openCodePlugin(".kilo"),
 		Scripts:  Scripts{Args: []string{"run"}},
 	},
 	{

@@ -1,6 +1,8 @@
 // Connects OpenCode or Kilo to aforesaid. `aforesaid install` rewrites this file, and `aforesaid uninstall` deletes it.
+import { setImmediate } from "node:timers/promises";
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import type { Plugin } from "@opencode/plugin";
+import type { SessionRequest } from "@opencode/plugin/promise/session";
 import { type Answer, type Session, guarded, report, silence } from "./stub.js";
 
 interface Followed {
@@ -59,7 +61,16 @@ function exitedBadly(metadata: unknown): boolean {
   return Boolean((metadata as { exit?: unknown } | undefined)?.exit);
 }
 
-/** OpenCode 1 and Kilo store a synthetic part with its prompt, and do not show it. */
+type Part = Parameters<NonNullable<Hooks["chat.message"]>>[1]["parts"][number];
+
+function enabledIfOurs(part: Part): Part {
+  return part.type === "text" && part.synthetic && part.text.startsWith("<aforesaid-") ? { ...part, ignored: false } : part;
+}
+
+/**
+ * OpenCode 1 and Kilo store a synthetic part with its prompt, and do not show it. It is stored as ignored,
+ * and enabled for each request, because the session would otherwise get its title from the handoff.
+ */
 function server({ client }: PluginInput): Promise<Hooks> {
   const sessions = new Sessions(async (id) => (await client.session.get({ path: { id }, throwOnError: true })).data);
 
@@ -79,9 +90,12 @@ function server({ client }: PluginInput): Promise<Hooks> {
       const last = parts.at(-1);
       if (!last || typed.length === 0) return;
       const context = show(await sessions.prompted(sessionID, typed.join("\n")));
-      if (context) parts.push(partAfter(last, context));
+      if (context) parts.push({ ...partAfter(last, context), ignored: true });
     }),
     "experimental.chat.messages.transform": guarded(async (_input, { messages }) => {
+      // The request for a title is about to take its messages from this list. It goes first, and keeps the originals.
+      await setImmediate();
+      for (const [at, message] of messages.entries()) messages[at] = { ...message, parts: message.parts.map(enabledIfOurs) };
       const parts = messages.findLast(({ info }) => info.role === "user")?.parts;
       const last = parts?.at(-1);
       if (!parts || !last) return;
@@ -110,15 +124,17 @@ async function setup(ctx: Plugin.Context): Promise<Plugin.Cleanup> {
     const { context } = await sessions.prompted(event.sessionID, event.prompt.text);
     if (context) event.metadata = { ...event.metadata, aforesaid: context };
   }));
-  await ctx.session.hook("context", guarded(async (event) => {
-    const unstored = await sessions.unstored(event.sessionID);
-    const last = event.messages.findLast(({ role }) => role === "user");
-    for (const message of event.messages) {
+  const addContext = guarded(async ({ sessionID, messages }: SessionRequest) => {
+    const unstored = await sessions.unstored(sessionID);
+    const last = messages.findLast(({ role }) => role === "user");
+    for (const message of messages) {
       for (const text of [message.metadata?.aforesaid, message === last && unstored]) {
-        if (text && typeof text === "string") (message.content as unknown[]).push({ type: "text", text });
+        if (text && typeof text === "string") (message.content as unknown[]).push({ type: "text", text: `\n${text}` });
       }
     }
-  }));
+  });
+  // Each kind of request must have the same messages, or it misses the provider's cache.
+  for (const kind of ["context", "generate", "compaction"] as const) await ctx.session.hook(kind, addContext);
   await ctx.session.hook("compaction", guarded((event) => sessions.compacted(event.sessionID)));
   await ctx.tool.hook("execute.after", guarded(async (call) => {
     if (call.status !== "completed" || !exitedBadly(call.result.metadata)) return;
