@@ -5,6 +5,8 @@ import "fmt"
 // An agent is how to run one client with no person and no account.
 type agent struct {
 	name string
+	// program is its path, if that is not among the user's programs.
+	program string
 	// setUp returns the client's variables, and its files under the user's home.
 	setUp func(modelURL, project string) (env []string, files map[string]string)
 	// start and resume are the arguments before the prompt.

@@ -12,6 +12,7 @@ type api struct {
 
 var apis = []api{
 	{"/messages", "messages", anthropicEvents},
+	{"/chat/completions", "messages", chatEvents},
 	{"/responses", "input", responsesEvents},
 	{":streamGenerateContent", "contents", geminiEvents},
 }
@@ -67,6 +68,18 @@ func responsesEvents(id string, r reply) []object {
 		{"type": "response.created", "response": response},
 		{"type": "response.output_item.done", "output_index": 0, "item": item},
 		{"type": "response.completed", "response": response},
+	}
+}
+
+func chatEvents(id string, r reply) []object {
+	delta, finish := object{"role": "assistant", "content": r.text}, "stop"
+	if r.tool != "" {
+		call := object{"index": 0, "id": "call_" + id, "type": "function", "function": object{"name": r.tool, "arguments": encode(r.input)}}
+		delta["tool_calls"], finish = []object{call}, "tool_calls"
+	}
+	return []object{
+		{"id": id, "choices": []object{{"index": 0, "delta": delta}}},
+		{"id": id, "choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
 	}
 }
 

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -49,14 +50,18 @@ func newUser(t *testing.T) *user {
 	u.Env = append(u.Env, "PATH="+u.programs+":"+filepath.Dir(node)+":/usr/bin:/bin",
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TMPDIR="+tmp, "CLAUDE_CODE_TMPDIR="+tmp)
 	for _, a := range agents {
-		env, files := a.setUp(server.URL, u.Dir)
-		u.Env = append(u.Env, env...)
-		for name, text := range files {
-			u.must(world.WriteFile(filepath.Join(u.UserHome, name), []byte(text)))
-		}
+		u.setUp(a)
 	}
 	u.run("install", "--no-service")
 	return u
+}
+
+func (u *user) setUp(a agent) {
+	env, files := a.setUp(u.modelURL, u.Dir)
+	u.Env = append(u.Env, env...)
+	for name, text := range files {
+		u.must(world.WriteFile(filepath.Join(u.UserHome, name), []byte(text)))
+	}
 }
 
 func (u *user) must(err error) {
@@ -98,15 +103,16 @@ func (u *user) retry(what string, heard func() bool) {
 type session struct {
 	user    *user
 	agent   string
+	program string
 	args    []string
 	resume  []string
 	prompts int
-	// stdout is that of the last run.
-	stdout string
+	// stdout and stderr are those of the last run.
+	stdout, stderr string
 }
 
 func (u *user) open(a agent) *session {
-	s := &session{user: u, agent: a.name, args: a.start, resume: a.resume}
+	s := &session{user: u, agent: a.name, program: cmp.Or(a.program, filepath.Join(u.programs, a.name)), args: a.start, resume: a.resume}
 	u.sessions = append(u.sessions, s)
 	return s
 }
@@ -118,14 +124,14 @@ func (s *session) send(prompt string, script ...reply) []request {
 	u.t.Helper()
 	ctx, cancel := context.WithTimeout(u.t.Context(), world.Patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(u.programs, s.agent), append(slices.Clone(s.args), prompt)...)
+	cmd := exec.CommandContext(ctx, s.program, append(slices.Clone(s.args), prompt)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = u.Dir, u.Env, 10*time.Second
 	u.model.load(script)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
-	s.stdout = string(stdout)
-	output := s.stdout + stderr.String()
+	s.stdout, s.stderr = string(stdout), stderr.String()
+	output := s.stdout + s.stderr
 	requests := u.model.load(nil)
 	if err != nil {
 		u.t.Fatalf("%s, after %d requests: %v\n%s", s.agent, len(requests), err, output)
