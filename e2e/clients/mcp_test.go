@@ -94,10 +94,12 @@ func TestThePluginOffersTheToolsUnlessInstallHas(t *testing.T) {
 func TestAgentsSeeTheSkill(t *testing.T) {
 	const description = "Look up the user's earlier coding sessions"
 	u := newUser(t)
-	for _, a := range []agent{claude, codex} {
-		if u.open(a).send("Hello.")[0].count(description) == 0 {
-			t.Errorf("%s was not told of the skill", a.name)
-		}
+	if u.open(claude).send("Hello.")[0].count(description) == 0 {
+		t.Error("Claude Code was not told of the skill")
+	}
+	// With the scripted model, Codex lists every skill without its description.
+	if u.open(codex).send("Hello.")[0].count("aforesaid/SKILL.md") == 0 {
+		t.Error("Codex was not told of the skill")
 	}
 	u.run("uninstall", "--agent", "claude")
 	plugin := claude
