@@ -3,6 +3,7 @@ package vectors
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -194,12 +195,27 @@ func (tr *tracker) save(ctx context.Context, batch []*item) (err error) {
 
 // recheck makes every job due, and stops withholding those that may now be sent.
 func (tr *tracker) recheck(maySend func(store.Source) bool) {
+	allowed := tr.withheldSources()
+	// maySend looks at project folders, so the lock is not held meanwhile.
+	maps.DeleteFunc(allowed, func(from store.Source, _ bool) bool { return !maySend(from) })
 	tr.edit(func() {
 		for _, j := range tr.order {
 			j.due = time.Time{}
-			if j.withheld != nil && maySend(*j.withheld) {
+			if j.withheld != nil && allowed[*j.withheld] {
 				j.withheld = nil
 			}
 		}
 	})
+}
+
+func (tr *tracker) withheldSources() map[store.Source]bool {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	sources := map[store.Source]bool{}
+	for _, j := range tr.order {
+		if j.withheld != nil {
+			sources[*j.withheld] = true
+		}
+	}
+	return sources
 }
