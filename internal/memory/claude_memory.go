@@ -2,11 +2,11 @@ package memory
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/store"
 )
 
@@ -24,12 +24,12 @@ func subjectOnDisk(path string) string {
 	projects, name := filepath.Split(folder)
 	asked, inexact := 0, ""
 	// Sessions that began in subfolders have folders whose names go on from this one, and so come after it.
-	folders, _ := os.ReadDir(projects) // what cannot be listed tells nothing
+	folders, _ := disk.ReadDir(projects) // what cannot be listed tells nothing
 	for _, other := range folders {
 		if other.Name() != name && !strings.HasPrefix(other.Name(), name+"-") {
 			continue
 		}
-		files, _ := os.ReadDir(filepath.Join(projects, other.Name()))
+		files, _ := disk.ReadDir(filepath.Join(projects, other.Name()))
 		for _, file := range files {
 			if filepath.Ext(file.Name()) != ".jsonl" || asked == mostTranscripts {
 				continue

@@ -141,9 +141,9 @@ func resolveRule(looks *look.Set, dir string) string {
 // expand lists the files that a shell would give for a pattern.
 func expand(looks *look.Set, pattern string) ([]string, error) {
 	return look.At(looks, pattern, "matches", func() []string {
-		matches, _ := filepath.Glob(pattern)
+		matches := disk.Glob(pattern)
 		if len(matches) == 0 && strings.Contains(pattern, "[") { // it may be part of a folder's name
-			matches, _ = filepath.Glob(strings.ReplaceAll(pattern, "[", "[[]"))
+			matches = disk.Glob(strings.ReplaceAll(pattern, "[", "[[]"))
 		}
 		return matches
 	})
