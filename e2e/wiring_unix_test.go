@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -37,17 +38,23 @@ func TestEveryDocumentedWiringFailsOpen(t *testing.T) {
 	if len(commands) < 3 {
 		t.Fatalf("found only %q", commands)
 	}
-	run := func(script string) ([]byte, error) {
-		cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", script)
-		cmd.Env = append(slices.Clone(u.Env), "GOMEMLIMIT=2GB", "PATH="+filepath.Dir(u.Hook))
-		return cmd.CombinedOutput()
+	limits := []string{"export GOMEMLIMIT=2GB"}
+	if runtime.GOOS == "linux" { // macOS does not enforce a limit on the address space
+		limits = append(limits, "ulimit -v 524288")
 	}
-	if out, _ := run("aforesaid-hook"); !strings.Contains(string(out), "GOMEMLIMIT") {
-		t.Fatalf("the runtime accepts the limit: %s", out)
-	}
-	for _, command := range commands {
-		if out, err := run(command); err != nil || len(out) > 0 {
-			t.Errorf("%s: %v\n%s", command, err, out)
+	for _, limit := range limits {
+		run := func(script string) ([]byte, error) {
+			cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", limit+"; "+script)
+			cmd.Env = append(slices.Clone(u.Env), "PATH="+filepath.Dir(u.Hook))
+			return cmd.CombinedOutput()
+		}
+		if out, err := run("aforesaid-hook"); err == nil || !strings.Contains(string(out), "fatal error") {
+			t.Fatalf("the runtime starts after %s: %v\n%s", limit, err, out)
+		}
+		for _, command := range commands {
+			if out, err := run(command); err != nil || len(out) > 0 {
+				t.Errorf("%s; %s: %v\n%s", limit, command, err, out)
+			}
 		}
 	}
 }
