@@ -105,3 +105,18 @@ func TestARuleInAStalledFolderHolds(t *testing.T) {
 	u.eventually("the folder answers", func() bool { u.sync(); return !u.namesStalled(u.project()) })
 	u.wantNoTrace("zqdisabled")
 }
+
+func TestAHookIsSpooledWithoutItsTextWhileItsFolderIsStalled(t *testing.T) {
+	u := withDaemon(t)
+	u.must(u.Stop())
+	release := u.block(u.write("ledger/.aforesaid.toml", "# no rules"))
+	tr := u.elsewhere("a", 3)
+	u.sendUntil(tr.Payload("Stop", nil), "a stop is spooled", func() bool { return u.counts().Spooled > 0 })
+	before := u.counts().Spooled
+	stop := object{"hook_event_name": "Stop", "session_id": "b", "cwd": tr.Cwd, "last_assistant_message": "zqunruled"}
+	u.eventually("a stop with no transcript is spooled", func() bool { u.hook("generic", stop); return u.counts().Spooled > before })
+	u.wantNoTrace("zqunruled")
+	release()
+	u.must(u.Start())
+	u.wantHumans(tr, 3)
+}

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/config"
 	"aforesaid/internal/delivery/spool"
@@ -26,7 +28,11 @@ const (
 	unauthorized = "unauthorized"
 )
 
-const maxNoteBytes = 400
+const (
+	maxNoteBytes = 400
+	// folderTimeout leaves a hook the time to spool its event and start the daemon.
+	folderTimeout = 150 * time.Millisecond
+)
 
 // Spool returns the spool of home.
 func Spool(home string) spool.Dir { return spool.Dir(paths.Home(home).Path(paths.Spool)) }
@@ -71,7 +77,7 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 	how := outcome(cause)
 	settings, _ := config.LoadAtOnce(paths.Home(home)) // mistakes are the daemon's to report
 	if how == saturated || how == unreachable {
-		err = Store(home, event, settings)
+		err = store(look.Hurried(folderTimeout), home, event, settings)
 	}
 	Spool(home).Count(how, redact.New(settings.RedactPatterns).Prompt(cause.Error()).Head(maxNoteBytes).String())
 	// A daemon that is merely busy, or of another version, is never replaced.
@@ -81,14 +87,14 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 	return err
 }
 
-// Drain passes the spooled events to store, which must be able to take one twice.
-func Drain(home string, store func(rpc.Event) error) error {
+// Drain passes the spooled events to take, which may be given one twice.
+func Drain(home string, take func(rpc.Event) error) error {
 	return Spool(home).Drain(func(data []byte) error {
 		var event rpc.Event
 		if json.Unmarshal(data, &event) != nil {
 			return fmt.Errorf("%w: its file was damaged", spool.ErrUnusable)
 		}
-		return store(event)
+		return take(event)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/config"
 	"aforesaid/internal/project"
 	"aforesaid/internal/text/ownoutput"
@@ -25,12 +26,16 @@ const (
 // Store is the only way into the spool. It writes what stays true of an event once
 // nobody waits for an answer, under the rules that the daemon would apply.
 func Store(home string, event rpc.Event, settings config.Settings) error {
+	return store(nil, home, event, settings)
+}
+
+func store(looks *look.Set, home string, event rpc.Event, settings config.Settings) error {
 	if event.Name == rpc.EventToolFailure {
 		return nil // it is only a question
 	}
 	redactor := redact.New(settings.RedactPatterns)
-	location, markerErr := project.Find(nil, event.Cwd) // what a broken marker does say still counts
-	if location.Disabled || project.Excluded(nil, settings.Exclude, location) != "" {
+	location, markerErr := project.Find(looks, event.Cwd) // what a broken marker does say still counts
+	if location.Disabled || project.Excluded(looks, settings.Exclude, location) != "" {
 		if event.SessionID == "" {
 			return nil
 		}
@@ -48,9 +53,9 @@ func Store(home string, event rpc.Event, settings config.Settings) error {
 		TranscriptPath: event.TranscriptPath, Cwd: event.Cwd,
 	}
 	switch {
-	case event.Withheld || withheld(home, event.SessionID, location):
+	case event.Withheld || withheld(looks, home, event.SessionID, location):
 		kept.Withheld = true
-	case event.SubAgent, settings.PrivacyUnknown, hasTranscript(event):
+	case event.SubAgent, settings.PrivacyUnknown, looks.GaveUp(), hasTranscript(event):
 	default:
 		// An agent that names its transcript may only be about to write it.
 		if event.TranscriptPath == "" && !agent.Find(event.Agent).Hooks.NamesTranscriptLate || event.Agent == agent.Generic {
@@ -58,7 +63,7 @@ func Store(home string, event rpc.Event, settings config.Settings) error {
 		}
 		kept.Reply = redactor.Text(ownoutput.Strip(event.Reply)).String()
 		if event.Tool != nil && markerErr == nil {
-			kept.Tool = redactedTool(*event.Tool, event.Cwd, location.With(settings.Exclude), redactor)
+			kept.Tool = redactedTool(looks, *event.Tool, event.Cwd, location.With(settings.Exclude), redactor)
 		}
 	}
 	if kept.TranscriptPath == "" && (kept.SubAgent || kept.Name == rpc.EventSessionStart) {
@@ -78,7 +83,7 @@ func hasTranscript(event rpc.Event) bool {
 }
 
 // redactedTool returns the call redacted and bounded, or nil if it may name an ignored path.
-func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redactor *redact.Redactor) *rpc.ToolUse {
+func redactedTool(looks *look.Set, tool rpc.ToolUse, dir string, location project.Location, redactor *redact.Redactor) *rpc.ToolUse {
 	args := arguments(tool.Input)
 	_, ofOneFile := args["file_path"]
 	kept := map[string]json.RawMessage{}
@@ -89,7 +94,7 @@ func redactedTool(tool rpc.ToolUse, dir string, location project.Location, redac
 		var value any
 		_ = json.Unmarshal(raw, &value) // it is part of valid JSON
 		text := argumentText(name, value, raw)
-		if ignored, err := location.IgnoresCall(nil, dir, pathsIn(value), text); ignored || err != nil {
+		if ignored, err := location.IgnoresCall(looks, dir, pathsIn(value), text); ignored || err != nil {
 			return nil
 		}
 		if ownoutput.IsOwnTool(tool.Name, text) {

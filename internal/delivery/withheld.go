@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/project"
 )
@@ -69,7 +70,7 @@ func SetForgotten(home, session string) error {
 }
 
 // withheld reports whether nothing said in that session and place may be kept.
-func withheld(home, session string, location project.Location) bool {
+func withheld(looks *look.Set, home, session string, location project.Location) bool {
 	if _, err := os.Stat(forgottenFile(home, session)); err == nil {
 		return true
 	}
@@ -87,7 +88,7 @@ func withheld(home, session string, location project.Location) bool {
 		}
 		// A plain folder's sessions take the folders under it along.
 		return slices.Contains(p.Names, location.Name) || slices.ContainsFunc(p.Roots, func(root string) bool {
-			same, err := project.IsSpellingOf(nil, location.Root, root)
+			same, err := project.IsSpellingOf(looks, location.Root, root)
 			return same || err != nil || (location.Top == "" || project.Within(location.Top, root)) && project.Within(root, location.Dir)
 		})
 	})

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 // ErrNotYet is the answer to a look that has only been noted.
@@ -20,7 +21,18 @@ var ErrNotYet = errors.New("a folder has yet to be looked at")
 type Set struct {
 	answers *sync.Map // from question to answer
 	noted   map[question]func() any
+
+	// patience is set by Hurried.
+	patience time.Duration
+	gaveUp   bool
 }
+
+// Hurried returns a Set for code that holds nothing and has little time. Its looks
+// are made at once, and each counts as stalled after limit.
+func Hurried(limit time.Duration) *Set { return &Set{patience: limit} }
+
+// GaveUp reports whether one of a hurried Set's looks had no answer.
+func (s *Set) GaveUp() bool { return s != nil && s.gaveUp }
 
 type question struct{ folder, about string }
 
@@ -40,6 +52,13 @@ func At[T any](s *Set, folder, about string, see func() T) (T, error) {
 func (s *Set) ask(q question, see func() any) answer {
 	if s == nil {
 		return start(q, see).wait(context.Background())
+	}
+	if s.patience > 0 {
+		r := start(q, see)
+		r.waitAtMost(context.Background(), s.patience)
+		r.giveUp() // which changes nothing once there is an answer
+		s.gaveUp = s.gaveUp || r.answer.err != nil
+		return r.answer
 	}
 	if known, ok := s.answers.Load(q); ok {
 		return known.(answer)
