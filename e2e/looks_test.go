@@ -29,7 +29,7 @@ var mayTouchFiles = []struct {
 			"memory/note_read.go", "recall/vectors/model.go",
 			// Transcripts, documents and archives, with no connection held.
 			"daemon/ingest/files.go", "daemon/ingest/path.go", "daemon/api/ingest.go", "daemon/api/archive.go", "daemon/turn/turn.go",
-			"daemon/turn/drift.go", "memory/sync.go", "memory/document.go", "memory/archive/write.go",
+			"daemon/turn/drift.go", "memory/sync.go", "memory/document.go", "memory/claude_memory.go", "memory/archive/write.go",
 		},
 	},
 	{

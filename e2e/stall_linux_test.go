@@ -115,7 +115,9 @@ func TestAHookIsSpooledWithoutItsTextWhileItsFolderIsStalled(t *testing.T) {
 	before := u.counts().Spooled
 	stop := object{"hook_event_name": "Stop", "session_id": "b", "cwd": tr.Cwd, "last_assistant_message": "zqunruled"}
 	u.eventually("a stop with no transcript is spooled", func() bool { u.hook("generic", stop); return u.counts().Spooled > before })
-	u.wantNoTrace("zqunruled")
+	if paths, err := u.FilesContaining("zqunruled"); err != nil || len(paths) > 0 {
+		t.Errorf("the reply is in %v (%v)", paths, err)
+	}
 	release()
 	u.must(u.Start())
 	u.wantHumans(tr, 3)
