@@ -98,16 +98,20 @@ func TestRulesHoldWhileTheirFileIsBeingSaved(t *testing.T) {
 	for file, rule := range map[string]string{".aforesaid/config.toml": "exclude = ['~/ledger']", "ledger/.aforesaid.toml": "enabled = false"} {
 		u := withDaemon(t)
 		path := u.write(filepath.FromSlash(file), rule)
-		u.sync()
-		u.must(os.Truncate(path, 0))
-		saved := make(chan error)
-		time.AfterFunc(100*time.Millisecond, func() { saved <- os.WriteFile(path, []byte(rule), 0o600) })
 		tr := u.claude("a")
 		u.say(tr, "Discuss zqexcluded")
-		u.tell(rpc.Event{Name: rpc.EventStop, Cwd: tr.Cwd}, tr)
-		u.must(<-saved)
 		u.sync()
-		u.wantNoTrace("zqexcluded")
+		// Some editors empty the file, and others move it away.
+		for _, begin := range []func() error{func() error { return os.Truncate(path, 0) }, func() error { return os.Rename(path, path+"~") }} {
+			u.must(begin())
+			saved := make(chan error)
+			time.AfterFunc(100*time.Millisecond, func() { saved <- os.WriteFile(path, []byte(rule), 0o600) })
+			u.say(tr, "Discuss zqexcluded")
+			u.tell(rpc.Event{Name: rpc.EventStop, Cwd: tr.Cwd}, tr)
+			u.must(<-saved)
+			u.sync()
+			u.wantNoTrace("zqexcluded")
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode"
 
@@ -68,14 +69,28 @@ type marker struct {
 	ignore                       []string
 }
 
+// markersSeen has the files that were there at the last look.
+var markersSeen sync.Map
+
+// awaitReturn waits a moment for a marker that has only just gone, since editors
+// such as Vim move a file away before they write it again.
+func awaitReturn(file string) {
+	if _, seen := markersSeen.Load(file); seen {
+		disk.AwaitSave(file, disk.HasJustChanged(filepath.Dir(file)))
+	}
+}
+
 func markerIn(dir string) (marker, *MarkerError) {
 	for _, name := range [...]string{markerName, fallbackName} {
 		file := filepath.Join(dir, name)
+		awaitReturn(file)
 		if _, err := os.Lstat(file); isUnreadable(err) {
 			return marker{}, unreadable(file, err)
 		} else if err != nil {
+			markersSeen.Delete(file)
 			continue
 		}
+		markersSeen.Store(file, true)
 		disk.AwaitSave(file, false)
 		raw, _, err := disk.ReadSmall(file, maxMarkerBytes)
 		switch {
