@@ -88,6 +88,7 @@ func TestOnlyEvidenceOfAFixIsOffered(t *testing.T) {
 		{"", []ran{{"!git pull", "fatal: index.lock exists"}, {"rm .git/index.lock", ""}, {"git pull", "ok"}}},
 		{"", []ran{{"!./serve", "error: address already in use"}, {"lsof -ti :80 | xargs kill", ""}, {"./serve", "ok"}}},
 		{"", []ran{{"!./load", "error: table rates exists"}, {`psql -c "DROP TABLE rates" && ./load`, "ok"}}},
+		{"", []ran{{"!./check", "error: fixtures are stale"}, {"tar xf fixtures.tar", ""}, {"./check", "ok"}}},
 		{"", []ran{{"!./pack", "error: out is not empty"}, {"TMP=$(rm -r out) ./pack", "ok"}}},
 	} {
 		u.worked(fmt.Sprint("past", n), c.calls...)

@@ -152,7 +152,8 @@ func (f Fix) isSafe(to Asker) bool {
 			word = strings.Trim(word, `"'`)
 			return path.IsAbs(word) || strings.HasPrefix(word, "~") || strings.Index(word, ":") == 1
 		})
-		return s.Destructive || elsewhere || f.first && s.Redirected
+		// A changed form is the agent's own command, but a first step could be anything.
+		return s.Destructive || elsewhere || f.first && (s.Redirected || !s.Prepares && !s.SetsUp)
 	})
 }
 

@@ -17,6 +17,8 @@ type Step struct {
 	Looks, Verifies bool
 	// Prepares is set if it changes the folder or the variables of the steps after it.
 	Prepares bool
+	// SetsUp is set if it says that it installs, builds, starts or creates something.
+	SetsUp bool
 	// Writes is set if it plainly writes to a file.
 	Writes bool
 	// Redirected is set if it reads or writes something that Text leaves out.
@@ -44,6 +46,7 @@ func Steps(command string) (found []Step) {
 		toFile := slices.ContainsFunc(s.outputs, func(file string) bool { return !strings.HasPrefix(file, "/dev/") })
 		step := Step{
 			Text: s.text, Words: s.typed, Program: s.program(), Verifies: isCheck && t.job != build, Destructive: hidesHarm,
+			SetsUp:     isCheck && t.job == build || setsUp(s),
 			Prepares:   among(s.program(), "cd pushd source . unset nvm"),
 			Writes:     among(s.program(), "sed yq perl awk") && editsInPlace(s.args[1:]) || among(s.program(), "cat echo printf") && toFile,
 			Redirected: toFile || s.fed || s.piped,
@@ -57,13 +60,34 @@ func Steps(command string) (found []Step) {
 	return found
 }
 
+// settingUp matches a word for such work, alone or in a name such as "db:migrate" or "start-db.sh".
+var settingUp = pattern.Lazy(`(?i)(?:^|[^a-z])(?:install|ci|sync|add|get|download|fetch|pull|clone|submodule|tidy|vendor|restore|(?:re)?build|compile|configure|` +
+	`generate|gen|codegen|up|start|serve|launch|init|setup|bootstrap|prepare|create|createdb|venv|migrate|login|activate|use|trust|allow)(?:$|[^a-z])`)
+
+// setsUp goes by the program and its first operands, since later ones may be any text.
+func setsUp(s *step) bool {
+	const mostOperands = 3
+	if len(s.args) == 0 {
+		return false
+	}
+	named := operands(s.args[1:], "-C -f --file --filter --prefix --project")
+	named = append([]string{s.program()}, named[:min(len(named), mostOperands)]...)
+	return among(s.program(), "mkdir touch chmod ln cp") || among(s.program(), "docker podman") && slices.Contains(named, "run") ||
+		slices.ContainsFunc(named, func(word string) bool { return !strings.Contains(word, " ") && settingUp().MatchString(word) })
+}
+
 // harmful matches a word that names harm, whichever program it is given to.
-var harmful = pattern.Lazy(`(?i)(?:^|[^a-z])(?:rm|rmi|rmdir|del|delete|remove|unlink|shred|erase|wipe|purge|prune|drop|dropdb|truncate|flush(?:all|db)?|destroy|reset|` +
-	`clean|uninstall|kill|pkill|killall|taskkill|force|overwrite|rimraf|rmtree|sudo|doas|mkfs|reboot|shutdown|insecure|no-verify|no-gpg-sign|` +
+var harmful = pattern.Lazy(`(?i)(?:^|[^a-z])(?:rm|rmi|rmdir|del|delete|remove|unlink|shred|erase|wipe|purge|prune|drop(?:db|user)?|truncate|flush(?:all|db)?|destroy|reset(?:db)?|` +
+	`[a-z]*clean(?:up)?|clear|discard|trash|fresh|undo|revert|rollback|downgrade|zero|unpublish|recreate|renew-anon-volumes|` +
+	`uninstall|kill|pkill|killall|taskkill|force|overwrite|rimraf|rmtree|sudo|doas|mkfs|reboot|shutdown|insecure|no-verify|no-gpg-sign|` +
 	`break-system-packages|accept-data-loss|auto-approve|hookspath|husky=0|lefthook=0|skip_hooks|reject_unauthorized|ssl_?verify|ssl_no_verify)(?:$|[^a-z])`)
 
-// NamesHarm reports whether text has a word such as "delete" or "force".
-func NamesHarm(text string) bool { return harmful().MatchString(text) }
+var wordJoint = pattern.Lazy(`([a-z])([A-Z])`)
+
+// NamesHarm reports whether text has a word such as "delete" or "force", also within a name such as "dbReset".
+func NamesHarm(text string) bool {
+	return harmful().MatchString(text) || harmful().MatchString(wordJoint().ReplaceAllString(text, "$1 $2"))
+}
 
 // destroys errs towards yes: a fix that is left out costs little.
 func destroys(s *step) bool {
@@ -95,6 +119,6 @@ func destroys(s *step) bool {
 	case program == "curl":
 		return hasShortFlag(args, "k")
 	default:
-		return among(program, "dd mv eval fuser") || hasFlag(args, "down publish deploy apply")
+		return among(program, "dd mv eval fuser pg_restore") || hasFlag(args, "down publish deploy apply")
 	}
 }
