@@ -34,8 +34,10 @@ func Parse(query string) (all []Word) {
 		if w.folded = strings.TrimSpace(fold(w.Typed)); w.folded == "" {
 			continue
 		}
-		words.Each(w.Typed, func(t words.Token) {
-			if m[2] != "" && t.End-t.Start == len(w.Typed) {
+		// Search ignores the quotes around a word, and the punctuation of a sentence.
+		bare := strings.TrimRight(strings.TrimLeft(w.Typed, "'`‘“(["), "'`’”)],;:.?!*")
+		words.Each(bare, func(t words.Token) {
+			if m[2] != "" && t.End-t.Start == len(bare) {
 				w.term = t.Term
 			}
 		})
@@ -102,13 +104,16 @@ func joined(a, b string) bool {
 	return inWord(last) && inWord(first)
 }
 
-// fold lowers case, drops accents and invisible characters, and makes each run of white space one space.
+// fold lowers case, drops accents and invisible characters, straightens apostrophes,
+// and makes each run of white space one space.
 func fold(s string) string {
 	var previous rune
 	return norm.NFC.String(strings.Map(func(r rune) rune {
 		switch {
 		case r >= 0x0300 && (r <= 0x036F || unicode.Is(unicode.Cf, r)):
 			return -1
+		case r == '’':
+			previous = '\''
 		case !unicode.IsSpace(r):
 			previous = unicode.ToLower(r)
 		case previous == ' ':

@@ -16,6 +16,10 @@ func TestWhatCountsAsAMention(t *testing.T) {
 		{"密钥", []string{"这个密钥是"}, []string{"密码"}},
 		{"the", []string{"in the end"}, []string{"other"}},
 		{`"project falcon"`, []string{"Project\n  Falcon", "project\u00a0\x1b[1mfalcon"}, []string{"falcon project", "project"}},
+		{"narwhal?", []string{"the narwhal is here"}, []string{"why?"}},
+		{"`tapir`,", []string{"Tapirs sleep"}, []string{"`other`,"}},
+		{"O’Malley", []string{"O'Malley said", "O’Malley"}, []string{"Malley"}},
+		{".env", []string{"cat .env"}, []string{"the env command"}},
 		{".*", []string{"a.*b"}, []string{"anything"}},
 	} {
 		word := Parse(c.query)[0]
