@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"time"
 
 	"aforesaid/internal/agent"
@@ -141,6 +142,9 @@ func readCall(opts Options) (c call, err error) {
 		return c, nil //nolint:nilerr // answer reports the mistake, once the home is known
 	}
 	c.dialect, c.mistake = dialectOf(*agentFlag, input)
+	if page := systemCodePage(); page != nil && c.dialect.Name == agent.Cursor {
+		undoCodePage(map[string]any(input), page)
+	}
 	if c.mistake == nil {
 		c.hookEvent = cmp.Or(input.text("hook_event_name"), *eventFlag)
 		c.event, c.wanted = c.dialect.event(c.hookEvent, input, c.env)
@@ -179,5 +183,8 @@ func encode(reply any) ([]byte, error) {
 	encoder := json.NewEncoder(&output)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(reply)
+	if runtime.GOOS == "windows" {
+		return inASCII(output.Bytes()), err
+	}
 	return output.Bytes(), err
 }
