@@ -136,7 +136,7 @@ func TestOnlyThePersonMakesOrRetiresARule(t *testing.T) {
 	id := u.addRule(u.folder("ledger", true), rule)
 	agent := u.mcp(u.project(), "")
 	agent.gives("remember", object{"text": proposed, "kind": "rule"}, "no rule until")
-	agent.gives("remember", object{"text": revised, "supersedes": id})
+	agent.gives("remember", object{"text": revised, "supersedes": id}, "no rule until")
 	agent.gives("remember", object{"text": "A zqfact.", "kind": "fact", "supersedes": id})
 	told := u.starts(u.claude("new"), "startup")
 	u.wantIn(told, rule)

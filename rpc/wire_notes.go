@@ -20,6 +20,8 @@ type RememberParams struct {
 type RememberResult struct {
 	ID   string `json:"id"`
 	Path string `json:"path"`
+	// Kind is set if it was given, or taken from the note that this one supersedes.
+	Kind string `json:"kind,omitempty"`
 	// Supersedes is the version that was current until now, which may be later than the one named.
 	Supersedes string `json:"supersedes,omitempty"`
 }

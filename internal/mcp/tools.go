@@ -236,7 +236,7 @@ func (c *toolCall) remember(ctx context.Context, p rpc.RememberParams) (string, 
 	c.wrote = true
 	p.Kind = vault.Proposed(strings.ToLower(strings.TrimSpace(p.Kind)))
 	note, err := rpc.MemoryRemember.Call(ctx, c.client, p)
-	if p.Kind == vault.Suggestion {
+	if cmp.Or(note.Kind, p.Kind) == vault.Suggestion {
 		return fmt.Sprintf("Saved as the suggestion [%s]. It is no rule until the user accepts it, in `aforesaid rule suggest`.", note.ID), err
 	}
 	return fmt.Sprintf("Saved as [%s].", note.ID), err

@@ -81,7 +81,7 @@ func (a Notes) remember(ctx context.Context, p rpc.RememberParams) (result rpc.R
 	if err != nil {
 		return result, refusal(err)
 	}
-	return rpc.RememberResult{ID: note.ID, Path: path, Supersedes: note.Supersedes}, a.Index.Wait(ctx)
+	return rpc.RememberResult{ID: note.ID, Path: path, Kind: note.Kind, Supersedes: note.Supersedes}, a.Index.Wait(ctx)
 }
 
 // noteToSupersede completes an id that may be cut short.
