@@ -28,7 +28,7 @@ var mayTouchFiles = []struct {
 			"store/", "vault/", "daemon/daemon.go", "daemon/log.go", "daemon/standby.go", "daemon/api/remains.go", "daemon/ingest/notes.go",
 			"memory/note_read.go", "recall/vectors/model.go",
 			// Transcripts, documents and archives, with no connection held.
-			"daemon/ingest/files.go", "daemon/ingest/path.go", "daemon/api/ingest.go", "daemon/api/archive.go", "daemon/turn/turn.go",
+			"daemon/ingest/files.go", "daemon/ingest/limit.go", "daemon/ingest/path.go", "daemon/api/ingest.go", "daemon/api/archive.go", "daemon/turn/turn.go",
 			"daemon/turn/drift.go", "memory/sync.go", "memory/document.go", "memory/claude_memory.go", "memory/archive/write.go",
 		},
 	},
@@ -36,7 +36,7 @@ var mayTouchFiles = []struct {
 		regexp.MustCompile(`\b(project\.[A-Z]\w*|look\.At|\.Ignores\w*)\(nil\b`),
 		"looks at a folder at once; within a transaction, pass its Looks",
 		[]string{
-			"daemon/api/projects.go", "daemon/ingest/files.go", "daemon/ingest/path.go", "daemon/ingest/status.go", "memory/document.go",
+			"daemon/api/projects.go", "daemon/ingest/files.go", "daemon/ingest/limit.go", "daemon/ingest/path.go", "daemon/ingest/status.go", "memory/document.go",
 			"memory/archive/import_projects.go", "memory/policy/rules.go", "recall/prompt.go", "recall/handoff/handoff.go", "rules/suggest.go",
 		},
 	},

@@ -1,8 +1,8 @@
 package watcher
 
 import (
+	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -57,7 +57,7 @@ func (t *tree) followLink(path string, in *folder) {
 // follow looks at an entry point's target. Unless deep, it walks a folder only if
 // that is not the one it saw last time.
 func (t *tree) follow(e *entryPoint, deep bool) {
-	real := Resolve(e.given)
+	real := t.resolve(e.given, cmp.Or(e.real, e.given))
 	moved := e.real != "" && e.real != real
 	if moved {
 		t.revisited[e.path()] = true
@@ -70,7 +70,7 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 	t.watchAncestor(e)
 
 	path := e.path()
-	info, err := os.Stat(real)
+	info, err := t.stat(e.given, real)
 	wasDir := e.isDir
 	e.isDir = err == nil && info.IsDir() && !e.fileOnly
 	switch {
@@ -103,10 +103,10 @@ func (t *tree) watchAncestor(e *entryPoint) {
 	// Repeat until stable: the next folder down may appear before the watch does.
 	for last := ""; ; last = e.watchedEntry {
 		e.watchedEntry = e.real
-		info, err := os.Stat(filepath.Dir(e.watchedEntry))
+		info, err := t.stat(e.given, filepath.Dir(e.watchedEntry))
 		for (err != nil || !info.IsDir()) && filepath.Dir(e.watchedEntry) != e.watchedEntry {
 			e.watchedEntry = filepath.Dir(e.watchedEntry)
-			info, err = os.Stat(filepath.Dir(e.watchedEntry))
+			info, err = t.stat(e.given, filepath.Dir(e.watchedEntry))
 		}
 		// Where a watch opens every entry, an ancestor such as the user's folder would cost too much.
 		if e.watchedEntry == last || err != nil || t.opts.WatchActiveOnly {

@@ -13,6 +13,10 @@ type Options struct {
 	Match func(path string) bool
 	// SkipFolder, if set, chooses folders under a root that are neither searched nor watched.
 	SkipFolder func(path string) bool
+	// Limit, if set, runs each system call about path. It may stop waiting for the
+	// call and return an error, so that a folder which hangs stops no other. The
+	// folder's files then count as unchanged, and the next sweep finds what was missed.
+	Limit func(path string, call func()) error
 	// Changed receives the files that differ from their last report; the first
 	// call holds all that the first scan found. It is never called concurrently,
 	// must be quick, and must not call Scan.

@@ -3,7 +3,6 @@ package watcher
 import (
 	"cmp"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -76,7 +75,7 @@ func (t *tree) pollFiles() {
 }
 
 func (t *tree) pollFolder(f *folder) {
-	info, err := os.Lstat(f.real)
+	info, err := t.lstat(f.path, f.real)
 	if err == nil && stampOf(info) == f.stamp && (f.stampReliable || f.unreadable) {
 		return
 	}

@@ -1,9 +1,9 @@
 package watcher
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -40,6 +40,7 @@ type tree struct {
 	revisited     map[string]bool // paths whose whole subtree this pass has seen
 	changes       map[string]File // found but not yet reported
 	layoutChanged bool            // files, folders or entry points came or went
+	missed        bool            // a call was given up since the last scan began
 	summary       Status
 }
 
@@ -95,11 +96,13 @@ func (t *tree) begin(cancelled <-chan struct{}) {
 // scan visits everything.
 func (t *tree) scan(roots []string) {
 	t.pass++ // whatever this pass has already visited, the roots may have changed
-	t.layoutChanged = true
+	t.layoutChanged, t.missed = true, false
+	before := t.roots
 	t.roots = map[string]*entryPoint{}
 	for _, given := range roots {
 		if given != "" {
-			t.roots[given] = &entryPoint{given: given, real: Resolve(given)}
+			last := cmp.Or(before[given], &entryPoint{real: given})
+			t.roots[given] = &entryPoint{given: given, real: t.resolve(given, last.real)}
 		}
 	}
 	for _, given := range roots {
@@ -146,7 +149,7 @@ func (t *tree) visit(parent *folder, name string) {
 	if t.links[path] != nil {
 		t.revisited[path] = true
 	}
-	info, err := os.Lstat(path)
+	info, err := t.lstat(path, path)
 	switch {
 	case err != nil:
 		t.checkFile(path)
@@ -172,7 +175,7 @@ const linkModes = fs.ModeSymlink | fs.ModeIrregular
 // revisit looks again at a known folder and everything below it.
 func (t *tree) revisit(f *folder) {
 	t.revisited[f.path] = true
-	if info, err := os.Lstat(f.real); err == nil && info.IsDir() {
+	if info, err := t.lstat(f.path, f.real); err == nil && info.IsDir() {
 		t.walk(f.path, f.real, info)
 	}
 }
@@ -184,7 +187,7 @@ func (t *tree) walk(path, real string, info fs.FileInfo) {
 	}
 	f := t.folders[real]
 	if f != nil && f.path != path {
-		if path != real && t.underRoot(f.path) && Resolve(f.path) == real {
+		if path != real && t.underRoot(f.path) && t.resolve(f.path, real) == real {
 			return // it is already reported under another link
 		}
 		t.revisited[f.path] = true
@@ -211,7 +214,7 @@ func (t *tree) walk(path, real string, info fs.FileInfo) {
 
 // relist visits only the entries of a folder that are not known yet.
 func (t *tree) relist(f *folder) {
-	info, err := os.Lstat(f.real)
+	info, err := t.lstat(f.path, f.real)
 	if err != nil || !info.IsDir() || identify(info) != f.stamp.id {
 		t.revisit(f)
 		return
@@ -238,7 +241,7 @@ func (t *tree) list(f *folder, info fs.FileInfo) []fs.DirEntry {
 	f.stamp = stampOf(info)
 	f.stampReliable = time.Since(info.ModTime()).Abs() > disk.TimestampStep
 	f.touch(f.stamp.modified)
-	entries, err := disk.ReadDir(f.real)
+	entries, err := limited(t, f.path, f.real, disk.ReadDir)
 	f.entries = len(entries)
 	if unreadable := err != nil && !missing(err); unreadable != f.unreadable {
 		f.unreadable = unreadable
@@ -270,7 +273,7 @@ func (t *tree) checkFile(path string) {
 	if !known {
 		return
 	}
-	info, err := os.Stat(path)
+	info, err := t.stat(path, path)
 	switch {
 	case err == nil && info.Mode().IsRegular():
 		t.observe(path, info, old.in)

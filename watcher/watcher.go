@@ -164,7 +164,10 @@ func (w *Watcher) Run(ctx context.Context) error {
 			polls = nil
 			step = func(*request) { w.tree.pollActive() }
 		case <-sweeps.C:
-			step = func(*request) { w.tree.pollAll() }
+			step = func(r *request) {
+				r.everything = r.everything || w.tree.missed
+				w.tree.pollAll()
+			}
 		case <-rescans.C:
 			step = rescan
 		}

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -344,4 +345,48 @@ func TestSkippedFolderIsNotSearched(t *testing.T) {
 	if got := h.scan(); len(got) != 1 || filepath.Base(got[0].Path) != "1.jsonl" {
 		t.Fatalf("got %v", got)
 	}
+}
+
+func TestAFolderThatStopsAnsweringKeepsItsFilesAndStopsNoOther(t *testing.T) {
+	var callsLeft atomic.Int64
+	h := newHarness(t, Options{Limit: func(path string, call func()) error {
+		if strings.Contains(path, "slow") && callsLeft.Add(-1) < 0 {
+			return os.ErrDeadlineExceeded
+		}
+		call()
+		return nil
+	}}, "slow", "root")
+	h.link("elsewhere", "slow/link")
+	// The folder stops at each point of a scan in turn.
+	for calls := int64(0); callsLeft.Load() <= 0 || calls == 0; calls++ {
+		h.append("slow/a/1.jsonl")
+		h.append("elsewhere/2.jsonl")
+		h.append("root/3.jsonl")
+		callsLeft.Store(calls)
+		files := h.scan()
+		if slices.ContainsFunc(files, func(f File) bool { return f.Gone }) || !slices.ContainsFunc(files, func(f File) bool { return f.Path == h.path("root/3.jsonl") }) {
+			t.Fatalf("after %d calls: %v", calls, files)
+		}
+		left := callsLeft.Swap(1 << 20)
+		h.scan()
+		h.sees("slow/a/1.jsonl")
+		h.sees("slow/link/2.jsonl")
+		callsLeft.Store(left)
+	}
+}
+
+func TestWhatALateFolderHeldIsFoundUnasked(t *testing.T) {
+	var answers atomic.Bool
+	h := newHarness(t, Options{SweepInterval: 10 * time.Millisecond, Limit: func(path string, call func()) error {
+		if strings.Contains(path, "slow") && !answers.Load() {
+			return os.ErrDeadlineExceeded
+		}
+		call()
+		return nil
+	}}, "root")
+	h.append("root/slow/1.jsonl")
+	h.age("root/slow", "root")
+	h.run()
+	answers.Store(true)
+	h.sees("root/slow/1.jsonl")
 }

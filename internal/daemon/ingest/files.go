@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -33,13 +34,17 @@ type Files struct {
 	scanned atomic.Bool
 	// offered are the resolved ingest_dirs.
 	offered atomic.Pointer[[]string]
+	// limitedDirs leads from each path that has been one of them to its name in the settings.
+	limitedDirs sync.Map
 
 	mu    sync.Mutex // guards roots
 	roots []transcript.Root
 
-	reporting sync.Mutex // guards stamps
+	reporting sync.Mutex // guards the rest
 	// stamps are the files as the last run left them. The first report uses them up.
 	stamps []store.Stamp
+	// unresolved are the reported files whose folder then stopped answering.
+	unresolved []item
 }
 
 // NewFiles watches nothing until it is configured.
@@ -47,7 +52,7 @@ func NewFiles(ctx context.Context, home paths.Home, db *store.DB, writer *memory
 	stamps, err := store.Read(ctx, db, store.View.Stamps)
 	f := &Files{home: home, db: db, queue: newQueue(writer), stamps: stamps}
 	f.offered.Store(new([]string))
-	f.watcher = watcher.New(watcher.Options{Changed: f.changed, SkipFolder: transcript.IsOtherFolder, Match: func(path string) bool {
+	f.watcher = watcher.New(watcher.Options{Changed: f.changed, Limit: f.limit, SkipFolder: transcript.IsOtherFolder, Match: func(path string) bool {
 		return transcript.Candidate(changedBy(path)) || f.isOffered(path) && f.offerable(path) || isClaudeMemory(path)
 	}})
 	return f, err
@@ -102,7 +107,12 @@ func (f *Files) Database(agent string) string {
 func (f *Files) Scanned() bool { return f.scanned.Load() }
 
 // RetryFixed retries the files whose error isFixed says no longer holds.
-func (f *Files) RetryFixed(isFixed func(error) bool) { f.queue.retryFixed(isFixed) }
+func (f *Files) RetryFixed(isFixed func(error) bool) {
+	if f.Scanned() {
+		f.changed(nil) // for the unresolved
+	}
+	f.queue.retryFixed(isFixed)
+}
 
 // offerable reports whether a file in a folder of the user's choosing is worth
 // reading. Our own files never are: they would feed memory on itself.
@@ -136,11 +146,12 @@ func (f *Files) Configure(settings config.Settings) {
 	}
 	var offered []string
 	for _, dir := range settings.IngestDirs {
-		// The watcher has one goroutine, which a folder that does not answer would stop for all.
+		f.limitedDirs.Store(dir, dir)
 		resolved, err := look.At(nil, dir, "offered", func() string { return watcher.Resolve(dir) })
 		if err == nil && (slices.Contains(*f.offered.Load(), resolved) || Answers(dir) == nil) {
 			roots = append(roots, transcript.Root{Dir: dir})
 			offered = append(offered, resolved)
+			f.limitedDirs.Store(resolved, dir)
 		}
 	}
 	f.offered.Store(&offered)
@@ -162,9 +173,7 @@ func (f *Files) Sync(ctx context.Context) error {
 	if err := f.watcher.Scan(ctx); err != nil {
 		return err
 	}
-	if !f.Scanned() {
-		f.changed(nil) // the watcher reports nothing when it finds nothing
-	}
+	f.changed(nil) // the watcher reports nothing when it finds nothing
 	return f.queue.wait(ctx)
 }
 
@@ -175,14 +184,25 @@ func (f *Files) changed(files []watcher.File) {
 		files = f.sinceLastRun(files)
 		defer f.scanned.Store(true)
 	}
-	// A link in an offered folder offers its target.
-	offered := map[string]bool{}
+	reported := f.unresolved
+	f.unresolved = nil
 	for _, file := range files {
-		if f.isOffered(file.Path) {
-			offered[watcher.Resolve(file.Path)] = true
-		}
+		reported = append(reported, item{File: file, offered: f.isOffered(file.Path)})
 	}
-	f.queue.add(resolved(files), func(path string) bool { return offered[path] || isClaudeMemory(path) })
+	var found []watcher.File
+	offered := map[string]bool{} // a link in an offered folder offers its target
+	for _, file := range reported {
+		real, err := limited(f, file.Path, func() watcher.File { return resolved([]watcher.File{file.File})[0] })
+		if err != nil {
+			f.unresolved = append(f.unresolved, file)
+			continue
+		}
+		found = append(found, real)
+		offered[real.Path] = offered[real.Path] || file.offered && changedBy(file.Path) == file.Path
+	}
+	if len(found) > 0 {
+		f.queue.add(found, func(path string) bool { return offered[path] || isClaudeMemory(path) })
+	}
 }
 
 // resolved gives each file the name under which its cursor is kept.
@@ -212,7 +232,7 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 		if !known || stamp.Missing || stamp.Size != file.Size || stamp.ModTime != file.ModTime.UnixNano() {
 			return false
 		}
-		info, err := os.Stat(file.Path)
+		info, err := f.stat(file.Path)
 		if err != nil || disk.Identity(info) != stamp.Identity {
 			return false
 		}
@@ -240,7 +260,10 @@ func (f *Files) sinceLastRun(files []watcher.File) []watcher.File {
 			}
 			continue
 		}
-		info, err := os.Stat(path)
+		info, err := f.stat(path)
+		if errors.As(err, new(*look.Stall)) {
+			continue // the folder is scanned once it answers
+		}
 		if err == nil || time.Since(time.Unix(0, stamp.ModTime)) < mayReturnFor {
 			f.watcher.AddFile(path)
 		}
