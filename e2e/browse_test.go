@@ -129,6 +129,19 @@ func TestAFilesHistorySpansWorktreesButNotNamesakes(t *testing.T) {
 	}
 }
 
+func TestAFinishedWordOutweighsItsContinuationsWhileTyping(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	for _, prompt := range []string{"the port is taken", "open a port", "which port", "close the port", "portal portrait portfolio"} {
+		u.say(u.claude(prompt), prompt)
+	}
+	u.sync()
+	hits := call(u, rpc.MemorySearch, rpc.SearchParams{Query: "port", Typing: true}).Hits
+	if len(hits) != 5 || strings.Contains(hits[0].Snippet, "portal") {
+		t.Errorf("the hits are %+v", hits)
+	}
+}
+
 func TestEveryStartOfAWordFindsItWhileTyping(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)

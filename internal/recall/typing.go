@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,9 +18,20 @@ func lastWord(text string) string {
 
 // complete adds the terms that word may be the start of.
 func (r *Reader) complete(q *query, word string) error {
-	const shortest, most, weight = 2, 6, 0.6
+	const shortest, most = 2, 6
 	if len(word) < shortest || strings.ContainsFunc(word, words.Unspaced) {
 		return nil
+	}
+	weight := 0.6
+	for _, typed := range words.Tokens(word) {
+		terms, err := r.index.Completions(typed.Term, most)
+		if err != nil {
+			return err
+		}
+		// A known word may be finished, so its rarer continuations must not outweigh it.
+		if slices.Contains(terms, typed.Term) {
+			weight = 0.1
+		}
 	}
 	terms, err := r.index.Completions(word, most)
 	for _, term := range terms {
