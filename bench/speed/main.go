@@ -32,6 +32,7 @@ var steps = []step{
 	{"idle", (*bench).idle},
 	{"stop", (*bench).stops},
 	{"hybrid", (*bench).hybrid},
+	{"stores", (*bench).stores},
 }
 
 type bench struct {
