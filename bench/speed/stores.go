@@ -40,6 +40,9 @@ func (b *bench) store(megabytes int64) (err error) {
 		return s.Err
 	}
 	defer s.Close()
+	for range 500 {
+		s.outputs = append(s.outputs, s.voice.Log(1500))
+	}
 	for size := int64(0); size < megabytes*1e6 && s.Err == nil; {
 		s.session(10)
 		s.Err = errors.Join(s.Err, s.QueryRow("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").Scan(&size))
@@ -76,6 +79,8 @@ type storeWriter struct {
 	world    *world.World
 	voice    *history.Voice
 	sessions int
+	// outputs are used again and again, since making them is slow.
+	outputs []string
 }
 
 // session writes one whose bytes are mostly tools' output, as in real ones.
@@ -87,7 +92,7 @@ func (s *storeWriter) session(exchanges int) string {
 	for range exchanges {
 		s.Say(id, "user", s.voice.Prose(30))
 		for range 4 {
-			s.Say(id, "assistant", s.voice.Prose(30), s.Command("make "+s.voice.Prose(2), s.voice.Log(1500), 0))
+			s.Say(id, "assistant", s.voice.Prose(30), s.Command("make "+s.voice.Prose(2), s.outputs[s.voice.IntN(len(s.outputs))], 0))
 		}
 	}
 	s.Do("COMMIT")

@@ -20,8 +20,8 @@ type Listing struct {
 	Sessions []transcript.Listed
 	// Next is for the file's next step.
 	Next transcript.Mark
-	// Unsettled is set if the file needs another step soon, even if it seems unchanged.
-	Unsettled bool
+	// Again, if set, is when the file needs another step, even if it seems unchanged.
+	Again time.Time
 }
 
 // list finds the sessions of a file that differ from what is stored of them.
@@ -35,7 +35,9 @@ func (w *Writer) list(ctx context.Context, source Source) (FileResult, error) {
 	}
 	listing := &Listing{Next: next}
 	if info, err := transcript.Stat(source.Path); err == nil {
-		listing.Unsettled = began.Sub(info.ModTime()).Abs() < settleTime
+		if age := began.Sub(info.ModTime()).Abs(); age < settleTime {
+			listing.Again = time.Now().Add(max(settleTime/8, 2*age))
+		}
 	}
 	err = w.db.View(ctx, func(v store.View) error {
 		listing.Sessions = nil

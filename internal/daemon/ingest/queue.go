@@ -20,9 +20,6 @@ import (
 // filesPerStep is how many files one step is offered.
 const filesPerStep = 128
 
-// lookAgainAfter is the time between listings of a file that is not settled.
-const lookAgainAfter = 300 * time.Millisecond
-
 // A queue reads changed files, newest first, so that a live session never
 // waits behind old history.
 type queue struct {
@@ -208,11 +205,7 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 
 // noteListing queues a file's sessions. Whoever waits for the file waits for them too. It needs mu.
 func (q *queue) noteListing(file *job, listing memory.Listing) {
-	l := &listedFile{file: file.file, mark: listing.Next}
-	if listing.Unsettled {
-		l.again = time.Now().Add(lookAgainAfter)
-	}
-	q.listed[file.file.Path] = l
+	q.listed[file.file.Path] = &listedFile{file: file.file, mark: listing.Next, again: listing.Again}
 	for _, session := range listing.Sessions {
 		j := q.enqueue(item{File: watcher.File{Path: session.Path, ModTime: session.Updated}, revision: session.Revision})
 		j.first = min(j.first, file.first)
