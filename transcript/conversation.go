@@ -213,11 +213,14 @@ func (c *conversation) openMessage(e Entry) {
 	c.open(e)
 }
 
+// textKey starts what promptKey returns.
+const textKey = "p:"
+
 // promptKey names a prompt that has no lasting id. Its time sets it apart where
 // the clock has moved on, so that the key survives the loss of earlier lines;
 // otherwise a count does.
 func (c *conversation) promptKey(salt string, at time.Time, text string) string {
-	key := fmt.Sprintf("p:%016x", digest(salt, at.Format(time.RFC3339Nano), text))
+	key := fmt.Sprintf("%s%016x", textKey, digest(salt, at.Format(time.RFC3339Nano), text))
 	if at.After(c.Clock) {
 		c.Clock = at
 		return key

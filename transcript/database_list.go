@@ -21,12 +21,14 @@ type databaseMark struct {
 	modified time.Time
 	lastRows map[string]int64
 	counters map[string]int64
-	// latest are the sessions that were written last, oldest first.
-	latest []string
+	// written is set if the file had changed since the listing before. A commit may show only after that.
+	written bool
+	// latest are the sessions that were written last, oldest first, each with the time at which that was seen.
+	latest []listed
 }
 
-// latestLen is how many sessions are followed for changes that leave no other sign.
-const latestLen = 8
+// A row can change in place with no other sign. So many sessions are followed for that, for so long.
+const latestLen, latestFor = 8, 15 * time.Minute
 
 // listDatabase is a store's list. Only the first listing looks at every session.
 // Later ones go by the counters and by the rows that were added.
@@ -47,7 +49,7 @@ func listDatabase(file string, mark any, describe func(db *database) (catalog, e
 }
 
 func (c catalog) changedSince(db *database, before databaseMark) ([]listed, databaseMark) {
-	now := databaseMark{modified: db.modified, lastRows: map[string]int64{}, counters: c.counters}
+	now := databaseMark{modified: db.modified, lastRows: map[string]int64{}, counters: c.counters, written: !db.modified.Equal(before.modified)}
 	whole := false
 	for table := range c.growing {
 		var last int64
@@ -63,9 +65,10 @@ func (c catalog) changedSince(db *database, before databaseMark) ([]listed, data
 		sessions = c.signalled(db, before)
 	}
 	slices.SortStableFunc(sessions, func(a, b listed) int { return a.updated.Compare(b.updated) })
-	now.latest = slices.Clone(before.latest)
+	now.latest = slices.DeleteFunc(slices.Clone(before.latest), func(s listed) bool { return db.modified.Sub(s.updated) > latestFor })
 	for _, s := range lastN(sessions, latestLen) {
-		now.latest = lastN(append(slices.DeleteFunc(now.latest, func(id string) bool { return id == s.id }), s.id), latestLen)
+		others := slices.DeleteFunc(now.latest, func(other listed) bool { return other.id == s.id })
+		now.latest = lastN(append(others, listed{id: s.id, updated: db.modified}), latestLen)
 	}
 
 	// What may have changed without a new revision is listed again with none.
@@ -75,10 +78,10 @@ func (c catalog) changedSince(db *database, before databaseMark) ([]listed, data
 			unsure[id] = true
 		}
 	}
-	unexplained := whole || len(sessions) == 0 && !now.modified.Equal(before.modified)
-	for _, id := range slices.Concat(before.latest, now.latest) {
-		if _, counted := c.counters[id]; unexplained || !counted && c.counters != nil {
-			unsure[id] = true
+	unexplained := whole || len(sessions) == 0 && now.written
+	for _, s := range slices.Concat(before.latest, now.latest) {
+		if _, counted := c.counters[s.id]; unexplained || !counted && (now.written || before.written) {
+			unsure[s.id] = true
 		}
 	}
 	for i, s := range sessions {

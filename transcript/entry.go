@@ -138,6 +138,8 @@ type Batch struct {
 	// is not earlier than its parent's.
 	Born    time.Time
 	Entries []Entry
+	// Twin is set if the agent may keep the same session in another place too.
+	Twin Twin
 
 	// Next is where to go on. Store it together with Entries.
 	Next Cursor
@@ -149,4 +151,12 @@ type Batch struct {
 	// Unrecognised is set while the file, up to Next, seems to hold a
 	// conversation in a shape that the readers do not know.
 	Unrecognised bool
+}
+
+// Twin describes a second record of a session, which has other keys. Store only one of the two.
+type Twin struct {
+	// Prefix starts the Key of each of its exchanges.
+	Prefix string
+	// First has the keys that its first exchange may have, if they can be told.
+	First []string
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/base/disk"
 )
 
@@ -66,6 +67,9 @@ func Read(path string, from Cursor) (Batch, error) {
 	}
 	batch := r.conv.batch(r.Agent, next)
 	batch.More, batch.Skipped, batch.Unrecognised = more, r.Skipped, r.unrecognised()
+	if r.Agent == agent.Cursor {
+		batch.Twin.Prefix = bubbleKey
+	}
 	return batch, nil
 }
 

@@ -34,6 +34,7 @@ type store struct {
 }
 
 var stores = []store{
+	{agent: agent.Cursor, claims: isCursorDatabase, list: listCursor, read: readCursor, deletesUndone: true},
 	openCodeStore(agent.OpenCode),
 	openCodeStore(agent.Kilo),
 	{agent: agent.Cline, claims: isClineFile, read: readCline},

@@ -27,6 +27,7 @@ type storedSession struct {
 	agent string
 	// skipped counts the session's malformed records.
 	skipped int
+	twin    Twin
 	// partial is set if the reader may have missed exchanges, so that none counts as gone.
 	partial bool
 
@@ -52,7 +53,7 @@ func (s *storedSession) inDatabase(c *conversation, read func(db *database) erro
 	start := *c.thread
 	return withDatabase(s.file, func(db *database) error {
 		*c.thread, c.entries = start, nil
-		s.stamps, s.undone, s.skipped, s.more = map[string]uint32{}, map[string]bool{}, 0, false
+		s.stamps, s.undone, s.skipped, s.more, s.partial = map[string]uint32{}, map[string]bool{}, 0, false, false
 		return read(db)
 	})
 }
@@ -98,6 +99,7 @@ func readStored(kind store, file, session string, from Cursor) (Batch, error) {
 	}
 	batch := c.batch(s.agent, Cursor{Offset: from.Offset + int64(size), State: state})
 	batch.Entries, batch.More, batch.Skipped = entries, s.more || !all, s.skipped
+	batch.Twin = s.twin
 	return batch, nil
 }
 

@@ -13,14 +13,15 @@ import (
 var actions = map[string]Action{
 	"bash": ActionRun, "powershell": ActionRun, "shell": ActionRun, "shell_command": ActionRun,
 	"exec_command": ActionRun, "local_shell": ActionRun, "run_shell_command": ActionRun, "run_terminal_cmd": ActionRun,
-	"container.exec": ActionRun, "run_commands": ActionRun, "run_in_terminal": ActionRun,
+	"container.exec": ActionRun, "run_terminal_command_v2": ActionRun, "run_commands": ActionRun, "run_in_terminal": ActionRun,
 
 	"read": ActionRead, "notebookread": ActionRead, "read_file": ActionRead, "view_image": ActionRead,
-	"view": ActionRead, "readfile": ActionRead, "read_many_files": ActionRead, "read_files": ActionRead,
+	"view": ActionRead, "readfile": ActionRead, "read_many_files": ActionRead, "read_file_v2": ActionRead, "read_files": ActionRead,
 
 	"edit": ActionEdit, "multiedit": ActionEdit, "write": ActionEdit, "notebookedit": ActionEdit,
 	"patch": ActionEdit, "apply_patch": ActionEdit, "applypatch": ActionEdit, "replace": ActionEdit, "write_file": ActionEdit, "create": ActionEdit,
 	"strreplace": ActionEdit, "str_replace": ActionEdit, "search_replace": ActionEdit, "edit_file": ActionEdit, "delete": ActionEdit,
+	"edit_file_v2": ActionEdit, "delete_file": ActionEdit,
 	"editor": ActionEdit, "create_file": ActionEdit, "replace_string_in_file": ActionEdit, "multi_replace_string_in_file": ActionEdit,
 	"insert_edit_into_file": ActionEdit, "edit_notebook_file": ActionEdit,
 }

@@ -150,7 +150,10 @@ var All = []Agent{
 	{
 		Name: Cursor, Title: "Cursor", Color: "#8fae3b", Programs: []string{"cursor", "cursor-agent"},
 		Commands: Commands{Resume: []string{"cursor-agent", "--resume"}, Prompt: []string{"cursor-agent"}},
-		Folders:  Folders{Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR"},
+		Folders: Folders{
+			Config: ".cursor", Transcripts: []string{"projects"}, DataVar: "CURSOR_DATA_DIR",
+			Elsewhere: []Place{{EditorData, "Cursor/User/globalStorage/state.vscdb"}},
+		},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Layout: Flat, Timeout: 5, WindowsShell: PipedPowerShell,
 			Advice: "Restart Cursor and check that it lists the hooks. They follow its documented format, but have not been run against it.",

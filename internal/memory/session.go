@@ -27,6 +27,7 @@ type part struct {
 	hooked bool
 	// delegatedAt is when the sub-agent began, if they come from its own file.
 	delegatedAt time.Time
+	twin        transcript.Twin
 	// Each entry has a time.
 	entries []transcript.Entry
 }
@@ -64,6 +65,9 @@ func (c Change) writePart(p part) (session int64, err error) {
 	}
 	if w.began, err = c.SiteOfClone(c.Tx.View, p.dir, p.remote); err != nil {
 		return 0, err
+	}
+	if taken, err := w.isTakenFromTwin(); taken || err != nil {
+		return w.stored.Num, cmp.Or(err, w.leaveToTwin())
 	}
 	if err := w.loadHookMemories(); err != nil {
 		return 0, err

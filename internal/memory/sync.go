@@ -230,7 +230,7 @@ func (c chunk) changed() bool {
 func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
 	p := part{
 		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir), remote: batch.Remote,
-		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries,
+		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries, twin: batch.Twin,
 	}
 	// Entries without a time of their own take the one before.
 	now := cmp.Or(batch.Born, file.ModTime())

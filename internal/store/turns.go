@@ -15,6 +15,11 @@ func (v View) HookBuilt(session int64) ([]Memory, error) {
 		"SELECT num, id, key, kind, time FROM memories INDEXED BY memories_from_hooks WHERE session = ? AND key GLOB 'hook:*' ORDER BY num", session)
 }
 
+// HasKeyStarting reports whether the key of one of a session's memories starts with prefix.
+func (v View) HasKeyStarting(session int64, prefix string) (bool, error) {
+	return first(v.conn, column[bool], "SELECT 1 FROM memories WHERE session = ? AND instr(key, ?) = 1 LIMIT 1", session, prefix)
+}
+
 // HasTranscript reports whether a transcript of the session is in place and gives its prompts.
 func (v View) HasTranscript(session int64) (bool, error) {
 	return first(v.conn, column[bool], `SELECT 1 FROM files WHERE session = ?1 AND ?1 <> 0 AND NOT missing AND (NOT unrecognised
