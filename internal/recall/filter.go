@@ -24,10 +24,6 @@ type Filter struct {
 	Since, Until time.Time
 }
 
-func (f Filter) period() (since, until time.Time) {
-	return f.Since, cmp.Or(f.Until, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
-}
-
 func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 	own, err := f.project(v)
 	if err != nil {
@@ -55,8 +51,7 @@ func (f Filter) weigher(v store.View) (func(index.Facts) float64, error) {
 		mask |= indexer.AgentBits
 	}
 	class := indexer.Class(f.Kind, f.Agent) & mask
-	since, until := f.period()
-	from, to := since.Unix(), until.Unix()
+	from, to := f.Since.Unix(), cmp.Or(f.Until, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)).Unix()
 	weigh := projectWeight(own, f.ProjectOnly || f.Project != "")
 	return func(doc index.Facts) float64 {
 		if doc.Class&mask != class || doc.Time < from || doc.Time > to || !passing.Has(int64(doc.ID)) || about != nil && !about[int64(doc.ID)] {

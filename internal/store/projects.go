@@ -137,9 +137,10 @@ func (v View) ClonesOf(remote string) ([]string, error) {
 		WHERE place ->> 'remote' = ? AND place ->> 'inferred' IS NULL ORDER BY 1`, remote)
 }
 
-// Location returns what was last known of a directory, or "".
-func (v View) Location(dir string) (string, error) {
-	return first(v.conn, column[string], "SELECT place FROM places WHERE dir = ?", dir)
+// Location reads what was last known of a directory into location, and reports whether anything usable was.
+func (v View) Location(dir string, location any) (known bool, err error) {
+	text, err := first(v.conn, column[string], "SELECT place FROM places WHERE dir = ?", dir)
+	return json.Unmarshal([]byte(text), location) == nil, err
 }
 
 // PutLocation remembers a directory for when it is gone. The location is stored as JSON.

@@ -178,12 +178,11 @@ func (s *importStep) putLocation(p *Location) error {
 			ScopeMarker: paths.Map(p.ScopeMarker), CaptureMarker: paths.Map(p.CaptureMarker), Disabled: p.Disabled, Ignore: paths.MapAll(p.Ignore),
 			Remote: paths.Map(p.Remote), Inferred: p.Inferred,
 		}
-		if known, err := s.v.Location(location.Dir); err != nil {
-			return err
-		} else if known != "" {
-			continue
+		known, err := s.v.Location(location.Dir, new(project.Location))
+		if !known && err == nil {
+			err = s.Tx.PutLocation(location.Dir, location)
 		}
-		if err := s.Tx.PutLocation(location.Dir, location); err != nil {
+		if err != nil {
 			return err
 		}
 	}

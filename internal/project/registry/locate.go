@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -23,8 +22,7 @@ func Locate(v store.View, dir string) (project.Location, error) { return LocateC
 func LocateClone(v store.View, dir, recorded string) (project.Location, error) {
 	location, err := project.Find(v.Looks, dir)
 	if errors.As(err, new(*look.Stall)) { // its history can still be searched
-		text, readErr := v.Location(filepath.Clean(dir))
-		_ = json.Unmarshal([]byte(text), &location) // it may never have been seen
+		_, readErr := v.Location(filepath.Clean(dir), &location) // it may never have been seen
 		return location, cmp.Or(readErr, err)
 	}
 	if location.Exists || dir == "" {
@@ -64,16 +62,14 @@ func LocateClone(v store.View, dir, recorded string) (project.Location, error) {
 // lastKnown returns the nearest vanished directory at or above dir that is remembered.
 func lastKnown(v store.View, dir string) (at string, was project.Location, err error) {
 	if !filepath.IsAbs(dir) { // a path of another system
-		text, err := v.Location(filepath.Clean(dir))
-		if json.Unmarshal([]byte(text), &was) != nil || !was.Inferred {
+		if known, err := v.Location(filepath.Clean(dir), &was); !known || !was.Inferred {
 			return "", project.Location{}, err
 		}
 		return dir, was, nil
 	}
 	vanished, err := project.Vanished(v.Looks, dir)
 	for _, at := range vanished {
-		text, err := v.Location(at)
-		if err != nil || json.Unmarshal([]byte(text), &was) == nil {
+		if known, err := v.Location(at, &was); known || err != nil {
 			return at, was, err
 		}
 	}

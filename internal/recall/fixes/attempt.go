@@ -39,8 +39,10 @@ func (a attempt) kind() string {
 	return strings.Join(strings.FieldsFunc(a.complaint, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) }), " ")
 }
 
-func (a attempt) runs(text string) bool {
-	return slices.ContainsFunc(a.steps, func(s shell.Step) bool { return s.Text == text })
+func (a attempt) runs(text string) bool { return hasStep(a.steps, text) }
+
+func hasStep(steps []shell.Step, text string) bool {
+	return slices.ContainsFunc(steps, func(s shell.Step) bool { return s.Text == text })
 }
 
 // work lists the steps that the command was run for.

@@ -57,7 +57,7 @@ func neededFirst(failed, passed attempt, between []shell.Step) (Fix, bool) {
 		fix.step = work[i]
 	}
 	for _, s := range slices.Concat(between, passed.steps[:last]) {
-		if !s.Looks && !s.Verifies && s.Program != "sleep" && !failed.runs(s.Text) && !fix.has(s.Text) {
+		if !s.Looks && !s.Verifies && s.Program != "sleep" && !failed.runs(s.Text) && !hasStep(fix.remedy, s.Text) {
 			fix.remedy = append(fix.remedy, s)
 		}
 	}

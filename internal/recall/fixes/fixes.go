@@ -43,10 +43,6 @@ func (f Fix) MemoryID() string { return f.shownIn }
 // Key is equal for the fixes of one kind of failure.
 func (f Fix) Key() string { return f.failed.kind() }
 
-func (f Fix) has(text string) bool {
-	return slices.ContainsFunc(f.remedy, func(s shell.Step) bool { return s.Text == text })
-}
-
 // Asker is the session that a fix is for.
 type Asker struct {
 	Project, Session int64
@@ -68,12 +64,7 @@ func For(v store.View, to Asker, call store.Entry) (Fix, bool, error) {
 	if err != nil {
 		return Fix{}, false, err
 	}
-	var alike []attempt
-	for _, earlier := range calls {
-		if a := attemptOf(earlier); a.kind() == now.kind() {
-			alike = append(alike, a)
-		}
-	}
+	alike := slices.DeleteFunc(attempts(calls), func(a attempt) bool { return a.kind() != now.kind() })
 	// A fix of this very command is worth more than a later one of its like.
 	found, err := standing(v, to, alike, func(f Fix) bool { return f.suits(now) })
 	if len(found) == 0 {

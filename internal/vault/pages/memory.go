@@ -75,12 +75,9 @@ func toolCalls(calls []store.Entry) string {
 	var body strings.Builder
 	counts := map[string]int{}
 	for _, call := range calls {
-		outcome := ""
-		if mark := outcomeMark(call); mark != "" {
-			outcome = " **" + mark + "**"
-		}
+
 		counts[cmp.Or(call.Outcome, store.OutcomeUnknown)]++
-		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcome, fenced(call.Input+"\n"+call.Text))
+		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcomeMark(" **%s**", call), fenced(call.Input+"\n"+call.Text))
 	}
 	summary := english.Plural(len(calls), "tool call", "")
 	for _, outcome := range []string{store.OutcomeFailed, store.OutcomeRefused, store.OutcomeUnknown} {

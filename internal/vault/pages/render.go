@@ -90,15 +90,15 @@ func standing(m store.Memory) string {
 	return ""
 }
 
-// outcomeMark is empty for a call that succeeded.
-func outcomeMark(call store.Entry) string {
+// outcomeMark puts how a call ended into format. It is empty for one that succeeded.
+func outcomeMark(format string, call store.Entry) string {
 	switch call.Outcome {
 	case store.OutcomeOK:
 		return ""
 	case store.OutcomeUnknown, "":
-		return "outcome unknown"
+		return fmt.Sprintf(format, "outcome unknown")
 	}
-	return call.Outcome
+	return fmt.Sprintf(format, call.Outcome)
 }
 
 func renderEntries(w io.Writer, m store.Memory) {
@@ -109,11 +109,8 @@ func renderEntries(w io.Writer, m store.Memory) {
 		case store.RoleReply:
 			fmt.Fprintf(w, "\n**%s**\n%s", inline(m.Agent), fenced(entry.Text))
 		case store.RoleTool:
-			outcome := ""
-			if mark := outcomeMark(entry); mark != "" {
-				outcome = " (" + mark + ")"
-			}
-			fmt.Fprintf(w, "\nTool: %s%s\n%s", inline(entry.Tool), outcome, fenced(entry.Input+"\n"+entry.Text))
+
+			fmt.Fprintf(w, "\nTool: %s%s\n%s", inline(entry.Tool), outcomeMark(" (%s)", entry), fenced(entry.Input+"\n"+entry.Text))
 		default:
 			fmt.Fprint(w, fenced(entry.Text))
 		}
