@@ -83,6 +83,11 @@ test('a long history', async (t) => {
     }
   });
 
+  await tab('the file filter finds what a shell command read', async (page) => {
+    await page.getByLabel('File', { exact: true }).fill('APP.log');
+    await shows(page.locator('.row'), /Show the log/);
+  });
+
   await tab('a branch is suggested from a part of its name, and a session leads to its branch', async (page) => {
     await open(page, 'Sessions');
     await page.getByLabel('Branch', { exact: true }).fill('fund-f');
