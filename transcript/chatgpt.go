@@ -56,6 +56,8 @@ func (m *webMessage) readChatGPT(c *conversation, message object) {
 	case role == "tool":
 		isError := kind == "system_error" || strings.HasPrefix(about.object("aggregate_result").str("status"), "failed")
 		m.steps = func() { c.result(m.parent, withoutCitations(cmp.Or(text, content.str("result"))), failedIf(isError)) }
+	case role != "assistant" && role != "system":
+		c.Missed = c.Missed || text != ""
 	}
 }
 

@@ -18,12 +18,15 @@ func readClaudeWeb(c *conversation, chat object) {
 			said = []string{message.str("text")}
 		}
 		// Older exports name no parents, and list an answer that was made again after the first.
-		if message.word("sender") == "human" {
+		switch message.word("sender") {
+		case "human":
 			m.parent, lastPrompt = cmp.Or(m.parent, last), m.id
 			m.prompt = typedPrompt(said, len(blocks(message.get("attachments")))+len(blocks(message.get("files"))) > 0)
-		} else {
+		case "assistant":
 			m.parent = cmp.Or(m.parent, lastPrompt)
 			m.reply, m.steps = claudeWebReply(content, said), func() { claudeWebCalls(c, m.id, content) }
+		default:
+			c.Missed = true
 		}
 		messages, last = append(messages, m), m.id
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -90,10 +91,15 @@ func clinePrompt(c *conversation, message object) bool {
 		return false
 	}
 	said, media := texts(content)
+	holds := func(kind string) bool {
+		return slices.ContainsFunc(content, func(block object) bool { return block.word("type") == kind })
+	}
+	media = media || holds("file")
+	c.Missed = c.Missed || len(content) > 0 && !media && !holds("") && !holds("text") && !holds("tool_result")
 	text := trimElements(strings.Join(said, "\n\n"), "mode_notice")
 	if typed := clineInput.FindStringSubmatch(text); typed != nil {
 		text = typed[1]
-	} else if about.has("kind") || about.raw("userRunSpan") == "0" || len(content) > 0 && content[0].word("type") == "tool_result" {
+	} else if about.has("kind") || about.raw("userRunSpan") == "0" || holds("tool_result") {
 		return false
 	}
 	text = typedPrompt([]string{text}, media, "mode_notice")

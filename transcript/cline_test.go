@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"aforesaid/internal/testenv"
+	"aforesaid/internal/text/clienttext"
 )
 
 const clineRecording = "cline/3.0.76/sessions/1798212814374_av05h/1798212814374_av05h.messages.json"
@@ -47,15 +48,15 @@ func clineTyped(key, text string) string {
 	return clineMessage(key, "user", quote(`<user_input mode="act">`+text+`</user_input>`), "")
 }
 
-func putCline(t *testing.T, dir, name, role string, messages ...string) string {
-	content := fmt.Sprintf(`{"agent":%q,"sessionId":%q,"messages":[%s]}`, role, name, strings.Join(messages, ","))
-	return put(t, filepath.Join(dir, name+clineSuffix), content, os.O_TRUNC)
+func putCline(t *testing.T, dir string, messages ...string) string {
+	content := fmt.Sprintf(`{"agent":"lead","sessionId":"s","messages":[%s]}`, strings.Join(messages, ","))
+	return put(t, filepath.Join(dir, "s"+clineSuffix), content, os.O_TRUNC)
 }
 
 func TestClineShapes(t *testing.T) {
 	dir := t.TempDir()
 	put(t, filepath.Join(dir, "s.json"), `{"cwd":"/p","metadata":{"title":"My name for it"}}`, os.O_TRUNC)
-	got := readAll(t, putCline(t, dir, "s", "lead",
+	got := readAll(t, putCline(t, dir,
 		clineMessage("a", "user", quote(`<mode_notice>Now in act mode.</mode_notice><user_input mode="act">hello</user_input>`), ""),
 		clineMessage("b", "assistant", `[{"type":"tool_use","id":"1","name":"run_commands","input":{"commands":["ls",{"command":"go","args":["test"]}]}}]`, ""),
 		clineMessage("c", "user", `[{"type":"tool_result","tool_use_id":"1","name":"run_commands","content":[{"result":"a.go","success":true},{"result":"","error":"boom","success":false}]}]`, ""),
@@ -68,21 +69,31 @@ func TestClineShapes(t *testing.T) {
 	equal(t, "rows", got.outline(), []string{
 		"prompt hello", "title My name for it", "tool ls [] -> a.go", "tool go test [] -> boom (failed)", "compaction", "command /review a.go", "prompt unwrapped",
 	})
+	equal(t, "unrecognised", got.last.Unrecognised, false)
+	equal(t, "an unknown block", readAll(t, putCline(t, dir, clineMessage("a", "user", `[{"type":"speech"}]`, ""))).last.Unrecognised, true)
 }
 
-func TestClineSubAgentAndFork(t *testing.T) {
+func TestClineSubAgentAndRefusal(t *testing.T) {
+	const sessions, parent = "testdata/cline/3.0.76/sessions/", "1798686778339_zj53s"
+	got := readAll(t, sessions+parent+"/agent_c90478de-6658-4648-b25a-51ac51ab38b5"+clineSuffix)
+	equal(t, "sub-agent", []any{got.last.SubAgent, got.last.Session, got.last.Dir}, []any{true, parent, "/home/dev/shop"})
+	equal(t, "its rows", [][]string{got.texts(Prompt), got.texts(DelegatedCall), got.texts(Report)},
+		[][]string{nil, {"echo pelican > out.txt"}, {"The sub-agent found a pelican."}})
+	equal(t, "its parent's prompts", readAll(t, sessions+parent+"/"+parent+clineSuffix).texts(Prompt), []string{"Delegate this"})
+
+	call := readAll(t, sessions+"1798686786991_v2zaq/1798686786991_v2zaq"+clineSuffix).list[1]
+	equal(t, "refused", clienttext.ReadResult(call.Tool, call.Text, call.Output, call.Failed).Refused, true)
+}
+
+func TestClineFork(t *testing.T) {
 	dir := t.TempDir()
-	session := filepath.Base(dir)
-	put(t, filepath.Join(dir, session+".json"), `{"cwd":"/p","started_at":"2027-01-01T00:00:00Z","metadata":{"fork":{},"title":"hello (fork)"}}`, os.O_TRUNC)
-	equal(t, "fork", readAll(t, putCline(t, dir, session, "lead", clineTyped("a", "hello"))).outline(), []string{"prompt hello (copy)"})
-	got := readAll(t, putCline(t, dir, "agent_1", "subagent", clineTyped("a", "Look around"),
-		clineMessage("b", "assistant", `"Looking."`, ""), clineMessage("c", "assistant", `"Found it."`, "")))
-	equal(t, "sub-agent", []any{got.last.SubAgent, got.last.Session, got.last.Dir, got.texts(Report), len(got.list)}, []any{true, session, "/p", []string{"Found it."}, 1})
+	put(t, filepath.Join(dir, "s.json"), `{"cwd":"/p","started_at":"2027-01-01T00:00:00Z","metadata":{"fork":{},"title":"hello (fork)"}}`, os.O_TRUNC)
+	equal(t, "rows", readAll(t, putCline(t, dir, clineTyped("a", "hello"))).outline(), []string{"prompt hello (copy)"})
 }
 
 func TestClineMarksWhatItImported(t *testing.T) {
 	dir := t.TempDir()
-	path := putCline(t, dir, "s", "lead", clineTyped("a", "hello"))
+	path := putCline(t, dir, clineTyped("a", "hello"))
 	for about, want := range map[string]bool{
 		`"sessionHistoryOrigin":{"mode":"import"}`:             true,
 		`"importedFrom":{"importedAt":"2027-01-01T00:00:00Z"}`: true,
@@ -95,9 +106,9 @@ func TestClineMarksWhatItImported(t *testing.T) {
 
 func TestClineFileCutAtAnyByteLosesNothing(t *testing.T) {
 	dir := t.TempDir()
-	path := putCline(t, dir, "s", "lead", clineTyped("a", "hello"), clineTyped("b", "again"))
+	path := putCline(t, dir, clineTyped("a", "hello"), clineTyped("b", "again"))
 	whole := string(must(os.ReadFile(path)))
-	r := readAll(t, putCline(t, dir, "s", "lead", clineTyped("a", "hello")))
+	r := readAll(t, putCline(t, dir, clineTyped("a", "hello")))
 	for n := range len(whole) {
 		batch, err := Read(put(t, path, whole[:n], os.O_TRUNC), r.last.Next)
 		if len(batch.Entries) > 0 || n >= signatureLen && !errors.Is(err, errHalfWritten) {

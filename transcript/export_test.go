@@ -113,6 +113,16 @@ func TestOddConversations(t *testing.T) {
 	equal(t, "rows", got, []string{"chatgpt skipping 0", "prompt a", "prompt b", "reply c", " skipping 1", "chatgpt skipping 0"})
 }
 
+func TestUnknownSenderInAnExportIsReported(t *testing.T) {
+	for agent, sender := range map[string]string{"chatgpt": `"user"`, "claude-web": `"human"`} {
+		for renamed, want := range map[string]bool{sender: false, `"person"`: true} {
+			file := put(t, filepath.Join(t.TempDir(), "conversations.json"), strings.ReplaceAll(exportFixture(agent), sender, renamed), os.O_TRUNC)
+			sessions, _, _ := List(file, Mark{})
+			equal(t, agent+renamed, readAll(t, sessions[0].Path).last.Unrecognised, want)
+		}
+	}
+}
+
 func TestExportIsReadInAnyOrder(t *testing.T) {
 	file := put(t, filepath.Join(t.TempDir(), "a.zip"), zipped("conversations-0.json", exportFixture("chatgpt"), "conversations-1.json", exportFixture("claude-web")), os.O_TRUNC)
 	sessions, mark, _ := List(file, Mark{})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -187,8 +186,11 @@ func writeTexts(out *strings.Builder, node gjson.Result, depth int) {
 	}
 }
 
-// vscodeRefusals are the values of isConfirmed, or of its type, for a call that was denied or skipped.
-var vscodeRefusals = []string{"false", "0", "5"}
+func (s *vscodeStep) wasRefused() bool {
+	const denied, skipped = 0, 5
+	how := s.part.object("isConfirmed").get("type")
+	return s.part.raw("isConfirmed") == "false" || how.Exists() && (how.Int() == denied || how.Int() == skipped)
+}
 
 func (s *vscodeStep) emit(c *conversation) {
 	if s.call.Action == ActionEdit && len(s.call.Files) > 0 {
@@ -199,7 +201,7 @@ func (s *vscodeStep) emit(c *conversation) {
 	data := s.part.object("toolSpecificData")
 	exit := data.object("terminalCommandState").get("exitCode")
 	switch {
-	case slices.Contains(vscodeRefusals, cmp.Or(s.part.object("isConfirmed").raw("type"), s.part.raw("isConfirmed"))):
+	case s.wasRefused():
 		c.result(callID, "Tool execution was denied", failed)
 	case exit.Int() != 0 || s.part.object("resultDetails").flag("isError") || s.part.flag("resultError") || s.part.str("resultError") != "":
 		c.result(callID, cmp.Or(s.output, s.part.str("resultError")), failed)

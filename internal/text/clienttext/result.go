@@ -29,7 +29,8 @@ type Result struct {
 var (
 	refusal = pattern.Lazy(`^(?:Error: )?(?:The user doesn't want to |The agent proposed a plan that was rejected|User rejected |` +
 		`Permission (?:for this (?:tool use|action)|to use \w+[\s\S]*) (?:was|has been) denied|(?:exec command|patch) rejected|` +
-		`\[Operation Cancelled\]|The user rejected (?:this tool call|permission)|Plan rejected|Tool execution (?:was )?(?:denied|cancelled))`)
+		`\[Operation Cancelled\]|The user rejected (?:this tool call|permission)|Plan rejected|Tool execution (?:was )?(?:denied|cancelled)|` +
+		`This tool call was rejected by the user|.{0,300} -- NOT a tool or system failure)`)
 	feedback     = pattern.Lazy(`(?is)(?:the user said|user feedback|feedback): *\n?(.*)`)
 	afterthought = pattern.Lazy(`(?s)\n+(?:Note: The user's next message|<system-reminder>).*`)
 	unfinished   = pattern.Lazy(`^(?:Command (?:running in background with ID|was manually backgrounded|exceeded the .{0,80}background|moved to background|is running in background)|` +
