@@ -151,4 +151,5 @@ func TestWrongExportIsRefusedAndLeavesNoWarning(t *testing.T) {
 	if status := u.sync(); status.Sessions > 0 || len(status.Warnings) > 0 {
 		t.Errorf("something is left: %+v", status)
 	}
+	u.wantIn(u.run(0, "ingest", u.zip("odd.zip", strings.Replace(list, `"human"`, `"person"`, 1))), "unknown shape")
 }

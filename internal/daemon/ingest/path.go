@@ -68,14 +68,20 @@ func (f *Files) ReadPath(ctx context.Context, path string) (rpc.IngestResult, er
 // countSessions counts each session of a file as a transcript.
 func countSessions(v store.View, path string, result *rpc.IngestResult) error {
 	sessions, err := v.FilesStarting(transcript.SessionPath(path, ""))
-	before := result.Transcripts
+	before, unrecognised := result.Transcripts, false
 	for _, session := range sessions {
-		if session.Session != 0 && !session.Missing {
+		if session.Missing {
+			continue
+		}
+		result.SkippedLines += session.Skipped
+		unrecognised = unrecognised || session.Unrecognised
+		if session.Session != 0 {
 			result.Transcripts++
-			result.SkippedLines += session.Skipped
 		}
 	}
-	if result.Transcripts == before {
+	if unrecognised {
+		result.Problems = append(result.Problems, path+": some messages are in an unknown shape; a newer aforesaid may read them")
+	} else if result.Transcripts == before {
 		result.Problems = append(result.Problems, path+nothingKept)
 	}
 	return err
