@@ -160,7 +160,7 @@ func TestAnArchivesRuleWaitsToBeAccepted(t *testing.T) {
 	const rule = "Ask before you push."
 	id := sender.addRule("", rule)
 	archive := sender.export()
-	u.imports(archive)
+	u.wantIn(u.run(0, "import", archive), "until you accept: 1 rule")
 	u.wantNotIn(u.rulesAtStart(), rule)
 	u.wantSuggested(rule)
 	u.run(0, "rule", "accept", id, "Ask twice.")

@@ -107,12 +107,22 @@ func importArchive(c *invocation, params rpc.ImportParams) error {
 	return importArchive(c, params)
 }
 
+// noteWaitingRules tells whoever restores a backup that its rules are not yet in force.
+func noteWaitingRules(c *invocation) {
+	if list, err := call(c, rpc.RuleList, rpc.RuleParams{}); err == nil && list.Waiting > 0 {
+		c.note("Not in force until you accept: %s. See '%s'.", term.Count(list.Waiting, "rule"), c.commandLine("rule suggest --all"))
+	}
+}
+
 func printImport(c *invocation, result rpc.ImportResult) error {
 	if len(result.Pauses) > 0 && result.Done {
 		defer c.note("Capture is under %s; see '%s'.", term.Count(len(result.Pauses), "pause"), c.commandLine("status"))
 	}
 	if c.json {
 		return c.out.JSON(result)
+	}
+	if result.Done && result.Added > 0 {
+		defer noteWaitingRules(c)
 	}
 	add, leave, erase := "Imported", "Left out", "Erased"
 	if !result.Done {
