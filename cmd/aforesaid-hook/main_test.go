@@ -229,7 +229,7 @@ func TestStubLinksNothingHeavy(t *testing.T) {
 			t.Fatalf("%s: unexpected listing %s", system, output)
 		}
 		// Each of these adds start-up time to every prompt.
-		for _, banned := range []string{"bluge", "sqlite", "fsnotify", "kardianos", "cobra", "charm", "net/http"} {
+		for _, banned := range []string{"bluge", "sqlite", "fsnotify", "kardianos", "cobra", "charm.land", "charmbracelet", "net/http"} {
 			if bytes.Contains(output, []byte(banned)) {
 				t.Errorf("%s: the stub links %s", system, banned)
 			}
