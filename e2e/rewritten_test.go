@@ -147,6 +147,7 @@ func TestWrongExportIsRefusedAndLeavesNoWarning(t *testing.T) {
 	whole := u.fileText(u.zip("whole.zip", list))
 	u.wantIn(u.run(1, "ingest", u.write("cut.zip", whole[:len(whole)/2])), "cut short", "download the export again")
 	u.wantIn(u.run(1, "ingest", u.zip("other.zip", `[{"a":1}]`)), "not a list of")
+	u.wantIn(u.run(1, "ingest", u.write("a.messages.json", "\x00\x00 cut")), "half-written")
 	u.wantIn(u.run(1, "ingest", u.write("renamed.json", list)), "conversations.json")
 	if status := u.sync(); status.Sessions > 0 || len(status.Warnings) > 0 {
 		t.Errorf("something is left: %+v", status)

@@ -20,6 +20,7 @@ import (
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
+	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
 
@@ -68,7 +69,7 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 		return "", false, err
 	}
 	defer file.Close()
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".jsonl" || ext == ".zst" || transcript.Candidate(path) {
 		return "", false, nil
 	}
 	raw, err := io.ReadAll(io.LimitReader(file, 8<<10))
