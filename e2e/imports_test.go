@@ -16,7 +16,8 @@ import (
 // layers lists the packages from the bottom up. Each may import only from the
 // layers below its own.
 var layers = []string{
-	"internal/base/look internal/base/paths internal/base/worker internal/base/kinds internal/base/ablate internal/base/version internal/base/process",
+	"internal/base/paths internal/base/worker internal/base/kinds internal/base/ablate internal/base/version internal/base/process",
+	"internal/base/look",
 	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words internal/text/pattern internal/text/remote internal/text/when",
 	"index/internal/icefile internal/text/prose internal/text/mention internal/text/clienttext internal/text/shell internal/models/bert/kernel",
 	"internal/text/excerpt internal/recall/odds internal/launch internal/models/bert internal/models/download",
