@@ -29,6 +29,7 @@ type database struct {
 var (
 	errBeingWritten = errors.New("the database is locked, or half-written; it is read once its program has finished with it")
 	errLogAlone     = errors.New("the database has a -wal file but no -shm file; it is read once its program has opened it")
+	errNotOpened    = errors.New("the database cannot be opened; check its permissions, and those of its -wal and -shm files")
 	errOtherTables  = errors.New("the database's tables are not the known ones; a newer aforesaid may read it")
 )
 
@@ -37,14 +38,16 @@ func withDatabase(file string, use func(db *database) error) error {
 	const tries, pause = 4, 20 * time.Millisecond
 	for try := 1; ; try++ {
 		err := useSnapshot(file, use)
-		if try == tries || !errors.Is(err, errBeingWritten) {
+		// The log and its index come and go one after the other, as the program starts and exits.
+		if try == tries || !errors.Is(err, errBeingWritten) && !errors.Is(err, errLogAlone) && !errors.Is(err, errNotOpened) {
 			return err
 		}
 		time.Sleep(pause)
 	}
 }
 
-// useSnapshot writes nothing, creates no file, and takes no lock that a writer waits for.
+// useSnapshot writes nothing, and takes no lock that a writer waits for. It creates
+// no file, but for an empty log if the program removes its own just as it is opened.
 func useSnapshot(file string, use func(db *database) error) error {
 	before, err := statWithLog(file)
 	if err != nil {
@@ -107,6 +110,8 @@ func explained(err error) error {
 	switch failure.Code() & 0xff { // the rest is detail
 	case codes.SQLITE_BUSY, codes.SQLITE_PROTOCOL, codes.SQLITE_READONLY:
 		return errBeingWritten
+	case codes.SQLITE_CANTOPEN:
+		return errNotOpened
 	case codes.SQLITE_ERROR:
 		return fmt.Errorf("%w: %w", errOtherTables, err)
 	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
