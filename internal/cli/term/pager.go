@@ -53,8 +53,11 @@ func pagerCommand() *exec.Cmd {
 	default:
 		cmd = exec.Command("/bin/sh", "-c", line)
 	}
-	if _, set := os.LookupEnv("LESS"); !set {
-		cmd.Env = append(os.Environ(), "LESS=FRX") // print a short text and quit, and pass colours on
+	options, set := os.LookupEnv("LESS")
+	if !set {
+		options = "-FX" // print a short text and quit
 	}
+	// Without -R, less shows colours as their escape sequences. It goes first, so that the user's options win.
+	cmd.Env = append(os.Environ(), "LESS=-R "+options)
 	return cmd
 }

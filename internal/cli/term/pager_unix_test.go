@@ -28,3 +28,11 @@ func TestPageUsesThePagerOrDoesWithout(t *testing.T) {
 		}
 	}
 }
+
+func TestLessPassesColoursOnWhateverItsOptions(t *testing.T) {
+	t.Setenv("PAGER", `printf %s "$LESS"`)
+	t.Setenv("LESS", "-i")
+	if got, err := pagerCommand().Output(); string(got) != "-R -i" {
+		t.Errorf("LESS is %q (%v)", got, err)
+	}
+}
