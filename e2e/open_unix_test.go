@@ -146,7 +146,7 @@ func TestThePickerDrawsAnyTextSafelyAndInLine(t *testing.T) {
 	u := withDaemon(t)
 	u.Env = append(u.Env, "NO_COLOR=yes")
 	wide, hostile := u.claude("wide"), u.claude("hostile")
-	u.must(wide.Append(wide.Exchange(strings.Repeat("帳簿の丸め誤差を直して", 9), strings.Repeat("税額は合計の後で丸めます。", 20))))
+	u.must(wide.Append(wide.Exchange("👨\u200d👩\u200d👧 ❤\ufe0f 👍🏽 किताबें "+strings.Repeat("帳簿の丸め誤差を直して", 9), strings.Repeat("税額は合計の後で丸めます。", 20))))
 	u.must(hostile.Append(hostile.Exchange("Show \x1b]0;retitled\a\x1b[31mthe red page\u202e", "Here \x1b[2J\x1b[41mit is")))
 	u.sync()
 	term := u.picker("丸め")

@@ -68,8 +68,8 @@ func (in *input) wordStart() int {
 // view returns the part around the cursor that fits in width, and the cursor's column.
 func (in *input) view(width int) (text string, column int) {
 	from := max(in.cursor-width, 0)
-	for from < in.cursor && ansi.StringWidth(string(in.text[from:in.cursor])) >= width {
+	for from < in.cursor && ansi.StringWidthWc(string(in.text[from:in.cursor])) >= width {
 		from++
 	}
-	return ansi.Truncate(string(in.text[from:]), width, ""), ansi.StringWidth(string(in.text[from:in.cursor]))
+	return ansi.TruncateWc(string(in.text[from:]), width, ""), ansi.StringWidthWc(string(in.text[from:in.cursor]))
 }

@@ -53,16 +53,20 @@ func (m *model) paintMatches(style term.Style, text string, matched marks) strin
 	return out.String() + m.paint(style, text[done:])
 }
 
-// fit clips or pads text to exactly width columns.
+// fit clips or pads plain text to exactly width columns.
 func fit(text string, width int) string {
-	text = ansi.Truncate(text, max(width, 0), "…")
-	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+	text = term.Clip(text, max(width, 0)) // ansi.TruncateWc goes by graphemes to see if text fits
+	return text + strings.Repeat(" ", max(width-ansi.StringWidthWc(text), 0))
 }
 
 // fill cuts or pads lines to exactly height.
 func fill(lines []string, height int) []string {
 	return append(lines, make([]string, height)...)[:height]
 }
+
+// Text is measured character by character, as Bubble Tea does on most terminals. unjoin
+// removes the invisible characters that make some terminals give an emoji another width.
+var unjoin = strings.NewReplacer("\u200d", "", "\ufe0f", "")
 
 func (m *model) View() tea.View {
 	view := tea.View{AltScreen: true}
@@ -77,7 +81,7 @@ func (m *model) View() tea.View {
 	}
 	lines := slices.Concat([]string{first}, fill(list, m.listHeight()), []string{m.rule()}, fill(m.previewLines(), m.previewHeight()), []string{m.keys()})
 	for i, text := range lines {
-		lines[i] = ansi.Truncate(text, m.width, "…")
+		lines[i] = ansi.TruncateWc(unjoin.Replace(text), m.width, "…")
 	}
 	view.Content = strings.Join(lines, "\n")
 	return view
@@ -99,12 +103,13 @@ func (m *model) queryLine() (text string, cursor int) {
 		count += "+"
 	}
 	right := m.paint(term.Dim, fmt.Sprintf(" %7s ", count)) + scopes
-	room := max(m.width-len(prompt)-ansi.StringWidth(right), 10)
+	room := max(m.width-len(prompt)-ansi.StringWidthWc(right), 10)
 	text, cursor = m.input.view(room)
+	style := term.Normal
 	if text == "" {
-		text = m.paint(term.Dim, "Type what was said")
+		text, style = "Type what was said", term.Dim
 	}
-	return m.paint(term.Cyan, prompt) + fit(text, room) + right, len(prompt) + cursor
+	return m.paint(term.Cyan, prompt) + m.paint(style, fit(text, room)) + right, len(prompt) + cursor
 }
 
 func (m *model) listLines() (lines []string) {
@@ -130,9 +135,9 @@ func (m *model) columnWidths() (widths columns) {
 		return widths
 	}
 	for _, row := range m.found.Rows {
-		widths.agent = max(widths.agent, ansi.StringWidth(plain.Line(row.Session.Agent)))
+		widths.agent = max(widths.agent, ansi.StringWidthWc(plain.Line(row.Session.Agent)))
 		if m.Query.Scope == ScopeAll {
-			widths.project = max(widths.project, ansi.StringWidth(term.Path(row.Session.Project)))
+			widths.project = max(widths.project, ansi.StringWidthWc(term.Path(row.Session.Project)))
 		}
 	}
 	return columns{min(widths.agent, 10), min(widths.project, m.width/5)}
@@ -187,7 +192,7 @@ func (m *model) rowLine(row Row, selected bool, widths columns) string {
 		facts += "  " + fit(term.ClipStart(term.Path(s.Project), widths.project), widths.project)
 	}
 	facts += fmt.Sprintf(" %4s", shortAge(time.Since(s.Updated)))
-	title := fit(linkStart().ReplaceAllString(plain.Line(s.Title), "…/"), m.width-2-ansi.StringWidth(facts))
+	title := fit(linkStart().ReplaceAllString(plain.Line(s.Title), "…/"), m.width-2-ansi.StringWidthWc(facts))
 	return m.choiceLine(title, selected, marksOf(row.Hits)) + m.paint(term.Dim, facts)
 }
 
@@ -238,8 +243,8 @@ func (m *model) rule() string {
 	if len(row.Hits) > 0 {
 		right = fmt.Sprintf(" match %d of %d ─", m.hit+1, len(row.Hits))
 	}
-	left = ansi.Truncate(left, max(m.width-ansi.StringWidth(right), 0), "…")
-	return m.paint(term.Cyan, left+strings.Repeat("─", max(m.width-ansi.StringWidth(left+right), 0))+right)
+	left = term.Clip(left, max(m.width-ansi.StringWidthWc(right), 0))
+	return m.paint(term.Cyan, left+strings.Repeat("─", max(m.width-ansi.StringWidthWc(left+right), 0))+right)
 }
 
 func (m *model) previewLines() (lines []string) {
@@ -274,7 +279,7 @@ func (m *model) keys() (text string) {
 		if key == "Tab" && len(m.selected().Hits) < 2 {
 			continue
 		}
-		if ansi.StringWidth(text+entry) <= m.width {
+		if ansi.StringWidthWc(text+entry) <= m.width {
 			text += key + " " + m.paint(term.Dim, action) + "  "
 		}
 	}
