@@ -215,3 +215,11 @@ func TestOpenRunsNothingWithoutATerminalOrWithPrint(t *testing.T) {
 		t.Error("an agent was run")
 	}
 }
+
+func TestSessionsLeavesANarrowTerminalRoomForTitles(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.twoProjects()
+	u.wantNotIn(u.Terminal(t, 80, 24, u.CLI, "sessions").Await("Choose a database for the payouts", "[exit 0]"), "SAVES")
+	u.Terminal(t, 120, 24, u.CLI, "sessions").Await("Choose a database for the payouts", "PROMPTS  SAVES")
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,8 +12,12 @@ import (
 	"aforesaid/rpc"
 )
 
-// terminalLimit is how many sessions a terminal gets when no limit is given.
-const terminalLimit = 20
+const (
+	// terminalLimit is how many sessions a terminal gets when no limit is given.
+	terminalLimit = 20
+	// wideTerminal has room for every column and the start of a title.
+	wideTerminal = 110
+)
 
 func sessionsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,9 +25,10 @@ func sessionsCommand(a *app) *cobra.Command {
 		Short: "List sessions, newest first",
 		Long: `List sessions, newest first.
 
-A terminal shows the latest 20, with shortened IDs. A pipe and --json get
-them all, in full. With --since it prints an account of each day instead: every
-session's title, what it committed, and where it ended.`,
+A terminal shows the latest 20, with shortened IDs, and a narrow one leaves out
+the counts. A pipe and --json get them all, in full. With --since it prints an
+account of each day instead: every session's title, what it committed, and where
+it ended.`,
 		Example: `  aforesaid sessions
   aforesaid sessions --scope project -k 5
   aforesaid sessions --since 7d
@@ -81,21 +87,30 @@ func listSessions(c *invocation, params rpc.SessionListParams) error {
 
 func printSessions(c *invocation, sessions []rpc.Session) {
 	rows := [][]cell{term.Header("SESSION", "AGENT", "UPDATED", "PROMPTS", "SAVES", "PROJECT", "TITLE")}
-	anyMissing := false
+	anyMissing, isNarrow := false, c.out.Width > 0 && c.out.Width < wideTerminal
 	for _, session := range sessions {
 		id, project := plain.Line(session.SessionID), term.Path(session.Project)
+		age := term.Age(session.Updated, time.Now())
 		if c.out.Width > 0 {
 			id = plain.Line(session.ShortID)
-			project = term.ClipStart(project, c.out.Width/4)
+			project = term.ClipStart(project, c.out.Width/5)
+		}
+		if isNarrow && !session.Updated.IsZero() {
+			age = term.ShortAge(time.Since(session.Updated))
 		}
 		if session.SourceMissing {
 			id += "*"
 			anyMissing = true
 		}
 		rows = append(rows, []cell{
-			{Text: id, Style: term.Cyan}, {Text: plain.Line(session.Agent)}, {Text: term.Age(session.Updated, time.Now())},
+			{Text: id, Style: term.Cyan}, {Text: plain.Line(session.Agent)}, {Text: age},
 			{Text: term.Number(session.HumanMessages), Right: true}, {Text: describeSaves(session.Saves)}, {Text: project}, {Text: plain.Line(session.Title)},
 		})
+	}
+	if isNarrow {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 3, 5) // PROMPTS and SAVES
+		}
 	}
 	c.out.Table(rows)
 	if anyMissing {

@@ -191,22 +191,9 @@ func (m *model) rowLine(row Row, selected bool, widths columns) string {
 	if widths.project > 0 {
 		facts += "  " + fit(term.ClipStart(term.Path(s.Project), widths.project), widths.project)
 	}
-	facts += fmt.Sprintf(" %4s", shortAge(time.Since(s.Updated)))
+	facts += fmt.Sprintf(" %4s", term.ShortAge(time.Since(s.Updated)))
 	title := fit(linkStart().ReplaceAllString(plain.Line(s.Title), "…/"), m.width-2-ansi.StringWidthWc(facts))
 	return m.choiceLine(title, selected, marksOf(row.Hits)) + m.paint(term.Dim, facts)
-}
-
-func shortAge(age time.Duration) string {
-	const day = 24 * time.Hour
-	for _, unit := range []struct {
-		size, from time.Duration
-		name       string
-	}{{365 * day, 730 * day, "y"}, {30 * day, 60 * day, "mo"}, {day, day, "d"}, {time.Hour, time.Hour, "h"}, {time.Minute, time.Minute, "m"}} {
-		if age >= unit.from {
-			return fmt.Sprintf("%d%s", age/unit.size, unit.name)
-		}
-	}
-	return "now"
 }
 
 func (m *model) menuLines() (title string, lines []string) {

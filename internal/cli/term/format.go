@@ -59,6 +59,20 @@ func Age(t, now time.Time) string {
 	return ago(365*day, "year")
 }
 
+// ShortAge gives an age in four columns or so.
+func ShortAge(age time.Duration) string {
+	const day = 24 * time.Hour
+	for _, unit := range []struct {
+		size, from time.Duration
+		name       string
+	}{{365 * day, 730 * day, "y"}, {30 * day, 60 * day, "mo"}, {day, day, "d"}, {time.Hour, time.Hour, "h"}, {time.Minute, time.Minute, "m"}} {
+		if age >= unit.from {
+			return fmt.Sprintf("%d%s", age/unit.size, unit.name)
+		}
+	}
+	return "now"
+}
+
 // Number groups the digits of n in threes.
 func Number(n int) string { return humanize.Comma(int64(n)) }
 
