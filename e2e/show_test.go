@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
 
@@ -37,6 +38,19 @@ func TestShowReadsASession(t *testing.T) {
 	u.wantIn(u.run(0, "show", second), "Previous "+first, "Next     "+third, "git commit -am x")
 	u.wantNotIn(u.run(0, "show", second, "--fold"), "git commit -am x")
 	u.wantIn(u.run(1, "show", "ffffffff"), "nor has a session")
+}
+
+func TestShowTellsApartTwoAgentsSessionsWithOneID(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	first, second := u.claude("first"), u.Transcript(world.Codex, "first", filepath.Join(u.UserHome, "two  spaces"))
+	second.ID = first.ID
+	u.must(first.Append(first.Exchange(marker(1), "Done.")))
+	u.must(second.Append(second.Exchange(marker(2), "Done.")))
+	u.sync()
+	u.wantIn(u.run(1, "show", first.ID), "or the agent too")
+	u.wantIn(u.run(0, "show", first.ID, "--agent", "claude"), marker(1))
+	u.wantIn(u.run(0, "show", first.ID, "--agent", "codex"), marker(2), "two  spaces'")
 }
 
 func TestTheCommandLineTakesTheFilters(t *testing.T) {

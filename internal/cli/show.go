@@ -6,13 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/agent"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
-type showFlags struct{ unfold, fold, markdown, noPager bool }
+type showFlags struct {
+	unfold, fold, markdown, noPager bool
+	agent                           string
+}
 
 func showCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,6 +39,7 @@ pager, with each exchange's tool calls folded to a line.`,
 	cmd.Flags().BoolVar(&flags.fold, "fold", false, "fold a memory's tool calls to a line")
 	cmd.Flags().BoolVar(&flags.markdown, "markdown", false, "print Markdown")
 	cmd.Flags().BoolVar(&flags.noPager, "no-pager", false, "print a session straight to the terminal")
+	choiceFlag(cmd, &flags.agent, "agent", "the `NAME` of the session's agent, if two have its ID", agent.Names())
 	cmd.MarkFlagsMutuallyExclusive("fold", "unfold")
 	return a.clientAction(cmd, func(c *invocation) error {
 		err := show(c, flags)

@@ -12,7 +12,8 @@ import (
 )
 
 func showSession(c *invocation, flags showFlags) error {
-	whole, err := control.WholeSession(c.ctx, c.client, rpc.TimelineParams{SessionID: c.args[0], Brief: !flags.unfold && !c.json, Markdown: flags.markdown})
+	params := rpc.TimelineParams{Agent: flags.agent, SessionID: c.args[0], Brief: !flags.unfold && !c.json, Markdown: flags.markdown}
+	whole, err := control.WholeSession(c.ctx, c.client, params)
 	return c.report(whole, err, func() {
 		printAll := func() { printConversation(c, whole, flags) }
 		if flags.noPager {
@@ -59,7 +60,7 @@ func printSessionFacts(c *invocation, session rpc.Session) {
 		field("PR", plain.Line(address))
 	}
 	if session.Resume != nil {
-		field("Resume", plain.Line(session.Resume.Line))
+		field("Resume", plain.Text(session.Resume.Line)) // a folder's name may have two spaces in a row
 	}
 }
 
