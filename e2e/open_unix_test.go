@@ -197,6 +197,7 @@ func TestOpenRunsNothingWithoutATerminalOrWithPrint(t *testing.T) {
 		{[]string{u.only("landing").ID, "--print"}, 0, line, ""},
 		{[]string{ledger.ID, "--print"}, 1, "", "has deleted its transcript"},
 		{[]string{"0123456789", "--print"}, 1, "", "no session has the ID"},
+		{[]string{"--agent", "codex", "--print"}, 1, "", "--print needs a session's ID"},
 		{[]string{"--agent", "gemini"}, 0, "No session matches", ""},
 		{[]string{site.ID, "--agent", "claude"}, 1, "", "use --in claude"},
 		{[]string{"--scope", "branch"}, 1, "", "has no branch"},

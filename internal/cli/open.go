@@ -89,6 +89,8 @@ func open(c *invocation, options picker.Options) error {
 		return fmt.Errorf("--agent is a filter, and that session is not one of %s's; to carry on there, use --in %[1]s", only)
 	case isNamed && options.Printing:
 		return printResume(c, chosen)
+	case options.Printing && !hasScreen && len(c.args) != 1:
+		return errors.New("--print needs a session's ID when there is no picker to choose in; without --print, the sessions are listed with theirs")
 	case options.Printing && !hasScreen:
 		return fmt.Errorf("no session has the ID %q; '%s' lists IDs", options.Query.Text, c.commandLine("sessions"))
 	case isEmpty(status) && !c.json:
