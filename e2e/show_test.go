@@ -83,12 +83,13 @@ func TestMCPFiltersAndReadsSessions(t *testing.T) {
 	u := withDaemon(t)
 	rates, review, shop := threeSessions(u)
 	c := u.mcp(u.mcpProject("ledger"), "")
-	for _, filter := range []object{{"branch": "fix/rates"}, {"commit": "670"}, {"pr": 96}, {"until": "2025-03"}, {"project": "ledger", "agent": "claude", "until": "2025-03"}} {
+	for _, filter := range []object{{"branch": "fix/rates"}, {"commit": "670"}, {"commit": 670}, {"pr": 96}, {"until": "2025-03"}, {"project": "ledger", "agent": "claude", "until": "2025-03"}} {
 		u.wantNotIn(c.gives("recall", filter, "session "+rates.ID[:8]), review.ID[:8], shop.ID[:8])
 	}
 	u.wantNotIn(c.gives("recall", object{"kind": "session", "since": "2025-04"}, "["+shop.ID[:8]+"] session of", "Ended: That PR"), rates.ID[:8])
 	c.gives("recall", object{"query": "why we chose postgres"}, "weak match", "may not be in memory")
 	c.gives("recall", object{"kind": "session", "query": "hourly"}, "session "+shop.ID[:8])
+	c.gives("recall", object{"project": "~/shop"}, "session "+shop.ID[:8])
 	c.refuses("recall", object{"since": "soon"}, "7d")
 	u.wantNotIn(c.gives("get", object{"id": rates.ID[:8]}, "Commit: a11ce5d Count leap days", "User: b: commit this", "Agent: Leap days", "2 tool calls"), "gh pr create")
 

@@ -175,21 +175,6 @@ func notBlank(cmd *cobra.Command, names ...string) error {
 	return nil
 }
 
-// resolveIfPath makes a path absolute if it starts from "." or "~". Any other is a
-// name, or the end of a path.
-func resolveIfPath(cwd, path string) string {
-	if isRelativeToHere(path) {
-		return filepath.Join(cwd, path)
-	}
-	return paths.Expand(path)
-}
-
-// isRelativeToHere reports whether a path starts with "." or "..".
-func isRelativeToHere(path string) bool {
-	first, _, _ := strings.Cut(filepath.ToSlash(path), "/")
-	return first == "." || first == ".."
-}
-
 // absolute resolves a path that the user gave.
 func absolute(path string) (string, error) {
 	path, err := filepath.Abs(paths.Expand(path))

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/text/when"
 	"aforesaid/rpc"
 )
@@ -33,7 +34,7 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 func (f *filterFlags) filter(cwd string) rpc.Filter {
 	filter := f.typed
 	filter.Since, filter.Until = f.since.from, f.until.to
-	filter.Project, filter.File = resolveIfPath(cwd, filter.Project), resolveIfPath(cwd, filter.File)
+	filter.Project, filter.File = paths.Resolve(cwd, filter.Project), paths.Resolve(cwd, filter.File)
 	return filter
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
@@ -33,7 +34,7 @@ first until a later session has done some work.`,
 		if err != nil {
 			return err
 		}
-		params := rpc.HandoffParams{Cwd: cwd, Project: resolveIfPath(cwd, *project)}
+		params := rpc.HandoffParams{Cwd: cwd, Project: paths.Resolve(cwd, *project)}
 		if len(c.args) == 0 {
 			return printHandoff(c, params)
 		}

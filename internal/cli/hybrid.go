@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/config"
@@ -61,7 +62,7 @@ func hybridOn(c *invocation, model string) error {
 	}
 	if model != "" {
 		cwd, _ := os.Getwd() // without one, a relative folder is an unknown name
-		changes["embedder_model"] = resolveIfPath(cwd, model)
+		changes["embedder_model"] = paths.Resolve(cwd, model)
 		source, err := models.FindEmbedder("", changes["embedder_model"])
 		if err == nil && source.Size() == 0 {
 			_, err = os.Stat(source.Dir)

@@ -167,7 +167,7 @@ func projectTotals(p rpc.Project) string {
 // gone, which would stand for the repository around it.
 func findProject(c *invocation, arg string) (string, error) {
 	dir, err := absolute(arg)
-	if isRelativeToHere(arg) || filepath.IsAbs(paths.Expand(arg)) {
+	if paths.IsRelativeToHere(arg) || filepath.IsAbs(paths.Expand(arg)) {
 		return dir, err
 	}
 	list, err := call(c, rpc.ProjectList, rpc.Empty{})

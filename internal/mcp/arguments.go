@@ -21,12 +21,13 @@ func tidyArguments(next sdk.MethodHandler) sdk.MethodHandler {
 		for name, value := range args {
 			text, _ := value.(string)
 			number, isNumber := value.(float64)
+			isCount := name == "k" || name == "page"
 			switch n, err := strconv.Atoi(text); {
 			case value == nil, value == "" && name != "text":
 				delete(args, name)
-			case err == nil && (name == "k" || name == "page"):
+			case err == nil && isCount:
 				args[name] = n
-			case isNumber && name == "pr":
+			case isNumber && !isCount: // a hash or an id may be all digits
 				args[name] = strconv.FormatFloat(number, 'f', -1, 64)
 			}
 		}

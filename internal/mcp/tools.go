@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/paths"
 	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/ownoutput"
 	"aforesaid/internal/text/plain"
@@ -106,11 +106,7 @@ type recallInput struct {
 func (in recallInput) search(dir string) (p rpc.SearchParams, err error) {
 	p = in.SearchParams
 	p.Cwd, p.PullRequest = dir, in.PR
-	for _, path := range []*string{&p.File, &p.Project} {
-		if first, _, _ := strings.Cut(filepath.ToSlash(*path), "/"); first == "." || first == ".." {
-			*path = filepath.Join(dir, *path)
-		}
-	}
+	p.File, p.Project = paths.Resolve(dir, p.File), paths.Resolve(dir, p.Project)
 	if in.Since != "" {
 		if p.Since, _, err = when.Parse(in.Since, time.Now()); err != nil {
 			return p, refuse("since is %.40q; %v", in.Since, err)

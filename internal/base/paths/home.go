@@ -38,6 +38,21 @@ func HasTilde(path string) bool {
 	return strings.HasPrefix(path, "~") && (len(path) == 1 || os.IsPathSeparator(path[1]))
 }
 
+// Resolve makes a path absolute if it starts from "." or "~". Any other is a
+// name, or the end of a path.
+func Resolve(cwd, path string) string {
+	if IsRelativeToHere(path) {
+		return filepath.Join(cwd, path)
+	}
+	return Expand(path)
+}
+
+// IsRelativeToHere reports whether a path starts with "." or "..".
+func IsRelativeToHere(path string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+	return first == "." || first == ".."
+}
+
 // Expand replaces a leading "~" with the user's folder, if that is known.
 func Expand(path string) string {
 	userDir, _ := os.UserHomeDir()
