@@ -138,6 +138,23 @@ func TestHitsWithLittleOfTheQueryAreWeak(t *testing.T) {
 	}
 }
 
+func TestASnippetSpendsNoRoomOnDrawnLines(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	tr, line := u.claude("banner"), strings.Repeat("━", 60)
+	u.must(tr.Append(tr.Exchange("Plan it", line+"\n PHASE PLANNED\n"+line+"\n|----------|\n<<<<<<< 100000000 rows")))
+	u.sync()
+	for query, want := range map[string]string{
+		"phase planned":   "━━━ PHASE PLANNED ━━━ |---| <<<<<<< 100000000 rows",
+		`"phase planned"`: "━━━ PHASE PLANNED ━━━ |---|",
+		"----------":      "|----------|",
+	} {
+		if hits := u.search(query); len(hits) != 1 || !strings.Contains(hits[0].Snippet, want) {
+			t.Errorf("%s finds %+v", query, hits)
+		}
+	}
+}
+
 func TestAMemoryNamesItsSessionAndNeighbours(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)

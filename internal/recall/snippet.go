@@ -3,6 +3,8 @@ package recall
 import (
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/excerpt"
@@ -24,7 +26,7 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 	var askedCore, answerCore prose.Span
 	var askedWeight, answerWeight float64
 	for _, entry := range m.All() {
-		text := entry.Shown()
+		text := shortenRuns(entry.Shown())
 		core, weight := excerpt.Densest(excerpt.Matches(text, weights), weights, snippetWidth*2/3)
 		switch {
 		case entry.Role == store.RolePrompt && !entry.IsRemark():
@@ -61,6 +63,29 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 	return out
 }
 
+// shortenRuns cuts a long run of one sign, such as a line drawn under a heading, down to three.
+func shortenRuns(text string) string {
+	const long, kept = 8, 3 // the marks of a merge conflict have seven
+	var out strings.Builder
+	copied := 0
+	for start := 0; start < len(text); {
+		r, size := utf8.DecodeRuneInString(text[start:])
+		end := start + size
+		for strings.HasPrefix(text[end:], text[start:start+size]) {
+			end += size
+		}
+		if end-start >= long*size && (unicode.IsPunct(r) || unicode.IsSymbol(r)) {
+			out.WriteString(text[copied : start+kept*size])
+			copied = end
+		}
+		start = end
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
 // mark adds a highlight, joining it with those that it overlaps.
 func (s *Snippet) mark(span prose.Span) {
 	for last := len(s.Highlights) - 1; last >= 0 && s.Highlights[last].End >= span.Start; last-- {
@@ -88,6 +113,11 @@ func literalSnippet(m store.Memory, find *regexp.Regexp) Snippet {
 	for _, entry := range m.All() {
 		text := entry.Shown()
 		if at := find.FindStringIndex(text); at != nil {
+			// The literal may itself be a run.
+			short := shortenRuns(text)
+			if in := find.FindStringIndex(short); in != nil {
+				text, at = short, in
+			}
 			out := Snippet{Text: prose.Passage(text, prose.Span{Start: at[0], End: at[1]}, snippetWidth)}
 			for _, at := range find.FindAllStringIndex(out.Text, -1) {
 				out.mark(prose.Span{Start: at[0], End: at[1]})
