@@ -23,7 +23,7 @@ func Calls(memory rpc.Memory) string {
 			continue
 		}
 		calls++
-		uses[plain.Cut(plain.Line(part.Tool), 40)]++
+		uses[plain.Cut(plain.Line(withoutServer(part.Tool)), 40)]++
 		if part.Outcome == "failed" {
 			failed++
 		}
@@ -45,6 +45,14 @@ func Calls(memory rpc.Memory) string {
 		line += "; changed " + Some(changed, filesNamed)
 	}
 	return line
+}
+
+// withoutServer turns mcp__browser__click into click.
+func withoutServer(tool string) string {
+	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
+		return parts[2]
+	}
+	return tool
 }
 
 // Some lists the first names, and counts the rest.

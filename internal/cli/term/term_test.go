@@ -89,3 +89,10 @@ func TestFigures(t *testing.T) {
 		}
 	}
 }
+
+func TestCallsNamesToolsWithoutTheirServers(t *testing.T) {
+	parts := []rpc.Part{{Role: "tool", Tool: "mcp__browser__click", Outcome: "failed"}, {Role: "tool", Tool: "Edit", Changed: []string{"/a/b.go"}}}
+	if got, want := Calls(rpc.Memory{Parts: parts}), "2 tool calls (Edit, click), 1 failed; changed b.go"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
