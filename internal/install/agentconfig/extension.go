@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/agent"
@@ -59,11 +60,11 @@ func (x *extension) check() error {
 	return nil
 }
 
-// isCurrent reports whether the file is what this release would write for its paths.
+// isCurrent reports whether the file is what this release would write for its paths, white space aside.
 func (x *extension) isCurrent(a agent.Agent) bool {
 	at := x.installed()
 	text, err := pluginText(a, at.Stub, at.Home)
-	return err == nil && text == x.text
+	return err == nil && slices.Equal(strings.Fields(text), strings.Fields(strings.TrimPrefix(x.text, "\ufeff")))
 }
 
 // pluginText returns an agent's plugin as one file, which exports only what the agent loads.

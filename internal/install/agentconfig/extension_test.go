@@ -27,6 +27,10 @@ func TestAPluginIsReadBackUpdatedAndRemoved(t *testing.T) {
 			if len(report.Hooks) != 4 || len(report.Missing) > 0 || report.Outdated || report.Hooks[0].Stub != opts.Stub || report.Hooks[0].Home != opts.Home.String() {
 				t.Errorf("read back %+v", report)
 			}
+			write(t, file, "\ufeff"+strings.ReplaceAll(current, "\n", "\r\n"))
+			if saved := inspect(opts.Home, file); saved.Outdated || len(saved.Hooks) != 4 {
+				t.Errorf("saved with a BOM and CRLF, it has %d hooks, outdated %t", len(saved.Hooks), saved.Outdated)
+			}
 			write(t, file, current[:len(current)-100])
 			if !inspect(opts.Home, file).Outdated {
 				t.Error("a file that is cut short passes")
