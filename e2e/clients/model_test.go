@@ -64,7 +64,9 @@ type model struct {
 	mu       sync.Mutex
 	script   []reply
 	received []request
-	serial   int
+	// asides are the other requests, such as for a title.
+	asides []request
+	serial int
 }
 
 // load sets the script, and returns what was received under the last one.
@@ -74,6 +76,13 @@ func (m *model) load(script []reply) []request {
 	received := m.received
 	m.script, m.received = script, nil
 	return received
+}
+
+// toldAside reports whether text was in any request that was no turn.
+func (m *model) toldAside(text string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.ContainsFunc(m.asides, func(r request) bool { return r.count(text) > 0 })
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -97,6 +106,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if len(m.script) > 0 {
 			answer, m.script = m.script[0], m.script[1:]
 		}
+	} else {
+		m.asides = append(m.asides, stringsIn(body[api.conversation]))
 	}
 	if len(m.received) > maxRequests {
 		http.Error(w, "the turn does not end", http.StatusBadRequest)

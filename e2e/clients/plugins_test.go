@@ -3,6 +3,7 @@ package clients
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func programIn(folder, name string) string {
 // openCode is either version, or Kilo.
 func openCode(folder, name, shellTool string, flags ...string) agent {
 	return agent{
-		name: name, program: programIn(folder, name), interactive: flags, ready: "Ask anything",
+		name: name, program: programIn(folder, name), interactive: flags, ready: "m scripted",
 		start: append([]string{"run"}, flags...), resume: append([]string{"run", "--continue"}, flags...),
 		setUp: func(modelURL, _ string) ([]string, map[string]string) {
 			provider := object{
@@ -64,10 +65,10 @@ var pluginAgents = map[string]agent{
 
 func newUserWith(t *testing.T, a agent) *user {
 	t.Helper()
-	u := newUser(t)
 	if _, err := os.Stat(a.program); err != nil {
-		t.Skipf("needs %s: run .ci/clients --all", a.program)
+		t.Skipf("needs the real %s: run .ci/clients --all", a.name)
 	}
+	u := newUser(t)
 	u.setUp(a)
 	u.run("install", "--no-service", "--agent", a.name)
 	return u
@@ -124,18 +125,41 @@ func TestAnAgentWithAPluginSharesItsMemoryWithClaude(t *testing.T) {
 	}
 }
 
-func TestAReplyInAnOpenSessionBecomesSearchable(t *testing.T) {
+func TestAnOpenSessionIsSearchableAndKeepsItsRules(t *testing.T) {
+	const rule, prompt = "Run the abacus check before each commit.", "Where does the walrus sleep"
 	for _, label := range []string{"opencode1", "opencode2"} {
 		t.Run(label, func(t *testing.T) {
 			a := pluginAgents[label]
 			u := newUserWith(t, a)
+			u.run("rule", "add", rule)
 			term := u.inTerminal(u.open(a), append([]string{a.program}, a.interactive...)...)
 			term.await(a.ready)
+
 			// No hook carries a reply, and nothing here asks for a read.
-			term.send("Where does the walrus sleep", say("On the quartzite ledge."))
+			first := term.send(prompt, say("On the quartzite ledge."))[0]
 			if !world.Eventually(func() bool { return len(u.search(rpc.SearchParams{Query: "quartzite", Agent: a.name})) > 0 }) {
 				t.Errorf("the reply was not found:\n%s", term.screen())
 			}
+			if !u.model.toldAside(prompt) || u.model.toldAside(rule) {
+				t.Error("want a title made from the prompt alone")
+			}
+
+			// Only a hook that runs from here on can know of this one.
+			const later = "Write amounts in whole cents."
+			u.run("rule", "add", later)
+			u.retry("the later rule", func() bool {
+				for _, keys := range []string{"/compact", "Enter"} {
+					term.tmux("send-keys", keys)
+					term.settle()
+				}
+				for _, r := range u.model.load(nil) {
+					if r.count(prompt) > 0 && r.count(rule) < first.count(rule) {
+						t.Fatal("the compaction's messages are not the turn's, so it would miss the provider's cache")
+					}
+				}
+				step := strconv.Itoa(term.prompts)
+				return term.send("Carry on to step "+step, say("Carried on to step "+step))[0].count(later) > 0
+			})
 		})
 	}
 }
