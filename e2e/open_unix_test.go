@@ -224,3 +224,15 @@ func TestSessionsLeavesANarrowTerminalRoomForTitles(t *testing.T) {
 	u.wantNotIn(u.Terminal(t, 80, 24, u.CLI, "sessions").Await("Choose a database for the payouts", "[exit 0]"), "SAVES")
 	u.Terminal(t, 120, 24, u.CLI, "sessions").Await("Choose a database for the payouts", "PROMPTS  SAVES")
 }
+
+func TestThePickerEndsOnAnErrorThatTypingCannotMend(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.twoProjects()
+	u.picker("--project", "nowhere").Await("no such project", "[exit 1]")
+	term := u.picker("landing")
+	term.Await("match 1 of 1")
+	u.run(0, "service", "stop")
+	term.Press("x")
+	term.Await("lost the connection", "[exit 1]")
+}

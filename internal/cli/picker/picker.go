@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/launch/control"
 	"aforesaid/rpc"
 )
 
@@ -37,6 +38,9 @@ func Run(ctx context.Context, client *rpc.Client, options Options) (Choice, erro
 	m.Query.Typing = true
 	m.input.insert(options.Query.Text)
 	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithOutput(os.Stderr)).Run()
+	if m.fatal != nil {
+		return Choice{}, m.fatal
+	}
 	if errors.Is(err, tea.ErrInterrupted) || err == nil && m.chosen == nil {
 		return Choice{}, ErrCancelled
 	} else if err != nil {
@@ -54,7 +58,10 @@ type model struct {
 
 	input input
 	found Found
-	err   error
+	// err is that of the latest search. fatal is one that no typing would end, and closes the picker.
+	err, fatal error
+	// hasFound is set once a search has worked, which shows that the filters are good.
+	hasFound bool
 	// searches counts the requests, of which only the latest is heeded. stopSearch cancels it.
 	searches   int
 	stopSearch context.CancelFunc
@@ -253,6 +260,11 @@ func (m *model) search(sofar Found) tea.Cmd {
 }
 
 func (m *model) take(got searched) tea.Cmd {
+	if got.err != nil && (!m.hasFound || control.HasCode(got.err, rpc.CodeUnavailable)) {
+		m.fatal = got.err
+		return tea.Quit
+	}
+	m.hasFound = true
 	var show tea.Cmd
 	isFirstPage := m.stale
 	m.found, m.err, m.stale, m.paging = got.found, got.err, false, false
