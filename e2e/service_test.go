@@ -16,6 +16,7 @@ import (
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
+	"aforesaid/transcript"
 )
 
 // serviceSays runs a service command that must succeed and print want.
@@ -103,7 +104,13 @@ func TestSupervisorRestartsOnlyAfterACrash(t *testing.T) {
 
 func TestRelativeAgentFoldersReachADetachedDaemon(t *testing.T) {
 	t.Parallel()
+	roots := func(env map[string]string) []transcript.Root {
+		return transcript.Roots("home", func(name string) string { return env[name] })
+	}
 	for _, name := range agent.FolderVars() {
+		if slices.Equal(roots(nil), roots(map[string]string{name: "elsewhere"})) { // it moves only settings, or only on another system
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			u.Env = append(u.Env, name+"=elsewhere")

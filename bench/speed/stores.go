@@ -103,7 +103,10 @@ func (s *storeWriter) session(exchanges int) string {
 func (s *storeWriter) changes(daemon process, what, session string) error {
 	const runs, quiet = 10, 3 * time.Second
 	var cpu, wait timings
-	time.Sleep(quiet)
+	// What follows an import, such as merging the index, is no cost of the change.
+	for before := time.Duration(0); daemon.cpu()-before > 30*time.Millisecond; time.Sleep(5 * quiet) {
+		before = daemon.cpu()
+	}
 	read := daemon.bytesRead()
 	for range runs {
 		before := daemon.cpu()
