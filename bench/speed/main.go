@@ -31,6 +31,9 @@ var steps = []step{
 	{"search", (*bench).searchInProcess},
 	{"idle", (*bench).idle},
 	{"stop", (*bench).stops},
+	{"session", (*bench).longSession},
+	{"exchange", (*bench).longExchange},
+	{"picture", (*bench).picture},
 	{"hybrid", (*bench).hybrid},
 	{"stores", (*bench).stores},
 }

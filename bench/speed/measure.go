@@ -56,6 +56,9 @@ func (p process) megabytes(name string) float64 {
 // bytesRead counts all reads: of transcripts, the database and sockets.
 func (p process) bytesRead() int64 { return p.counter("io", "rchar") }
 
+// bytesWritten counts all writes, whether or not they reach the disk.
+func (p process) bytesWritten() int64 { return p.counter("io", "wchar") }
+
 func (p process) cpu() (total time.Duration) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p))
 	for _, path := range threads {
