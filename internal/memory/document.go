@@ -20,6 +20,7 @@ import (
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/project"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/words"
 	"aforesaid/transcript"
 	"aforesaid/watcher"
 )
@@ -147,8 +148,21 @@ func documentHashes(path string) []string {
 	return []string{tombstone.Document(path), tombstone.Document(project.Fold(path))}
 }
 
-// Sections cuts text at the strongest break in the later part of each stretch.
+// Sections cuts text into sections. Long encoded data, such as a picture, is one section
+// however large, which has no terms and so is never loaded by a search.
 func Sections(text string) (parts []string) {
+	from := 0
+	for start, end := range words.Encoded(text) {
+		if end-start >= words.LongEncoded {
+			parts = append(append(parts, cutAtBreaks(text[from:start])...), text[start:end])
+			from = end
+		}
+	}
+	return append(parts, cutAtBreaks(text[from:])...)
+}
+
+// cutAtBreaks cuts text at the strongest break in the later part of each stretch.
+func cutAtBreaks(text string) (parts []string) {
 	for text = strings.TrimSpace(text); text != ""; {
 		end := len(text)
 		if end > sectionBytes {

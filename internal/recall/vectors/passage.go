@@ -7,6 +7,7 @@ import (
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
+	"aforesaid/internal/text/words"
 )
 
 // In bytes. Small models read about this much, and their time grows with it.
@@ -37,7 +38,7 @@ func Passage(m store.Memory) string {
 func prose(text string) string {
 	var said, code strings.Builder
 	fenced := false
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(words.WithoutEncoded(text)) {
 		line = strings.TrimSpace(line)
 		switch {
 		case said.Len() > passageBytes:

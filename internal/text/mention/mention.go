@@ -79,7 +79,8 @@ func (t Text) Has(w Word) (has bool) {
 		from = at + 1
 	}
 	if w.term != "" {
-		words.Each(t.raw, func(token words.Token) { has = has || token.Term == w.term })
+		// What counts as encoded depends on the text around it, which a search may join otherwise.
+		words.EachEvenEncoded(t.raw, func(token words.Token) { has = has || token.Term == w.term })
 	}
 	return has
 }

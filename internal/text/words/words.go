@@ -8,7 +8,7 @@ import (
 )
 
 // Version changes whenever the same text would give other terms.
-const Version = 1
+const Version = 2
 
 // maxTerm is in bytes. Longer runs are encoded data, which nobody searches for.
 const maxTerm = 80
@@ -22,9 +22,21 @@ type Token struct {
 }
 
 // Each calls visit for every token of text, in order. Stop words give none.
-// Invalid UTF-8 separates words.
+// Invalid UTF-8 separates words, and so does encoded data.
 func Each(text string, visit func(Token)) {
-	for at := 0; at < len(text); {
+	from := 0
+	for start, end := range Encoded(text) {
+		eachFrom(text[:start], from, visit)
+		from = end
+	}
+	eachFrom(text, from, visit)
+}
+
+// EachEvenEncoded is Each, but takes encoded data for words too.
+func EachEvenEncoded(text string, visit func(Token)) { eachFrom(text, 0, visit) }
+
+func eachFrom(text string, at int, visit func(Token)) {
+	for at < len(text) {
 		class, size := classAt(text, at)
 		switch class {
 		case letter:

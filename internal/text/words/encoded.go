@@ -1,0 +1,133 @@
+package words
+
+import (
+	"iter"
+	"strings"
+)
+
+// Sizes in bytes.
+const (
+	// shortestLine is the narrowest that encoders wrap at. A commit's hash is shorter.
+	shortestLine = 60
+	// shortestBase64 is more than any one hash or key takes.
+	shortestBase64 = 200
+	// LongEncoded is more than a path or a likely list of hashes takes. From this size on, hex is encoded data too.
+	LongEncoded = 4096
+)
+
+// Encoded yields the start and the end of each stretch of base64 or hex in text, whether or not its lines are wrapped.
+func Encoded(text string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		// A line that is long enough holds one of the bytes that are tried.
+		for at := shortestLine - 1; at < len(text); at += shortestLine {
+			start := at + 1
+			for start > 0 && alphabet[text[start-1]] != 0 {
+				start--
+			}
+			if start > at {
+				continue
+			}
+			all := readBlock(text, start)
+			at = start + all.bytes
+			if padding := text[at:min(at+2, len(text))]; strings.HasPrefix(padding, "=") {
+				at += strings.Count(padding, "=")
+			}
+			if all.isEncoded() && !yield(start, at) {
+				return
+			}
+		}
+	}
+}
+
+// WithoutEncoded returns text with an ellipsis for each stretch of encoded data.
+func WithoutEncoded(text string) string {
+	var out strings.Builder
+	from := 0
+	for start, end := range Encoded(text) {
+		out.WriteString(text[from:start] + "…")
+		from = end
+	}
+	if from == 0 {
+		return text
+	}
+	return out.String() + text[from:]
+}
+
+// The kinds of byte that base64 has, in either of its alphabets.
+const (
+	lower = 1 + iota
+	upper
+	other
+)
+
+var alphabet = func() (kinds [256]uint8) {
+	for c := range 26 {
+		kinds['a'+c], kinds['A'+c] = lower, upper
+	}
+	for _, c := range "0123456789+/-_" {
+		kinds[c] = other
+	}
+	return kinds
+}()
+
+// A block is one or more lines in that alphabet.
+type block struct {
+	bytes, lower, upper int
+	// inWords counts the small letters that stand four or more in a row. They are
+	// most of a path or a name, and a fifteenth of base64.
+	inWords int
+}
+
+func (b block) isEncoded() bool {
+	mixed := 5*b.upper >= b.bytes && b.lower > 0
+	return 5*b.inWords < b.bytes && (b.bytes >= LongEncoded || b.bytes >= shortestBase64 && mixed)
+}
+
+func (b block) couldBeWrapped() bool { return b.bytes >= shortestLine && 2*b.inWords < b.bytes }
+
+func readBlock(text string, start int) block {
+	const shortestLastLine = 16 // unless it is padded, anything shorter may be the next word
+	all := readLine(text[start:])
+	for line := all; line.couldBeWrapped(); {
+		gap := lineBreak(text[start+all.bytes:])
+		rest := text[start+all.bytes+gap:]
+		line = readLine(rest)
+		after := rest[line.bytes:]
+		isLast := line.bytes >= shortestLastLine || strings.HasPrefix(after, "=") && (len(after) == 1 || alphabet[after[1]] == 0)
+		if gap == 0 || !isLast || 2*line.inWords >= line.bytes || strings.HasPrefix(after, " ") || strings.HasPrefix(after, ".") {
+			break
+		}
+		all = block{all.bytes + gap + line.bytes, all.lower + line.lower, all.upper + line.upper, all.inWords + line.inWords}
+	}
+	return all
+}
+
+// wordGain is what a small letter adds to inWords, by its place in a row of them.
+var wordGain = [8]int{4: 4, 5: 1}
+
+func readLine(text string) (b block) {
+	var counts [4]int
+	for row := 0; b.bytes < len(text); b.bytes++ {
+		kind := alphabet[text[b.bytes]]
+		if kind == 0 {
+			break
+		}
+		counts[kind&3]++
+		if row = min(row+1, 5); kind != lower {
+			row = 0
+		}
+		b.inWords += wordGain[row&7]
+	}
+	b.lower, b.upper = counts[lower], counts[upper]
+	return b
+}
+
+// lineBreak returns the length of the line break that text starts with, also as JSON spells it, with the indent after it.
+func lineBreak(text string) int {
+	for _, spelling := range [...]string{"\n", "\r\n", `\n`, `\r\n`} {
+		if rest, found := strings.CutPrefix(text, spelling); found {
+			return len(text) - len(strings.TrimLeft(rest, " \t"))
+		}
+	}
+	return 0
+}
