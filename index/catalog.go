@@ -8,13 +8,14 @@ type record struct {
 	length         [parts]uint16
 	endsInQuestion bool
 	next           uint32 // derived from Previous; not stored
+	chunk          uint32 // zero in the record of a whole document
 }
 
-const recordSize = 5*4 + 8 + parts*2 + 1
+const recordSize = 6*4 + 8 + parts*2 + 1
 
 func (r record) encode() []byte {
 	out := make([]byte, 0, recordSize)
-	for _, n := range [...]uint32{r.ID, r.Session, r.Previous, r.Project, r.Class} {
+	for _, n := range [...]uint32{r.ID, r.Session, r.Previous, r.Project, r.Class, r.chunk} {
 		out = binary.LittleEndian.AppendUint32(out, n)
 	}
 	out = binary.LittleEndian.AppendUint64(out, uint64(r.Time))
@@ -28,7 +29,7 @@ func (r record) encode() []byte {
 }
 
 func decodeRecord(in []byte) (r record) {
-	for _, n := range [...]*uint32{&r.ID, &r.Session, &r.Previous, &r.Project, &r.Class} {
+	for _, n := range [...]*uint32{&r.ID, &r.Session, &r.Previous, &r.Project, &r.Class, &r.chunk} {
 		*n = binary.LittleEndian.Uint32(in)
 		in = in[4:]
 	}
@@ -45,6 +46,8 @@ func decodeRecord(in []byte) (r record) {
 // wrong after a merge.
 type catalog struct {
 	records []record // by ID; an absent one has ID zero
+	// chunks has the records of each chunked document, by place.
+	chunks map[uint32][]record
 	// projects has the low byte of each record's project. Unlike records, it fits in a core's cache.
 	projects    []byte
 	docs        int
@@ -64,7 +67,12 @@ func grown[T any](table []T, index uint32) []T {
 }
 
 func (c *catalog) put(r record) {
-	c.remove(r.ID)
+	if r.chunk == 0 {
+		delete(c.chunks, r.ID)
+	} else {
+		r = c.putChunk(r)
+	}
+	c.clear(r.ID)
 	c.records = grown(c.records, max(r.ID, r.Previous))
 	c.sessionTerms = grown(c.sessionTerms, r.Session)
 	r.next = c.records[r.ID].next
@@ -78,6 +86,11 @@ func (c *catalog) put(r record) {
 }
 
 func (c *catalog) remove(id uint32) {
+	delete(c.chunks, id)
+	c.clear(id)
+}
+
+func (c *catalog) clear(id uint32) {
 	if r := c.find(id); r != nil {
 		c.count(*r, -1)
 		*r = record{next: r.next}

@@ -22,6 +22,9 @@ type Doc struct {
 	// Output is bulk text. Only a Query that asks for it looks there, and it
 	// makes no term of the other fields seem more common.
 	Output string
+	// Chunk, if not zero, makes this one chunk of a long document, counting from 1. Each can be
+	// replaced alone, and a search scores them as one document. All must have the same Facts.
+	Chunk uint32
 }
 
 // Facts is what a search knows of a document besides its terms. Tables are
@@ -96,20 +99,25 @@ func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	output, text := icefile.NewField(outputField), icefile.NewField(textField)
 	add := func(doc Doc, mark []byte) record {
 		last := cmp.Or(doc.Reply, doc.Prompt)
-		r := record{Facts: doc.Facts, endsInQuestion: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
+		r := record{Facts: doc.Facts, chunk: doc.Chunk, endsInQuestion: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
 		text.Begin(doc.ID, nil)
 		for part, said := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
-			r.length[part] = uint16(min(countTerms(text, said, part), math.MaxUint16))
+			r.length[part] = uint16(min(countTerms(text, said, part, doc.Chunk), math.MaxUint16))
 		}
 		output.Begin(doc.ID, nil)
-		countTerms(output, doc.Output, 0)
+		countTerms(output, doc.Output, 0, doc.Chunk)
 		marks.Begin(0, mark)
 		var stored []byte
 		if mark == nil {
 			stored = r.encode()
 		}
 		ids.Begin(doc.ID+1, stored) // Bluge treats a norm of zero as absent
-		*ids.Frequency(string(idTerm(doc.ID).Term()))++
+		if doc.Chunk == 0 {
+			*ids.Frequency(string(idTerm(doc.ID).Term()))++
+		} else {
+			*ids.Frequency(string(chunkTerm{doc.ID, 0}.Term()))++
+			*ids.Frequency(string(chunkTerm{doc.ID, doc.Chunk}.Term()))++
+		}
 		*ids.Frequency(everyDoc)++
 		return r
 	}
@@ -122,12 +130,12 @@ func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	return prebuilt{built}, records, err
 }
 
-func countTerms(field *icefile.Field, text string, part int) (length int) {
-	shift := part * countBits
+func countTerms(field *icefile.Field, text string, part int, chunk uint32) (length int) {
+	shift, place := part*countBits, min(chunk, lastPlace)<<placeShift
 	words.Each(text, func(token words.Token) {
 		length++
 		if counts := field.Frequency(token.Term); *counts>>shift&countMax < countMax {
-			*counts += 1 << shift
+			*counts = (*counts + 1<<shift) | place
 		}
 	})
 	return length

@@ -18,7 +18,7 @@ import (
 
 // layout changes with the terms, fields or packing; an index with another is
 // rebuilt.
-var layout = fmt.Sprintf("1.%d ", words.Version)
+var layout = fmt.Sprintf("2.%d ", words.Version)
 
 // generation is one Bluge folder, and what is known of its documents.
 type generation struct {
@@ -135,7 +135,7 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 		if doc.ID == 0 || doc.ID > maxID {
 			return fmt.Errorf("document ID %d is outside 1 to %d", doc.ID, maxID)
 		}
-		batch.Delete(idTerm(doc.ID))
+		g.deleteFrom(batch, doc.ID, doc.Chunk)
 	}
 	built, records, err := analyse(docs, layout+mark)
 	if err != nil {
@@ -144,7 +144,7 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 	batch.Insert(built)
 	batch.Delete(idTerm(0))
 	for _, id := range deleted {
-		batch.Delete(idTerm(id))
+		g.deleteFrom(batch, id, 0)
 	}
 	if err := g.folder.verify(0); err != nil {
 		return err
@@ -162,6 +162,15 @@ func (g *generation) apply(docs []Doc, deleted []uint32, mark string) error {
 	}
 	g.mark = mark
 	return nil
+}
+
+// deleteFrom deletes a document, or with a chunk's place only what that chunk replaces.
+// It needs no lock, since only its caller changes the catalog.
+func (g *generation) deleteFrom(batch *bluge.Batch, id, chunk uint32) {
+	batch.Delete(idTerm(id))
+	if chunk != 0 || g.catalog.chunks[id] != nil {
+		batch.Delete(chunkTerm{id, chunk})
+	}
 }
 
 func (g *generation) close() error {

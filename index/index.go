@@ -96,7 +96,7 @@ func (ix *Index) Mark() (mark string) {
 }
 
 // Apply adds or replaces docs, removes the deleted IDs and records mark, all
-// or nothing. An ID may appear only once in a call.
+// or nothing. An ID may appear only once in a call, or once for each of its chunks.
 func (ix *Index) Apply(docs []Doc, deleted []uint32, mark string) error {
 	return ix.use(func(g *generation) error { return g.apply(docs, deleted, mark) })
 }

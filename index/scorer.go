@@ -34,6 +34,11 @@ type scorer struct {
 	holders      []Holder
 	listsHolders bool
 
+	// inChunks and chunksRead are of the list that is being read, and chunkScores of all.
+	inChunks    chunkCounts
+	chunksRead  []chunkTerm
+	chunkScores map[chunkTerm]float32
+
 	postings []posting
 	scores   []docScore // by ID
 	admitted []uint32
@@ -54,7 +59,7 @@ type docScore struct {
 	frequency float32
 }
 
-var scorers = sync.Pool{New: func() any { return new(scorer) }}
+var scorers = sync.Pool{New: func() any { return &scorer{inChunks: chunkCounts{}, chunkScores: map[chunkTerm]float32{}} }}
 
 func newScorer(c *catalog, q Query) *scorer {
 	s := scorers.Get().(*scorer)
@@ -78,6 +83,7 @@ func (s *scorer) release() {
 		s.scores[id] = docScore{}
 	}
 	s.admitted, s.postings = s.admitted[:0], s.postings[:0]
+	clear(s.chunkScores)
 	s.catalog, s.weigh, s.holders = nil, nil, nil
 	scorers.Put(s)
 }
@@ -97,19 +103,25 @@ func (s *scorer) admit(r *record) bool {
 
 // read loads those of the list's postings that the query may return.
 func (s *scorer) read(l *list) {
-	l.weight = float32(l.term.Weight * IDF(s.catalog.docs, l.length))
 	output := l.field == outputField
-	if output {
-		l.weight *= outputWeight
-	}
 	l.from, s.holders = len(s.postings), nil
 	projects := s.catalog.projects
 	for _, piece := range l.pieces {
 		for id, counts := range piece.All() {
-			if int(id) < len(projects) && s.mayAdmit[projects[id]] {
+			if counts>>placeShift != 0 {
+				s.readChunk(id, counts)
+			} else if int(id) < len(projects) && s.mayAdmit[projects[id]] {
 				s.add(id, int(counts), output)
 			}
 		}
+	}
+	l.length -= len(s.chunksRead) - len(s.inChunks)
+	l.weight = float32(l.term.Weight * IDF(s.catalog.docs, l.length))
+	if output {
+		l.weight *= outputWeight
+	}
+	if len(s.chunksRead) > 0 {
+		s.addChunks(l)
 	}
 	l.to = len(s.postings)
 }

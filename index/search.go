@@ -62,7 +62,8 @@ type Result struct {
 	Subsets [][]Hit
 	// Docs is the number of documents in the index.
 	Docs int
-	// Found is the number of documents that have each of Query.Terms.
+	// Found is the number of documents that have each of Query.Terms. For a term
+	// that the budget left unread, each chunk counts as one.
 	Found []int
 	// Admitted is Found among the documents that Query.Weigh lets through, or
 	// -1 for a term that the budget left unread.
@@ -70,6 +71,8 @@ type Result struct {
 	// Holders lists, for each of Query.Terms that was read, the documents that
 	// have it. That includes those which Query.Weigh leaves out.
 	Holders [][]Holder
+	// BestChunk gives, by ID, the chunk of a long document that best matches.
+	BestChunk map[uint32]uint32
 }
 
 // Holder is a document that has a term.
@@ -168,13 +171,13 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 		budget -= lists[i].length
 		s.read(&lists[i])
 		if l := lists[i]; l.field == textField {
-			result.Admitted[l.position] = l.to - l.from
+			result.Found[l.position], result.Admitted[l.position] = l.length, l.to-l.from
 			if q.Holders {
 				result.Holders[l.position] = s.holders
 			}
 		}
 	}
-	result.Hits = s.rank(lists, q.Limit)
+	result.Hits, result.BestChunk = s.rank(lists, q.Limit), s.bestChunks()
 	for _, subset := range q.Subsets {
 		some := slices.DeleteFunc(slices.Clone(lists), func(l list) bool { return !slices.Contains(subset, l.position) })
 		result.Subsets = append(result.Subsets, s.rank(some, q.Limit))

@@ -65,7 +65,7 @@ func (change Change) writeCheckpoint(c Checkpoint) error {
 	if num == 0 || err != nil {
 		return err
 	}
-	last, err := tx.Memory(num, store.WithoutOutput)
+	last, err := tx.Extract(num, store.WithoutOutput, store.Outline)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,8 @@ type query struct {
 
 	// prose is the query without what was pasted into it.
 	prose string
+	// hasPhrases is set for a search that insists on some.
+	hasPhrases bool
 
 	proseTerms, pastedTerms int
 	// surroundings is the position of the first term that only the rest of a paste has, such as its stack frames.

@@ -78,7 +78,7 @@ func leadOf(v store.View, m store.Memory) (string, error) {
 	}
 	for turn := 0; turn < mostTurns && m.Previous != 0; turn++ {
 		var err error
-		if m, err = v.Memory(m.Previous, store.WithoutOutput); err != nil || m.Muted || m.Undone {
+		if m, err = v.Extract(m.Previous, store.WithoutOutput, store.Outline); err != nil || m.Muted || m.Undone {
 			return "", err
 		}
 		if question := excerpt.Question(m.Answer(), leadWidth); turn == 0 && handoff.StandsAlone(question) {

@@ -149,7 +149,7 @@ func (rk *ranking) load(ctx context.Context, hits []index.Hit) error {
 	defer close(unexamined)
 	for _, hit := range hits {
 		if rk.loaded[hit.ID] == nil {
-			m, err := rk.view.Memory(int64(hit.ID), rk.detail)
+			m, err := rk.memory(hit.ID)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -158,6 +158,14 @@ func (rk *ranking) load(ctx context.Context, hits []index.Hit) error {
 		}
 	}
 	return nil
+}
+
+// memory loads of a long memory only its outline and the chunk that matches best. A phrase may be in any chunk.
+func (rk *ranking) memory(id uint32) (store.Memory, error) {
+	if rk.query.hasPhrases {
+		return rk.view.Memory(int64(id), rk.detail)
+	}
+	return rk.view.Extract(int64(id), rk.detail, store.Outline.With(int(rk.result.BestChunk[id])))
 }
 
 // weights gives each term's worth, for choosing what to show.
@@ -187,7 +195,7 @@ func collapse(found []candidate, c candidate) []candidate {
 	if at < 0 {
 		return append(found, c)
 	}
-	if longer := len(c.Entries) - len(found[at].Entries); longer > 0 || longer == 0 && !c.Duplicate && !c.MarkedCopy {
+	if longer := cmp.Or(c.Chunks-found[at].Chunks, len(c.Entries)-len(found[at].Entries)); longer > 0 || longer == 0 && !c.Duplicate && !c.MarkedCopy {
 		found[at].match = c.match
 	}
 	return found
@@ -197,6 +205,9 @@ func collapse(found []candidate, c candidate) []candidate {
 func areCopies(a, b store.Memory) bool {
 	related := a.Origin != "" && a.Origin == b.Origin || a.MessageID != "" && a.MessageID == b.MessageID || a.MarkedCopy || b.MarkedCopy
 	shared := min(len(a.Entries), len(b.Entries))
+	if a.Partial || b.Partial { // only their openings are sure to be in the same places
+		shared = min(shared, 1)
+	}
 	return related && slices.EqualFunc(a.Entries[:shared], b.Entries[:shared], func(x, y store.Entry) bool {
 		return x.Role == y.Role && x.Input == y.Input && (x.Role == store.RoleTool || x.Text == y.Text)
 	})

@@ -73,6 +73,7 @@ func (r *Reader) Search(ctx context.Context, s Search) (Found, error) {
 func (r *Reader) search(ctx context.Context, s Search) (result Found, err error) {
 	text := strings.TrimSpace(s.Text)
 	q, phrases := parseQuery(text), quotedPhrases(text)
+	q.hasPhrases = len(phrases) > 0
 	references := referencesIn(text)
 	var unfinished []string
 	if s.Typing {
@@ -230,7 +231,7 @@ func (r *Reader) latest(v store.View, limit int, weigh func(index.Facts) float64
 		newest, err := r.index.Latest(weigh, pool)
 		var hits []Hit
 		for _, doc := range newest {
-			m, err := v.Memory(int64(doc.ID), store.WithoutOutput)
+			m, err := v.Extract(int64(doc.ID), store.WithoutOutput, store.Outline)
 			if m.Num != 0 && !m.Duplicate {
 				hits = append(hits, Opening(m))
 			}

@@ -1,15 +1,40 @@
 package store
 
+import "math"
+
 // Change says that a memory was added, altered or deleted.
 type Change struct {
 	Seq, Memory int64
+	// Chunk is the place of the chunk that changed, or zero.
+	Chunk int
 }
 
-// markChanged notes a changed memory for the commit.
-func (tx *Tx) markChanged(memory int64) {
-	if last := len(tx.changed) - 1; last < 0 || tx.changed[last] != memory {
-		tx.changed = append(tx.changed, memory)
+// changed is a memory that a transaction has changed, and which of its entries:
+// those numbered from one to another, and those in slots.
+type changed struct {
+	memory   int64
+	from, to int64
+	slots    []Slot
+}
+
+// changeTo returns the note of a memory's change, which is logged at the commit.
+func (tx *Tx) changeTo(memory int64) *changed {
+	if last := len(tx.changed) - 1; last < 0 || tx.changed[last].memory != memory {
+		tx.changed = append(tx.changed, changed{memory: memory, from: math.MaxInt64})
 	}
+	return &tx.changed[len(tx.changed)-1]
+}
+
+// markChanged notes a change to all of a memory.
+func (tx *Tx) markChanged(memory int64) {
+	c := tx.changeTo(memory)
+	c.from, c.to = 0, math.MaxInt64
+}
+
+// markEntryChanged notes a change to one entry.
+func (tx *Tx) markEntryChanged(memory, entry int64) {
+	c := tx.changeTo(memory)
+	c.from, c.to = min(c.from, entry), max(c.to, entry)
 }
 
 // changeMemory runs a statement, and marks the memory if that affected a row.
@@ -22,12 +47,22 @@ func (tx *Tx) changeMemory(memory int64, query string, args ...any) (bool, error
 }
 
 func (tx *Tx) logChanges() error {
-	for _, memory := range tx.changed {
-		if err := tx.run("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory); err != nil {
+	for _, c := range tx.changed {
+		long, err := tx.isLong(c.memory)
+		if long {
+			err = tx.logChunks(c)
+		} else if err == nil {
+			_, err = tx.logChange(c.memory)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (tx *Tx) logChange(memory int64) (seq int64, err error) {
+	return tx.insert("INSERT OR REPLACE INTO changes (memory) VALUES (?)", memory)
 }
 
 // Changes lists the changes after seq, oldest first. A memory comes once.

@@ -177,7 +177,7 @@ type View struct {
 // Tx is the one write transaction.
 type Tx struct {
 	View
-	changed []int64
+	changed []changed
 }
 
 // View runs read against one state of the database. If read looks at a folder, it runs again: see package look.

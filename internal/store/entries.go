@@ -107,11 +107,15 @@ func (e Entry) Shown() string {
 
 const inOrder = " ORDER BY iif(follows = 0, num, follows), follows <> 0, num"
 
+// entryColumns takes a Detail as its second parameter.
+const entryColumns = "SELECT role, tool, action, outcome, files, input, iif(?2 OR outcome NOT IN ('ok', 'unknown'), text, '') FROM entries "
+
+func (e *Entry) fields() []any {
+	return []any{&e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
+}
+
 func (v View) entries(memory int64, detail Detail) ([]Entry, error) {
-	return list(v.conn, func(e *Entry) []any {
-		return []any{&e.Role, &e.Tool, &e.Action, &e.Outcome, &e.files, &e.Input, &e.Text}
-	}, `SELECT role, tool, action, outcome, files, input, iif(?2 OR outcome NOT IN ('ok', 'unknown'), text, '')
-		FROM entries WHERE memory = ?1`+inOrder, memory, bool(detail))
+	return list(v.conn, (*Entry).fields, entryColumns+"WHERE memory = ?1"+inOrder, memory, bool(detail))
 }
 
 // Slot says where an entry goes. Writing to a slot again replaces its content.
@@ -206,7 +210,11 @@ func (tx *Tx) PutCall(at Slot, call Call) error {
 }
 
 func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
-	_, err := tx.changeMemory(at.Memory, statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
+	written, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
+	if written {
+		c := tx.changeTo(at.Memory)
+		c.slots = append(c.slots, at)
+	}
 	return err
 }
 
@@ -215,7 +223,7 @@ func (tx *Tx) PutResult(call KeyedEntry, outcome string, output redact.Text) err
 	if call.Outcome == outcome && call.Text == output.String() {
 		return nil
 	}
-	tx.markChanged(call.Memory)
+	tx.markEntryChanged(call.Memory, call.num)
 	return tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
 }
 
@@ -225,7 +233,7 @@ func (tx *Tx) MoveEntry(e KeyedEntry, to Slot) error {
 	if err != nil || to.Memory == e.Memory {
 		return err
 	}
-	tx.markChanged(to.Memory)
+	tx.markEntryChanged(to.Memory, e.num)
 	return cmp.Or(tx.addTouches(to.Memory, e.Entry), tx.removed(e))
 }
 
@@ -236,7 +244,7 @@ func (tx *Tx) DeleteEntry(e KeyedEntry) error {
 
 // removed follows an entry's leaving its memory, which goes if that leaves it empty.
 func (tx *Tx) removed(e KeyedEntry) error {
-	tx.markChanged(e.Memory)
+	tx.markEntryChanged(e.Memory, e.num)
 	for _, file := range e.Files() {
 		err := tx.run(`DELETE FROM touched WHERE name = ?1 AND memory = ?2 AND path = ?3
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE memory = ?2 AND instr(files, ?4))`, path.Base(slashed(file)), e.Memory, slashed(file), file)

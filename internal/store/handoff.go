@@ -11,16 +11,20 @@ const current = "m.sender <> 'import' AND m.id NOT IN undone AND m.id NOT IN mut
 // lasting is current, and leaves out a script's run that changed no file.
 const lasting = current + " AND (m.sender <> 'script' OR EXISTS (SELECT 1 FROM entries WHERE memory = m.num AND action IN ('edit', 'commit')))"
 
-// ExchangesAtEnds loads, in order, the first and the last few of a session's
-// current exchanges after a memory, without the output of tools.
-func (v View) ExchangesAtEnds(session, after int64, opening, latest int) ([]Memory, error) {
+// ExchangesAtEnds loads, in order, the first and the last few of a session's current exchanges after
+// a memory, without the output of tools. Of a long one it loads the extract.
+func (v View) ExchangesAtEnds(session, after int64, opening, latest int, extract Extract) (loaded []Memory, err error) {
 	const exchanges = "SELECT num FROM memories m WHERE session = ?1 AND kind = 'exchange' AND num > ?2 AND " + current + " ORDER BY num"
 	nums, err := list(v.conn, column[int64], "SELECT num FROM memories WHERE num IN ("+exchanges+" LIMIT ?3) OR num IN ("+exchanges+" DESC LIMIT ?4) ORDER BY time, num",
 		session, after, opening, latest)
-	if err != nil {
-		return nil, err
+	for _, num := range nums {
+		m, err := v.Extract(num, WithoutOutput, extract)
+		if err != nil {
+			return nil, err
+		}
+		loaded = append(loaded, m)
 	}
-	return v.Memories(nums, WithoutOutput)
+	return loaded, err
 }
 
 // BranchedSession is a session with the branch of its last exchange.

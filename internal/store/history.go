@@ -1,5 +1,7 @@
 package store
 
+import "cmp"
+
 // Who sent a prompt, where a person did not.
 const (
 	SenderScript = "script"
@@ -87,7 +89,11 @@ func (v View) Uncorrected(limit int) ([]int64, error) {
 // MarkCorrected takes a memory off that list, or with false puts it on.
 func (tx *Tx) MarkCorrected(memory int64, corrected bool) error {
 	if corrected {
-		return tx.run("DELETE FROM uncorrected WHERE memory = ?", memory)
+		long, err := tx.isLong(memory)
+		if long { // earlier releases cut no chunks
+			tx.markChanged(memory)
+		}
+		return cmp.Or(err, tx.run("DELETE FROM uncorrected WHERE memory = ?", memory))
 	}
 	tx.markChanged(memory) // which wakes the worker
 	return tx.run("INSERT OR IGNORE INTO uncorrected VALUES (?)", memory)
@@ -107,10 +113,11 @@ func AnnotationKey(action, name string) string { return "annotation:" + action +
 func (v View) Openings(session int64) ([]Entry, error) {
 	const standing = "SELECT num, time FROM memories m WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM undone u WHERE u.id = m.id) AND kind = "
 	return list(v.conn, func(e *Entry) []any { return []any{&e.Role, &e.Action, &e.Text} },
-		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM entries e JOIN (`+standing+`'exchange' ORDER BY time, num LIMIT 8) m ON m.num = e.memory
-			WHERE role = 'prompt' ORDER BY m.time, m.num, e.num)
+		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 8) m CROSS JOIN entries e ON e.memory = m.num
+			WHERE role = 'prompt' AND e.num <= coalesce((SELECT last_entry FROM chunks WHERE memory = m.num AND place = 1), 1 << 62) ORDER BY m.time, m.num, e.num)
 		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE session = ?1 AND key GLOB 'plan:*' ORDER BY num LIMIT 1)
-		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE role = 'reply'
-			AND memory IN (SELECT num FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 1) UNION ALL SELECT num FROM (`+standing+`'observation' LIMIT 1))
-			ORDER BY memory, num DESC LIMIT 1)`, session)
+		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE num IN (
+			SELECT (SELECT num FROM entries WHERE memory = m.num AND role = 'reply' ORDER BY num DESC LIMIT 1)
+			FROM (SELECT num FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 1) UNION ALL SELECT num FROM (`+standing+`'observation' LIMIT 1)) m)
+			ORDER BY memory LIMIT 1)`, session)
 }

@@ -59,8 +59,9 @@ func (tx *Tx) AddUse(u Use) error {
 		u.Time.UnixMilli(), u.Agent, u.Session, u.Generation, u.Project, u.Outcome, u.Bytes, u.Latency.Microseconds(), u.Mode, u.Told)
 	for position, given := range u.Given {
 		err = cmp.Or(err, tx.run(`INSERT INTO given (use, place, memory, confidence, reason, source_bytes)
-			SELECT ?1, ?2, ?3, ?4, ?5, coalesce(nullif(?6, 0), sum(octet_length(e.input) + octet_length(e.text)), 0)
-			FROM memories m JOIN entries e ON e.memory = m.num WHERE m.id = ?3`, num, position, given.ID, given.Confidence, given.Reason, given.SourceBytes))
+			SELECT ?1, ?2, ?3, ?4, ?5, coalesce(nullif(?6, 0), (SELECT sum(bytes) FROM chunks WHERE memory = m.num),
+				(SELECT sum(octet_length(input) + octet_length(text)) FROM entries WHERE memory = m.num), 0)
+			FROM (SELECT max(num) AS num FROM memories WHERE id = ?3) m`, num, position, given.ID, given.Confidence, given.Reason, given.SourceBytes))
 	}
 	return err
 }

@@ -38,6 +38,9 @@ type Memory struct {
 	// These are filled on reading only.
 	Agent, SessionID, ProjectName, ProjectID string
 	Entries, Annotations                     []Entry
+	// Chunks is zero unless the memory is long. Partial is set if only some of its entries were loaded.
+	Chunks  int
+	Partial bool
 	// Undone is set for an exchange that was rewound.
 	Undone bool
 	// Muted is set for a memory that is never injected.
@@ -87,22 +90,34 @@ const (
 
 const memoryColumns = `m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
 	m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''),
-	coalesce(p.name, ''), coalesce(p.id, '')`
+	coalesce(p.name, ''), coalesce(p.id, ''), ` + countChunks
+
+const countChunks = "coalesce((SELECT max(place) FROM chunks WHERE memory = m.num), 0)"
 
 const memoryTables = " FROM memories m LEFT JOIN sessions s ON s.num = m.session LEFT JOIN projects p ON p.num = m.project "
 
 func (m *Memory) fields() []any {
 	return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-		&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID}
+		&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID, &m.Chunks}
 }
 
 // Memory loads a memory. One that does not exist has Num zero.
 func (v View) Memory(num int64, detail Detail) (Memory, error) {
+	return v.Extract(num, detail, Extract{All: true})
+}
+
+// Extract is Memory, except that of a long memory it loads only some entries.
+func (v View) Extract(num int64, detail Detail, extract Extract) (Memory, error) {
 	m, err := first(v.conn, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num = ?", num)
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
-	entries, err := v.entries(num, detail)
+	var entries []Entry
+	if m.Partial = m.Chunks > 0 && !extract.All; m.Partial {
+		entries, err = v.someEntries(num, detail, extract)
+	} else {
+		entries, err = v.entries(num, detail)
+	}
 	for _, entry := range entries {
 		if entry.Role == RoleAnnotation {
 			m.Annotations = append(m.Annotations, entry)

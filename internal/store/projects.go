@@ -101,7 +101,9 @@ func (tx *Tx) UnbindKey(key string) error {
 // pauses and its purge then hold for the other, which is returned.
 func (tx *Tx) MergeProject(from, into int64) (Project, error) {
 	moved, err := tx.MemoriesOfProject(from)
-	tx.changed = append(tx.changed, moved...)
+	for _, memory := range moved {
+		tx.markChanged(memory)
+	}
 	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
 		err = cmp.Or(err, tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from))
 	}

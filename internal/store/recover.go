@@ -279,6 +279,7 @@ func removeOrphans(tx *Tx, tables []string) error {
 		UPDATE files SET session = 0 WHERE session NOT IN (SELECT num FROM sessions);
 		UPDATE files SET offset = 0, state = NULL, size = -1;
 		DELETE FROM vectors WHERE embedder NOT IN (SELECT num FROM embedders);
+		DELETE FROM chunks; -- a long memory is cut again when it next changes
 		UPDATE vectors SET seq = 0; -- the changes are numbered anew
 		INSERT OR REPLACE INTO changes (memory) SELECT num FROM memories ORDER BY num`)
 	for _, table := range tables {

@@ -1,26 +1,48 @@
 package store
 
-// Revised is a session with what tells one state of it from another.
+import (
+	"strings"
+
+	"aforesaid/internal/base/kinds"
+)
+
+// Revised is a session that has changed.
 type Revised struct {
 	Session
 	Project Project
-	// Memories and Seq change with every addition, alteration and deletion.
-	Memories int
-	Seq      int64
+	// From is a number below which none of its memories has changed.
+	From int64
 }
 
-// RevisedSessions lists the sessions that have changed after seq, newest first.
+// RevisedSessions lists the sessions that have changed after seq, or for zero all.
 func (v View) RevisedSessions(after int64) ([]Revised, error) {
-	which := "s.num IN (SELECT m.session FROM changes c CROSS JOIN memories m ON m.num = c.memory WHERE c.seq > ?)"
+	fields := func(r *Revised) []any { return append(append(r.fields(), r.Project.fields()...), &r.From) }
+	const columns = "SELECT " + sessionColumns + ", " + projectColumns
 	if after == 0 {
-		which = "? = 0"
+		return list(v.conn, fields, columns+", 0 FROM sessions s CROSS JOIN projects p ON p.num = s.project")
 	}
-	return list(v.conn, func(r *Revised) []any {
-		return append(append(r.fields(), r.Project.fields()...), &r.Memories, &r.Seq)
-	},
-		`SELECT `+sessionColumns+`, `+projectColumns+`, count(*), max(c.seq)
-		FROM sessions s CROSS JOIN projects p ON p.num = s.project CROSS JOIN memories m ON m.session = s.num CROSS JOIN changes c ON c.memory = m.num
-		WHERE `+which+` GROUP BY s.num ORDER BY s.updated DESC`, after)
+	// Nothing says which session a deleted memory was in.
+	return list(v.conn, fields, columns+`, min(changed.lowest, coalesce(
+			(SELECT min(+memory) FROM changes c WHERE seq > ?1 AND NOT EXISTS (SELECT 1 FROM memories WHERE num = c.memory)), changed.lowest))
+		FROM (SELECT m.session, min(m.num) AS lowest FROM changes c CROSS JOIN memories m ON m.num = c.memory WHERE c.seq > ?1 GROUP BY m.session) changed
+		CROSS JOIN sessions s ON s.num = changed.session CROSS JOIN projects p ON p.num = s.project`, after)
+}
+
+// A Revision tells one state of a memory from another.
+type Revision struct {
+	Num, Seq int64
+	ID       string
+	Chunks   int
+}
+
+// anyKind lets a query use the numbers in memories_by_session, which come after the kind.
+var anyKind = "kind IN ('" + strings.Join(kinds.All, "', '") + "')"
+
+// Revisions lists a session's memories from a number on, in order.
+func (v View) Revisions(session, from int64) ([]Revision, error) {
+	return list(v.conn, func(r *Revision) []any { return []any{&r.Num, &r.Seq, &r.ID, &r.Chunks} },
+		"SELECT m.num, c.seq, m.id, "+countChunks+` FROM memories m INDEXED BY memories_by_session CROSS JOIN changes c ON c.memory = m.num
+		WHERE m.session = ? AND m.num >= ? AND `+anyKind+" ORDER BY m.num", session, from)
 }
 
 // AllProjects lists every project that has a memory, by workspace and name.

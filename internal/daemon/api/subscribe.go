@@ -148,7 +148,7 @@ func (s *subscription) gather(v store.View, indexed store.Position) (notices []r
 		return refresh, nil
 	}
 	for _, change := range changes {
-		m, err := v.Memory(change.Memory, store.WithoutOutput)
+		m, err := v.Extract(change.Memory, store.WithoutOutput, store.Outline)
 		if m.Num == 0 || err != nil {
 			return refresh, err
 		}

@@ -75,7 +75,7 @@ func (g given) title(v store.View) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m, err := v.Memory(num, store.WithoutOutput)
+	m, err := v.Extract(num, store.WithoutOutput, store.Outline)
 	title := handoff.MemoryTitle(m)
 	if len(title) < titleBytes/2 { // "yes, do that" names nothing
 		title = cmp.Or(plain.Head(m.Answer(), 4*titleBytes), title)

@@ -59,7 +59,7 @@ func (h *Handler) awaitsAnswer(ctx context.Context, c *call) (bool, error) {
 		if num == 0 || err != nil {
 			return false, err
 		}
-		last, err := v.Memory(num, store.WithoutOutput)
+		last, err := v.Extract(num, store.WithoutOutput, store.Outline)
 		return prose.AsksReader(last.Answer()), err
 	})
 }

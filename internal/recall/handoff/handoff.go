@@ -36,9 +36,15 @@ const (
 	checkpointBytes    = 4000
 )
 
+// What is read of a long exchange. A new session is told how it ended, but a session's account of itself is made from all of it.
+var (
+	itsEnd  = store.Extract{Outline: true, Latest: store.ShortEntries, LatestEdits: 30}
+	allOfIt = store.Extract{All: true}
+)
+
 // exchangesOf loads what summarise needs of a session's exchanges after a memory.
-func exchangesOf(v store.View, session, after int64) (exchanges []store.Memory, err error) {
-	exchanges, err = v.ExchangesAtEnds(session, after, openingExchanges, latestExchanges)
+func exchangesOf(v store.View, session, after int64, extract store.Extract) (exchanges []store.Memory, err error) {
+	exchanges, err = v.ExchangesAtEnds(session, after, openingExchanges, latestExchanges, extract)
 	for i, m := range exchanges {
 		if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Tool == taskTool }) {
 			if exchanges[i], err = v.Memory(m.Num, store.Whole); err != nil {
@@ -62,7 +68,7 @@ func workOf(v store.View, session int64, exchanges []store.Memory) (work, error)
 // Checkpoint describes a session's exchanges after a memory. reply is the
 // final answer, if the transcript may lack it.
 func Checkpoint(v store.View, session, after int64, reply string) (string, error) {
-	exchanges, err := exchangesOf(v, session, after)
+	exchanges, err := exchangesOf(v, session, after, allOfIt)
 	return summarise(exchanges, reply).text(checkpointBytes), err
 }
 
@@ -70,7 +76,7 @@ func Checkpoint(v store.View, session, after int64, reply string) (string, error
 func WorkingState(ctx context.Context, db *store.DB, session store.Session, maxBytes int) (string, error) {
 	const heading = "This session before it was compacted:\n"
 	w, err := store.Read(ctx, db, func(v store.View) (work, error) {
-		exchanges, err := exchangesOf(v, session.Num, 0)
+		exchanges, err := exchangesOf(v, session.Num, 0, allOfIt)
 		if err != nil {
 			return work{}, err
 		}
@@ -151,7 +157,7 @@ func Of(ctx context.Context, db *store.DB, agent, id string) (Handoff, error) {
 		if h.From, err = v.Session(agent, id); h.From.Num == 0 || err != nil {
 			return h, err
 		}
-		exchanges, err := exchangesOf(v, h.From.Num, 0)
+		exchanges, err := exchangesOf(v, h.From.Num, 0, allOfIt)
 		if len(exchanges) == 0 || err != nil {
 			return h, err
 		}
@@ -170,7 +176,7 @@ func mayBeRunning(s store.Session, now time.Time) bool {
 
 // endingBranch is the branch on which an exchange began, or "" if it may have ended on another.
 func endingBranch(m store.Memory) string {
-	if slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Action == store.ActionRun && shell.SwitchesBranch(e.Input) }) {
+	if m.Partial || slices.ContainsFunc(m.Entries, func(e store.Entry) bool { return e.Action == store.ActionRun && shell.SwitchesBranch(e.Input) }) {
 		return ""
 	}
 	return m.Branch
@@ -203,12 +209,12 @@ func lastSession(v store.View, recent []store.BranchedSession, to store.Session,
 	}
 	slices.SortStableFunc(offers, func(a, b store.BranchedSession) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, offer := range offers[:min(len(offers), tried)] {
-		exchanges, err := exchangesOf(v, offer.Num, 0)
+		exchanges, err := exchangesOf(v, offer.Num, 0, itsEnd)
 		if err != nil || slices.ContainsFunc(exchanges, isWork) {
 			return offer.Session, exchanges, err
 		}
 	}
-	exchanges, err := exchangesOf(v, offers[0].Num, 0)
+	exchanges, err := exchangesOf(v, offers[0].Num, 0, itsEnd)
 	return offers[0].Session, exchanges, err
 }
 

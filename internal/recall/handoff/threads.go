@@ -76,7 +76,7 @@ func describeThreads(v store.View, threads []store.BranchedSession) (string, err
 // describeThread returns a session's title and its last exchange that has an
 // answer. It returns no exchange for a session in which nothing happened.
 func describeThread(v store.View, session int64) (title string, end store.Memory, err error) {
-	exchanges, err := v.ExchangesAtEnds(session, 0, 1, threadExchanges)
+	exchanges, err := v.ExchangesAtEnds(session, 0, 1, threadExchanges, store.Outline)
 	if err != nil || !slices.ContainsFunc(exchanges, isWork) {
 		return "", end, err
 	}
@@ -108,7 +108,7 @@ func lastTelling(exchanges []store.Memory) (end store.Memory) {
 
 // Ending says in a line where a session ended.
 func Ending(v store.View, session int64) (string, error) {
-	exchanges, err := v.ExchangesAtEnds(session, 0, 0, threadExchanges)
+	exchanges, err := v.ExchangesAtEnds(session, 0, 0, threadExchanges, store.Outline)
 	return plain.Line(endingOf(lastTelling(exchanges))), err
 }
 

@@ -43,7 +43,10 @@ func summarise(exchanges []store.Memory, reply string) (w work) {
 	changed := changedFiles{began: exchanges[0].Dir}
 	for at, m := range exchanges {
 		before := changed.count
-		changed.dir, changed.moved = m.Dir, false
+		changed.dir, changed.moved = m.Dir, m.Partial
+		if m.Partial { // the calls that were left out may have overtaken these
+			runs, todo = nil, nil
+		}
 		w.readAnnotations(m.Annotations)
 		for _, entry := range m.Entries {
 			changed.follow(entry)

@@ -238,13 +238,13 @@ func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Posi
 	var docs []index.Doc
 	var deleted []uint32
 	err := x.db.View(ctx, func(v store.View) error {
-		changes, err := v.Changes(at.Seq, batchDocs)
+		changes, err := v.ChunkChanges(at.Seq, batchDocs)
 		if err != nil {
 			return err
 		}
 		size := 0
 		for _, change := range changes {
-			m, err := v.Memory(change.Memory, store.Whole)
+			m, err := v.Extract(change.Memory, store.Whole, store.Extract{}.With(change.Chunk))
 			if err != nil {
 				return err
 			}
@@ -254,6 +254,7 @@ func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Posi
 				continue
 			}
 			doc := Document(m)
+			doc.Chunk = uint32(change.Chunk)
 			docs = append(docs, doc)
 			size += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions) + len(doc.Output)
 			if size >= batchBytes {

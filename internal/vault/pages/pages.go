@@ -1,5 +1,5 @@
-// Package pages writes the vault's generated pages: one for each session, and
-// an index. They are disposable, so they are not synced to the disk.
+// Package pages writes the vault's generated pages: those of each session,
+// and an index. They are disposable, so they are not synced to the disk.
 package pages
 
 import (
@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -24,12 +23,8 @@ import (
 	"aforesaid/internal/vault"
 )
 
-const (
-	// maxIndexed is how many sessions of each project the index page lists.
-	maxIndexed = 20
-	// A long session is loaded in pieces, so that no read holds up an erasure.
-	memoriesPerRead = 50
-)
+// maxIndexed is how many sessions of each project the index page lists.
+const maxIndexed = 20
 
 // Writer is safe for concurrent use.
 type Writer struct {
@@ -37,21 +32,19 @@ type Writer struct {
 	root string
 
 	mu sync.Mutex // guards the rest, and the files
-	// known is every session's page, and stale those that are not on disk as they should be.
-	known map[int64]page
-	stale map[int64]store.Revised
+	// known is every session, and stale the pages that are not on disk as they should be, by path.
+	known map[int64]session
+	stale map[string]draft
 	// seq is the latest change of the database that known reflects.
 	seq int64
 	// indexedAt is seq when the index page was written.
 	indexedAt int64
 }
 
-type page struct {
-	session int64
-	path    string
-	project int64
-	agent   string
-	started time.Time
+type session struct {
+	store.Revised
+	// pages are in order of the first memory on them.
+	pages []page
 	// title is looked up when the index first needs it.
 	title string
 }
@@ -59,27 +52,15 @@ type page struct {
 // New returns a writer for the vault at root. It must Survey before it can Update.
 func New(db *store.DB, root string) *Writer { return &Writer{db: db, root: root} }
 
-func revisionOf(s store.Revised) string {
-	return "r" + store.ID(fmt.Sprint(s.Memories, s.Seq, s.Updated.UnixMilli()), s.Project.Name)
-}
-
-func (w *Writer) pathOf(s store.Revised) string {
-	return filepath.Join(vault.ProjectDir(w.root, s.Project.Workspace, s.Project.ID), vault.SessionsFolder, store.ID("session", s.Agent, s.ID)+".md")
-}
-
 // Survey compares every page with the database, and deletes each that differs.
 // Afterwards no page holds anything that the database does not.
 func (w *Writer) Survey(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.known, w.stale = map[int64]page{}, map[int64]store.Revised{}
+	w.known, w.stale = map[int64]session{}, map[string]draft{}
 	w.seq = 0
 	if err := w.noteChanges(ctx); err != nil {
 		return err
-	}
-	wanted := map[string]int64{}
-	for num, p := range w.known {
-		wanted[p.path] = num
 	}
 	vaultFS := os.DirFS(w.root) // the root's own name is no pattern
 	names, err := fs.Glob(vaultFS, "*/*/"+vault.SessionsFolder+"/*")
@@ -87,8 +68,8 @@ func (w *Writer) Survey(ctx context.Context) error {
 		path := filepath.Join(w.root, name)
 		start, _ := disk.ReadStart(path, 100) // what is missing will not match
 		opening := string(start)
-		if s, ok := w.stale[wanted[path]]; ok && strings.HasPrefix(opening, header(revisionOf(s))) {
-			delete(w.stale, s.Num)
+		if d, ok := w.stale[filepath.FromSlash(name)]; ok && strings.HasPrefix(opening, header(d.revision)) {
+			delete(w.stale, d.path())
 		} else if strings.HasPrefix(opening, generated) || isLeftover(path) || hasPageName(path) && !isNote(path) {
 			err = errors.Join(err, os.Remove(path))
 			disk.RemoveEmptyDirs(filepath.Dir(path), w.root)
@@ -109,7 +90,7 @@ func isLeftover(path string) bool {
 	return disk.IsTemp(path) || strings.HasPrefix(filepath.Base(path), ".writing-")
 }
 
-// hasPageName reports whether pathOf could give the file's name, however its
+// hasPageName reports whether a page could have the file's name, however its
 // content has been changed.
 func hasPageName(path string) bool {
 	id, ok := strings.CutSuffix(filepath.Base(path), ".md")
@@ -135,15 +116,52 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 			return err
 		}
 		for _, s := range sessions {
-			if old, ok := w.known[s.Num]; ok && old.path != w.pathOf(s) {
-				_ = os.Remove(old.path) // else the next survey does
+			if err := w.revise(v, s); err != nil {
+				return err
 			}
-			w.known[s.Num] = page{session: s.Num, path: w.pathOf(s), project: s.Project.Num, agent: s.Agent, started: s.Started}
-			w.stale[s.Num] = s
 		}
 		w.seq = now.Seq
 		return nil
 	})
+}
+
+// revise plans a session again from its first page that may have changed. It needs mu.
+func (w *Writer) revise(v store.View, s store.Revised) error {
+	old := w.known[s.Num]
+	kept, start := 0, page{number: 1}
+	if seriesOf(s) == seriesOf(old.Revised) && s.Project.Name == old.Project.Name {
+		for i, p := range old.pages {
+			// With s.From at its very start, a page may be gone, and the one before it the last.
+			if i > 0 && p.long == 0 && p.from < s.From {
+				kept, start = i, p
+			}
+		}
+	}
+	drafts, err := plan(v, s, start.number, start.from)
+	if err != nil {
+		return err
+	}
+	before := map[string]page{}
+	for _, p := range old.pages[kept:] {
+		before[p.path()] = p
+	}
+	now := session{Revised: s, pages: old.pages[:kept]}
+	for _, d := range drafts {
+		path := d.path()
+		if before[path] != d.page {
+			w.stale[path] = d
+		}
+		delete(before, path)
+		now.pages = append(now.pages, d.page)
+	}
+	for path := range before {
+		delete(w.stale, path)
+		_ = os.Remove(filepath.Join(w.root, path)) // else the next survey does
+	}
+	if w.known[s.Num] = now; len(now.pages) == 0 {
+		delete(w.known, s.Num)
+	}
+	return nil
 }
 
 // Update writes the pages that are out of date, newest first, calling rest
@@ -151,17 +169,19 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) error {
 	w.mu.Lock()
 	err := w.noteChanges(ctx)
-	due := slices.SortedFunc(maps.Values(w.stale), func(a, b store.Revised) int { return b.Updated.Compare(a.Updated) })
+	due := slices.SortedFunc(maps.Values(w.stale), func(a, b draft) int {
+		return cmp.Or(b.session.Updated.Compare(a.session.Updated), cmp.Compare(a.number, b.number))
+	})
 	w.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	for _, session := range due {
+	for _, d := range due {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		start := time.Now()
-		err := w.writeSession(ctx, session.Num)
+		err := w.writePage(ctx, d.path())
 		rest(time.Since(start))
 		if err != nil {
 			return err
@@ -175,32 +195,23 @@ func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) erro
 	return w.writeIndex(ctx)
 }
 
-func (w *Writer) writeSession(ctx context.Context, num int64) error {
+func (w *Writer) writePage(ctx context.Context, path string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s, due := w.stale[num]
+	d, due := w.stale[path]
 	if !due { // a survey has found it erased
 		return nil
 	}
-	nums, err := store.Read(ctx, w.db, func(v store.View) ([]int64, error) { return v.MemoriesOfSession(num) })
+	memories, err := store.Read(ctx, w.db, d.load)
 	if err != nil {
 		return err
 	}
-	err = replace(w.pathOf(s), func(out io.Writer) error {
-		renderHeading(out, s)
-		for some := range slices.Chunk(nums, memoriesPerRead) {
-			memories, err := store.Read(ctx, w.db, func(v store.View) ([]store.Memory, error) { return v.Memories(some, store.Whole) })
-			if err != nil {
-				return err
-			}
-			for _, m := range memories {
-				renderMemory(out, m)
-			}
-		}
+	err = replace(filepath.Join(w.root, path), func(out io.Writer) error {
+		renderPage(out, d, memories)
 		return nil
 	})
 	if err == nil {
-		delete(w.stale, num)
+		delete(w.stale, path)
 	}
 	return err
 }
@@ -216,19 +227,21 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	latest := map[int64][]page{}
-	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b page) int { return cmp.Or(b.started.Compare(a.started), cmp.Compare(a.path, b.path)) }) {
-		if len(latest[p.project]) == maxIndexed {
+	latest := map[int64][]session{}
+	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b session) int {
+		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.pages[0].key, b.pages[0].key))
+	}) {
+		if len(latest[p.Project.Num]) == maxIndexed {
 			continue
 		}
 		if p.title == "" {
-			p.title, err = store.Read(ctx, w.db, func(v store.View) (string, error) { return handoff.Title(v, p.session) })
+			p.title, err = store.Read(ctx, w.db, func(v store.View) (string, error) { return handoff.Title(v, p.Num) })
 			if err != nil {
 				return err
 			}
-			w.known[p.session] = p
+			w.known[p.Num] = p
 		}
-		latest[p.project] = append(latest[p.project], p)
+		latest[p.Project.Num] = append(latest[p.Project.Num], p)
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)

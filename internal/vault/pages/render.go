@@ -61,11 +61,33 @@ func fenced(text string) string {
 
 func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
-func renderHeading(w io.Writer, s store.Revised) {
-	fmt.Fprintf(w, "%sagent: %s\nsession_id: %s\nproject: %s\nstarted: %s\nupdated: %s\nhuman_messages: %d\n---\n\n",
-		header(revisionOf(s)), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name),
-		s.Started.Format(time.RFC3339), s.Updated.Format(time.RFC3339), s.HumanMessages)
-	fmt.Fprintf(w, "# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), formatTime(s.Started), warning)
+func renderPage(w io.Writer, d draft, memories []store.Memory) {
+	renderHeading(w, d)
+	if d.number > 1 {
+		fmt.Fprintf(w, "\nContinued from [[%s|page %d]].\n", d.name(d.number-1), d.number-1)
+	}
+	for _, m := range memories {
+		if m.Partial && d.long == 0 {
+			m.Entries = m.Entries[:min(len(m.Entries), 1)]
+			renderMemory(w, m)
+			fmt.Fprintf(w, "\nThis %s is long, and has [[%s|pages of its own]].\n", m.Kind, d.ofLong(m.Num, m.ID).name(1))
+		} else {
+			renderMemory(w, m)
+		}
+	}
+	if !d.last {
+		fmt.Fprintf(w, "\nContinued on [[%s|page %d]].\n", d.name(d.number+1), d.number+1)
+	}
+}
+
+func renderHeading(w io.Writer, d draft) {
+	s := d.session
+	fmt.Fprintf(w, "%sagent: %s\nsession_id: %s\nproject: %s\nstarted: %s\n",
+		header(d.revision), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name), s.Started.Format(time.RFC3339))
+	if d.last && d.long == 0 { // these change with every exchange
+		fmt.Fprintf(w, "updated: %s\nhuman_messages: %d\n", s.Updated.Format(time.RFC3339), s.HumanMessages)
+	}
+	fmt.Fprintf(w, "---\n\n# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), formatTime(s.Started), warning)
 }
 
 func renderMemory(w io.Writer, m store.Memory) {
@@ -118,7 +140,7 @@ func renderEntries(w io.Writer, m store.Memory) {
 }
 
 // renderIndex gives the names that the folders, keyed by id, do not show.
-func renderIndex(projects []store.Project, latest map[int64][]page) string {
+func renderIndex(projects []store.Project, latest map[int64][]session) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s---\n\n# aforesaid\n\n%s", generated, warning)
 	workspace := ""
@@ -128,9 +150,9 @@ func renderIndex(projects []store.Project, latest map[int64][]page) string {
 			fmt.Fprintf(&out, "\n## Workspace %s\n", inline(workspace))
 		}
 		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
-		for _, session := range latest[p.Num] {
+		for _, s := range latest[p.Num] {
 			fmt.Fprintf(&out, "- [[%s|%s, %s]] %s\n",
-				strings.TrimSuffix(filepath.Base(session.path), ".md"), formatTime(session.started), inline(session.agent), inline(session.title))
+				s.pages[0].name(1), formatTime(s.Started), inline(s.Agent), inline(s.title))
 		}
 	}
 	return out.String()
