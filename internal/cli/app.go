@@ -30,10 +30,15 @@ type invocation struct {
 	daemon control.Daemon
 	// client is set for the commands that clientAction runs.
 	client *rpc.Client
+	// status is what an answer is based on. awaitImport sets it.
+	status rpc.StatusResult
 }
 
-// action gives a command its work.
+// action gives a command its work. One whose usage line is only its name takes no arguments.
 func (a *app) action(cmd *cobra.Command, run func(*invocation) error) *cobra.Command {
+	if cmd.Args == nil && cmd.Use == cmd.Name() {
+		cmd.Args = noArguments
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		home, err := paths.FindHome(a.homeFlag)
 		if err == nil {
@@ -53,6 +58,17 @@ func (a *app) action(cmd *cobra.Command, run func(*invocation) error) *cobra.Com
 // must be valid: a typo would otherwise change results without a word.
 func (a *app) clientAction(cmd *cobra.Command, run func(*invocation) error) *cobra.Command {
 	return a.action(a.jsonFlag(cmd), withValidSettings(withClient(run)))
+}
+
+// historyAction is clientAction for a command that answers from the whole history, and so waits for an import.
+func (a *app) historyAction(cmd *cobra.Command, run func(*invocation) error) *cobra.Command {
+	cmd.Flags().BoolVar(&a.noWait, "no-wait", false, "answer from what is stored, even during an import")
+	return a.clientAction(cmd, func(c *invocation) error {
+		if err := awaitImport(c); err != nil {
+			return err
+		}
+		return run(c)
+	})
 }
 
 // lenientAction is clientAction for the commands that must work with broken settings.

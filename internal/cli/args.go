@@ -40,7 +40,7 @@ func addBuiltins(root *cobra.Command) {
 				return err
 			}
 		case "completion":
-			needSubcommand(cmd)
+			withSubcommands(cmd)
 			cmd.Example = "  source <(aforesaid completion bash)\n  aforesaid completion fish | source"
 			for _, shell := range cmd.Commands() {
 				shell.Example = "  " + shell.CommandPath() + " > aforesaid." + shell.Name()
@@ -49,8 +49,9 @@ func addBuiltins(root *cobra.Command) {
 	}
 }
 
-// needSubcommand makes a missing or unknown subcommand wrong usage.
-func needSubcommand(group *cobra.Command) *cobra.Command {
+// withSubcommands adds them to a group, and makes a missing or unknown one wrong usage.
+func withSubcommands(group *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	group.AddCommand(subcommands...)
 	group.Args = cobra.ArbitraryArgs
 	group.SuggestionsMinimumDistance = 2
 	group.RunE = func(cmd *cobra.Command, args []string) error {
@@ -101,10 +102,6 @@ func needText(what string) cobra.PositionalArgs {
 func (a *app) jsonFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	return cmd
-}
-
-func (a *app) noWaitFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.noWait, "no-wait", false, "answer from what is stored, even during an import")
 }
 
 const (

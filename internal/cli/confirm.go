@@ -20,15 +20,23 @@ func (a *app) confirm(question string, yes bool) error {
 	if !term.CanAsk() {
 		return errors.New("nothing was changed: there is no terminal to ask at, so add --yes to go ahead")
 	}
-	_ = a.out.Flush() // Main reports a failure
-	a.err.Printf("%s [y/N] ", a.err.Paint(term.Bold, question))
-	_ = a.err.Flush()
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	if answer == "y" || answer == "yes" {
+	answer, _ := a.ask(a.err.Paint(term.Bold, question) + " [y/N]")
+	if strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
 		return nil
 	}
 	return errors.New("nothing was changed")
+}
+
+// typed is shared by all questions, since it may read ahead.
+var typed = bufio.NewReader(os.Stdin)
+
+// ask returns the line that the user answers with, and whether their input has ended.
+func (a *app) ask(question string) (answer string, ended bool) {
+	_ = a.out.Flush() // Main reports a failure
+	a.err.Printf("%s ", question)
+	_ = a.err.Flush()
+	answer, err := typed.ReadString('\n')
+	return strings.TrimSpace(answer), err != nil
 }
 
 // consent holds the flags of a command that cannot be undone.

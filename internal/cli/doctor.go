@@ -22,7 +22,6 @@ that stores nothing. The daemon is started if need be. The exit status is 1
 if a check fails; warnings alone leave it 0.`,
 		Example: `  aforesaid doctor
   aforesaid doctor --json | jq '.checks[] | select(.result != "ok")'`,
-		Args: noArguments,
 	}
 	return a.action(a.jsonFlag(cmd), runDoctor)
 }

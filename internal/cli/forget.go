@@ -61,7 +61,7 @@ forgotten if it goes on, and a section takes its whole document with it.
 
 func forget(c *invocation, params rpc.ForgetParams, flags consent) (err error) {
 	if params.SessionID != "" {
-		if _, err := awaitImport(c); err != nil {
+		if err := awaitImport(c); err != nil {
 			return err
 		}
 		if params.SessionID, _, err = wholeSessionID(c, params.SessionID); err != nil {

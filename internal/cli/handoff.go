@@ -59,7 +59,7 @@ func textOf(args []string) (string, error) {
 }
 
 func printHandoff(c *invocation, params rpc.HandoffParams) error {
-	if _, err := awaitImport(c); err != nil {
+	if err := awaitImport(c); err != nil {
 		return err
 	}
 	handoff, err := call(c, rpc.HandoffGet, params)

@@ -35,7 +35,6 @@ func hybridCommand(a *app) *cobra.Command {
 downloads the model (91 MB, from Hugging Face) and embeds your history, newest
 first. No text leaves this machine. Ctrl-C ends the wait, not the work.`,
 		Example: "  aforesaid hybrid on\n  aforesaid hybrid on --no-wait --model ~/models/all-MiniLM-L6-v2",
-		Args:    noArguments,
 	}
 	model := on.Flags().String("model", "", "use the model with this `NAME`, or in this folder")
 	on.Flags().BoolVar(&a.noWait, "no-wait", false, "return at once, and leave the work to the daemon")
@@ -45,10 +44,8 @@ first. No text leaves this machine. Ctrl-C ends the wait, not the work.`,
 		Short:   "Go by words alone",
 		Long:    `Set embedder = "none" in config.toml. The model and the vectors stay on disk.`,
 		Example: "  aforesaid hybrid off",
-		Args:    noArguments,
 	}, hybridOff)
-	group.AddCommand(on, off)
-	return needSubcommand(group)
+	return withSubcommands(group, on, off)
 }
 
 func hybridOn(c *invocation, model string) error {

@@ -37,7 +37,7 @@ func setMuted(c *invocation, muted bool) error {
 	result, err := call(c, rpc.MemoryMute, params)
 	if control.HasCode(err, rpc.CodeNotFound) {
 		// It may be in a part of the history that is still being read.
-		if _, err = awaitImport(c); err == nil {
+		if err = awaitImport(c); err == nil {
 			result, err = call(c, rpc.MemoryMute, params)
 		}
 	}

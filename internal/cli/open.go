@@ -56,8 +56,7 @@ terminal, sessions are listed and nothing is run.`,
 	cmd.Flags().BoolVar(&options.Printing, "print", false, "print the command that resumes the session, and run nothing")
 	cmd.MarkFlagsMutuallyExclusive("in", "print")
 	filters := addFilterFlags(cmd)
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) error {
+	return a.historyAction(cmd, func(c *invocation) error {
 		q := &options.Query
 		q.Text, options.In = strings.Join(c.args, " "), agent.Find(in)
 		if q.Cwd, _ = os.Getwd(); q.Cwd != "" {
@@ -72,10 +71,7 @@ terminal, sessions are listed and nothing is run.`,
 }
 
 func open(c *invocation, options picker.Options) error {
-	status, err := awaitImport(c)
-	if err != nil {
-		return err
-	}
+
 	session, err := sessionNamed(c, options.Query.Filter.Agent, options.Printing)
 	if err != nil {
 		return err
@@ -93,8 +89,8 @@ func open(c *invocation, options picker.Options) error {
 		return errors.New("--print needs a session's ID when there is no picker to choose in; without --print, the sessions are listed with theirs")
 	case options.Printing && !hasScreen:
 		return fmt.Errorf("no session has the ID %q; '%s' lists IDs", options.Query.Text, c.commandLine("sessions"))
-	case isEmpty(status) && !c.json:
-		printEmptyHistory(c, status)
+	case isEmpty(c.status) && !c.json:
+		printEmptyHistory(c, c.status)
 		return nil
 	case isNamed && !hasScreen:
 		return printFound(c, picker.Found{Rows: []picker.Row{{Session: session}}})

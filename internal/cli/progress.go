@@ -16,18 +16,17 @@ import (
 // redrawInterval is also how long work must last before it shows a bar at all.
 const redrawInterval = 150 * time.Millisecond
 
-// awaitImport waits for an import that is under way, unless told not to, and
-// returns the status that an answer will be based on.
-func awaitImport(c *invocation) (rpc.StatusResult, error) {
-	status, err := call(c, rpc.Status, rpc.Empty{})
-	if err != nil || !status.Import.Active {
-		return status, err
-	}
-	if c.noWait {
+// awaitImport waits for an import that is under way, unless told not to.
+func awaitImport(c *invocation) (err error) {
+	c.status, err = call(c, rpc.Status, rpc.Empty{})
+	switch {
+	case err != nil || !c.status.Import.Active:
+	case c.noWait:
 		c.hint("Still importing, so this may be incomplete.")
-		return status, nil
+	default:
+		c.status, err = callWithProgress(c, rpc.IngestSync, rpc.Empty{})
 	}
-	return callWithProgress(c, rpc.IngestSync, rpc.Empty{})
+	return err
 }
 
 // callWithProgress makes a call of any length, with a bar on a terminal.

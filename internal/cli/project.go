@@ -19,7 +19,7 @@ import (
 )
 
 func projectCommand(a *app) *cobra.Command {
-	cmd := needSubcommand(&cobra.Command{
+	return withSubcommands(&cobra.Command{
 		Use:   "project",
 		Short: "List, inspect, move and erase projects",
 		Long: `A project is a repository with its subfolders and worktrees, or a plain
@@ -32,9 +32,7 @@ name first; write ./word for the folder.`,
   aforesaid project move ~/old/billing ~/work/billing
   aforesaid project purge billing`,
 		SuggestFor: []string{"projects", "purge"},
-	})
-	cmd.AddCommand(projectListCommand(a), projectShowCommand(a), projectMoveCommand(a), projectPurgeCommand(a))
-	return cmd
+	}, projectListCommand(a), projectShowCommand(a), projectMoveCommand(a), projectPurgeCommand(a))
 }
 
 func projectListCommand(a *app) *cobra.Command {
@@ -43,25 +41,20 @@ func projectListCommand(a *app) *cobra.Command {
 		Short: "List projects, most recently used first",
 		Example: `  aforesaid project list
   aforesaid project list --json | jq -r '.projects[].root'`,
-		Args: noArguments,
 	}
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, listProjects)
+	return a.historyAction(cmd, listProjects)
 }
 
 func listProjects(c *invocation) error {
-	status, err := awaitImport(c)
-	if err != nil {
-		return err
-	}
+
 	list, err := call(c, rpc.ProjectList, rpc.Empty{})
 	return c.report(list, err, func() {
 		if len(list.Projects) == 0 {
-			printEmptyHistory(c, status)
+			printEmptyHistory(c, c.status)
 		} else {
 			printProjects(c, list.Projects)
 		}
-		noteWarnings(c, status)
+		noteWarnings(c, c.status)
 	})
 }
 

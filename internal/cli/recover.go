@@ -23,7 +23,6 @@ transcripts again. The damaged file is renamed, and not changed.
 
 A sound database is left alone.`,
 		Example: "  aforesaid recover",
-		Args:    noArguments,
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without asking")
 	return a.lenientAction(cmd, func(c *invocation) error { return recoverDatabase(c, yes) })
@@ -62,11 +61,8 @@ func recoverDatabase(c *invocation, yes bool) error {
 }
 
 func printRecovery(c *invocation, r rpc.RecoverResult) {
-	memories := fmt.Sprint(r.Memories, " memories")
-	if r.Memories == 1 {
-		memories = "1 memory"
-	}
-	c.out.Printf("Saved %s in %s. The transcripts are being read again.\n", memories, term.Count(r.Sessions, "session"))
+
+	c.out.Printf("Saved %s in %s. The transcripts are being read again.\n", term.Count(r.Memories, "memory"), term.Count(r.Sessions, "session"))
 	if r.Kept != "" {
 		c.out.Printf("The damaged file is now %s. The next forget or purge deletes it.\n", term.Path(r.Kept))
 	}

@@ -51,10 +51,8 @@ a pipe, the text is read from standard input.`,
 		if strings.TrimSpace(params.Text+params.Object) == "" {
 			return errors.New("there is nothing to remember; give the text as an argument or on standard input")
 		}
-		if !params.Global {
-			if params.Cwd, err = workingDir(); err != nil {
-				return err
-			}
+		if params.Cwd, err = dirUnless(params.Global); err != nil {
+			return err
 		}
 		if params.Kind == "" && params.Supersedes != "" {
 			// The daemon would take it for an agent's revision. It also reports an unknown id.

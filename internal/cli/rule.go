@@ -16,7 +16,7 @@ import (
 )
 
 func ruleCommand(a *app) *cobra.Command {
-	cmd := needSubcommand(&cobra.Command{
+	return withSubcommands(&cobra.Command{
 		Use:   "rule",
 		Short: "Keep instructions that every session is given",
 		Long: `A rule is a note that agents are given as your instruction, at the start of
@@ -25,9 +25,7 @@ each session and after each compaction. It holds for one project or for all.`,
   aforesaid rule suggest
   aforesaid rule list --markdown >> AGENTS.md`,
 		SuggestFor: []string{"rules"},
-	})
-	cmd.AddCommand(ruleAddCommand(a), ruleListCommand(a), ruleRemoveCommand(a), ruleSuggestCommand(a), ruleAcceptCommand(a), ruleDismissCommand(a))
-	return cmd
+	}, ruleAddCommand(a), ruleListCommand(a), ruleRemoveCommand(a), ruleSuggestCommand(a), ruleAcceptCommand(a), ruleDismissCommand(a))
 }
 
 func ruleAddCommand(a *app) *cobra.Command {
@@ -83,19 +81,15 @@ func ruleListCommand(a *app) *cobra.Command {
 		Short: "List the rules that apply in this folder",
 		Example: `  aforesaid rule list
   aforesaid rule list --markdown >> AGENTS.md`,
-		Args: noArguments,
 	}
 	all := cmd.Flags().Bool("all", false, "list the rules of every project")
 	markdown := cmd.Flags().Bool("markdown", false, "print a list that is ready for AGENTS.md or CLAUDE.md")
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) error {
+	return a.historyAction(cmd, func(c *invocation) error {
 		dir, err := dirUnless(*all)
 		if err != nil {
 			return err
 		}
-		if _, err := awaitImport(c); err != nil {
-			return err
-		}
+
 		list, err := call(c, rpc.RuleList, rpc.RuleParams{Cwd: dir})
 		return c.report(list, err, func() {
 			if *markdown {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"os"
@@ -26,18 +25,14 @@ project's AGENTS.md or CLAUDE.md already says is left out.
 At a terminal it asks about each: accept, edit or dismiss.`,
 		Example: `  aforesaid rule suggest
   aforesaid rule suggest --all --json`,
-		Args: noArguments,
 	}
 	all := cmd.Flags().Bool("all", false, "look in every project, not only this folder's")
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) error {
+	return a.historyAction(cmd, func(c *invocation) error {
 		dir, err := dirUnless(*all)
 		if err != nil {
 			return err
 		}
-		if _, err := awaitImport(c); err != nil {
-			return err
-		}
+
 		found, err := callWithProgress(c, rpc.RuleSuggest, rpc.RuleParams{Cwd: dir})
 		if err == nil && !c.json && len(found.Suggestions) > 0 && term.CanAsk() && !isPiped(os.Stdout) {
 			return reviewSuggestions(c, found.Suggestions)
@@ -75,30 +70,18 @@ func printSuggestion(c *invocation, s rpc.RuleSuggestion) {
 
 // reviewSuggestions asks about each suggestion in turn.
 func reviewSuggestions(c *invocation, suggestions []rpc.RuleSuggestion) error {
-	input := bufio.NewReader(os.Stdin)
-	ask := func(question string) (answer string, ended bool) {
-		_ = c.out.Flush() // Main reports a failure
-		c.err.Printf("%s ", question)
-		_ = c.err.Flush()
-		answer, err := input.ReadString('\n')
-		return strings.TrimSpace(answer), err != nil
-	}
-	accept := func(id, text string) error {
-		added, err := call(c, rpc.RuleAccept, rpc.RuleAcceptParams{ID: id, Text: text})
-		return reportRule(c, added, err)
-	}
 	for _, s := range suggestions {
 		printSuggestion(c, s)
-		answer, ended := ask("[a]ccept, [e]dit, [d]ismiss, [q]uit, or Enter to skip:")
+		answer, ended := c.ask("[a]ccept, [e]dit, [d]ismiss, [q]uit, or Enter to skip:")
 		var err error
 		switch answer = strings.ToLower(answer); {
 		case ended, answer == "q":
 			return nil
 		case answer == "a":
-			err = accept(s.ID, "")
+			err = acceptRule(c, s.ID, "")
 		case answer == "e":
-			if text, ended := ask("The rule, or Enter to skip:"); text != "" && !ended {
-				err = accept(s.ID, text)
+			if text, ended := c.ask("The rule, or Enter to skip:"); text != "" && !ended {
+				err = acceptRule(c, s.ID, text)
 			}
 		case answer == "d":
 			_, err = call(c, rpc.RuleDismiss, rpc.RuleDismissParams{ID: s.ID})
@@ -118,10 +101,12 @@ func ruleAcceptCommand(a *app) *cobra.Command {
 		Example: `  aforesaid rule accept f13ftaw89p14
   aforesaid rule accept f13ftaw89p14 "Branch from main."`,
 		Args: needText("the ID of a suggestion"),
-	}, func(c *invocation) error {
-		added, err := call(c, rpc.RuleAccept, rpc.RuleAcceptParams{ID: c.args[0], Text: strings.Join(c.args[1:], " ")})
-		return reportRule(c, added, err)
-	})
+	}, func(c *invocation) error { return acceptRule(c, c.args[0], strings.Join(c.args[1:], " ")) })
+}
+
+func acceptRule(c *invocation, id, text string) error {
+	added, err := call(c, rpc.RuleAccept, rpc.RuleAcceptParams{ID: id, Text: text})
+	return reportRule(c, added, err)
 }
 
 func ruleDismissCommand(a *app) *cobra.Command {

@@ -47,8 +47,7 @@ imports your history, and waits for that.`,
 	cmd.Flags().BoolVar(&params.Rerank, "rerank", false, "order the best 20 with a local model: slower, and a 91 MB download at first")
 	limitFlag(cmd, &params.K, "matches")
 	scopeFlag(cmd, &params.Scope)
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) error {
+	return a.historyAction(cmd, func(c *invocation) error {
 		cwd, err := workingDir()
 		if err != nil && params.Scope == scopeProject {
 			return err
@@ -64,11 +63,9 @@ func isFiltered(params rpc.SearchParams) bool {
 }
 
 func search(c *invocation, params rpc.SearchParams) error {
-	status, err := awaitImport(c)
-	if err != nil {
-		return err
-	}
+
 	var result rpc.SearchResult
+	var err error
 	if params.Rerank {
 		result, err = rerankedSearch(c, params)
 	} else {
@@ -78,20 +75,20 @@ func search(c *invocation, params rpc.SearchParams) error {
 		switch {
 		case len(result.Hits) > 0:
 			printHits(c, result.Hits)
-		case isEmpty(status):
-			printEmptyHistory(c, status)
+		case isEmpty(c.status):
+			printEmptyHistory(c, c.status)
 		case isFiltered(params):
 			c.out.Println("No matches with these filters.")
 		case params.Scope == scopeProject:
 			c.out.Println("No matches in this project. Try --scope all.")
 		default:
-			c.out.Printf("No matches in %s.\n", term.Count(status.Exchanges, "exchange"))
+			c.out.Printf("No matches in %s.\n", term.Count(c.status.Exchanges, "exchange"))
 		}
 		noteFallback(c, result.Fallback)
 		if result.NotReranked != "" {
 			c.warn("Not reranked: " + plain.Line(result.NotReranked) + ".")
 		}
-		noteWarnings(c, status)
+		noteWarnings(c, c.status)
 	})
 }
 

@@ -33,7 +33,6 @@ Other commands start it in the background, so this is for service managers
 and for debugging. Only one daemon runs for each home.`,
 		Example: `  aforesaid serve
   aforesaid serve --home ./scratch`,
-		Args: noArguments,
 	}
 	cmd.Flags().BoolVar(&underManager, "managed", false, "for service managers: log failures, and exit 0 if a daemon is already running")
 	cmd.Flags().BoolVar(&supervise, "supervise", false, "run the daemon as a child process, and restart it after a crash")

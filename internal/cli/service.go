@@ -17,7 +17,7 @@ import (
 )
 
 func serviceCommand(a *app) *cobra.Command {
-	parent := needSubcommand(&cobra.Command{
+	parent := withSubcommands(&cobra.Command{
 		Use:   "service",
 		Short: "Control the background daemon",
 		Long: `Control the background daemon, and its registration with systemd, launchd or
@@ -26,7 +26,7 @@ Task Scheduler. Nothing here needs root, or changes an agent's settings.`,
   aforesaid service restart`,
 	})
 	add := func(name, short, long string, run func(*invocation) error) *cobra.Command {
-		cmd := a.action(&cobra.Command{Use: name, Short: short, Long: long, Example: "  aforesaid service " + name, Args: noArguments}, run)
+		cmd := a.action(&cobra.Command{Use: name, Short: short, Long: long, Example: "  aforesaid service " + name}, run)
 		parent.AddCommand(cmd)
 		return cmd
 	}

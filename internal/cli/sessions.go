@@ -36,7 +36,6 @@ it ended.`,
   aforesaid sessions --file store/db.go --branch main
   aforesaid sessions --json | jq '.sessions | length'`,
 		SuggestFor: []string{"list", "ls", "history"},
-		Args:       noArguments,
 	}
 	var params rpc.SessionListParams
 	scope := scopeAll
@@ -45,8 +44,7 @@ it ended.`,
 	choiceFlag(cmd, &params.Sort, "sort", "list in this `ORDER`", []string{"newest", "oldest", "longest"})
 	limitFlag(cmd, &params.Limit, "sessions")
 	scopeFlag(cmd, &scope)
-	a.noWaitFlag(cmd)
-	return a.clientAction(cmd, func(c *invocation) error {
+	return a.historyAction(cmd, func(c *invocation) error {
 		cwd, err := workingDir()
 		if scope == scopeProject {
 			if params.Cwd = cwd; err != nil {
@@ -58,15 +56,12 @@ it ended.`,
 }
 
 func listSessions(c *invocation, params rpc.SessionListParams) error {
-	status, err := awaitImport(c)
-	if err != nil {
-		return err
-	}
+
 	result, err := call(c, rpc.SessionList, params)
 	return c.report(result, err, func() {
 		switch all := result.Sessions; {
-		case len(all) == 0 && isEmpty(status):
-			printEmptyHistory(c, status)
+		case len(all) == 0 && isEmpty(c.status):
+			printEmptyHistory(c, c.status)
 		case len(all) == 0 && (params.Filter() != rpc.Filter{} || params.Query != ""):
 			c.out.Println("No sessions match these filters.")
 		case len(all) == 0 && params.Cwd != "":
@@ -81,7 +76,7 @@ func listSessions(c *invocation, params rpc.SessionListParams) error {
 		default:
 			printSessions(c, all)
 		}
-		noteWarnings(c, status)
+		noteWarnings(c, c.status)
 	})
 }
 

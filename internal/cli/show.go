@@ -45,7 +45,7 @@ pager, with each exchange's tool calls folded to a line.`,
 		err := show(c, flags)
 		if control.HasCode(err, rpc.CodeNotFound) {
 			// It may be in a part of the history that is still being read.
-			if _, err = awaitImport(c); err == nil {
+			if err = awaitImport(c); err == nil {
 				err = show(c, flags)
 			}
 		}

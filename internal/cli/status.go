@@ -24,7 +24,6 @@ This never waits for an import, and works with a broken config.toml, which
 it reports as a warning.`,
 		Example: `  aforesaid status
   aforesaid status --json | jq .warnings`,
-		Args: noArguments,
 	}, func(c *invocation) error {
 		status, err := call(c, rpc.Status, rpc.Empty{})
 		if status.Outage != nil && !c.json {

@@ -21,7 +21,6 @@ tools: recall, get, remember and handoff.
 An agent runs this, not you. install registers it with the agents it knows; any
 other MCP client needs only the command.`,
 		Example: `  claude mcp add --scope user aforesaid -- aforesaid mcp`,
-		Args:    noArguments,
 	}
 	plugin := cmd.Flags().Bool("plugin", false, "offer no tools where install has registered them with Claude Code")
 	cobra.CheckErr(cmd.Flags().MarkHidden("plugin"))

@@ -15,7 +15,6 @@ func syncCommand(a *app) *cobra.Command {
 The daemon keeps up by itself, so this is mostly for scripts.`,
 		Example: `  aforesaid sync
   aforesaid sync --json | jq .exchanges`,
-		Args: noArguments,
 	}, catchUp(rpc.IngestSync, "Up to date"))
 }
 
@@ -28,7 +27,6 @@ func reindexCommand(a *app) *cobra.Command {
 Nothing is lost and IDs stay the same, even for sessions whose transcripts
 are gone. The daemon does this by itself when it finds the index damaged.`,
 		Example: "  aforesaid reindex",
-		Args:    noArguments,
 	}, catchUp(rpc.IndexRebuild, "Index rebuilt"))
 }
 

@@ -17,7 +17,6 @@ func usageCommand(a *app) *cobra.Command {
 tokens that this added, and how long it took. No prompt's text is recorded.`,
 		Example: `  aforesaid usage
   aforesaid usage --since 7d`,
-		Args: noArguments,
 	}
 	var since timeFlag
 	cmd.Flags().Var(&since, "since", "count only prompts from this date, or this long ago (7d)")

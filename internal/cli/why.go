@@ -98,7 +98,7 @@ func printRecallLog(c *invocation, params rpc.RecallLogParams) error {
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 func printExplanation(c *invocation, params rpc.ExplainParams, limit int) error {
-	if _, err := awaitImport(c); err != nil {
+	if err := awaitImport(c); err != nil {
 		return err
 	}
 	result, err := call(c, rpc.RecallExplain, params)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/base/disk"
 	"aforesaid/internal/cli/term"
 	"aforesaid/internal/launch/control"
 	"aforesaid/internal/text/ownoutput"
@@ -39,11 +40,6 @@ func missing(title string, argv []string) error {
 	return nil
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // Obstacle says why the agent cannot be started, if it cannot.
 func (c Choice) Obstacle() error {
 	s, own := c.Session, agent.Find(c.Session.Agent)
@@ -58,7 +54,7 @@ func (c Choice) Obstacle() error {
 		return fmt.Errorf("%s has deleted its transcript", own.Title)
 	case s.Resume == nil:
 		return errors.New("it has no transcript on this machine")
-	case s.Resume.Folder != "" && !isFolder(s.Resume.Folder):
+	case s.Resume.Folder != "" && !disk.IsDir(s.Resume.Folder):
 		return fmt.Errorf("its folder, %s, is gone", term.Path(s.Resume.Folder))
 	}
 	return missing(own.Title, s.Resume.Argv)
@@ -73,7 +69,7 @@ func (c Choice) Describe() string {
 }
 
 func startingPlace(s rpc.Session) string {
-	if isFolder(s.Folder) {
+	if disk.IsDir(s.Folder) {
 		return term.Path(s.Folder)
 	}
 	return "the current folder"
@@ -89,7 +85,7 @@ func (c Choice) Start(ctx context.Context, client *rpc.Client) error {
 	if err != nil {
 		return err
 	}
-	if isFolder(c.Session.Folder) {
+	if disk.IsDir(c.Session.Folder) {
 		if err := errors.Join(os.Chdir(c.Session.Folder), os.Setenv("PWD", c.Session.Folder)); err != nil {
 			return err
 		}
