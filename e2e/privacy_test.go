@@ -25,6 +25,9 @@ func (u *user) wantNoTrace(texts ...string) {
 		if paths, err := u.FilesContaining(text); err != nil || len(paths) > 0 {
 			u.t.Errorf("%q is in %v (%v)", text, paths, err)
 		}
+		if paths := u.segmentsWithTerm(text); len(paths) > 0 {
+			u.t.Errorf("%q is a term of %v", text, paths)
+		}
 		for _, hit := range u.search(text) {
 			if memory := call(u, rpc.MemoryGet, rpc.GetParams{ID: hit.ID}); strings.Contains(hit.Snippet+memory.Text, text) {
 				u.t.Errorf("%q is in %+v", text, memory)

@@ -34,7 +34,7 @@ var (
 )
 
 // Index is safe for any number of searches beside one goroutine that calls
-// Apply, Rebuild and Close.
+// Apply, Rebuild, Scrub and Close.
 type Index struct {
 	dir    string
 	damage error
@@ -111,8 +111,13 @@ func (ix *Index) Rebuild(fill func(fresh *Index) error) error {
 	if err != nil {
 		return err
 	}
-	if err := fill(&Index{dir: ix.dir, current: fresh}); err != nil {
-		return errors.Join(err, fresh.close(), os.RemoveAll(fresh.path))
+	return ix.adopt(fresh, fill(&Index{dir: ix.dir, current: fresh}))
+}
+
+// adopt puts a new generation in the old one's place, or deletes it if making it met a failure.
+func (ix *Index) adopt(fresh *generation, failure error) error {
+	if failure != nil {
+		return errors.Join(failure, fresh.close(), os.RemoveAll(fresh.path))
 	}
 	_ = ix.swap(fresh) // the old one is about to be deleted, and may be damaged
 	return ix.keepOnly(fresh)

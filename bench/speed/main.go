@@ -30,6 +30,7 @@ var steps = []step{
 	{"prompt", (*bench).prompts},
 	{"search", (*bench).searchInProcess},
 	{"idle", (*bench).idle},
+	{"forget", (*bench).forget},
 	{"stop", (*bench).stops},
 	{"session", (*bench).longSession},
 	{"exchange", (*bench).longExchange},
@@ -43,8 +44,8 @@ type bench struct {
 	dir     string
 	runs    int
 	history summary
-	// blugeSeconds is zero unless that step has run.
-	blugeSeconds float64
+	// These are zero unless their steps have run.
+	blugeSeconds, importSeconds float64
 }
 
 func main() {

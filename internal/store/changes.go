@@ -82,13 +82,15 @@ type Position struct {
 	// Epoch rises when everything derived must be made again.
 	Epoch int64
 	Seq   int64
+	// Erasures rises when nothing derived may keep what has been deleted or replaced.
+	Erasures int64
 }
 
 // Position returns the position of the latest change.
 func (v View) Position() (Position, error) {
-	return first(v.conn, func(p *Position) []any { return []any{&p.Database, &p.Epoch, &p.Seq} },
+	return first(v.conn, func(p *Position) []any { return []any{&p.Database, &p.Epoch, &p.Seq, &p.Erasures} },
 		`SELECT (SELECT value FROM meta WHERE key = 'database'), (SELECT value FROM meta WHERE key = 'epoch'),
-			(SELECT coalesce(max(seq), 0) FROM changes)`)
+			(SELECT coalesce(max(seq), 0) FROM changes), (SELECT value FROM meta WHERE key = 'erasures')`)
 }
 
 // RaiseEpoch disowns the index, which is then rebuilt, after a crash too.

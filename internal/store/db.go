@@ -25,7 +25,11 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-const readers = 4
+const (
+	readers        = 4
+	busyMillis     = "1000"
+	autoCheckpoint = "PRAGMA wal_autocheckpoint = 4000"
+)
 
 // DB is safe for concurrent use. Readers never wait for the writer.
 type DB struct {
@@ -84,12 +88,12 @@ func newDB(path string) (*DB, error) {
 func dataSource(path string) string {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these two.
-	return uri.String() + "?_pragma=busy_timeout(1000)&_pragma=fullfsync(1)&_pragma=checkpoint_fullfsync(1)"
+	return uri.String() + "?_pragma=busy_timeout(" + busyMillis + ")&_pragma=fullfsync(1)&_pragma=checkpoint_fullfsync(1)"
 }
 
 func (db *DB) connectAll() error {
 	writer, err := db.connect("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -8000;" +
-		"PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216")
+		"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216;" + autoCheckpoint)
 	if err != nil {
 		return err
 	}

@@ -1,16 +1,6 @@
 package store
 
-import (
-	"cmp"
-	"context"
-	"errors"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
-
-	"aforesaid/internal/base/worker"
-)
+import "cmp"
 
 // Why a tombstone stands.
 const (
@@ -74,7 +64,7 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 }
 
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
-// drops the sessions left empty and the first drafts of notes edited since, and has the index and the file made again.
+// drops the sessions left empty and the first drafts of notes edited since, and has the index and the files scrubbed.
 func (tx *Tx) FinishErasure() error {
 	return cmp.Or(tx.DropEmptySessions(), tx.dropFileNames(), tx.script(`
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
@@ -82,7 +72,7 @@ func (tx *Tx) FinishErasure() error {
 		UPDATE summaries SET text = '' WHERE filed AND exchange IN
 			(SELECT f.exchange FROM filings f JOIN notes n ON n.id = f.note WHERE n.hash <> f.file_hash);
 		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
-		UPDATE meta SET value = value + 1 WHERE key IN ('epoch', 'erasures')`))
+		UPDATE meta SET value = value + 1 WHERE key = 'erasures'`))
 }
 
 // DropEmptySessions deletes the sessions that have no memory left.
@@ -93,49 +83,4 @@ func (tx *Tx) DropEmptySessions() error {
 		DELETE FROM saves WHERE session IN ` + empty + `;
 		UPDATE files SET session = 0, skipped = 0, unrecognised = 0 WHERE session IN ` + empty + `;
 		DELETE FROM sessions WHERE num IN ` + empty)
-}
-
-// Unscrubbed returns the number of the latest erasure if its text may still be
-// in our files, and otherwise zero.
-func (v View) Unscrubbed() (int64, error) {
-	return first(v.conn, column[int64], "SELECT value FROM meta WHERE key = 'erasures' AND value > (SELECT value FROM meta WHERE key = 'scrubbed')")
-}
-
-// Scrub leaves no trace of the erasures up to that one in the database's files
-// or its backups. Even with secure_delete, SQLite leaves copies of rows in the
-// gaps of pages that it has rearranged, so the file is written afresh.
-func (db *DB) Scrub(ctx context.Context, erasure int64) error {
-	entries, err := os.ReadDir(filepath.Dir(db.path))
-	for _, entry := range entries {
-		if name := filepath.Base(db.path); strings.HasPrefix(entry.Name(), name+".format-") || strings.HasPrefix(entry.Name(), name+damagedInfix) && !entry.IsDir() {
-			err = errors.Join(err, os.Remove(filepath.Join(filepath.Dir(db.path), entry.Name())))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if err := borrow(ctx, db.writer, func(c *conn) error { return rewrite(ctx, c, filepath.Dir(db.path)) }); err != nil {
-		return err
-	}
-	return db.Update(ctx, func(tx *Tx) error {
-		return tx.run("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
-	})
-}
-
-func rewrite(ctx context.Context, c *conn, dir string) error {
-	// The working copy is as large as the database: too large for memory, and
-	// too private for the system's temporary folder.
-	err := c.script("PRAGMA temp_store = FILE; PRAGMA temp_store_directory = '" + strings.ReplaceAll(dir, "'", "''") + "'; VACUUM")
-	if err := errors.Join(err, c.script("PRAGMA temp_store_directory = ''; PRAGMA temp_store = MEMORY")); err != nil {
-		return err
-	}
-	for {
-		busy, err := first(c, func(busy *bool) []any { return []any{busy, new(int), new(int)} }, "PRAGMA wal_checkpoint(TRUNCATE)")
-		if !busy || err != nil {
-			return err
-		}
-		if err := worker.Sleep(ctx, 20*time.Millisecond); err != nil { // a reader still needs the log
-			return err
-		}
-	}
 }

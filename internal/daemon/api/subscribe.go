@@ -143,8 +143,8 @@ func (s *subscription) gather(v store.View, indexed store.Position) (notices []r
 	}
 	changes = slices.DeleteFunc(changes, func(c store.Change) bool { return c.Seq > indexed.Seq })
 	refresh := []rpc.Notice{{Type: rpc.NoticeRefresh}}
-	rebuilt := indexed.Database != s.position.Database || indexed.Epoch != s.position.Epoch
-	if rebuilt && s.position.Database != "" || len(uses) > mostNotices || len(changes) > mostNotices {
+	replaced := indexed.Database != s.position.Database || indexed.Epoch != s.position.Epoch || indexed.Erasures != s.position.Erasures
+	if replaced && s.position.Database != "" || len(uses) > mostNotices || len(changes) > mostNotices {
 		return refresh, nil
 	}
 	for _, change := range changes {

@@ -48,11 +48,13 @@ type Indexer struct {
 func New(db *store.DB, ix *index.Index) *Indexer {
 	x := &Indexer{db: db, index: ix, damage: ix.Damage(), wake: worker.NewSignal()}
 	// A mark that does not parse is no database's, which means a rebuild.
-	_, _ = fmt.Sscan(ix.Mark(), &x.at.Database, &x.at.Epoch, &x.at.Seq)
+	_, _ = fmt.Sscan(ix.Mark(), &x.at.Database, &x.at.Epoch, &x.at.Seq, &x.at.Erasures)
 	return x
 }
 
-func mark(at store.Position) string { return fmt.Sprint(at.Database, " ", at.Epoch, " ", at.Seq) }
+func mark(at store.Position) string {
+	return fmt.Sprint(at.Database, " ", at.Epoch, " ", at.Seq, " ", at.Erasures)
+}
 
 // Run follows the database until ctx ends.
 func (x *Indexer) Run(ctx context.Context) {
@@ -67,7 +69,7 @@ func (x *Indexer) Run(ctx context.Context) {
 	})
 }
 
-// Wait returns once all that is stored now is searchable.
+// Wait returns once all that is stored now is searchable, and all that is erased has left the index's files.
 func (x *Indexer) Wait(ctx context.Context) error {
 	goal, err := store.Read(ctx, x.db, store.View.Position)
 	if err != nil {
@@ -83,7 +85,8 @@ func (x *Indexer) Wait(ctx context.Context) error {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		failure = x.failure
-		return failure != nil || !x.mustRebuild && x.at.Database == goal.Database && x.at.Epoch >= goal.Epoch && x.at.Seq >= goal.Seq
+		return failure != nil || !x.mustRebuild && x.at.Database == goal.Database && x.at.Epoch >= goal.Epoch &&
+			x.at.Seq >= goal.Seq && x.at.Erasures >= goal.Erasures
 	}
 	if !ended() {
 		x.wake.Send()
@@ -131,7 +134,7 @@ func (x *Indexer) Verify() { x.RebuildIfDamaged(x.index.Verify()) }
 func (x *Indexer) Ahead(now store.Position) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.at.Database == now.Database && (x.at.Epoch > now.Epoch || x.at.Seq > now.Seq)
+	return x.at.Database == now.Database && (x.at.Epoch > now.Epoch || x.at.Seq > now.Seq || x.at.Erasures > now.Erasures)
 }
 
 // State is how far behind the index is, and what has gone wrong with it.
@@ -158,7 +161,7 @@ func (x *Indexer) State(v store.View) (State, error) {
 
 // outdated needs mu.
 func (x *Indexer) outdated(now store.Position) bool {
-	return x.mustRebuild || x.at.Database != now.Database || x.at.Epoch != now.Epoch || x.at.Seq > now.Seq
+	return x.mustRebuild || x.at.Database != now.Database || x.at.Epoch != now.Epoch || x.at.Seq > now.Seq || x.at.Erasures > now.Erasures
 }
 
 func (x *Indexer) update(change func()) {
@@ -182,13 +185,15 @@ func (x *Indexer) catchUp(ctx context.Context) error {
 		case outdated:
 			// Only an index of this database is worth searching meanwhile.
 			at, err = x.rebuild(ctx, now, at.Database == now.Database && !mustRebuild)
+		case at.Erasures < now.Erasures:
+			at, err = x.scrub(ctx, at)
 		case at.Seq < now.Seq:
 			if now.Seq-at.Seq < batchDocs {
 				x.awaitNextBatch(ctx)
 			}
 			began := time.Now()
 			from := at.Seq
-			at, err = x.applyBatch(ctx, x.index, at)
+			at, _, err = x.applyBatch(ctx, x.index, at)
 			if at.Seq-from >= bulkDocs {
 				x.nextBatch = began.Add(bulkDelay)
 			}
@@ -223,21 +228,37 @@ func (x *Indexer) awaitNextBatch(ctx context.Context) {
 // rebuild replaces the index: with a full one if the old one can serve
 // meanwhile, and otherwise with an empty one that is searched as it fills.
 func (x *Indexer) rebuild(ctx context.Context, goal store.Position, fill bool) (store.Position, error) {
-	at := store.Position{Database: goal.Database, Epoch: goal.Epoch}
+	at := store.Position{Database: goal.Database, Epoch: goal.Epoch, Erasures: goal.Erasures}
 	err := x.index.Rebuild(func(fresh *index.Index) error {
 		err := fresh.Apply(nil, nil, mark(at))
 		for fill && err == nil && at.Seq < goal.Seq {
-			at, err = x.applyBatch(ctx, fresh, at)
+			at, _, err = x.applyBatch(ctx, fresh, at)
 		}
 		return err
 	})
 	return at, err
 }
 
-func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Position) (store.Position, error) {
+// scrub applies a batch, and scrubs the index if that reached the end of the log. Reaching
+// the erasure is not enough: a memory that has changed again since stands later in the log.
+func (x *Indexer) scrub(ctx context.Context, at store.Position) (store.Position, error) {
+	at, end, err := x.applyBatch(ctx, x.index, at)
+	if at.Seq < end.Seq || err != nil {
+		return at, err
+	}
+	x.update(func() { x.at = at })
+	at.Erasures = end.Erasures
+	return at, x.index.Scrub(ctx, mark(at))
+}
+
+// applyBatch also returns where the database stood when the batch was read.
+func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Position) (_, end store.Position, err error) {
 	var docs []index.Doc
 	var deleted []uint32
-	err := x.db.View(ctx, func(v store.View) error {
+	err = x.db.View(ctx, func(v store.View) (err error) {
+		if end, err = v.Position(); err != nil {
+			return err
+		}
 		changes, err := v.ChunkChanges(at.Seq, batchDocs)
 		if err != nil {
 			return err
@@ -264,7 +285,7 @@ func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Posi
 		return ctx.Err()
 	})
 	if err != nil {
-		return at, err
+		return at, end, err
 	}
-	return at, ix.Apply(docs, deleted, mark(at))
+	return at, end, ix.Apply(docs, deleted, mark(at))
 }

@@ -1,0 +1,122 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/RoaringBitmap/roaring"
+	bluge "github.com/blugelabs/bluge/index"
+	"github.com/blugelabs/ice"
+
+	"aforesaid/index/internal/icefile"
+	"aforesaid/internal/base/disk"
+)
+
+// Scrub leaves no file with the terms of a document that has been deleted or
+// replaced, and records mark. Searches go on meanwhile.
+//
+// Bluge cannot be told to rewrite a segment, and leaks files. So the segments in
+// use go to a new generation, and the old one is deleted whole.
+func (ix *Index) Scrub(ctx context.Context, mark string) error {
+	if ix.current == nil {
+		return errClosed
+	}
+	number := unusedAfter(ix.dir, ix.current.number)
+	path := filepath.Join(ix.dir, strconv.Itoa(number))
+	if err := ix.use(func(g *generation) error { return g.copyLive(ctx, path) }); err != nil {
+		return errors.Join(err, os.RemoveAll(path))
+	}
+	fresh, err := reopenGeneration(ix.dir, number)
+	if err != nil {
+		if !diskFull(err) { // a copy is only as sound as its original
+			err = errors.Join(ErrDamaged, err)
+		}
+		return errors.Join(err, os.RemoveAll(path))
+	}
+	return ix.adopt(fresh, fresh.apply(nil, nil, mark))
+}
+
+// copyLive makes a Bluge folder at path that has only g's live documents.
+func (g *generation) copyLive(ctx context.Context, path string) error {
+	if err := disk.PrivateDir(path); err != nil {
+		return err
+	}
+	snapshot, err := g.writer.Reader()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	closing := make(chan struct{})
+	defer context.AfterFunc(ctx, func() { close(closing) })()
+
+	target := bluge.NewFileSystemDirectory(path)
+	var list segmentList
+	for _, s := range snapshot.Segments() {
+		rewrite, err := hasDeletedText(s)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		content, deleted := icefile.Copy(segmentOf(s), nil), s.Deleted()
+		if rewrite {
+			content, deleted = icefile.Copy(segmentOf(s), deleted), nil
+		}
+		if err := target.Persist(bluge.ItemKindSegment, s.ID(), checkedWrite{content, g.folder}, closing); err != nil {
+			return errors.Join(err, ctx.Err())
+		}
+		list = append(list, listedSegment{s.ID(), deleted})
+	}
+	return target.Persist(bluge.ItemKindSnapshot, 1, list, closing)
+}
+
+// hasDeletedText passes over old marks, of which nearly every segment has one.
+func hasDeletedText(s bluge.SegmentSnapshot) (bool, error) {
+	if s.Deleted() == nil {
+		return false, nil
+	}
+	for docs := s.Deleted().Iterator(); docs.HasNext(); {
+		isMark := false
+		err := segmentOf(s).VisitStoredFields(uint64(docs.Next()), func(field string, _ []byte) bool {
+			isMark = isMark || field == markField
+			return true
+		})
+		if !isMark || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// segmentList writes itself as Bluge's snapshot file, which only a running writer would otherwise make.
+type segmentList []listedSegment
+
+type listedSegment struct {
+	id      uint64
+	deleted *roaring.Bitmap // or nil
+}
+
+func (l segmentList) WriteTo(to io.Writer, _ chan struct{}) (int64, error) {
+	const formatVersion = 1
+	out := binary.AppendUvarint([]byte{formatVersion}, uint64(len(l)))
+	for _, s := range l {
+		var deleted []byte
+		if s.deleted != nil {
+			var err error
+			if deleted, err = s.deleted.ToBytes(); err != nil {
+				return 0, err
+			}
+		}
+		out = append(binary.AppendUvarint(out, uint64(len(ice.Type))), ice.Type...)
+		out = binary.BigEndian.AppendUint32(out, ice.Version)
+		out = binary.AppendUvarint(out, s.id)
+		out = append(binary.AppendUvarint(out, uint64(len(deleted))), deleted...)
+	}
+	n, err := to.Write(binary.BigEndian.AppendUint32(out, crc32.ChecksumIEEE(out)))
+	return int64(n), err
+}
