@@ -23,8 +23,12 @@ type database struct {
 	tables map[string]bool
 	// modified is the time of its latest write.
 	modified time.Time
-	err      error
+	// small is set if a look at all of its rows is cheap.
+	small bool
+	err   error
 }
+
+const smallDatabase = 16 << 20
 
 var (
 	errBeingWritten = errors.New("the database is locked, or half-written; it is read once its program has finished with it")
@@ -93,6 +97,7 @@ func useOpened(file, option string, info fs.FileInfo, use func(db *database) err
 	}
 	defer tx.Rollback() //nolint:errcheck // it wrote nothing
 	db := &database{tx: tx, tables: map[string]bool{}, modified: info.ModTime()}
+	db.rows("SELECT page_count * page_size <= ? FROM pragma_page_count, pragma_page_size", smallDatabase).first(&db.small)
 	var name string
 	for range db.rows("SELECT name FROM sqlite_master WHERE type = 'table'").into(&name) {
 		db.tables[name] = true
@@ -161,4 +166,12 @@ func (q query) first(columns ...any) bool {
 // bounded selects a column's text, or "" if that is null or longer than MaxLine.
 func bounded(column string) string {
 	return fmt.Sprintf("iif(octet_length(%s) <= %d, %[1]s, '')", column, MaxLine)
+}
+
+// optional selects a column's text, or "" if that is null or the table has no such column.
+func (db *database) optional(table, column string) string {
+	if !db.rows("SELECT name FROM pragma_table_info(?) WHERE name = ?", table, column).first(&column) {
+		return "''"
+	}
+	return "coalesce(" + column + ", '')"
 }

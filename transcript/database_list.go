@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -19,7 +20,7 @@ type catalog struct {
 // databaseMark is what a listing of a database has seen.
 type databaseMark struct {
 	modified time.Time
-	lastRows map[string]int64
+	lastRows map[string]lastRow
 	counters map[string]int64
 	// written is set if the file had changed since the listing before. A commit may show only after that.
 	written bool
@@ -27,11 +28,22 @@ type databaseMark struct {
 	latest []listed
 }
 
+// lastRow is the row that was last added to a table.
+type lastRow struct {
+	number  int64
+	session string
+}
+
+func (c catalog) lastRow(db *database, table string, upTo int64) (row lastRow) {
+	db.rows("SELECT rowid, coalesce("+c.growing[table]+", '') FROM "+table+" WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1", upTo).first(&row.number, &row.session)
+	return row
+}
+
 // A row can change in place with no other sign. So many sessions are followed for that, for so long.
 const latestLen, latestFor = 8, 15 * time.Minute
 
-// listDatabase is a store's list. Only the first listing looks at every session.
-// Later ones go by the counters and by the rows that were added.
+// listDatabase is a store's list. The first listing looks at every session. Later ones go by the counters
+// and by the rows that were added, and look at all of a small database after a write that left neither sign.
 func listDatabase(file string, mark any, describe func(db *database) (catalog, error)) (sessions []listed, next any, err error) {
 	before, _ := mark.(databaseMark)
 	err = withDatabase(file, func(db *database) error {
@@ -49,14 +61,14 @@ func listDatabase(file string, mark any, describe func(db *database) (catalog, e
 }
 
 func (c catalog) changedSince(db *database, before databaseMark) ([]listed, databaseMark) {
-	now := databaseMark{modified: db.modified, lastRows: map[string]int64{}, counters: c.counters, written: !db.modified.Equal(before.modified)}
+	now := databaseMark{modified: db.modified, lastRows: map[string]lastRow{}, counters: c.counters, written: !db.modified.Equal(before.modified)}
 	whole := false
 	for table := range c.growing {
-		var last int64
-		db.rows("SELECT coalesce(max(rowid), 0) FROM " + table).first(&last)
 		earlier, known := before.lastRows[table]
-		now.lastRows[table] = last
-		whole = whole || !known || last < earlier // row numbers are used again after a deletion
+		now.lastRows[table] = c.lastRow(db, table, math.MaxInt64)
+		// Row numbers are used again after a deletion.
+		there := c.lastRow(db, table, earlier.number)
+		whole = whole || !known || now.lastRows[table].number < earlier.number || there.number == earlier.number && there != earlier
 	}
 	var sessions []listed
 	if whole {
@@ -79,6 +91,9 @@ func (c catalog) changedSince(db *database, before databaseMark) ([]listed, data
 		}
 	}
 	unexplained := whole || len(sessions) == 0 && now.written
+	if unexplained && !whole && db.small {
+		sessions = c.all("")
+	}
 	for _, s := range slices.Concat(before.latest, now.latest) {
 		if _, counted := c.counters[s.id]; unexplained || !counted && (now.written || before.written) {
 			unsure[s.id] = true
@@ -107,7 +122,7 @@ func (c catalog) signalled(db *database, before databaseMark) (sessions []listed
 	}
 	for table, session := range c.growing {
 		var id string
-		for range db.rows("SELECT DISTINCT coalesce("+session+", '') FROM "+table+" NOT INDEXED WHERE rowid > ?", before.lastRows[table]).into(&id) {
+		for range db.rows("SELECT DISTINCT coalesce("+session+", '') FROM "+table+" NOT INDEXED WHERE rowid > ?", before.lastRows[table].number).into(&id) {
 			if !seen[id] {
 				seen[id] = true
 				sessions = append(sessions, listed{id: id})

@@ -67,7 +67,7 @@ func openCodeCatalog(db *database) (catalog, error) {
 		found := map[string]listed{}
 		for _, t := range versions {
 			var updated int64
-			for range db.rows("SELECT id, time_updated, (SELECT count(*) FROM "+t.messages+" WHERE session_id = s.id) FROM "+t.sessions+
+			for range db.rows("SELECT id, time_updated, "+t.summary(db)+" FROM "+t.sessions+
 				" s WHERE id "+oneOrAll(only), only).into(&session, &updated, &count) {
 				revision := stampOf(found[session].revision, c.counters[session], updated, count)
 				found[session] = listed{session, time.UnixMilli(updated), int64(revision)}
@@ -79,6 +79,20 @@ func openCodeCatalog(db *database) (catalog, error) {
 		return sessions
 	}
 	return c, err
+}
+
+// summary is the SQL for a number that changes with the rows of session s. In a large database it only counts them, which reads none.
+func (t *openCodeTables) summary(db *database) string {
+	if !db.small {
+		return "(SELECT count(*) FROM " + t.messages + " WHERE session_id = s.id)"
+	}
+	sum := func(table string) string {
+		return "(SELECT coalesce(sum(time_updated + octet_length(data)), 0) FROM " + table + " WHERE session_id = s.id)"
+	}
+	if t.hasParts(db) {
+		return sum(t.messages) + " + " + sum(t.parts)
+	}
+	return sum(t.messages)
 }
 
 // openCodeRow is a message that has yet to be read.
@@ -96,8 +110,8 @@ func readOpenCode(db *database, c *conversation, s *storedSession) error {
 	var created, updated int64
 	found := 0
 	for i, t := range versions { // the later version's description stands
-		if db.rows(`SELECT coalesce(parent_id, ''), directory, coalesce(title, ''), coalesce(revert, ''), time_created, time_updated
-			FROM `+t.sessions+" WHERE id = ?", s.id).first(&parent, &dir, &title, &revert, &created, &updated) {
+		if db.rows("SELECT coalesce(parent_id, ''), directory, "+db.optional(t.sessions, "title")+", "+db.optional(t.sessions, "revert")+
+			", time_created, time_updated FROM "+t.sessions+" WHERE id = ?", s.id).first(&parent, &dir, &title, &revert, &created, &updated) {
 			messages = versions[i].addMessages(db, s.id, messages)
 			found++
 		}

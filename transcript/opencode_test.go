@@ -215,8 +215,35 @@ func TestListingGivesWhatHasChanged(t *testing.T) {
 		ids, mark = listAll(t, file, mark)
 		equal(t, step.script, ids, step.want)
 	}
-	ids, _ = listAll(t, change(t, file, "UPDATE session_message SET data = '{ }' WHERE id = 'm'"), mark)
-	equal(t, "after a write that left no sign", []any{len(ids), slices.Contains(ids, "s12")}, []any{latestLen, true})
+	ids, mark = listAll(t, change(t, file, "DELETE FROM session_message WHERE id = 'm'; INSERT INTO session_message VALUES ('m', 's20', 'user', 1, 1, 1, '{}');"+
+		"UPDATE event_sequence SET seq = 3 WHERE aggregate_id = 's11'"), mark)
+	equal(t, "after a row's number was used again", slices.Contains(ids, "s20"), true)
+	ids, _ = listAll(t, change(t, file, fmt.Sprintf("CREATE TABLE other AS SELECT zeroblob(%d)", smallDatabase)), mark)
+	equal(t, "after a write to a large database that left no sign", len(ids), latestLen)
+}
+
+func TestOldSessionOfASmallDatabaseChangesWithNoSign(t *testing.T) {
+	file := change(t, recordedStore(t, "opencode/1.19.5"), `WITH RECURSIVE n(i) AS (VALUES (10) UNION ALL SELECT i + 1 FROM n WHERE i < 29)
+		INSERT INTO session (id, project_id, slug, directory, title, version, time_created, time_updated) SELECT 's' || i, '', '', '/', '', '', i, 2e12 FROM n`)
+	revision := func(since Mark) (int64, Mark) {
+		sessions, next, err := List(file, since)
+		i := slices.IndexFunc(sessions, func(s Listed) bool { return s.Path == SessionPath(file, firstSession) })
+		if err != nil || i < 0 {
+			t.Fatalf("the session is not listed: %v", err)
+		}
+		return sessions[i].Revision, next
+	}
+	before, mark := revision(Mark{})
+	change(t, file, `UPDATE part SET data = replace(data, 'Let me run it.', 'I will run it now.')`)
+	for name, since := range map[string]Mark{"while it is followed": mark, "after a restart": {}} {
+		after, _ := revision(since)
+		equal(t, "has changed "+name, after != before, true)
+	}
+}
+
+func TestOpenCodeNeedsNoTitleOrUndo(t *testing.T) {
+	file := change(t, recordedStore(t, "opencode/1.19.5"), "ALTER TABLE session DROP revert; ALTER TABLE session DROP title")
+	equal(t, "prompts", len(readAll(t, SessionPath(file, firstSession)).texts(Prompt)), 5)
 }
 
 func TestUnreadableDatabasesSayWhy(t *testing.T) {
