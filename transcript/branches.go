@@ -67,7 +67,7 @@ func readBranches(c *conversation, messages []*webMessage, current, title string
 				continue
 			}
 			c.time = m.time
-			c.openMessage(Entry{Kind: Prompt, MessageID: m.id, Origin: m.id, Text: m.prompt})
+			c.openMessage(Entry{Kind: Prompt, MessageID: m.id, Origin: originOf(m.id, m.prompt), Text: m.prompt})
 			if emitAnswer(c, next[m.id], next); m.undone {
 				c.rewindTurns(1)
 				continue

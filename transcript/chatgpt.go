@@ -51,7 +51,7 @@ func (m *webMessage) readChatGPT(c *conversation, message object) {
 		if tool == "canmore.create_textdoc" && args.has("content") {
 			m.reply, m.steps = args.str("content"), nil
 		}
-	case role == "assistant" && slices.Contains([]string{"text", "multimodal_text", "code"}, kind):
+	case role == "assistant" && slices.Contains([]string{"", "text", "multimodal_text", "code"}, kind):
 		m.reply = withoutCitations(text)
 	case role == "tool":
 		isError := kind == "system_error" || strings.HasPrefix(about.object("aggregate_result").str("status"), "failed")

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 )
 
@@ -10,8 +11,9 @@ func readClaudeWeb(c *conversation, chat object) {
 	c.Born = chat.time("created_at")
 	var messages []*webMessage
 	var last, lastPrompt string
-	for _, message := range blocks(chat.get("chat_messages")) {
-		m := &webMessage{id: id(message.str("uuid")), parent: id(message.str("parent_message_uuid")), time: message.time("created_at")}
+	for n, message := range blocks(chat.get("chat_messages")) {
+		name := cmp.Or(message.str("uuid"), fmt.Sprint(c.Session, "/", n))
+		m := &webMessage{id: id(name), parent: id(message.str("parent_message_uuid")), time: message.time("created_at")}
 		content := blocks(message.get("content"))
 		said, _ := texts(content)
 		if len(content) == 0 { // beside blocks, this field also has thoughts and placeholders

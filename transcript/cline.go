@@ -29,11 +29,11 @@ func readCline(c *conversation, s *storedSession) error {
 	if !whole {
 		return errHalfWritten
 	}
-	if !file.get("messages").IsArray() || !file.has("sessionId") {
+	if !file.get("messages").IsArray() {
 		return errors.New("it is not a session of Cline's in a known shape")
 	}
-	c.Session, c.SubAgent = id(file.str("sessionId")), cmp.Or(file.word("agent"), "lead") != "lead"
 	name := strings.TrimSuffix(filepath.Base(s.file), clineSuffix)
+	c.Session, c.SubAgent = id(cmp.Or(file.str("sessionId"), c.sessionNamed(name))), cmp.Or(file.word("agent"), "lead") != "lead"
 	if c.SubAgent {
 		c.Session, c.delegate = id(filepath.Base(filepath.Dir(s.file))), id(name)
 		name = c.Session
@@ -107,7 +107,7 @@ func clinePrompt(c *conversation, message object) bool {
 		return false
 	}
 	key := id(message.str("id"))
-	e := Entry{Kind: Prompt, MessageID: key, Origin: key, Text: clineCommand.ReplaceAllString(text, "/$1")}
+	e := Entry{Kind: Prompt, MessageID: key, Origin: originOf(key, text), Text: clineCommand.ReplaceAllString(text, "/$1")}
 	if leadingElement(text) == "user_command" {
 		e.Kind = Command
 	}

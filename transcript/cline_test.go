@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"aforesaid/internal/testenv"
 	"aforesaid/internal/text/clienttext"
@@ -123,4 +124,19 @@ func TestClineFileCutAtAnyByteLosesNothing(t *testing.T) {
 	if _, err := Read(path, Cursor{}); err == nil {
 		t.Error("a session was read while its manifest was half-written")
 	}
+}
+
+func TestClineSessionWaitsForAManifestThatIsBeingCopied(t *testing.T) {
+	dir := t.TempDir()
+	manifest := put(t, filepath.Join(t.TempDir(), "s.json"), `{"cwd":"/p"}`, os.O_TRUNC)
+	path := putCline(t, dir, clineTyped("a", "hello"))
+	soon := time.Now().Add(400 * time.Millisecond) // which gives a loaded machine more time
+	must(0, os.Chtimes(dir, soon, soon))
+	time.AfterFunc(30*time.Millisecond, func() { must(0, os.Rename(manifest, filepath.Join(dir, "s.json"))) })
+	equal(t, "folder", readAll(t, path).last.Dir, "/p")
+}
+
+func TestClineSessionWithNoIDIsNamedByItsFile(t *testing.T) {
+	got := readAll(t, put(t, filepath.Join(t.TempDir(), "17_ab"+clineSuffix), `{"messages":[`+clineTyped("a", "hello")+`]}`, os.O_TRUNC))
+	equal(t, "session", []any{got.last.Session, got.texts(Prompt)}, []any{"17_ab", []string{"hello"}})
 }

@@ -213,6 +213,14 @@ func (c *conversation) openMessage(e Entry) {
 	c.open(e)
 }
 
+// originOf is the Origin of a prompt whose copies keep its id, which may be unique only within its session.
+func originOf(messageID, text string) string {
+	if messageID == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%016x", messageID, digest(text))
+}
+
 // textKey starts what promptKey returns.
 const textKey = "p:"
 

@@ -136,3 +136,22 @@ func TestExportIsReadInAnyOrder(t *testing.T) {
 		t.Errorf("a conversation that is not there: %v", err)
 	}
 }
+
+func TestExportsWithFewFields(t *testing.T) {
+	for agent, list := range map[string]string{
+		"chatgpt": `[{"id":"c","mapping":{"a":{"message":{"author":{"role":"user"},"content":{"parts":["hello"]}}},
+			"b":{"parent":"a","message":{"author":{"role":"assistant"},"content":{"parts":["Hi"]}}}}}]`,
+		"claude-web": `[{"uuid":"c","chat_messages":[{"sender":"human","text":"hello"},{"sender":"assistant","text":"Hi"}]}]`,
+	} {
+		equal(t, agent, must(exportOutline(t, "conversations.json", list)), []string{agent + " skipping 0", "prompt hello", "reply Hi"})
+	}
+}
+
+func TestPromptsThatShareOnlyAnIDAreNoCopies(t *testing.T) {
+	origin := func(text string) string {
+		list := `[{"uuid":"c","chat_messages":[{"uuid":"1","sender":"human","text":"` + text + `"}]}]`
+		return readAll(t, SessionPath(put(t, filepath.Join(t.TempDir(), "conversations.json"), list, os.O_TRUNC), "c")).list[0].Origin
+	}
+	first := origin("hello")
+	equal(t, "shared with a copy, and with another", []bool{first == origin("hello"), first == origin("bye")}, []bool{true, false})
+}

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
 
 	"aforesaid/internal/base/disk"
 )
@@ -30,6 +33,7 @@ func readWhole(file string) (string, error) {
 // readBeside returns the object in a file that describes a session, or nil if there is no
 // such file. One that cannot be read is an error, since the session's folder may be excluded.
 func readBeside(file string) (object, error) {
+	awaitCopy(file)
 	text, err := readWhole(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -42,4 +46,14 @@ func readBeside(file string) (object, error) {
 		return nil, fmt.Errorf("its folder is named in %s, but %w", file, err)
 	}
 	return described, nil
+}
+
+// awaitCopy waits a moment for a file that is missing from a folder which has just changed.
+// A copy or a restore brings files in any order, and a session's project is settled when it is first read.
+func awaitCopy(file string) {
+	const patience, pause = 500 * time.Millisecond, 20 * time.Millisecond
+	folder, err := os.Stat(filepath.Dir(file))
+	for err == nil && time.Since(folder.ModTime()).Abs() < patience && !disk.Exists(file) {
+		time.Sleep(pause)
+	}
 }

@@ -46,9 +46,11 @@ func readVSCode(c *conversation, s *storedSession) error {
 	if !chat.get("requests").IsArray() {
 		return errors.New("it is not a chat of VS Code's in a known shape")
 	}
-	dir, err := workspaceFolder(filepath.Dir(filepath.Dir(s.file)))
-	if err != nil {
-		return err
+	dir := ""
+	if folder := filepath.Dir(s.file); filepath.Base(folder) == "chatSessions" { // an empty window has no workspace to wait for
+		if dir, err = workspaceFolder(filepath.Dir(folder)); err != nil {
+			return err
+		}
 	}
 	c.Session, c.Born = cmp.Or(id(chat.str("sessionId")), c.sessionNamed(c.stem())), chat.time("creationDate")
 	c.setDir(cmp.Or(pathOfURI(chat.str("workingDirectory")), dir))
