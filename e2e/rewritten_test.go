@@ -149,8 +149,22 @@ func TestWrongExportIsRefusedAndLeavesNoWarning(t *testing.T) {
 	u.wantIn(u.run(1, "ingest", u.zip("other.zip", `[{"a":1}]`)), "not a list of")
 	u.wantIn(u.run(1, "ingest", u.write("a.messages.json", "\x00\x00 cut")), "half-written")
 	u.wantIn(u.run(1, "ingest", u.write("renamed.json", list)), "conversations.json")
+	u.wantIn(u.run(1, "ingest", u.write("backup.db", "SQLite format 3\x00\x10\x00")), "opencode.db")
 	if status := u.sync(); status.Sessions > 0 || len(status.Warnings) > 0 {
 		t.Errorf("something is left: %+v", status)
 	}
 	u.wantIn(u.run(0, "ingest", u.zip("odd.zip", strings.Replace(list, `"human"`, `"person"`, 1))), "unknown shape")
+}
+
+func TestTitleIsNotShownAsTheAnswer(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	u.write(filepath.Join(u.vscodeStorage("a"), "chatSessions", "titled.json"),
+		`{"customTitle":"Choosing a queue","requests":[{"message":"Which queue suits the shop?","response":[{"value":"Postgres."}]}]}`)
+	u.sync()
+	for _, query := range []string{"queue", "choosing"} {
+		if hits := call(u, rpc.MemorySearch, rpc.SearchParams{Query: query}).Hits; len(hits) != 1 || hits[0].Snippet != "Which queue suits the shop? → Postgres." {
+			t.Errorf("%s: %+v", query, hits)
+		}
+	}
 }

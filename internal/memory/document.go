@@ -80,6 +80,9 @@ func readDocument(path string, info fs.FileInfo) (text string, is bool, err erro
 	if startsLikeExport.MatchString(disk.Text(raw)) {
 		return "", true, errors.New("it looks like an export of chats; name it conversations.json to have it read as one")
 	}
+	if strings.HasPrefix(string(raw), "SQLite format 3\x00") {
+		return "", true, errors.New("it is a database, and those are known by their names; call it opencode.db, kilo.db or state.vscdb if it is a copy of one of these")
+	}
 	if info.Size() > maxDocument {
 		return "", true, fmt.Errorf("it is over the %d MB limit for a document; split it", maxDocument>>20)
 	}

@@ -31,6 +31,8 @@ func snippet(m store.Memory, weights map[string]float64) Snippet {
 		switch {
 		case entry.Role == store.RolePrompt && !entry.IsRemark():
 			asked, askedCore, askedWeight = text, core, weight
+		case entry.Action == store.ActionTitle, entry.Action == store.ActionName:
+			// After the question, a session's title would read as its answer.
 		case entry.Role == store.RolePrompt, entry.Role == store.RoleAnnotation:
 			if weight > answerWeight {
 				answer, answerCore, answerWeight = text, core, weight
