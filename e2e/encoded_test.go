@@ -28,6 +28,7 @@ func TestPicturesAreKeptButAreNotWords(t *testing.T) {
 	}
 	u.only("walrus")
 	u.only("quokka")
+	u.wantIn(u.search("blurry")[0].Snippet, "base64,… so blurry?")
 	if !strings.Contains(u.only("blurry").Text, picture) {
 		t.Error("the prompt has lost its picture")
 	}

@@ -12,6 +12,7 @@ import (
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/prose"
+	"aforesaid/internal/text/words"
 )
 
 // otherProjects favours the current project when all are searched.
@@ -160,12 +161,19 @@ func (rk *ranking) load(ctx context.Context, hits []index.Hit) error {
 	return nil
 }
 
-// memory loads of a long memory only its outline and the chunk that matches best. A phrase may be in any chunk.
+// memory loads of a long memory only its outline and the chunk that matches best, and leaves
+// out long encoded data, which every later step would read again. A phrase may be anywhere.
 func (rk *ranking) memory(id uint32) (store.Memory, error) {
 	if rk.query.hasPhrases {
 		return rk.view.Memory(int64(id), rk.detail)
 	}
-	return rk.view.Extract(int64(id), rk.detail, store.Outline.With(int(rk.result.BestChunk[id])))
+	m, err := rk.view.Extract(int64(id), rk.detail, store.Outline.With(int(rk.result.BestChunk[id])))
+	for i, entry := range m.Entries {
+		if len(entry.Text) >= words.LongEncoded {
+			m.Entries[i].Text = words.WithoutEncoded(entry.Text)
+		}
+	}
+	return m, err
 }
 
 // weights gives each term's worth, for choosing what to show.

@@ -9,6 +9,8 @@ import (
 const (
 	// shortestLine is the narrowest that encoders wrap at. A commit's hash is shorter.
 	shortestLine = 60
+	// shortestLastLine keeps the word after a block out of it. A shorter last line must be padded.
+	shortestLastLine = 16
 	// shortestBase64 is more than any one hash or key takes.
 	shortestBase64 = 200
 	// LongEncoded is more than a path or a likely list of hashes takes. From this size on, hex is encoded data too.
@@ -86,7 +88,6 @@ func (b block) isEncoded() bool {
 func (b block) couldBeWrapped() bool { return b.bytes >= shortestLine && 2*b.inWords < b.bytes }
 
 func readBlock(text string, start int) block {
-	const shortestLastLine = 16 // unless it is padded, anything shorter may be the next word
 	all := readLine(text[start:])
 	for line := all; line.couldBeWrapped(); {
 		gap := lineBreak(text[start+all.bytes:])
@@ -102,24 +103,32 @@ func readBlock(text string, start int) block {
 	return all
 }
 
-// wordGain is what a small letter adds to inWords, by its place in a row of them.
-var wordGain = [8]int{4: 4, 5: 1}
-
+// readLine judges a long line by its start, since counting takes several times as long as finding its end.
 func readLine(text string) (b block) {
-	var counts [4]int
-	for row := 0; b.bytes < len(text); b.bytes++ {
-		kind := alphabet[text[b.bytes]]
-		if kind == 0 {
-			break
-		}
-		counts[kind&3]++
-		if row = min(row+1, 5); kind != lower {
-			row = 0
-		}
-		b.inWords += wordGain[row&7]
+	for b.bytes < len(text) && alphabet[text[b.bytes]] != 0 {
+		b.bytes++
 	}
-	b.lower, b.upper = counts[lower], counts[upper]
-	return b
+	if b.bytes < shortestLastLine {
+		return b
+	}
+	sample, row := text[:min(b.bytes, LongEncoded)], 0
+	for i := range len(sample) {
+		switch alphabet[sample[i]] {
+		case lower:
+			b.lower++
+			if row++; row == 4 {
+				b.inWords += 4
+			} else if row > 4 {
+				b.inWords++
+			}
+			continue
+		case upper:
+			b.upper++
+		}
+		row = 0
+	}
+	scale := func(count int) int { return count * b.bytes / len(sample) }
+	return block{b.bytes, scale(b.lower), scale(b.upper), scale(b.inWords)}
 }
 
 // lineBreak returns the length of the line break that text starts with, also as JSON spells it, with the indent after it.
