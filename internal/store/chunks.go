@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A memory with more than ShortEntries is cut into chunks, and stays so.
-	ShortEntries = 300
+	// A memory with more than shortEntries is cut into chunks, and stays so.
+	shortEntries = 300
 	chunkEntries = 32
 )
 
@@ -17,7 +17,7 @@ func (c *chunk) fields() []any { return []any{&c.place, &c.first, &c.last} }
 
 func (v View) isLong(memory int64) (bool, error) {
 	return first(v.conn, column[bool], `SELECT EXISTS (SELECT 1 FROM chunks WHERE memory = ?1)
-		OR EXISTS (SELECT 1 FROM entries WHERE memory = ?1 LIMIT 1 OFFSET ?2)`, memory, ShortEntries)
+		OR EXISTS (SELECT 1 FROM entries WHERE memory = ?1 LIMIT 1 OFFSET ?2)`, memory, shortEntries)
 }
 
 // logChunks gives each changed chunk of a long memory a change of its own.

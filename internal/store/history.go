@@ -101,8 +101,18 @@ func (tx *Tx) MarkCorrected(memory int64, corrected bool) error {
 
 // Annotations lists those of a session's exchanges that still stand, in order.
 func (v View) Annotations(session int64) ([]KeyedEntry, error) {
-	return list(v.conn, (*KeyedEntry).fields, keyedEntries+`WHERE session = ? AND key GLOB 'annotation:*'
-		AND NOT EXISTS (SELECT 1 FROM memories m JOIN undone u ON u.id = m.id WHERE m.num = memory) ORDER BY time, num`, session)
+	return v.annotations(session, "annotation:")
+}
+
+// AnnotationsOf is Annotations for one action.
+func (v View) AnnotationsOf(session int64, action string) ([]KeyedEntry, error) {
+	return v.annotations(session, AnnotationKey(action, ""))
+}
+
+// annotations takes the start of their keys, which ends in a colon. A semicolon sorts next.
+func (v View) annotations(session int64, prefix string) ([]KeyedEntry, error) {
+	return list(v.conn, (*KeyedEntry).fields, keyedEntries+`WHERE session = ?1 AND key >= ?2 AND key < rtrim(?2, ':') || ';'
+		AND NOT EXISTS (SELECT 1 FROM memories m JOIN undone u ON u.id = m.id WHERE m.num = memory) ORDER BY time, num`, session, prefix)
 }
 
 // AnnotationKey names an annotation within its session.
@@ -112,12 +122,14 @@ func AnnotationKey(action, name string) string { return "annotation:" + action +
 // exchanges first, and of its first plan.
 func (v View) Openings(session int64) ([]Entry, error) {
 	const standing = "SELECT num, time FROM memories m WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM undone u WHERE u.id = m.id) AND kind = "
+	// Exchanges are stored nearly in order of time, so a long session need not be sorted.
+	const earliest = "SELECT num, time FROM (" + standing + "'exchange' ORDER BY num LIMIT 100) ORDER BY time, num"
 	return list(v.conn, func(e *Entry) []any { return []any{&e.Role, &e.Action, &e.Text} },
-		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 8) m CROSS JOIN entries e ON e.memory = m.num
+		`SELECT * FROM (SELECT role, action, substr(text, 1, 1500) FROM (`+earliest+` LIMIT 8) m CROSS JOIN entries e ON e.memory = m.num
 			WHERE role = 'prompt' AND e.num <= coalesce((SELECT last_entry FROM chunks WHERE memory = m.num AND place = 1), 1 << 62) ORDER BY m.time, m.num, e.num)
 		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE session = ?1 AND key GLOB 'plan:*' ORDER BY num LIMIT 1)
 		UNION ALL SELECT * FROM (SELECT role, action, substr(text, 1, 600) FROM entries WHERE num IN (
 			SELECT (SELECT num FROM entries WHERE memory = m.num AND role = 'reply' ORDER BY num DESC LIMIT 1)
-			FROM (SELECT num FROM (`+standing+`'exchange' ORDER BY time, num LIMIT 1) UNION ALL SELECT num FROM (`+standing+`'observation' LIMIT 1)) m)
+			FROM (SELECT num FROM (`+earliest+` LIMIT 1) UNION ALL SELECT num FROM (`+standing+`'observation' LIMIT 1)) m)
 			ORDER BY memory LIMIT 1)`, session)
 }

@@ -38,7 +38,7 @@ const (
 
 // What is read of a long exchange. A new session is told how it ended, but a session's account of itself is made from all of it.
 var (
-	itsEnd  = store.Extract{Outline: true, Latest: store.ShortEntries, LatestEdits: 30}
+	itsEnd  = store.Extract{Outline: true, Latest: 100, LatestEdits: 30}
 	allOfIt = store.Extract{All: true}
 )
 

@@ -3,7 +3,6 @@ package handoff
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"aforesaid/internal/store"
@@ -16,16 +15,14 @@ const titleBytes = 120
 // Title names a session: by the name that the person or the client gave it, else
 // by its plan's heading, else by its first prompt that has a subject.
 func Title(v store.View, session int64) (string, error) {
-	annotations, err := v.Annotations(session)
 	for _, action := range []string{store.ActionName, store.ActionTitle} {
-		for _, a := range slices.Backward(annotations) {
-			if a.Action == action {
-				return oneLine(a.Text, titleBytes), nil
-			}
+		names, err := v.AnnotationsOf(session, action)
+		if err != nil {
+			return "", err
 		}
-	}
-	if err != nil {
-		return "", err
+		if len(names) > 0 {
+			return oneLine(names[len(names)-1].Text, titleBytes), nil
+		}
 	}
 	openings, err := v.Openings(session)
 	return titleOf(openings), err
