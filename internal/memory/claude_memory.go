@@ -60,7 +60,7 @@ func ancestorNamed(dir, name string) string {
 
 // subject falls back on the stored projects, since Claude Code keeps its memory files
 // for longer than its transcripts. It returns "" unless exactly one fits.
-func (c chunk) subject(v store.View) (dir string, err error) {
+func (c portion) subject(v store.View) (dir string, err error) {
 	if c.subjectOnDisk != "" {
 		return c.subjectOnDisk, nil
 	}

@@ -44,8 +44,8 @@ type FileResult struct {
 	Listing *Listing
 }
 
-// chunk is a piece of a file that has been read but not yet stored.
-type chunk struct {
+// portion is a piece of a file that has been read but not yet stored.
+type portion struct {
 	path          string
 	before, after store.File
 	info          fs.FileInfo
@@ -60,7 +60,7 @@ type chunk struct {
 // together. An error means that nothing was stored.
 func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, error) {
 	var results []FileResult
-	chunks := map[int]chunk{} // by their results
+	portions := map[int]portion{} // by their results
 	var read int64
 	var entries int
 	for i, source := range sources {
@@ -78,12 +78,12 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 		if err != nil {
 			return nil, err
 		}
-		c, err := readChunk(source, file)
+		c, err := readPortion(source, file)
 		results = append(results, FileResult{Path: source.Path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
-		chunks[i] = c
+		portions[i] = c
 		read += max(c.after.Offset-c.before.Offset, int64(len(c.document)))
 		entries += len(c.batch.Entries)
 		if c.batch.More || read >= StepBytes || entries >= StepEntries {
@@ -92,10 +92,10 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 	}
 	// Work that is done is kept, even if the hook that asked for it has gone.
 	ctx = look.Once(context.WithoutCancel(ctx))
-	for len(chunks) > 0 {
+	for len(portions) > 0 {
 		var refused map[int]error
 		err := w.Change(ctx, func(c Change) (err error) {
-			if refused, err = c.storeChunks(chunks); err == nil && len(refused) > 0 {
+			if refused, err = c.storePortions(portions); err == nil && len(refused) > 0 {
 				err = errRefused
 			}
 			return err
@@ -106,7 +106,7 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 			return nil, fmt.Errorf("write the database: %w", err)
 		}
 		for i, why := range refused { // each keeps its cursor
-			delete(chunks, i)
+			delete(portions, i)
 			if results[i].More = errors.Is(why, errOvertaken); !results[i].More {
 				results[i].Err = why
 			}
@@ -120,16 +120,16 @@ var (
 	errOvertaken = errors.New("the cursor moved while the file was being read")
 )
 
-// storeChunks stores them all, or else says which must wait and why.
-func (c Change) storeChunks(chunks map[int]chunk) (refused map[int]error, err error) {
-	order := slices.Sorted(maps.Keys(chunks))
+// storePortions stores them all, or else says which must wait and why.
+func (c Change) storePortions(portions map[int]portion) (refused map[int]error, err error) {
+	order := slices.Sorted(maps.Keys(portions))
 	refused = map[int]error{}
 	for _, i := range order {
-		if now, err := c.Tx.File(chunks[i].path); err != nil {
+		if now, err := c.Tx.File(portions[i].path); err != nil {
 			return nil, err
-		} else if !reflect.DeepEqual(now, chunks[i].before) {
+		} else if !reflect.DeepEqual(now, portions[i].before) {
 			refused[i] = errOvertaken
-		} else if err := chunks[i].check(c.Rules, c.Tx.View); err != nil {
+		} else if err := portions[i].check(c.Rules, c.Tx.View); err != nil {
 			refused[i] = err
 		}
 	}
@@ -141,7 +141,7 @@ func (c Change) storeChunks(chunks map[int]chunk) (refused map[int]error, err er
 		return nil, err
 	}
 	for _, i := range order {
-		if err := chunks[i].store(c); policy.IsHeld(err) {
+		if err := portions[i].store(c); policy.IsHeld(err) {
 			return map[int]error{i: err}, nil
 		} else if err != nil {
 			return nil, err
@@ -165,7 +165,7 @@ func (w *Writer) Sync(ctx context.Context, path string) error {
 
 // BeganIn returns the directory in which a transcript's session began, or "".
 func BeganIn(path string) string {
-	c, _ := readChunk(Source{Path: path}, store.File{}) // the importer reports a failure
+	c, _ := readPortion(Source{Path: path}, store.File{}) // the importer reports a failure
 	return cmp.Or(c.part.dir, c.batch.Dir)
 }
 
@@ -176,9 +176,9 @@ func catchReader(err *error) {
 	}
 }
 
-func readChunk(source Source, file store.File) (c chunk, err error) {
+func readPortion(source Source, file store.File) (c portion, err error) {
 	defer catchReader(&err)
-	c = chunk{path: source.Path, before: file, after: file}
+	c = portion{path: source.Path, before: file, after: file}
 	// Stat comes first: if the file grows meanwhile, it looks changed later.
 	path, isDocument := source.Path, false
 	_, session := transcript.SplitPath(path)
@@ -221,7 +221,7 @@ func readChunk(source Source, file store.File) (c chunk, err error) {
 	return c, err
 }
 
-func (c chunk) changed() bool {
+func (c portion) changed() bool {
 	a, b := c.before, c.after
 	return c.isDocument() || a.Offset != b.Offset || a.Size != b.Size || a.ModTime != b.ModTime || a.Identity != b.Identity ||
 		a.Missing != b.Missing || a.Readers != b.Readers || !bytes.Equal(a.State, b.State)
@@ -249,9 +249,9 @@ func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
 	return p
 }
 
-func (c chunk) isDocument() bool { return c.after.Document && !c.after.Missing }
+func (c portion) isDocument() bool { return c.after.Document && !c.after.Missing }
 
-func (c chunk) check(r *policy.Rules, v store.View) (err error) {
+func (c portion) check(r *policy.Rules, v store.View) (err error) {
 	if c.isDocument() {
 		err = c.checkDocument(r, v)
 	} else if len(c.part.entries) > 0 {
@@ -260,7 +260,7 @@ func (c chunk) check(r *policy.Rules, v store.View) (err error) {
 	return err
 }
 
-func (c chunk) checkDocument(r *policy.Rules, v store.View) error {
+func (c portion) checkDocument(r *policy.Rules, v store.View) error {
 	dir, err := c.subject(v)
 	if dir == "" || err != nil {
 		return err
@@ -272,7 +272,7 @@ func (c chunk) checkDocument(r *policy.Rules, v store.View) error {
 	return err
 }
 
-func (c chunk) store(change Change) (err error) {
+func (c portion) store(change Change) (err error) {
 	if c.isDocument() {
 		var dir string
 		if dir, err = c.subject(change.Tx.View); dir == "" || err != nil {
