@@ -63,9 +63,9 @@ func (g *generation) copyLive(ctx context.Context, path string) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		content, deleted := icefile.Copy(segmentOf(s), nil), s.Deleted()
+		content, deleted := icefile.Copy{Of: segmentOf(s)}, s.Deleted()
 		if rewrite {
-			content, deleted = icefile.Copy(segmentOf(s), deleted), nil
+			content.Without, deleted = deleted, nil
 		}
 		if err := target.Persist(bluge.ItemKindSegment, s.ID(), checkedWrite{content, g.folder}, closing); err != nil {
 			return errors.Join(err, ctx.Err())

@@ -23,33 +23,56 @@ func Build(fields ...*Field) (segment.Segment, error) {
 	}
 	w.out = make([]byte, 0, size)
 
-	storedIndex := w.storedValues(fields)
+	var sources []source
+	for _, f := range fields {
+		sources = append(sources, source{f.name, f.norms, len(f.terms), f.eachTerm})
+	}
+	if err := w.finish(w.storedValues(fields), sources); err != nil {
+		return nil, err
+	}
+	// ice takes the last word as the checksum up to the footer, and finishes it when it writes the file.
+	w.out = binary.BigEndian.AppendUint32(w.out, crc32.ChecksumIEEE(w.out[:len(w.out)-footerSize+crc32.Size]))
+	return Load(segment.NewDataBytes(w.out))
+}
+
+// A source gives a field's terms in order.
+type source struct {
+	name string
+	// norms, by document, need be right only for the term being visited.
+	norms []uint32
+	// terms is roughly how many there are.
+	terms    int
+	eachTerm func(termVisitor) error
+}
+
+// A termVisitor must not keep the slices.
+type termVisitor func(term []byte, docs, frequencies []uint32) error
+
+// finish writes all that follows the stored values, but for the checksum.
+func (w *writer) finish(storedIndex uint64, fields []source) error {
 	var headers []uint64
 	for _, f := range fields {
-		dictionary, err := w.dictionary(f)
+		dictionary, postings, err := w.dictionary(f)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		// The totals are for Bluge's own scorer, which divides by them.
 		headers = append(headers, w.numbers(dictionary, uint64(len(f.name))))
 		w.out = append(w.out, f.name...)
-		w.numbers(uint64(w.docs), uint64(len(f.postings)))
+		w.numbers(uint64(w.docs), uint64(postings))
 	}
 	fieldIndex := w.addresses(headers...)
-
-	// ice takes the last word as the checksum so far, and finishes it when it writes the file.
-	checksum := crc32.ChecksumIEEE(w.out)
 	w.addresses(uint64(w.docs), storedIndex, fieldIndex, noDocValues)
-	for _, word := range []uint32{chunkMode, ice.Version, checksum} {
-		w.out = binary.BigEndian.AppendUint32(w.out, word)
-	}
-	return Load(segment.NewDataBytes(w.out))
+	w.out = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(w.out, chunkMode), ice.Version)
+	return nil
 }
 
 // writer's methods append to out, and return where they began.
 type writer struct {
-	out  []byte
-	docs int
+	out []byte
+	// flushed counts the bytes that came before out.
+	flushed uint64
+	docs    int
 
 	// These are reused between lists.
 	chunks    []byte
@@ -57,7 +80,7 @@ type writer struct {
 	bitmap    roaring.Bitmap
 }
 
-func (w *writer) at() uint64 { return uint64(len(w.out)) }
+func (w *writer) at() uint64 { return w.flushed + uint64(len(w.out)) }
 
 func (w *writer) Write(p []byte) (int, error) {
 	w.out = append(w.out, p...)
@@ -105,16 +128,15 @@ func (w *writer) storedValues(fields []*Field) uint64 {
 }
 
 // dictionary writes the field's lists, and returns the place of the automaton that leads to them.
-func (w *writer) dictionary(f *Field) (uint64, error) {
+func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
 	var automaton bytes.Buffer
 	// A small table of shared endings stays in the cache, and costs few bytes.
-	terms, err := vellum.New(&automaton, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: min(len(f.terms)+1, 512), RegistryMRUSize: 1})
+	terms, err := vellum.New(&automaton, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: min(f.terms+1, 512), RegistryMRUSize: 1})
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	var key []byte
-	err = f.eachTerm(func(text string, docs, frequencies []uint32) error {
-		key = append(key[:0], text...)
+	err = f.eachTerm(func(key []byte, docs, frequencies []uint32) error {
+		postings += len(docs)
 		if norm := f.norms[docs[0]]; len(docs) == 1 && frequencies[0] == 1 && norm > 0 && norm <= loneMask {
 			return terms.Insert(key, lonePosting|uint64(norm)<<loneBits|uint64(docs[0]))
 		}
@@ -122,11 +144,11 @@ func (w *writer) dictionary(f *Field) (uint64, error) {
 		return errors.Join(err, terms.Insert(key, list))
 	})
 	if err = errors.Join(err, terms.Close()); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	start := w.numbers(uint64(automaton.Len()))
+	start = w.numbers(uint64(automaton.Len()))
 	w.out = append(w.out, automaton.Bytes()...)
-	return start, nil
+	return start, postings, nil
 }
 
 // list writes a term's frequencies and norms, and returns the place of its documents.

@@ -2,7 +2,9 @@ package icefile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -106,11 +108,14 @@ func buildWithOurs(docs []testDoc) segment.Segment {
 func reload(write func(file *bytes.Buffer)) segment.Segment {
 	var file bytes.Buffer
 	write(&file)
+	if end := file.Len() - crc32.Size; crc32.ChecksumIEEE(file.Bytes()[:end]) != binary.BigEndian.Uint32(file.Bytes()[end:]) {
+		panic("the file fails its checksum")
+	}
 	return must(Load(segment.NewDataBytes(file.Bytes())))
 }
 
 // compareWithIce builds the same documents both ways. ice must read the same from
-// both segments, and our reader must read from both what ice does, also after a merge.
+// both segments, and our reader must read from both what ice does, also after a merge or a copy.
 func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	docs := randomDocs(random, 1+int(count)%3000, text)
@@ -131,6 +136,21 @@ func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
 		return reload(func(file *bytes.Buffer) { must(Merge([]segment.Segment{s, s}, dropped, 1<<16).WriteTo(file, nil)) })
 	}
 	compare("merged", merge(ours), merge(theirs))
+
+	without := roaring.New()
+	for range random.IntN(len(docs)) {
+		without.Add(random.Uint32N(uint32(len(docs))))
+	}
+	var rest []testDoc
+	for i, doc := range docs {
+		if !without.Contains(uint32(i)) {
+			rest = append(rest, doc)
+		}
+	}
+	want := reload(func(file *bytes.Buffer) { must(buildWithIce(rest).WriteTo(file, nil)) })
+	for _, s := range []segment.Segment{ours, theirs} {
+		compare("copied", reload(func(file *bytes.Buffer) { must(Copy{s, without}.WriteTo(file, nil)) }), want)
+	}
 }
 
 func TestRandomDocumentsComeOutAsWithIce(t *testing.T) {
@@ -147,4 +167,29 @@ func TestRandomDocumentsComeOutAsWithIce(t *testing.T) {
 func FuzzDocumentsComeOutAsWithIce(f *testing.F) {
 	f.Add(uint64(1), uint16(20), []byte("a ab abc \xff\xfe 池"))
 	f.Fuzz(compareWithIce)
+}
+
+func TestACopyOfALargeMergedSegmentIsWhatIceWouldWrite(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	docs := randomDocs(random, 40_000, nil)
+	for _, doc := range docs {
+		for i := range doc {
+			doc[i].norm++ // ice's merge loses a lone posting whose norm is zero
+		}
+	}
+	merge := func(s segment.Segment, without *roaring.Bitmap) segment.Segment {
+		return reload(func(file *bytes.Buffer) {
+			must(Merge([]segment.Segment{s}, []*roaring.Bitmap{without}, 1<<16).WriteTo(file, nil))
+		})
+	}
+	merged, without := merge(buildWithOurs(docs), nil), roaring.BitmapOf(0, 7, 39_999)
+	without.AddRange(20_000, 23_000)
+	copied := reload(func(file *bytes.Buffer) {
+		if size := must(Copy{merged, without}.WriteTo(file, nil)); size != int64(file.Len()) || size < flushAt*3/2 {
+			t.Errorf("it reports %d bytes of %d, which should be enough to flush", size, file.Len())
+		}
+	})
+	if !reflect.DeepEqual(read(copied), read(merge(merged, without))) {
+		t.Error("our segment differs from ice's")
+	}
 }

@@ -58,19 +58,20 @@ func (f *Field) Frequency(text string) *uint32 {
 }
 
 // eachTerm visits the terms in order. The slices are reused, and nothing can be added afterwards.
-func (f *Field) eachTerm(visit func(text string, docs, frequencies []uint32) error) error {
+func (f *Field) eachTerm(visit termVisitor) error {
 	f.numbers = nil
 	slices.SortFunc(f.terms, func(a, b term) int { return strings.Compare(a.text, b.text) })
+	var key []byte
 	var docs, frequencies []uint32
 	for _, t := range f.terms {
-		docs, frequencies = docs[:0], frequencies[:0]
+		key, docs, frequencies = append(key[:0], t.text...), docs[:0], frequencies[:0]
 		for at := t.last; at != none; at = f.postings[at].previous {
 			docs = append(docs, f.postings[at].doc)
 			frequencies = append(frequencies, f.postings[at].frequency)
 		}
 		slices.Reverse(docs)
 		slices.Reverse(frequencies)
-		if err := visit(t.text, docs, frequencies); err != nil {
+		if err := visit(key, docs, frequencies); err != nil {
 			return err
 		}
 	}

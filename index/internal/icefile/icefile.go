@@ -25,8 +25,8 @@ const (
 	// a norm and a document, of loneBits each.
 	lonePosting, loneBits = 1 << 63, 31
 	loneMask              = 1<<loneBits - 1
-	// The footer has four addresses and three words. The third address is of the table of fields.
-	footerSize, fieldTableAt = 4*8 + 3*4, 2 * 8
+	// The footer has four addresses and three words. The second and third lead to the stored values and the fields.
+	footerSize, storedTableAt, fieldTableAt = 4*8 + 3*4, 8, 2 * 8
 )
 
 // file is a segment whose bytes can be reached.

@@ -13,7 +13,8 @@ import (
 // open. Damaged bytes can make its methods panic.
 type Terms struct {
 	bytes []byte
-	// automaton is nil if the segment lacks the field.
+	// all and automaton, which reads it, are nil if the segment lacks the field.
+	all       *vellum.FST
 	automaton *vellum.Reader
 	deleted   *roaring.Bitmap
 	docs      roaring.Bitmap // reused
@@ -52,9 +53,8 @@ func OpenTerms(s segment.Segment, field string, deleted *roaring.Bitmap) (*Terms
 		header := cursor(t.bytes[binary.BigEndian.Uint64(table):])
 		if at := header.number(); at > 0 && string(header.counted()) == field {
 			encoded := cursor(t.bytes[at:])
-			automaton, err := vellum.Load(encoded.counted())
-			if err == nil {
-				t.automaton, err = automaton.Reader()
+			if t.all, err = vellum.Load(encoded.counted()); err == nil {
+				t.automaton, err = t.all.Reader()
 			}
 			return t, err
 		}
@@ -81,6 +81,11 @@ func (t *Terms) Find(term []byte) (List, error) {
 	if !found || err != nil {
 		return List{}, err
 	}
+	return t.list(value)
+}
+
+// list reads what a value of the automaton leads to.
+func (t *Terms) list(value uint64) (List, error) {
 	if value&lonePosting != 0 {
 		if t.deleted != nil && t.deleted.Contains(uint32(value&loneMask)) {
 			return List{}, nil
