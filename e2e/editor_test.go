@@ -188,6 +188,17 @@ func TestASubscriberHearsOfItsProjectOnly(t *testing.T) {
 	e.awaitNotice(func(n rpc.Notice) bool { return n.Type == rpc.NoticeRefresh })
 }
 
+func TestASubscriberHearsOfAnErasureThatDeletesNoMemory(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	e := u.editor()
+	e.call("memory/subscribe", object{})
+	u.say(u.claude("a"), "Discuss zqkept")
+	e.awaitNotice(func(n rpc.Notice) bool { return n.Type == rpc.NoticeMemory })
+	call(u, rpc.MemoryForget, rpc.ForgetParams{Query: "zqabsent", Confirm: true})
+	e.awaitNotice(func(n rpc.Notice) bool { return n.Type == rpc.NoticeRefresh })
+}
+
 func TestASubscriberThatNeverReadsHoldsNothingUp(t *testing.T) {
 	t.Parallel()
 	u := withDaemon(t)
