@@ -168,3 +168,19 @@ func TestTitleIsNotShownAsTheAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestVSCodeForkOfAChatThatWasReadBeforeItsAnswerEnded(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	chats := filepath.Join(u.vscodeStorage("a"), "chatSessions")
+	save := func(name, request, answer string) {
+		u.write(filepath.Join(chats, name+".json"), `{"requests":[{"requestId":"`+request+`","message":"Which queue?"`+answer+`}]}`)
+		u.sync()
+	}
+	const answer = `,"response":[{"value":"Postgres."}],"result":{"metadata":{"responseId":"r"}}`
+	save("first", "request_1", "")
+	save("first", "request_1", answer)
+	save("fork", "copy", answer)
+	u.run(0, "forget", u.only("Postgres").ID, "--yes")
+	u.wantNoHits("Postgres")
+}

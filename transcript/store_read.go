@@ -172,6 +172,6 @@ func (e *Entry) size() int { return len(e.Key) + len(e.Text) + len(e.Diff) + len
 // checksum covers what a later entry with the same key can correct.
 func (e *Entry) checksum() uint32 {
 	sum := crc32.NewIEEE()
-	_, _ = fmt.Fprintln(sum, e.Kind, e.Text, e.Tool, e.Files, e.Diff, e.Plan, e.Failed, e.Unfinished, e.Chosen) // a hash takes all
+	_, _ = fmt.Fprintln(sum, e.Kind, e.Text, e.Tool, e.Files, e.Diff, e.Plan, e.Failed, e.Unfinished, e.Chosen, e.Origin) // a hash takes all
 	return max(sum.Sum32(), unread+1)
 }

@@ -84,8 +84,8 @@ func vscodePrompt(c *conversation, request object) bool {
 	}
 	key := id(request.str("requestId"))
 	e := Entry{Kind: Prompt, MessageID: key, Text: typedPrompt([]string{said}, true)}
-	// Only the id of the model's answer is the same in a fork.
-	e.Origin = cmp.Or(id(request.object("result").object("metadata").str("responseId")), key)
+	// Only the id of the model's answer is the same in a fork. It is written when the answer ends.
+	e.Origin = id(request.object("result").object("metadata").str("responseId"))
 	for _, part := range blocks(message.get("parts")) {
 		if slices.Contains([]string{"slash", "subcommand", "prompt"}, part.str("kind")) {
 			e.Kind = Command

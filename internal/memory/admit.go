@@ -32,6 +32,9 @@ func (t target) hashes(entry transcript.Entry) (hashes []string) {
 		name = tombstone.Result
 	}
 	hashes = append(hashes, name(cmp.Or(t.origin, t.id), entry.Key))
+	if t.origin != "" { // which may have come after the entry was kept out
+		hashes = append(hashes, name(t.id, entry.Key))
+	}
 	if t.before != "" { // an earlier release may have missed this exchange's prompt
 		hashes = append(hashes, name(t.before, entry.Key))
 	}
@@ -111,7 +114,12 @@ func (w *sessionWriter) openMemory(entry transcript.Entry) (err error) {
 		}
 	}
 	if w.open.num != 0 {
-		return nil
+		if w.open.origin != "" || entry.Origin == "" || entry.Again {
+			return nil
+		}
+		// Some clients write what forks will share only when the answer ends.
+		w.open.origin = entry.Origin
+		return w.Tx.SetOrigin(w.open.num, entry.Origin)
 	}
 	w.open.origin = entry.Origin
 	if !w.anyTombstones {
