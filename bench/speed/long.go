@@ -11,6 +11,7 @@ import (
 
 	"aforesaid/bench/speed/history"
 	"aforesaid/internal/testenv/world"
+	"aforesaid/rpc"
 )
 
 // The sizes that are compared, in calls of one exchange or exchanges of one session.
@@ -74,6 +75,13 @@ func (b *bench) newSession() *world.Transcript {
 	return t
 }
 
+// voiceWithSubject returns a voice that has settled on something in the first project.
+func (b *bench) voiceWithSubject(seed uint64) *history.Voice {
+	voice := history.NewVoice(b.history.Seed + seed)
+	voice.Session(b.newSession(), 0, 1, func(history.Exchange) {})
+	return voice
+}
+
 // longSession compares what an exchange costs in a long session and in a short one.
 func (b *bench) longSession() error {
 	voice, t := history.NewVoice(b.history.Seed+4), b.newSession()
@@ -94,9 +102,8 @@ func (b *bench) longSession() error {
 
 // longExchange lets the project's latest exchange grow, and compares what it costs to add to it and to find it.
 func (b *bench) longExchange() error {
-	voice, t := history.NewVoice(b.history.Seed+5), b.newSession()
+	voice, t := b.voiceWithSubject(5), b.newSession()
 	t.Clock = t.Clock.Add(12 * time.Hour) // after the end of the long session
-	voice.Session(b.newSession(), 0, 1, func(history.Exchange) {}) // which gives the voice a subject
 	prompt := voice.Prose(promptWords)
 	call := func(word string) string {
 		return t.Command("make test TEST="+word, voice.Log(200))
@@ -146,29 +153,27 @@ func (b *bench) longExchange() error {
 
 // readCosts measures a search, a prompt and a session start that each lead to t's exchange.
 func (b *bench) readCosts(t *world.Transcript, prompt string) (costs []cost, err error) {
-	silent := 0
-	hook := func(event string, fields world.Object) func() error {
+	// The stub would give up on a slow answer, which would then seem cheap.
+	hook := func(event rpc.Event) func() error {
 		return func() error {
-			asker := b.Transcript(world.Claude, fmt.Sprint("asker ", time.Now()), t.Cwd)
-			if b.RunHook("claude", asker.Payload(event, fields)).Stdout == "" {
-				silent++
+			event.Agent, event.Cwd, event.SessionID = "claude", t.Cwd, fmt.Sprint("asker-", time.Now().UnixNano())
+			result, err := world.Call(b.World, rpc.HookEvent, event)
+			if result.Context == "" && err == nil {
+				err = fmt.Errorf("the %s hook was given nothing", event.Name)
 			}
-			return nil
+			return err
 		}
 	}
 	for _, job := range []func() error{
 		func() error { return b.awaitHit(prompt, t.ID, 0) },
-		hook("UserPromptSubmit", world.Object{"prompt": prompt}),
-		hook("SessionStart", world.Object{"source": "startup"}),
+		hook(rpc.Event{Name: rpc.EventPrompt, Prompt: prompt}),
+		hook(rpc.Event{Name: rpc.EventSessionStart, Source: "startup"}),
 	} {
 		c, err := b.spent(min(b.runs, 100), job)
 		if err != nil {
 			return nil, err
 		}
 		costs = append(costs, c)
-	}
-	if silent > 0 { // a hook that runs out of time is abandoned, and so seems cheap
-		report("", "%d hooks got no answer", silent)
 	}
 	return costs, nil
 }

@@ -4,16 +4,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"math/rand/v2"
-
-	"aforesaid/bench/speed/history"
 )
 
 // picture compares a prompt that holds a data URL of 5.6 MB with one that holds none.
 func (b *bench) picture() error {
 	noise := make([]byte, 4_200_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
-	voice := history.NewVoice(b.history.Seed + 6)
-	voice.Session(b.newSession(), 0, 1, func(history.Exchange) {}) // which gives the voice a subject
+	voice := b.voiceWithSubject(6)
 	prompt := voice.Prose(promptWords)
 	var stores, searches []cost
 	for _, pasted := range []string{"", " data:image/png;base64," + base64.StdEncoding.EncodeToString(noise)} {
