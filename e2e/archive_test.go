@@ -201,7 +201,7 @@ func (u *user) queryDatabase(query string) (value string) {
 // A new table fails this until archives carry it and furnish fills it, or it is listed here.
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
-	local := []string{"sqlite_sequence", "meta", "files", "changes", "contexts", "turns", "doomed_files", "deleted_notes", "uncorrected", "embedders", "vectors"}
+	local := []string{"sqlite_sequence", "meta", "files", "changes", "chunks", "contexts", "turns", "doomed_files", "deleted_notes", "uncorrected", "embedders", "vectors"}
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())
@@ -411,7 +411,7 @@ func TestExportReplacesOnlyAnArchiveOutsideTheHome(t *testing.T) {
 	u.wantIn(u.run(1, "export", "absent/copy.jsonl"), "folder that exists")
 	u.wantIn(u.run(1, "export", "ledger"), "not a regular file")
 	for range 2 {
-		u.wantIn(u.run(0, "export", "copy.jsonl"), "1 session, 31 memories")
+		u.wantIn(u.run(0, "export", "copy.jsonl"), "31 memories, from 1 session")
 	}
 	if u.contentOf(tr) != before {
 		t.Error("the transcript was changed")
