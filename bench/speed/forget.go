@@ -62,7 +62,7 @@ func (b *bench) timeErasure(what string, params rpc.ForgetParams) error {
 	voice := history.NewVoice(b.history.Seed + 3)
 	t := b.Transcript(world.Claude, fmt.Sprint("meanwhile ", time.Now()), history.Dir(b.World, 0))
 	t.Clock = time.Now()    // so that it is listed first
-	defer os.Remove(t.Path) // it is no part of the history
+	defer func() { _ = os.Remove(t.Path) }() // it is no part of the history
 	var stored timings
 	var prompts series
 	for i := 0; err == nil && (i == 0 || len(done) == 0); i++ {
