@@ -135,7 +135,8 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 		p.turns.Drain(ctx) // tombstones discard what matches
 		return look.In(ctx).Err()
 	}
-	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, p.pages.Scrub, p.index.Wait)
+	// The database follows the steps that write to it. The indexer is at work meanwhile.
+	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, p.pages.Scrub, db.Scrub, p.index.Wait)
 
 	if now, err := store.Read(ctx, db, store.View.Position); err == nil && p.index.Ahead(now) {
 		slog.Warn("the database is older than the index")

@@ -92,7 +92,7 @@ func TestAMigrationTakesABackupFirst(t *testing.T) {
 	db, err := Open(path)
 	succeed(t, err)
 	defer db.Close()
-	succeed(t, db.Scrub(t.Context(), 1))
+	succeed(t, db.Scrub(t.Context()))
 	if left, _ := filepath.Glob(path + ".format-*"); len(left) > 0 {
 		t.Errorf("an erasure left %v", left)
 	}

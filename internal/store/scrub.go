@@ -17,21 +17,21 @@ func (v View) Unscrubbed() (int64, error) {
 	return first(v.conn, column[int64], "SELECT value FROM meta WHERE key = 'erasures' AND value > (SELECT value FROM meta WHERE key = 'scrubbed')")
 }
 
-// Scrub leaves no trace of the erasures up to that one in the database's files
+// MarkScrubbed records that no file has the text of the erasures up to that one.
+func (tx *Tx) MarkScrubbed(erasure int64) error {
+	return tx.run("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
+}
+
+// Scrub leaves no trace of what has been deleted so far in the database's files
 // or its backups. Other writes go on meanwhile, but calls must not overlap.
-func (db *DB) Scrub(ctx context.Context, erasure int64) error {
+func (db *DB) Scrub(ctx context.Context) error {
 	if err := db.removeBackups(); err != nil {
 		return err
 	}
 	if err := db.note(db.zeroGaps(ctx)); err != nil {
 		return err
 	}
-	if err := db.emptyLog(ctx); err != nil {
-		return err
-	}
-	return db.Update(ctx, func(tx *Tx) error {
-		return tx.run("UPDATE meta SET value = max(value, ?) WHERE key = 'scrubbed'", erasure)
-	})
+	return db.emptyLog(ctx)
 }
 
 func (db *DB) removeBackups() error {

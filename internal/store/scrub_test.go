@@ -100,7 +100,7 @@ func (c *churn) wantIntact() {
 func TestAScrubLeavesNoCopyOfADeletedRow(t *testing.T) {
 	for seed := range uint64(2) {
 		c := newChurn(t, seed)
-		for round := range int64(2) {
+		for range 2 {
 			for range 8 {
 				c.write(500)
 			}
@@ -111,7 +111,7 @@ func TestAScrubLeavesNoCopyOfADeletedRow(t *testing.T) {
 			}
 			c.write(50) // some pages are now only in the log
 			gone = c.gone()
-			succeed(t, c.db.Scrub(t.Context(), round+1))
+			succeed(t, c.db.Scrub(t.Context()))
 			if left := c.traces(gone); len(left) > 0 {
 				t.Errorf("seed %d: the files still have %v", seed, left)
 			}
@@ -152,7 +152,7 @@ func TestAScrubWaitsForAReaderAndLetsOthersWrite(t *testing.T) {
 		_, err := v.Position() // from here on it needs the rows as they are now
 		c.write(2000)
 		gone = c.gone()
-		go func() { scrubbed <- c.db.Scrub(t.Context(), 1) }()
+		go func() { scrubbed <- c.db.Scrub(t.Context()) }()
 		for range 20 {
 			c.write(5)
 		}

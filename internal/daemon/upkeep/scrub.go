@@ -19,7 +19,7 @@ type Scrubber struct {
 	retry worker.Signal
 }
 
-// NewScrubber returns a scrubber of db. The steps clean all else, and run first.
+// NewScrubber returns a scrubber of the erasures in db. The steps clean the files, in order.
 func NewScrubber(db *store.DB, steps ...func(context.Context) error) *Scrubber {
 	return &Scrubber{db: db, steps: steps, retry: worker.NewSignal()}
 }
@@ -53,5 +53,5 @@ func (s *Scrubber) attempt(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.db.Scrub(ctx, erasure)
+	return s.db.Update(ctx, func(tx *store.Tx) error { return tx.MarkScrubbed(erasure) })
 }
