@@ -61,7 +61,7 @@ func (b *bench) timeErasure(what string, params rpc.ForgetParams) error {
 
 	voice := history.NewVoice(b.history.Seed + 3)
 	t := b.Transcript(world.Claude, fmt.Sprint("meanwhile ", time.Now()), history.Dir(b.World, 0))
-	t.Clock = time.Now()    // so that it is listed first
+	t.Clock = time.Now()                     // so that it is listed first
 	defer func() { _ = os.Remove(t.Path) }() // it is no part of the history
 	var stored timings
 	var prompts series
