@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"aforesaid/internal/testenv/world"
@@ -65,6 +66,9 @@ func (s *session) sendUntouched(prompt string) {
 	}
 	if got := requests[0].with(prompt); !slices.Equal(got, request{prompt}) {
 		t.Errorf("the prompt arrived as %q", got)
+	}
+	for at, text := range requests[0] { // the list of skills names ours, whatever the hooks do
+		requests[0][at] = strings.ReplaceAll(text, "\n- aforesaid: ", "\n")
 	}
 	for _, ours := range []string{filepath.Base(s.user.Hook), historyTag, ownoutput.SavePrefix, "aforesaid:", "daemon"} {
 		if got := requests[0].with(ours); len(got) > 0 {

@@ -7,6 +7,9 @@ import (
 	"aforesaid/internal/store"
 )
 
+// briefPrompt is in terms. A longer one has so many subjects that some later memory always seems to change one.
+const briefPrompt = 12
+
 // choose takes the likeliest memories, if any is likely enough.
 func (d *Decision) choose(limit int) {
 	model := odds.Fitted()
@@ -44,8 +47,6 @@ func sameWords(a, b store.Memory) bool {
 // putRevisionsFirst sees that no overruled memory is quoted alone or ahead,
 // even if its revision would not have passed the threshold.
 func (d *Decision) putRevisionsFirst() {
-	// A long prompt has so many subjects that some later memory always seems to change one.
-	const briefPrompt = 12
 	later := d.Considered
 	if d.ranking.query.ownTerms > briefPrompt {
 		later = slices.Clone(d.Chosen)

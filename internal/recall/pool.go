@@ -15,6 +15,15 @@ const (
 	nearPool                = 4
 )
 
+// leastOfBest returns the share of a ranking's best score that a memory needs to be proposed.
+// A brief prompt needs none, since a weak match may overrule a strong one.
+func (q *query) leastOfBest() float64 {
+	if q.ownTerms <= briefPrompt {
+		return 0
+	}
+	return 0.5
+}
+
 // scores are a memory's or a session's, by the terms of the prompt and by those of its session's subject.
 type scores struct{ prompt, subject float64 }
 
@@ -73,7 +82,7 @@ func (rk *ranking) spread(s situation) spread {
 		sp.sessions[term] = len(sessionsOf[term])
 	}
 	rk.scoreThreads(&sp, sessionsOf)
-	sp.carriedOn = sp.likeliest(earlier, s)
+	sp.carriedOn = sp.likeliest(earlier, s, rk.query.leastOfBest())
 	return sp
 }
 
@@ -93,7 +102,7 @@ func (rk *ranking) scoreThreads(sp *spread, sessionsOf [][]uint32) {
 }
 
 // likeliest favours the memories of recent sessions, and of the same branch.
-func (sp spread) likeliest(earlier []index.Holder, s situation) (ids []uint32) {
+func (sp spread) likeliest(earlier []index.Holder, s situation, leastOfBest float64) (ids []uint32) {
 	var worths []float64
 	for _, holder := range earlier {
 		worth := sp.memories[holder.ID].both()
@@ -108,6 +117,9 @@ func (sp spread) likeliest(earlier []index.Holder, s situation) (ids []uint32) {
 			ids, worths = head(slices.Insert(ids, place, holder.ID), threadPool), head(slices.Insert(worths, place, worth), threadPool)
 		}
 	}
+	for len(ids) > 0 && worths[len(ids)-1] < leastOfBest*worths[0] {
+		ids = ids[:len(ids)-1]
+	}
 	return ids
 }
 
@@ -120,13 +132,13 @@ func (rk *ranking) pool(sp spread, wanted int) (pool []index.Hit) {
 			}
 		}
 	}
-	add(head(rk.result.Subsets[0], max(wholePool, wanted))...)
+	add(rk.leaders(rk.result.Subsets[0], max(wholePool, wanted))...)
 	for at, part := range rk.query.parts[1:] {
 		if slices.ContainsFunc(part.terms, func(term int) bool { return rk.query.tiers[term] != prose.Routine }) {
-			add(head(rk.result.Subsets[at+1], partPool)...)
+			add(rk.leaders(rk.result.Subsets[at+1], partPool)...)
 		}
 	}
-	add(head(rk.result.Hits, subjectPool)...)
+	add(rk.leaders(rk.result.Hits, subjectPool)...)
 	for _, id := range sp.carriedOn {
 		add(index.Hit{Facts: index.Facts{ID: id}})
 	}
@@ -136,6 +148,15 @@ func (rk *ranking) pool(sp spread, wanted int) (pool []index.Hit) {
 		}
 	}
 	return pool
+}
+
+// leaders returns at most the first n hits, and none that is far behind the first.
+func (rk *ranking) leaders(hits []index.Hit, n int) []index.Hit {
+	least := rk.query.leastOfBest()
+	if behind := slices.IndexFunc(hits, func(hit index.Hit) bool { return hit.Score < least*hits[0].Score }); behind >= 0 {
+		n = min(n, behind)
+	}
+	return head(hits, n)
 }
 
 func head[T any](all []T, n int) []T { return all[:min(len(all), n)] }

@@ -10,6 +10,7 @@ import (
 	"aforesaid/index"
 	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/look"
 	"aforesaid/internal/config"
 	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
@@ -113,8 +114,14 @@ func (r *Reader) Decide(ctx context.Context, p Prompt) (Decision, error) {
 	}
 	text, isPlan := clienttext.Unwrap(text)
 	q := parseQuery(withShortAddresses(text))
-	if branch := project.Branch(nil, p.Dir); project.IsWorkBranch(branch) {
-		p.branch = branch
+	err := look.Run(ctx, func(ctx context.Context) error { // which knows what the hook has looked at already
+		if branch := project.Branch(look.In(ctx), p.Dir); project.IsWorkBranch(branch) {
+			p.branch = branch
+		}
+		return nil
+	})
+	if err != nil {
+		return Decision{}, err
 	}
 	// "Address the review comments" names no subject, but the branch does.
 	isRoutine := q.isChore() && (p.branch == "" || !workReference().MatchString(plain.Head(q.prose, cueBytes)))

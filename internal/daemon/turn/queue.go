@@ -42,11 +42,13 @@ func (q *queue) add(event rpc.Event) {
 		return
 	}
 	isRecent := promptsUpTo(event, event.Time.Add(repeatWindow))
-	for _, kept := range slices.Backward(q.events) {
-		if event.Name != rpc.EventPrompt || event.Time.Sub(kept.Time) >= repeatWindow {
+	windowStart := event.Time.Add(-repeatWindow)
+	for at := len(q.events) - 1; at >= 0 && event.Name == rpc.EventPrompt; at-- {
+		kept := &q.events[at]
+		if !kept.Time.After(windowStart) {
 			break
 		}
-		if isRecent(kept) && kept.Prompt == event.Prompt && kept.Turn == event.Turn && kept.Withheld == event.Withheld {
+		if kept.Prompt == event.Prompt && kept.Turn == event.Turn && kept.Withheld == event.Withheld && isRecent(*kept) {
 			return
 		}
 	}

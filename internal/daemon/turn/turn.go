@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"path/filepath"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"aforesaid/internal/config"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/project"
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/vectors"
 	"aforesaid/internal/store"
@@ -150,6 +152,10 @@ func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*
 func (h *Handler) lookUp(ctx context.Context, c *call) error {
 	began := func() string { return memory.BeganIn(c.TranscriptPath) }
 	return h.DB.View(ctx, func(v store.View) (err error) {
+		// The look comes first, so that the queries are not run twice for it. Status reports a bad marker.
+		if _, err := project.Find(v.Looks, c.Cwd); errors.Is(err, look.ErrNotYet) {
+			return err
+		}
 		if c.session, err = memory.SessionOf(v, c.hook); err != nil {
 			return err
 		}
@@ -160,8 +166,10 @@ func (h *Handler) lookUp(ctx context.Context, c *call) error {
 			return err
 		}
 		known := c.session
-		if known.Num == 0 { // if it is being kept out, only the transcript knows where it began
+		if known.Num == 0 {
 			known.ID = c.hook.Session
+		}
+		if known.Num == 0 && c.TranscriptPath != "" { // if it is being kept out, only the transcript knows where it began
 			if known.Dir, err = look.At(v.Looks, c.TranscriptPath, "beginning", began); err != nil {
 				return err
 			}
