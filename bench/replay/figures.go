@@ -57,15 +57,17 @@ func percent(part, whole int) string {
 // choose returns the candidates that model would quote at the default auto_recall_k.
 func choose(model odds.Model, candidates []yardstick.Candidate) (chosen []yardstick.Candidate) {
 	const most = 3
-	chances := map[string]float64{}
+	verdicts := map[string]odds.Verdict{}
 	for _, c := range candidates {
-		chances[c.MessageID] = max(chances[c.MessageID], model.Judge(c.Evidence).Chance)
+		if v := model.Judge(c.Evidence); v.Chance > verdicts[c.MessageID].Chance {
+			verdicts[c.MessageID] = v
+		}
 	}
 	ranked := slices.SortedStableFunc(slices.Values(candidates), func(a, b yardstick.Candidate) int {
-		return cmp.Compare(chances[b.MessageID], chances[a.MessageID])
+		return cmp.Compare(verdicts[b.MessageID].Chance, verdicts[a.MessageID].Chance)
 	})
 	for place, c := range ranked[:min(len(ranked), most)] {
-		if !model.Passes(place, chances[c.MessageID]) {
+		if !model.Passes(place, verdicts[c.MessageID]) {
 			break
 		}
 		chosen = append(chosen, c)

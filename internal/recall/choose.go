@@ -15,7 +15,7 @@ func (d *Decision) choose(limit int) {
 	model := odds.Fitted()
 	d.Needed = model.Needed
 	for place, j := range d.Considered {
-		if !model.Passes(place, j.Chance) {
+		if !model.Passes(place, j.Verdict) {
 			break
 		}
 		d.add(j)

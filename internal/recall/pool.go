@@ -21,7 +21,7 @@ func (q *query) leastOfBest() float64 {
 	if q.ownTerms <= briefPrompt {
 		return 0
 	}
-	return 0.5
+	return 0.6
 }
 
 // scores are a memory's or a session's, by the terms of the prompt and by those of its session's subject.
@@ -49,12 +49,20 @@ type spread struct {
 
 func (rk *ranking) spread(s situation) spread {
 	holders := rk.result.Holders
-	sp := spread{seen: make([]bool, len(holders)), sessions: make([]int, len(holders)), memories: map[uint32]scores{}, threads: map[uint32]scores{}}
+	held := 0
+	for _, some := range holders {
+		held += len(some)
+	}
+	sp := spread{
+		seen: make([]bool, len(holders)), sessions: make([]int, len(holders)),
+		memories: make(map[uint32]scores, min(held, rk.scope)), threads: map[uint32]scores{},
+	}
 	own := map[uint32]float64{}
 	sessionsOf := make([][]uint32, len(holders))
-	var earlier []index.Holder
+	earlier := make([]index.Holder, 0, min(held, rk.scope))
 	for term := range holders {
 		ofPrompt := term < rk.query.ownTerms
+		sessionsOf[term] = make([]uint32, 0, len(holders[term]))
 		for _, holder := range holders[term] {
 			score := rk.idf[term] * float64(holder.Strength)
 			if s.sees(holder.Session, holder.ID) && holder.ID != s.inFlight && ofPrompt {

@@ -37,10 +37,16 @@ type Model struct {
 }
 
 // Passes reports whether a memory is likely enough to be quoted in that place, counting from zero.
-// Once one memory is worth quoting, a second often is the one that helps. A third seldom is.
-func (m Model) Passes(place int, chance float64) bool {
-	shares := [...]float64{1, 0.6, 2}
-	return chance >= m.Needed*shares[min(place, len(shares)-1)]
+// Once one memory is worth quoting, a second often is the one that helps. A third
+// seldom is, unless it answers a question.
+func (m Model) Passes(place int, v Verdict) bool {
+	switch {
+	case place == 0:
+		return v.Chance >= m.Needed
+	case place == 1, v.Reason != nil && v.Reason.Requires == IsQuestion:
+		return v.Chance >= 0.6*m.Needed
+	}
+	return v.Chance >= 2*m.Needed
 }
 
 // A Reason is a logistic regression over some of the measures.
