@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"aforesaid/index"
+	"aforesaid/internal/base/ablate"
 	"aforesaid/internal/text/prose"
 )
 
@@ -21,7 +22,7 @@ func (q *query) leastOfBest() float64 {
 	if q.ownTerms <= briefPrompt {
 		return 0
 	}
-	return 0.6
+	return ablate.Weight("leastOfBest", 0.6)
 }
 
 // scores are a memory's or a session's, by the terms of the prompt and by those of its session's subject.

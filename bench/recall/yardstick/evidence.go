@@ -39,8 +39,9 @@ type Candidate struct {
 const evidenceFile = "evidence.jsonl"
 
 // RecordEvidence has a daemon that is built with the tag "ablate" write down what it measures.
+// It then proposes the weak matches too, from which a fit learns what does not help.
 func RecordEvidence(w *world.World) {
-	w.Env = append(w.Env, "ABLATE_EVIDENCE="+filepath.Join(w.UserHome, evidenceFile))
+	w.Env = append(w.Env, "ABLATE_EVIDENCE="+filepath.Join(w.UserHome, evidenceFile), "ABLATE=leastOfBest=0")
 }
 
 // TakeEvidence returns what the daemon has measured since the last call.
