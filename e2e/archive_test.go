@@ -75,7 +75,7 @@ func (u *user) tellTurn(tr *world.Transcript, prompt string) {
 // furnishedWords lead to what furnish stores, and furnishedGone to what it forgets or withholds.
 var (
 	furnishedWords = []string{"quokka", "zqcommand", "zqfailure", "zqedited", "zqforked", "zqcodex", "zqdocument", "zqhandoff", "zqsummary", "zqnote", "zqglobal", "zqhooked", "池塘"}
-	furnishedGone  = []string{"zqforgotten", "zqpurged", "zqpaused", "zqignored"}
+	furnishedGone  = []string{"zqerased", "zqpurged", "zqpaused", "zqignored"}
 )
 
 // furnish gives a home something of all that a home can hold.
@@ -92,7 +92,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 	fork, codex := u.fork(tr, "fork"), u.Transcript(world.Codex, "codex", u.folder("shop", true))
 	purged, paused := u.Transcript(world.Claude, "purged", u.folder("gone", true)), u.claude("paused")
 	u.must(fork.Append(fork.Exchange("Discuss zqforked", "Done.")))
-	u.must(codex.Append(codex.Exchange("Discuss zqcodex", "Done."), codex.Exchange("Discuss zqforgotten", "Done.")))
+	u.must(codex.Append(codex.Exchange("Discuss zqcodex", "Done."), codex.Exchange("Discuss zqerased", "Done.")))
 	u.must(purged.Append(purged.Exchange("Discuss zqpurged", "Done.")))
 	call(u, rpc.CapturePause, rpc.PauseParams{SessionID: paused.ID})
 	u.say(paused, "Discuss zqpaused")
@@ -107,7 +107,7 @@ func (u *user) furnish() (transcripts []*world.Transcript) {
 		u.t.Fatal("nothing is recalled")
 	}
 	call(u, rpc.MemoryMute, rpc.MuteParams{ID: u.only("zqcodex").ID})
-	call(u, rpc.MemoryForget, rpc.ForgetParams{Query: "zqforgotten", Confirm: true})
+	call(u, rpc.MemoryForget, rpc.ForgetParams{Query: "zqerased", Confirm: true})
 	call(u, rpc.ProjectPurge, rpc.PurgeParams{Project: "gone", Confirm: true})
 	u.sync()
 	return []*world.Transcript{teacher, tr, fork, codex, purged, paused}

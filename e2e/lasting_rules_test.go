@@ -15,13 +15,13 @@ func TestChoicesFollowAMovedHomeFolder(t *testing.T) {
 	t.Parallel()
 	old := newUser(t)
 	old.must(old.Configure("ingest_dirs = ['~/docs']\nexclude = ['~/secret']\n"))
-	old.write("docs/gone.md", "zqforgotten")
+	old.write("docs/gone.md", "zqerased")
 	old.write("docs/kept.md", "zqdocument")
 	old.must(old.Start())
 	old.say(old.Transcript(world.Claude, "a", old.folder("shop", true)), "Discuss zqhistory")
 	old.run(0, "pause", "--project="+old.folder("ledger", true))
 	old.sync()
-	old.run(0, "forget", old.only("zqforgotten").ID, "--yes")
+	old.run(0, "forget", old.only("zqerased").ID, "--yes")
 	document := old.only("zqdocument").ID
 	old.must(old.Stop())
 	old.say(old.Transcript(world.Claude, "unread", old.folder("secret", true)), "Discuss zqexcluded")
@@ -35,7 +35,7 @@ func TestChoicesFollowAMovedHomeFolder(t *testing.T) {
 	u.say(u.Transcript(world.Claude, "b", u.folder("shop", true)), "Discuss zqlater")
 	u.must(u.Start())
 	u.sync()
-	u.wantNoTrace("zqforgotten", "zqpaused", "zqexcluded", "zqdisabled")
+	u.wantNoTrace("zqerased", "zqpaused", "zqexcluded", "zqdisabled")
 	if got := u.only("zqdocument").ID; got != document {
 		t.Errorf("the document's id went from %s to %s", document, got)
 	}

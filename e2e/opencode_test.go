@@ -143,11 +143,11 @@ func TestWhatIsKeptOutOfOpenCodeStaysOut(t *testing.T) {
 	u.write(filepath.Join(private, ".aforesaid.toml"), "enabled = false\n")
 	o.Begin("ses_private", private, "About zqprivate")
 	o.Say("ses_private", "user", "Discuss zqprivate")
-	o.Say("ses_a", "user", "Discuss zqforgotten")
-	o.Do("UPDATE session SET title = 'About zqforgotten' WHERE id = 'ses_a'")
+	o.Say("ses_a", "user", "Discuss zqerased")
+	o.Do("UPDATE session SET title = 'About zqerased' WHERE id = 'ses_a'")
 	o.Say("ses_a", "user", "Discuss zqbefore")
 	u.sync()
-	u.run(0, "forget", u.only("zqforgotten").ID, "--yes")
+	u.run(0, "forget", u.only("zqerased").ID, "--yes")
 	u.run(0, "pause")
 	o.Say("ses_a", "user", "Discuss zqpaused")
 	u.run(0, "resume")
@@ -164,7 +164,7 @@ func TestWhatIsKeptOutOfOpenCodeStaysOut(t *testing.T) {
 	u.sync()
 	u.only("zqbefore")
 	u.only("zqafter")
-	u.wantNoTrace("zqforgotten", "zqpaused", "zqprivate", "ses_private")
+	u.wantNoTrace("zqerased", "zqpaused", "zqprivate", "ses_private")
 }
 
 func TestAHookFindsItsSessionInTheDatabase(t *testing.T) {

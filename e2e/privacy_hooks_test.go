@@ -148,9 +148,9 @@ func TestTheStubKnowsOfAPauseHoweverItCameToCoverAFolder(t *testing.T) {
 			pause(u, dir)
 			u.must(u.Stop())
 			prompt := object{"hook_event_name": "UserPromptSubmit", "session_id": "s"}
-			u.deliver("generic", prompt, object{"cwd": dir, "prompt": "zqwithheld"})
+			u.deliver("generic", prompt, object{"cwd": dir, "prompt": "zqheldback"})
 			u.deliver("generic", prompt, object{"cwd": u.folder("open", true), "prompt": "zqspooled"})
-			u.wantInNoFile("with the daemon down", []string{"zqwithheld"})
+			u.wantInNoFile("with the daemon down", []string{"zqheldback"})
 			if files, _ := u.FilesContaining("zqspooled"); len(files) == 0 {
 				t.Error("a prompt in another project was not spooled")
 			}

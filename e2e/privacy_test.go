@@ -19,6 +19,7 @@ import (
 
 // wantNoTrace looks at every byte of the home, and asks the index, whose files
 // are compressed.
+// A planted word must not be "zq" and a tombstone's reason, since the hash before that may end in "zq".
 func (u *user) wantNoTrace(texts ...string) {
 	u.t.Helper()
 	for _, text := range texts {

@@ -135,6 +135,7 @@ func TestStoredHomesOfEveryFormatOpenWhole(t *testing.T) {
 			u.unpack(storedFile(format, "user.zip"))
 			fresh.imports(exported)
 			fresh.wantAllOf(exported)
+			fresh.wantNoTrace("zqforgotten")
 
 			u.must(u.Start())
 			const schema = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema"
@@ -149,6 +150,7 @@ func TestStoredHomesOfEveryFormatOpenWhole(t *testing.T) {
 				t.Errorf("%q", warnings)
 			}
 			u.wantAllOf(exported)
+			u.wantNoTrace("zqforgotten") // what was erased in the homes that are stored so far
 			u.say(u.claude("new work"), "Discuss zqnewwork")
 			u.sync()
 			u.wantKept("zqnewwork")

@@ -24,7 +24,7 @@ var (
 		"wombat", "zqcommand", "zqfailure", "zqedited", "池塘", "zqsummary", "zqcodex", "zqhooked", "zqobserved",
 		"zqdocument", "zqwatched", "zqhandoff", "zqoutdated", "zqdecision", "zqfact", "zqhandwritten", "zqmoved",
 	}
-	absentWords = []string{"zqforgotten", "zqsession", "zqpurged", "zqpaused", "zqresumed", "zqignored", "zqexcluded", "ACME-42"}
+	absentWords = []string{"zqerased", "zqsession", "zqpurged", "zqpaused", "zqresumed", "zqignored", "zqexcluded", "ACME-42"}
 )
 
 // pastSession is newSession for a day that is long over.
@@ -101,7 +101,7 @@ func (u *user) makeHistory(old release) (h history) {
 	work := u.pastSession("ledger")
 	u.must(work.Append(work.Prompt("Mend the 池塘 <b>\"parser\"</b> for ACME-42."), work.Command("make zqcommand", "ok"), work.FailedCommand("make test", "zqfailure"),
 		work.Command("cat private/a.txt", "zqignored"), work.Edit(u.path("ledger/zqedited.go"), "x"), work.Reply("Mended.")))
-	h.open = u.say(u.say(u.Transcript(world.Codex, "codex", u.folder("shop")), "zqforgotten"), "zqcodex")
+	h.open = u.say(u.say(u.Transcript(world.Codex, "codex", u.folder("shop")), "zqerased"), "zqcodex")
 	h.forgotten = u.say(u.pastSession("shop"), "zqsession")
 	u.say(u.pastSession("purged"), "zqpurged")
 	u.say(u.pastSession("excluded"), "zqexcluded")
@@ -115,8 +115,8 @@ func (u *user) makeHistory(old release) (h history) {
 	u.json("ingest", u.path("recorded"))
 	u.json("sync")
 
-	u.json("forget", "--query", "zqforgotten", "--dry-run")
-	u.json("forget", "--query", "zqforgotten", "--yes")
+	u.json("forget", "--query", "zqerased", "--dry-run")
+	u.json("forget", "--query", "zqerased", "--yes")
 	u.json("forget", "--session", h.forgotten.ID, "--yes")
 	u.json("project purge", "purged", "--yes")
 	u.json("project move", u.path("before"), u.folder("after"), "--name", "renamed", "--yes")

@@ -32,7 +32,7 @@ func checkRereading(t *testing.T, old release) {
 		u.write(folder+"/.aforesaid.toml", "[capture]\nignore_paths = ['private/**']\n")
 	}
 	u.must(u.Start())
-	kept, deleted, forgotten := u.misread("kept", "zqkept"), u.misread("deleted", "zqdeleted"), u.misread("forgotten", "zqforgotten")
+	kept, deleted, forgotten := u.misread("kept", "zqkept"), u.misread("deleted", "zqdeleted"), u.misread("forgotten", "zqerased")
 	u.misread("partly", "zqpartly")
 	u.misread("excluded", "zqexcluded")
 	paused := u.newSession("paused")
@@ -63,7 +63,7 @@ func checkRereading(t *testing.T, old release) {
 	if len(u.found("zqkeptjoined")) != 1 {
 		t.Error("the prompt on the joined line is not found")
 	}
-	u.wantAbsent("zqignored", "zqforgotten", "zqpartly", "zqpaused", "zqexcluded")
+	u.wantAbsent("zqignored", "zqerased", "zqpartly", "zqpaused", "zqexcluded")
 	if now := u.found("accrual"); len(ids) != 2 || !slices.Equal(slices.Sorted(slices.Values(now)), slices.Sorted(slices.Values(ids))) {
 		t.Errorf("the ids were %v, and are %v", ids, now)
 	}
