@@ -1,8 +1,6 @@
 package hooks
 
 import (
-	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -45,16 +43,4 @@ func originalText(text string, page *charmap.Charmap) string {
 		return text
 	}
 	return string(raw)
-}
-
-// inASCII escapes the other characters of a JSON text, so that no code page can change it.
-func inASCII(text []byte) (escaped []byte) {
-	for _, unit := range utf16.Encode([]rune(string(text))) {
-		if unit < utf8.RuneSelf {
-			escaped = append(escaped, byte(unit))
-		} else {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
-	return escaped
 }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"aforesaid/internal/text/plain"
 )
 
 // readAs returns UTF-8 as Windows reads it in a code page.
@@ -39,7 +41,7 @@ func TestAPayloadThatACodePageGarbledIsRepaired(t *testing.T) {
 func TestAnAnswerInASCIISaysTheSame(t *testing.T) {
 	const text = "é 日本 😀 \\ \"\n"
 	encoded, _ := json.Marshal(text)
-	escaped, got := inASCII(encoded), ""
+	escaped, got := []byte(plain.ASCIIJSON(string(encoded))), ""
 	if err := json.Unmarshal(escaped, &got); err != nil || got != text || utf8.RuneCount(escaped) != len(escaped) {
 		t.Errorf("%s reads as %q (%v)", escaped, got, err)
 	}

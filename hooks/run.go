@@ -20,6 +20,7 @@ import (
 	"aforesaid/internal/base/process"
 	"aforesaid/internal/base/version"
 	"aforesaid/internal/delivery"
+	"aforesaid/internal/text/plain"
 	"aforesaid/rpc"
 )
 
@@ -184,7 +185,7 @@ func encode(reply any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(reply)
 	if runtime.GOOS == "windows" {
-		return inASCII(output.Bytes()), err
+		return []byte(plain.ASCIIJSON(output.String())), err
 	}
 	return output.Bytes(), err
 }

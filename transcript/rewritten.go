@@ -51,9 +51,9 @@ func readBeside(file string) (object, error) {
 // awaitCopy waits a moment for a file that is missing from a folder which has just changed.
 // A copy or a restore brings files in any order, and a session's project is settled when it is first read.
 func awaitCopy(file string) {
-	const patience, pause = 500 * time.Millisecond, 20 * time.Millisecond
+	const longestWait, pause = 500 * time.Millisecond, 20 * time.Millisecond
 	folder, err := os.Stat(filepath.Dir(file))
-	for err == nil && time.Since(folder.ModTime()).Abs() < patience && !disk.Exists(file) {
+	for err == nil && time.Since(folder.ModTime()).Abs() < longestWait && !disk.Exists(file) {
 		time.Sleep(pause)
 	}
 }

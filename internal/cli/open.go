@@ -71,7 +71,6 @@ terminal, sessions are listed and nothing is run.`,
 }
 
 func open(c *invocation, options picker.Options) error {
-
 	session, err := sessionNamed(c, options.Query.Filter.Agent, options.Printing)
 	if err != nil {
 		return err

@@ -46,7 +46,6 @@ func projectListCommand(a *app) *cobra.Command {
 }
 
 func listProjects(c *invocation) error {
-
 	list, err := call(c, rpc.ProjectList, rpc.Empty{})
 	return c.report(list, err, func() {
 		if len(list.Projects) == 0 {

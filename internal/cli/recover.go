@@ -61,7 +61,6 @@ func recoverDatabase(c *invocation, yes bool) error {
 }
 
 func printRecovery(c *invocation, r rpc.RecoverResult) {
-
 	c.out.Printf("Saved %s in %s. The transcripts are being read again.\n", term.Count(r.Memories, "memory"), term.Count(r.Sessions, "session"))
 	if r.Kept != "" {
 		c.out.Printf("The damaged file is now %s. The next forget or purge deletes it.\n", term.Path(r.Kept))

@@ -63,7 +63,6 @@ func isFiltered(params rpc.SearchParams) bool {
 }
 
 func search(c *invocation, params rpc.SearchParams) error {
-
 	var result rpc.SearchResult
 	var err error
 	if params.Rerank {

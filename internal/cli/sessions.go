@@ -56,7 +56,6 @@ it ended.`,
 }
 
 func listSessions(c *invocation, params rpc.SessionListParams) error {
-
 	result, err := call(c, rpc.SessionList, params)
 	return c.report(result, err, func() {
 		switch all := result.Sessions; {

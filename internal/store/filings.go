@@ -74,7 +74,6 @@ func (v View) SummariesAfter(m Memory) ([]int64, error) {
 func (v View) LastNote(session int64) (Memory, error) {
 	return v.firstMemory(Whole, `SELECT num FROM memories m WHERE session = ?1 AND ?1 <> 0 AND kind = 'note'
 		AND NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num) ORDER BY time DESC, num DESC LIMIT 1`, session)
-
 }
 
 // summaryForgotten reports whether the note of an exchange's summaries has been forgotten.

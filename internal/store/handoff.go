@@ -72,7 +72,6 @@ const HandoffKey = "handoff"
 func (v View) ExplicitHandoff(project int64) (Memory, error) {
 	return v.firstMemory(Whole,
 		"SELECT num FROM memories INDEXED BY memories_by_session WHERE session = 0 AND kind = 'checkpoint' AND project = ? ORDER BY time DESC, num DESC LIMIT 1", project)
-
 }
 
 // MarkEnded records that the session has ended, or for the zero time that it has not.

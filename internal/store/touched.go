@@ -19,7 +19,6 @@ func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\
 
 // touching selects the memories whose tools named file: an absolute path, or the end of one, in any case.
 func (v View) touching(file string) (Selection, error) {
-
 	file = strings.ToLower(slashed(file))
 	found := Selection{}
 	// SQLite folds the case of ASCII only.

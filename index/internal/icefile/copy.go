@@ -10,6 +10,8 @@ import (
 	"github.com/RoaringBitmap/roaring"
 	"github.com/blevesearch/vellum"
 	segment "github.com/blugelabs/bluge_segment_api"
+
+	"aforesaid/internal/base/worker"
 )
 
 // Copy writes the file of a segment that was loaded from one.
@@ -62,10 +64,8 @@ const (
 )
 
 func (r *rewriter) flush() error {
-	select {
-	case <-r.closing:
+	if worker.IsClosed(r.closing) {
 		return segment.ErrClosed
-	default:
 	}
 	_, err := r.to.Write(r.out)
 	r.checksum = crc32.Update(r.checksum, crc32.IEEETable, r.out)

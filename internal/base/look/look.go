@@ -22,14 +22,14 @@ type Set struct {
 	answers *sync.Map // from question to answer
 	noted   map[question]func() any
 
-	// patience is set by Hurried.
-	patience time.Duration
-	gaveUp   bool
+	// timeLimit is set by Hurried.
+	timeLimit time.Duration
+	gaveUp    bool
 }
 
 // Hurried returns a Set for code that holds nothing and has little time. Its looks
 // are made at once, and each counts as stalled after limit.
-func Hurried(limit time.Duration) *Set { return &Set{patience: limit} }
+func Hurried(limit time.Duration) *Set { return &Set{timeLimit: limit} }
 
 // GaveUp reports whether one of a hurried Set's looks had no answer.
 func (s *Set) GaveUp() bool { return s != nil && s.gaveUp }
@@ -53,9 +53,9 @@ func (s *Set) ask(q question, see func() any) answer {
 	if s == nil {
 		return start(q, see).wait(context.Background())
 	}
-	if s.patience > 0 {
+	if s.timeLimit > 0 {
 		r := start(q, see)
-		r.waitAtMost(context.Background(), s.patience)
+		r.waitAtMost(context.Background(), s.timeLimit)
 		r.giveUp() // which changes nothing once there is an answer
 		s.gaveUp = s.gaveUp || r.answer.err != nil
 		return r.answer

@@ -129,7 +129,9 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 
 // resolve completes an event, reads what its transcript has gained, and looks up its session.
 func (h *Handler) resolve(ctx context.Context, event rpc.Event, spooled bool) (*call, error) {
-	event.TranscriptPath = cmp.Or(event.TranscriptPath, h.Database(event.Agent))
+	if event.TranscriptPath == "" {
+		event.TranscriptPath = h.Database(event.Agent)
+	}
 	c := &call{Event: complete(event), spooled: spooled}
 	// A mistake in the settings leaves the others in force, and shows in status.
 	c.settings, _ = h.Settings().With(event.Settings)

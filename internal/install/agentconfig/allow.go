@@ -12,14 +12,7 @@ import (
 const permissionsKey, allowKey = "permissions", "allow"
 
 // ruleAt returns the position of a rule in a list, or -1.
-func ruleAt(list jsonedit.Node, rule string) int {
-	for i := range list.Len() {
-		if list.Index(i).Text() == rule {
-			return i
-		}
-	}
-	return -1
-}
+func ruleAt(list jsonedit.Node, rule string) int { return slices.Index(texts(list), rule) }
 
 // stillAllowed leaves out the rules that the user has taken out. If one comes back, it is theirs.
 func (s *settings) stillAllowed(rules []string) []string {

@@ -3,13 +3,13 @@ package jsonedit
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"aforesaid/internal/text/plain"
 )
 
 const space = " \t\r\n"
@@ -159,16 +159,7 @@ func (d *Doc) marshal(value any, indent string, multiline bool) (string, error) 
 	if utf8.Valid(d.text) {
 		return text, nil
 	}
-	// Escapes mean the same in every code page.
-	out.Reset()
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit < utf8.RuneSelf {
-			out.WriteByte(byte(unit))
-		} else {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String(), nil
+	return plain.ASCIIJSON(text), nil
 }
 
 func (d *Doc) newline() string {

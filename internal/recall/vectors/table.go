@@ -231,7 +231,6 @@ func (q *Question) Nearest(limit int, projects func(uint32) bool, weigh func(ind
 		}
 		for _, b := range blocks {
 			read(b)
-
 		}
 	}
 	trim()

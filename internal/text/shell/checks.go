@@ -10,7 +10,6 @@ type Check struct {
 	Text string // as typed, without cd, redirections and pipes
 	Key  string // equal for runs of the same check in the same folder, and never equal to a Tool
 	Tool string // equal for other forms of the check, such as "npm test" and "bun test src"
-
 }
 
 // Checks returns the checks in a command, in order. It leaves out those that run
@@ -50,7 +49,6 @@ type tool struct {
 	family string
 	job    job
 	quiet  bool // it may print nothing when it succeeds
-
 }
 
 // tools are named by their program, or their program and first operand.
@@ -135,7 +133,6 @@ func toolOf(args []string) (tool, bool) {
 	}
 	for i, arg := range args {
 		if t, ok := tools[program+" "+arg]; ok && (isFlag(arg) || i == len(args)-len(rest)) {
-
 			return t, true
 		}
 	}

@@ -75,7 +75,6 @@ func toolCalls(calls []store.Entry) string {
 	var body strings.Builder
 	counts := map[string]int{}
 	for _, call := range calls {
-
 		counts[cmp.Or(call.Outcome, store.OutcomeUnknown)]++
 		fmt.Fprintf(&body, "\n%s%s\n%s", proseLine(plain.Line(call.Tool)), outcomeMark(" **%s**", call), fenced(call.Input+"\n"+call.Text))
 	}
