@@ -81,7 +81,7 @@ type prebuilt struct{ segment segment.Segment }
 func (prebuilt) Analyze()                     {}
 func (prebuilt) EachField(segment.VisitField) {}
 
-// prebuiltSegments is Bluge's own format, with our builder in place of its own.
+// prebuiltSegments is Bluge's own format, with our builder and merger in place of its own.
 var prebuiltSegments = &bluge.SegmentPlugin{
 	Type: ice.Type, Version: ice.Version, Load: icefile.Load, Merge: icefile.Merge,
 	New: func(docs []segment.Document, _ func(string, int) float32) (segment.Segment, uint64, error) {
@@ -95,30 +95,44 @@ var prebuiltSegments = &bluge.SegmentPlugin{
 // Every posting carries a norm. Ours is the document's ID, so scoring needs no
 // table of Bluge's document numbers, which change with merges.
 func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
-	ids, marks := icefile.NewField(idField), icefile.NewField(markField)
-	output, text := icefile.NewField(outputField), icefile.NewField(textField)
+	lexicon := words.BorrowLexicon()
+	defer lexicon.GiveBack()
+	const bytesPerPosting = 12 // a little under what is usual, so that the lists seldom grow
+	var textBytes, outputBytes int
+	for _, doc := range docs {
+		textBytes += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions)
+		outputBytes += len(doc.Output)
+	}
+	idTerms := new(words.Lexicon) // they never recur
+	ids, marks := icefile.NewField(idField, idTerms.Term, 2*len(docs)), icefile.NewField(markField, lexicon.Term, 0)
+	output := icefile.NewField(outputField, lexicon.Term, outputBytes/bytesPerPosting)
+	text := icefile.NewField(textField, lexicon.Term, textBytes/bytesPerPosting)
+	var terms []int32
 	add := func(doc Doc, mark []byte) record {
 		last := cmp.Or(doc.Reply, doc.Prompt)
 		r := record{Facts: doc.Facts, chunk: doc.Chunk, endsInQuestion: strings.ContainsAny(last[max(0, len(last)-200):], "?？")}
 		text.Begin(doc.ID, nil)
 		for part, said := range [parts]string{doc.Prompt, doc.Reply, doc.Actions} {
-			r.length[part] = uint16(min(countTerms(text, said, part, doc.Chunk), math.MaxUint16))
+			terms = lexicon.AppendTerms(terms[:0], said)
+			countTerms(text, terms, part, doc.Chunk)
+			r.length[part] = uint16(min(len(terms), math.MaxUint16))
 		}
 		output.Begin(doc.ID, nil)
-		countTerms(output, doc.Output, 0, doc.Chunk)
+		terms = lexicon.AppendTerms(terms[:0], doc.Output)
+		countTerms(output, terms, 0, doc.Chunk)
 		marks.Begin(0, mark)
 		var stored []byte
 		if mark == nil {
 			stored = r.encode()
 		}
 		ids.Begin(doc.ID+1, stored) // Bluge treats a norm of zero as absent
-		if doc.Chunk == 0 {
-			*ids.Frequency(string(idTerm(doc.ID).Term()))++
-		} else {
-			*ids.Frequency(string(chunkTerm{doc.ID, 0}.Term()))++
-			*ids.Frequency(string(chunkTerm{doc.ID, doc.Chunk}.Term()))++
+		names := [][]byte{[]byte(everyDoc), idTerm(doc.ID).Term()}
+		if doc.Chunk != 0 {
+			names = append(names[:1], chunkTerm{doc.ID, 0}.Term(), chunkTerm{doc.ID, doc.Chunk}.Term())
 		}
-		*ids.Frequency(everyDoc)++
+		for _, name := range names {
+			*ids.Frequency(idTerms.Number(string(name)))++
+		}
 		return r
 	}
 	records := make([]record, len(docs))
@@ -130,13 +144,11 @@ func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	return prebuilt{built}, records, err
 }
 
-func countTerms(field *icefile.Field, text string, part int, chunk uint32) (length int) {
+func countTerms(field *icefile.Field, terms []int32, part int, chunk uint32) {
 	shift, place := part*countBits, min(chunk, lastPlace)<<placeShift
-	words.Each(text, func(token words.Token) {
-		length++
-		if counts := field.Frequency(token.Term); *counts>>shift&countMax < countMax {
+	for _, term := range terms {
+		if counts := field.Frequency(term); *counts>>shift&countMax < countMax {
 			*counts = (*counts + 1<<shift) | place
 		}
-	})
-	return length
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 	bluge "github.com/blugelabs/bluge/index"
+	segment "github.com/blugelabs/bluge_segment_api"
 	"github.com/blugelabs/ice"
 
 	"aforesaid/index/internal/icefile"
@@ -63,9 +64,10 @@ func (g *generation) copyLive(ctx context.Context, path string) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		content, deleted := icefile.Copy{Of: segmentOf(s)}, s.Deleted()
+		var content bluge.WriterTo = sameFile{segmentOf(s)}
+		deleted := s.Deleted()
 		if rewrite {
-			content.Without, deleted = deleted, nil
+			content, deleted = icefile.Merge([]segment.Segment{segmentOf(s)}, []*roaring.Bitmap{deleted}, 0), nil
 		}
 		if err := target.Persist(bluge.ItemKindSegment, s.ID(), checkedWrite{content, g.folder}, closing); err != nil {
 			return errors.Join(err, ctx.Err())
@@ -73,6 +75,18 @@ func (g *generation) copyLive(ctx context.Context, path string) error {
 		list = append(list, listedSegment{s.ID(), deleted})
 	}
 	return target.Persist(bluge.ItemKindSnapshot, 1, list, closing)
+}
+
+// sameFile writes a segment's file as it is.
+type sameFile struct{ of segment.Segment }
+
+func (f sameFile) WriteTo(to io.Writer, _ chan struct{}) (int64, error) {
+	original, err := icefile.Bytes(f.of)
+	if err != nil {
+		return 0, err
+	}
+	n, err := to.Write(original)
+	return int64(n), err
 }
 
 // hasDeletedText passes over old marks, of which nearly every segment has one.

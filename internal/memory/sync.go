@@ -10,6 +10,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"aforesaid/internal/base/disk"
@@ -61,8 +62,9 @@ type portion struct {
 func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, error) {
 	var results []FileResult
 	portions := map[int]portion{} // by their results
-	var read int64
-	var entries int
+	var size stepSize
+	var readingAhead sync.WaitGroup
+	defer readingAhead.Wait()
 	for i, source := range sources {
 		if transcript.HoldsSessions(source.Path) {
 			result, err := w.list(ctx, source)
@@ -78,23 +80,25 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 		if err != nil {
 			return nil, err
 		}
-		c, err := readPortion(source, file)
+		c, err := readPortion(source, file, &w.early)
 		results = append(results, FileResult{Path: source.Path, Offset: c.after.Offset, More: c.batch.More && err == nil, Err: err})
 		if err != nil || !c.changed() {
 			continue
 		}
 		portions[i] = c
-		read += max(c.after.Offset-c.before.Offset, int64(len(c.document)))
-		entries += len(c.batch.Entries)
-		if c.batch.More || read >= StepBytes || entries >= StepEntries {
+		if size.add(c.batch, max(c.after.Offset-c.before.Offset, int64(len(c.document)))); size.isFull() {
+			readingAhead.Go(func() {
+				files, _ := store.Read(ctx, w.db, func(v store.View) ([]store.File, error) { return nextFiles(v, c, sources[i+1:]) })
+				w.early.fill(files) // after a failure there are none
+			})
 			break
 		}
 	}
 	// Work that is done is kept, even if the hook that asked for it has gone.
-	ctx = look.Once(context.WithoutCancel(ctx))
+	storing := look.Once(context.WithoutCancel(ctx))
 	for len(portions) > 0 {
 		var refused map[int]error
-		err := w.Change(ctx, func(c Change) (err error) {
+		err := w.Change(storing, func(c Change) (err error) {
 			if refused, err = c.storePortions(portions); err == nil && len(refused) > 0 {
 				err = errRefused
 			}
@@ -165,7 +169,7 @@ func (w *Writer) Sync(ctx context.Context, path string) error {
 
 // BeganIn returns the directory in which a transcript's session began, or "".
 func BeganIn(path string) string {
-	c, _ := readPortion(Source{Path: path}, store.File{}) // the importer reports a failure
+	c, _ := readPortion(Source{Path: path}, store.File{}, new(earlyReads)) // the importer reports a failure
 	return cmp.Or(c.part.dir, c.batch.Dir)
 }
 
@@ -176,7 +180,7 @@ func catchReader(err *error) {
 	}
 }
 
-func readPortion(source Source, file store.File) (c portion, err error) {
+func readPortion(source Source, file store.File, early *earlyReads) (c portion, err error) {
 	defer catchReader(&err)
 	c = portion{path: source.Path, before: file, after: file}
 	// Stat comes first: if the file grows meanwhile, it looks changed later.
@@ -192,7 +196,7 @@ func readPortion(source Source, file store.File) (c portion, err error) {
 		c.info, err = transcript.Stat(path)
 	}
 	if err == nil && !isDocument {
-		c.batch, err = transcript.Read(path, transcript.Cursor{Offset: file.Offset, State: file.State})
+		c.batch, err = early.read(path, c.info, transcript.Cursor{Offset: file.Offset, State: file.State})
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		c.after.Missing = file.Path != ""

@@ -29,7 +29,8 @@ type Writer struct {
 	policy *policy.Policy
 	vault  vault.Dir
 	// lock admits one bounded step at a time, so no capture interleaves with a forget, a purge or a move.
-	lock worker.Lock
+	lock  worker.Lock
+	early earlyReads
 
 	onPauses func([]delivery.Paused) error
 	// published is what onPauses was last given, or nil if it has not yet succeeded. lock guards it.

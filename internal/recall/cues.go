@@ -34,8 +34,8 @@ func isDirectQuestion(text string) bool {
 		len(text) <= longestForFact && questionWord().MatchString(text) && !pointing().MatchString(text)
 }
 
-// seeks reports whether text asks a question or points at earlier work.
+// seeks reports whether text has a question mark or points at earlier work.
 func seeks(text string) bool {
 	text = plain.Head(text, cueBytes)
-	return strings.ContainsAny(text, "?？") || isDirectQuestion(text) || pastReference().MatchString(text)
+	return strings.ContainsAny(text, "?？") || pastReference().MatchString(text)
 }

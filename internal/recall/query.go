@@ -64,7 +64,8 @@ func parseQuery(text string) *query {
 	for _, sentence := range outerFirst(said) {
 		if terms := q.add(sentence, 1, &q.proseTerms, maxProseTerms); len(terms) > 0 && len(q.parts) <= maxSentences {
 			isTitle := sentence == strings.TrimSpace(firstLine) && severalLines
-			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: isTitle, seeks: seeks(sentence), isQuestion: isDirectQuestion(sentence)})
+			isQuestion := isDirectQuestion(sentence)
+			q.parts = append(q.parts, part{text: sentence, terms: terms, isTitle: isTitle, seeks: isQuestion || seeks(sentence), isQuestion: isQuestion})
 		}
 	}
 	for i, line := range outerFirst(errorLines) {
@@ -84,7 +85,8 @@ func parseQuery(text string) *query {
 	q.parts = append(q.parts[:1], slices.DeleteFunc(q.parts[1:], func(p part) bool { return len(p.terms) == len(q.terms) })...)
 	q.ownTerms = len(q.terms)
 	if whole := &q.parts[0]; len(q.parts) < 4 {
-		whole.seeks, whole.isQuestion = seeks(text), isDirectQuestion(text)
+		whole.isQuestion = isDirectQuestion(text)
+		whole.seeks = whole.isQuestion || seeks(text)
 		whole.isError = len(said) == 0 && len(errorLines) > 0 && len(pasted) == 0
 	}
 	return q

@@ -8,11 +8,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring"
 	segment "github.com/blugelabs/bluge_segment_api"
 	"github.com/blugelabs/ice"
+
+	"aforesaid/internal/text/words"
 )
 
 // A testDoc has one testField for each of names. Both are what ice builds from.
@@ -91,12 +94,13 @@ func buildWithIce(docs []testDoc) segment.Segment {
 
 func buildWithOurs(docs []testDoc) segment.Segment {
 	var fields []*Field
+	lexicon := words.BorrowLexicon()
 	for i, name := range names {
-		field := NewField(name)
+		field := NewField(name, lexicon.Term, 0)
 		for _, doc := range docs {
 			field.Begin(doc[i].norm, doc[i].stored)
 			for _, term := range doc[i].terms {
-				*field.Frequency(term.text) += term.frequency
+				*field.Frequency(lexicon.Number(term.text)) += term.frequency
 			}
 		}
 		fields = append(fields, field)
@@ -132,10 +136,11 @@ func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
 	compare("as built", ours, theirs)
 
 	dropped := []*roaring.Bitmap{roaring.BitmapOf(random.Uint32N(uint32(len(docs)))), nil}
-	merge := func(s segment.Segment) segment.Segment {
-		return reload(func(file *bytes.Buffer) { must(Merge([]segment.Segment{s, s}, dropped, 1<<16).WriteTo(file, nil)) })
-	}
-	compare("merged", merge(ours), merge(theirs))
+	more := randomDocs(random, 1+random.IntN(50), text)
+	all := slices.Concat(slices.Delete(slices.Clone(docs), int(dropped[0].Minimum()), int(dropped[0].Minimum())+1), more)
+	compare("merged", reload(func(file *bytes.Buffer) {
+		must(Merge([]segment.Segment{ours, buildWithOurs(more)}, dropped, 0).WriteTo(file, nil))
+	}), reload(func(file *bytes.Buffer) { must(buildWithIce(all).WriteTo(file, nil)) }))
 
 	without := roaring.New()
 	for range random.IntN(len(docs)) {
@@ -149,7 +154,7 @@ func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
 	}
 	want := reload(func(file *bytes.Buffer) { must(buildWithIce(rest).WriteTo(file, nil)) })
 	for _, s := range []segment.Segment{ours, theirs} {
-		compare("copied", reload(func(file *bytes.Buffer) { must(Copy{s, without}.WriteTo(file, nil)) }), want)
+		compare("copied", reload(func(file *bytes.Buffer) { must(Merge([]segment.Segment{s}, []*roaring.Bitmap{without}, 0).WriteTo(file, nil)) }), want)
 	}
 }
 
@@ -169,7 +174,7 @@ func FuzzDocumentsComeOutAsWithIce(f *testing.F) {
 	f.Fuzz(compareWithIce)
 }
 
-func TestACopyOfALargeMergedSegmentIsWhatIceWouldWrite(t *testing.T) {
+func TestALargeMergeIsWhatIceWouldWrite(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	docs := randomDocs(random, 40_000, nil)
 	for _, doc := range docs {
@@ -177,19 +182,21 @@ func TestACopyOfALargeMergedSegmentIsWhatIceWouldWrite(t *testing.T) {
 			doc[i].norm++ // ice's merge loses a lone posting whose norm is zero
 		}
 	}
-	merge := func(s segment.Segment, without *roaring.Bitmap) segment.Segment {
-		return reload(func(file *bytes.Buffer) {
-			must(Merge([]segment.Segment{s}, []*roaring.Bitmap{without}, 1<<16).WriteTo(file, nil))
-		})
+	var ours, theirs []segment.Segment
+	for some := range slices.Chunk(docs, 15_000) {
+		built := buildWithOurs(some)
+		ours, theirs = append(ours, built), append(theirs, built.(file).Segment)
 	}
-	merged, without := merge(buildWithOurs(docs), nil), roaring.BitmapOf(0, 7, 39_999)
-	without.AddRange(20_000, 23_000)
-	copied := reload(func(file *bytes.Buffer) {
-		if size := must(Copy{merged, without}.WriteTo(file, nil)); size != int64(file.Len()) || size < flushAt*3/2 {
+	without := []*roaring.Bitmap{roaring.BitmapOf(0, 7, 14_999), nil, roaring.New()}
+	without[2].AddRange(2000, 5000)
+	ourMerge, theirMerge := Merge(ours, without, 0), ice.Merge(theirs, without, 1<<16)
+	got := reload(func(file *bytes.Buffer) {
+		if size := must(ourMerge.WriteTo(file, nil)); size != int64(file.Len()) || size < flushAt*3/2 {
 			t.Errorf("it reports %d bytes of %d, which should be enough to flush", size, file.Len())
 		}
 	})
-	if !reflect.DeepEqual(read(copied), read(merge(merged, without))) {
-		t.Error("our segment differs from ice's")
+	want := reload(func(file *bytes.Buffer) { must(theirMerge.WriteTo(file, nil)) })
+	if !reflect.DeepEqual(read(got), read(want)) || !reflect.DeepEqual(ourMerge.DocumentNumbers(), theirMerge.DocumentNumbers()) {
+		t.Error("our merge differs from ice's")
 	}
 }

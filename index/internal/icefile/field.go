@@ -1,36 +1,42 @@
 package icefile
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"slices"
-	"strings"
 )
 
-// Field gathers one field's postings, a document at a time.
+// Field gathers one field's postings, a document at a time. It knows terms by numbers that count up from zero.
 type Field struct {
-	name     string
-	numbers  map[string]int32
-	terms    []term
+	name string
+	// spelling gives the term that has a number.
+	spelling func(number int32) []byte
+	// latest has each term's latest posting, by its number.
+	latest []latest
+	// terms has the numbers that are in use.
+	terms []int32
+	// postings begins with one that is unused, so that zero can mean none.
 	postings []posting
 	// By document.
 	norms  []uint32
 	stored [][]byte
 }
 
-type term struct {
-	text string
-	// last is its latest posting, which links back to the others.
-	last int32
+type latest struct {
+	doc     uint32
+	posting int32
 }
 
 type posting struct {
+	term           int32
 	doc, frequency uint32
-	previous       int32
 }
 
-const none = -1
-
-// NewField returns a field with no documents.
-func NewField(name string) *Field { return &Field{name: name, numbers: map[string]int32{}} }
+// NewField returns a field with no documents, and with room for that many postings.
+func NewField(name string, spelling func(number int32) []byte, postings int) *Field {
+	return &Field{name: name, spelling: spelling, postings: make([]posting, 1, 1+postings)}
+}
 
 // Begin starts the next document. norm is the bits that each of its postings
 // carries, and stored is nil if it has no value to keep.
@@ -41,39 +47,61 @@ func (f *Field) Begin(norm uint32, stored []byte) {
 
 // Frequency returns the term's frequency in the current document, for the
 // caller to raise before its next call.
-func (f *Field) Frequency(text string) *uint32 {
-	number, known := f.numbers[text]
-	if !known {
-		number = int32(len(f.terms))
-		f.numbers[text] = number
-		f.terms = append(f.terms, term{text, none})
+func (f *Field) Frequency(term int32) *uint32 {
+	if int(term) >= len(f.latest) {
+		f.latest = append(f.latest, make([]latest, int(term)+1-len(f.latest))...)
 	}
-	t := &f.terms[number]
-	doc := uint32(len(f.norms) - 1)
-	if t.last == none || f.postings[t.last].doc != doc {
-		f.postings = append(f.postings, posting{doc: doc, previous: t.last})
-		t.last = int32(len(f.postings) - 1)
+	last, doc := &f.latest[term], uint32(len(f.norms)-1)
+	if last.posting == 0 {
+		f.terms = append(f.terms, term)
 	}
-	return &f.postings[t.last].frequency
+	if last.posting == 0 || last.doc != doc {
+		f.postings = append(f.postings, posting{term: term, doc: doc})
+		*last = latest{doc, int32(len(f.postings) - 1)}
+	}
+	return &f.postings[last.posting].frequency
 }
 
-// eachTerm visits the terms in order. The slices are reused, and nothing can be added afterwards.
+// eachTerm visits the terms in order. Nothing can be added afterwards.
 func (f *Field) eachTerm(visit termVisitor) error {
-	f.numbers = nil
-	slices.SortFunc(f.terms, func(a, b term) int { return strings.Compare(a.text, b.text) })
-	var key []byte
-	var docs, frequencies []uint32
-	for _, t := range f.terms {
-		key, docs, frequencies = append(key[:0], t.text...), docs[:0], frequencies[:0]
-		for at := t.last; at != none; at = f.postings[at].previous {
-			docs = append(docs, f.postings[at].doc)
-			frequencies = append(frequencies, f.postings[at].frequency)
+	// Most terms differ in their first eight bytes, which are quicker to compare as a number.
+	type sortable struct {
+		start uint64
+		term  int32
+	}
+	sorted := make([]sortable, len(f.terms))
+	for i, term := range f.terms {
+		var start [8]byte
+		copy(start[:], f.spelling(term))
+		sorted[i] = sortable{binary.BigEndian.Uint64(start[:]), term}
+	}
+	slices.SortFunc(sorted, func(a, b sortable) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
 		}
-		slices.Reverse(docs)
-		slices.Reverse(frequencies)
-		if err := visit(key, docs, frequencies); err != nil {
+		return bytes.Compare(f.spelling(a.term), f.spelling(b.term))
+	})
+	// The postings are sorted by counting. ends has, by term, where its next one goes.
+	ends := make([]uint32, len(f.latest))
+	for _, p := range f.postings[1:] {
+		ends[p.term]++
+	}
+	var start uint32
+	for _, s := range sorted {
+		ends[s.term], start = start, start+ends[s.term]
+	}
+	docs, frequencies := make([]uint32, start), make([]uint32, start)
+	for _, p := range f.postings[1:] {
+		docs[ends[p.term]], frequencies[ends[p.term]] = p.doc, p.frequency
+		ends[p.term]++
+	}
+	f.postings, f.latest, start = nil, nil, 0
+	for _, s := range sorted {
+		end := ends[s.term]
+		if err := visit(f.spelling(s.term), docs[start:end], frequencies[start:end]); err != nil {
 			return err
 		}
+		start = end
 	}
 	return nil
 }

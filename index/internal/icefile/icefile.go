@@ -1,5 +1,5 @@
-// Package icefile builds segments in ice v1, Bluge's file format, and reads
-// their postings. Bluge stores, merges and deletes from them as from its own.
+// Package icefile builds and merges segments in ice v1, Bluge's file format, and
+// reads their postings. Bluge stores them, plans their merges and deletes from them as from its own.
 //
 // Bluge's builder makes a map for each document and a bitmap for each term,
 // which was half the time of an import. Its reader goes through three
@@ -76,15 +76,6 @@ func CatchFaults(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// Merge is ice's, for segments from Load or Build.
-func Merge(segments []segment.Segment, deleted []*roaring.Bitmap, bufferSize int) segment.Merger {
-	own := make([]segment.Segment, len(segments))
-	for i, s := range segments {
-		own[i] = s.(file).Segment
-	}
-	return ice.Merge(own, deleted, bufferSize)
 }
 
 // dictionary carries the bytes out past the wrapper that Bluge puts on a segment.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/RoaringBitmap/roaring"
 	segment "github.com/blugelabs/bluge_segment_api"
+
+	"aforesaid/internal/text/words"
 )
 
 var names = []string{"_id", "empty", "text"}
@@ -56,14 +58,15 @@ func read(s segment.Segment) contents {
 
 // build adds its documents to want, numbered from first.
 func build(random *rand.Rand, first, docs int, want contents) segment.Segment {
-	id, empty, text := NewField(names[0]), NewField(names[1]), NewField(names[2])
+	lexicon := words.BorrowLexicon()
+	id, empty, text := NewField(names[0], lexicon.Term, 0), NewField(names[1], lexicon.Term, 0), NewField(names[2], lexicon.Term, docs)
 	for doc := first; doc < first+docs; doc++ {
 		norm, value := uint32(1+random.IntN(1<<random.IntN(31))), fmt.Sprint("value ", doc)
 		id.Begin(norm, []byte(value))
 		empty.Begin(0, nil)
 		text.Begin(norm, nil)
 		want.stored[fmt.Sprint("_id", doc)] = value
-		*id.Frequency("*")++
+		*id.Frequency(lexicon.Number("*"))++
 		want.postings["_id *"] = append(want.postings["_id *"], [3]uint32{uint32(doc), 1, norm})
 		counts := map[string]uint32{}
 		for range random.IntN(4) {
@@ -73,7 +76,7 @@ func build(random *rand.Rand, first, docs int, want contents) segment.Segment {
 			}
 			step := uint32(1) << (5 * random.IntN(3))
 			counts[word] += step
-			*text.Frequency(word) += step
+			*text.Frequency(lexicon.Number(word)) += step
 		}
 		for word, count := range counts {
 			want.postings["text "+word] = append(want.postings["text "+word], [3]uint32{uint32(doc), count, norm})

@@ -16,7 +16,7 @@ import (
 // A batch's size bounds the memory that indexing takes.
 const (
 	batchDocs  = 3000
-	batchBytes = 5 << 20
+	batchBytes = 4 << 20
 )
 
 // Many small segments cost far more to build and merge than a few large ones. So a

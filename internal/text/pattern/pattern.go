@@ -8,28 +8,55 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // A Pattern first looks for the words that any match must contain. Go's engine
 // tries each branch at each byte, and most texts have none of the words.
 type Pattern struct {
 	*regexp.Regexp
-	// possible takes folded text. It is nil where nothing can be ruled out cheaply.
-	possible func(string) bool
+	// possible takes text that is folded if ignoresCase is set. It is nil where nothing can be ruled out cheaply.
+	possible    func(string) bool
+	ignoresCase bool
 }
 
 // Lazy compiles source when it is first needed.
 func Lazy(source string) func() Pattern {
-	return sync.OnceValue(func() Pattern {
-		compiled := regexp.MustCompile(source)
-		tree, _ := syntax.Parse(source, syntax.Perl)
-		return Pattern{compiled, requiredWords(tree)}
+	return sync.OnceValue(func() Pattern { return compile(source) })
+}
+
+func compile(source string) Pattern {
+	tree, _ := syntax.Parse(source, syntax.Perl) // MustCompile reports a mistake
+	p := Pattern{Regexp: regexp.MustCompile(source), ignoresCase: ignoresCase(tree)}
+	p.possible = p.requiredWords(tree)
+	return p
+}
+
+// Alternatives are patterns of which any may match. Only those whose words a
+// text has are tried, where one pattern would try them all.
+type Alternatives []Pattern
+
+// LazyAlternatives compiles sources when they are first needed.
+func LazyAlternatives(sources ...string) func() Alternatives {
+	return sync.OnceValue(func() (all Alternatives) {
+		for _, source := range sources {
+			all = append(all, compile(source))
+		}
+		return all
 	})
 }
 
+// First returns the first of them that matches text, or nil.
+func (all Alternatives) First(text string) *regexp.Regexp {
+	for _, p := range all {
+		if p.MatchString(text) {
+			return p.Regexp
+		}
+	}
+	return nil
+}
+
 // MayMatch is false if text lacks a word that any match has.
-func (p Pattern) MayMatch(text string) bool { return p.possible == nil || p.possible(folded(text)) }
+func (p Pattern) MayMatch(text string) bool { return p.possible == nil || p.possible(p.folded(text)) }
 
 func (p Pattern) MatchString(text string) bool { return p.MayMatch(text) && p.Regexp.MatchString(text) }
 
@@ -41,21 +68,31 @@ func (p Pattern) FindAllStringSubmatch(text string, most int) [][]string {
 }
 
 // folded goes by way of capitals, since (?i)s also matches the long s.
-func folded(text string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+func (p Pattern) folded(text string) string {
+	if !p.ignoresCase {
+		return text
+	}
+	return strings.ToLower(strings.ToUpper(text))
 }
 
-func requiredWords(tree *syntax.Regexp) func(string) bool {
+func ignoresCase(tree *syntax.Regexp) bool {
+	return tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase != 0 || slices.ContainsFunc(tree.Sub, ignoresCase)
+}
+
+func (p Pattern) requiredWords(tree *syntax.Regexp) func(string) bool {
 	var parts []func(string) bool
 	for _, sub := range tree.Sub {
-		if part := requiredWords(sub); part != nil {
+		if part := p.requiredWords(sub); part != nil {
 			parts = append(parts, part)
 		}
 	}
 	switch {
 	case tree.Op == syntax.OpLiteral:
-		literal := folded(string(tree.Rune))
+		literal := p.folded(string(tree.Rune))
 		return func(text string) bool { return strings.Contains(text, literal) }
+	case tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText && tree.Sub[1].Op == syntax.OpLiteral:
+		start := p.folded(string(tree.Sub[1].Rune))
+		return func(text string) bool { return strings.HasPrefix(text, start) }
 	case len(parts) == 0:
 	case tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus:
 		return parts[0]

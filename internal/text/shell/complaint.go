@@ -9,11 +9,11 @@ import (
 
 var (
 	// lacking matches a line about something that a command needs around it.
-	lacking = pattern.Lazy(`(?i)command not found|connection refused|ECONNREFUSED|EADDRINUSE|address already in use|no module named|` +
+	lacking = pattern.LazyAlternatives(`(?i)command not found|connection refused|ECONNREFUSED|EADDRINUSE|address already in use|no module named|` +
 		`cannot find (?:module|package) ['"][^./]|executable (?:file not found|doesn't exist)|cannot connect to|could not connect|` +
 		`(?:environment variable|env var).*(?:not set|missing|required|not found)|missing go\.sum entry`)
 	// misuse matches a line about how a command was called.
-	misuse = pattern.Lazy(`(?i)\b(?:unrecogni[sz]ed|unknown|illegal|invalid|unexpected|unsupported|missing|no such) (?:sub)?(?:command|option|flag|argument|switch|script|task)|` +
+	misuse = pattern.LazyAlternatives(`(?i)\b(?:unrecogni[sz]ed|unknown|illegal|invalid|unexpected|unsupported|missing|no such) (?:sub)?(?:command|option|flag|argument|switch|script|task)|` +
 		`is not (?:recognized|a \w+ command|set\b)|no matches found|no rule to make|flag provided but not defined|permission denied|must be set`)
 	// shellPrefix matches what a shell puts before its own messages, which differs from agent to agent.
 	shellPrefix = atStart(`(?:\(eval\)|\S*\b(?:ba|z|da)?sh)(?:: ?(?:line )?\d+)?: `)
@@ -35,8 +35,8 @@ func Complaint(output string) string {
 	}
 	for _, kind := range kinds {
 		for _, l := range lines {
-			if kind().MatchString(l.text) && !l.is(uninformative) {
-				return strings.TrimPrefix(l.text[len(shellPrefix().FindString(l.text)):], "Output: ")
+			if kind().First(l.text) != nil && !l.is(uninformative) {
+				return strings.TrimPrefix(after(shellPrefix, l.text), "Output: ")
 			}
 		}
 	}

@@ -65,7 +65,7 @@ func Judge(command, output string, exitedBadly bool) Outcome {
 // since a wrapper or a script may have dropped the real one.
 func judgeCleanExit(output string) Outcome {
 	r := report{lines: linesOf(output)}
-	if r.last(failedTests, failure) > r.lastSuccess() {
+	if failed := r.last(failedTests, failure); failed >= 0 && failed > r.lastSuccess() {
 		return Unknown
 	}
 	return Passed

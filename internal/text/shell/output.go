@@ -8,11 +8,22 @@ import (
 	"aforesaid/internal/text/plain"
 )
 
-type matcher = func() pattern.Pattern
+type matcher = func() pattern.Alternatives
 
 // Each pattern is tried at the start of a line, so most lines cost a few steps.
 func atStart(alternatives ...string) matcher {
-	return pattern.Lazy(`^(?:` + strings.Join(alternatives, "|") + `)`)
+	for i, source := range alternatives {
+		alternatives[i] = `^(?:` + source + `)`
+	}
+	return pattern.LazyAlternatives(alternatives...)
+}
+
+// after returns text without the start that prefix matches, if any.
+func after(prefix matcher, text string) string {
+	if found := prefix().First(text); found != nil {
+		return text[len(found.FindString(text)):]
+	}
+	return text
 }
 
 const some = `[1-9]\d*`
@@ -53,7 +64,7 @@ var (
 	)
 
 	// trouble matches whatever is reason enough not to call a run a success.
-	trouble = pattern.Lazy(`(?i)(?:^|[\s\[(])(?:errors?|err|fail(?:s|ed|ure|ures|ing)?|fatal|panic|cannot|could not|unable|not found|no such|denied|killed|timed out|terminated|usage:)(?:$|[\s:!.,\])])|^exit status|^\S+:\d+:\d+`)
+	trouble = pattern.LazyAlternatives(`(?i)(?:^|[\s\[(])(?:errors?|err|fail(?:s|ed|ure|ures|ing)?|fatal|panic|cannot|could not|unable|not found|no such|denied|killed|timed out|terminated|usage:)(?:$|[\s:!.,\])])|^exit status|^\S+:\d+:\d+`)
 
 	passedTests = atStart(
 		`ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:$|\s+coverage)`, `(?:=+ )?`+some+` (?:passed|passing)(?:$|,| in \d| \()`, `0 fail$`, `OK(?:$| \()`, `ok \| `+some,
@@ -89,8 +100,7 @@ type line struct {
 }
 
 func (l line) is(kind matcher) bool {
-	p := kind().Regexp
-	return p.MatchString(l.text) || l.text != l.whole && p.MatchString(l.whole)
+	return kind().First(l.text) != nil || l.text != l.whole && kind().First(l.whole) != nil
 }
 
 // linesOf returns the lines that are neither blank nor banners. Of a long output it takes both ends.
@@ -106,7 +116,7 @@ func linesOf(output string) []line {
 	var lines []line
 	for _, text := range texts {
 		text = strings.TrimSpace(plain.Text(plain.Head(text, longestLine)))
-		l := line{text, strings.TrimSpace(text[len(label().FindString(text)):])}
+		l := line{text, strings.TrimSpace(after(label, text))}
 		if text != "" && !l.is(banner) {
 			lines = append(lines, l)
 		}

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"cmp"
 	"hash/maphash"
 	"strings"
 	"sync/atomic"
@@ -43,6 +44,7 @@ var (
 
 // DropMemos frees the cached names and stems, of which an import leaves many.
 func DropMemos() {
+	spareLexicon.Store(nil)
 	for i := range names {
 		names[i].Store(nil)
 		stems[i].Store(nil)
@@ -57,35 +59,42 @@ func analyse(name string) []Token {
 	return names.of(name, split)
 }
 
-// split cuts a name at its dots, colons and hyphens into identifiers.
 func split(name string) []Token {
-	if at := strings.LastIndexAny(name, "'’"); at >= 0 {
+	var room [8]Token
+	return append([]Token(nil), appendName(room[:0], name, func(word string) string { return stems.of(word, stemOf) })...)
+}
+
+// A stemmer is stemOf, with some memory of its answers.
+type stemmer func(word string) string
+
+// appendName cuts a name at its dots, colons and hyphens into identifiers.
+func appendName(tokens []Token, name string, stem stemmer) []Token {
+	if at := max(strings.LastIndexByte(name, '\''), strings.LastIndex(name, "’")); at >= 0 {
 		_, size := utf8.DecodeRuneInString(name[at:])
 		switch strings.ToLower(name[at+size:]) {
 		case "t": // don't, isn't and their like are all stop words
-			return nil
+			return tokens
 		case "s", "d", "m", "ll", "re", "ve":
 			name = name[:at]
 		}
 	}
-	var room [8]Token
-	tokens, start := room[:0], 0
+	start := 0
 	for at, r := range name {
 		if r == '.' || r == ':' || r == '-' || r == '\'' || r == '’' {
-			tokens = appendIdentifier(tokens, name, start, at)
+			tokens = appendIdentifier(tokens, name, start, at, stem)
 			start = at + utf8.RuneLen(r)
 		}
 	}
-	tokens = appendIdentifier(tokens, name, start, len(name))
+	tokens = appendIdentifier(tokens, name, start, len(name), stem)
 	if start > 0 {
-		tokens = appendTerm(tokens, name, 0, len(name), true)
+		tokens = appendTerm(tokens, name, 0, len(name), true, stem)
 	}
-	return append([]Token(nil), tokens...)
+	return tokens
 }
 
 // appendIdentifier cuts at underscores and changes of case. Digits stay with
 // their word, as in sha256 and utf8.
-func appendIdentifier(tokens []Token, name string, start, end int) []Token {
+func appendIdentifier(tokens []Token, name string, start, end int, stem stemmer) []Token {
 	if start == end || end-start > maxTerm {
 		return tokens
 	}
@@ -95,17 +104,17 @@ func appendIdentifier(tokens []Token, name string, start, end int) []Token {
 		at := start + offset
 		switch {
 		case r == '_':
-			tokens = appendTerm(tokens, name, part, at, false)
+			tokens = appendTerm(tokens, name, part, at, false, stem)
 			part = at + 1
 		case at > part && unicode.IsUpper(r) && (unicode.IsLower(previous) || startsWord(name[at+utf8.RuneLen(r):end])):
-			tokens = appendTerm(tokens, name, part, at, false)
+			tokens = appendTerm(tokens, name, part, at, false, stem)
 			part = at
 		}
 		previous = r
 	}
-	tokens = appendTerm(tokens, name, part, end, false)
+	tokens = appendTerm(tokens, name, part, end, false, stem)
 	if part > start {
-		tokens = appendTerm(tokens, name, start, end, true)
+		tokens = appendTerm(tokens, name, start, end, true, stem)
 	}
 	return tokens
 }
@@ -117,7 +126,7 @@ func startsWord(afterCapital string) bool {
 	return unicode.IsLower(first) && unicode.IsLower(second)
 }
 
-func appendTerm(tokens []Token, name string, start, end int, whole bool) []Token {
+func appendTerm(tokens []Token, name string, start, end int, whole bool, stem stemmer) []Token {
 	if end-start > maxTerm {
 		return tokens
 	}
@@ -125,30 +134,29 @@ func appendTerm(tokens []Token, name string, start, end int, whole bool) []Token
 	if word == "" || stopWords[word] {
 		return tokens
 	}
-	return append(tokens, Token{Term: stem(word), Start: start, End: end, Whole: whole})
+	if !strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		word = stem(word)
+	}
+	return append(tokens, Token{Term: word, Start: start, End: end, Whole: whole})
 }
 
 // fold lowers case and drops Latin accents. It drops underscores and hyphens
 // too, so that max_age, max-age and maxAge are one term.
 func fold(word string) string {
+	if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		word = norm.NFKD.String(word)
+	}
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r >= 0x0300 && r <= 0x036F {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, norm.NFKD.String(word))
+	}, word)
 }
 
-func stem(word string) string {
-	if base, ok := irregular[word]; ok {
-		word = base
-	}
-	if strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		return word
-	}
-	return stems.of(word, func(word string) string {
-		env := snowballstem.NewEnv(word)
-		english.Stem(env)
-		return env.Current()
-	})
+// stemOf takes a word of small ASCII letters.
+func stemOf(word string) string {
+	env := snowballstem.NewEnv(cmp.Or(irregular[word], word))
+	english.Stem(env)
+	return env.Current()
 }

@@ -23,37 +23,59 @@ type Token struct {
 
 // Each calls visit for every token of text, in order. Stop words give none.
 // Invalid UTF-8 separates words, and so does encoded data.
-func Each(text string, visit func(Token)) {
-	from := 0
-	for start, end := range Encoded(text) {
-		eachFrom(text[:start], from, visit)
-		from = end
-	}
-	eachFrom(text, from, visit)
-}
+func Each(text string, visit func(Token)) { scan(text, tokensOfNames(text, visit), visit) }
 
 // EachEvenEncoded is Each, but takes encoded data for words too.
-func EachEvenEncoded(text string, visit func(Token)) { eachFrom(text, 0, visit) }
+func EachEvenEncoded(text string, visit func(Token)) {
+	scanFrom(text, 0, tokensOfNames(text, visit), visit)
+}
 
-func eachFrom(text string, at int, visit func(Token)) {
+func tokensOfNames(text string, visit func(Token)) func(start, end int) {
+	return func(start, end int) {
+		for _, token := range analyse(text[start:end]) {
+			token.Start += start
+			token.End += start
+			visit(token)
+		}
+	}
+}
+
+// scan visits the names of text, and the pairs of its unspaced scripts.
+func scan(text string, name func(start, end int), pair func(Token)) {
+	from := 0
+	for start, end := range Encoded(text) {
+		scanFrom(text[:start], from, name, pair)
+		from = end
+	}
+	scanFrom(text, from, name, pair)
+}
+
+func scanFrom(text string, at int, name func(start, end int), pair func(Token)) {
 	for at < len(text) {
+		if c := text[at]; c < utf8.RuneSelf && !isAlphanumeric[c] {
+			at++
+			continue
+		}
 		class, size := classAt(text, at)
 		switch class {
 		case letter:
 			end := nameEnd(text, at)
-			for _, token := range analyse(text[at:end]) {
-				token.Start += at
-				token.End += at
-				visit(token)
-			}
+			name(at, end)
 			at = end
 		case unspaced:
-			at = bigrams(text, at, visit)
+			at = bigrams(text, at, pair)
 		default:
 			at += size
 		}
 	}
 }
+
+var isAlphanumeric = func() (is [256]bool) {
+	for c := range utf8.RuneSelf {
+		is[c] = c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9'
+	}
+	return is
+}()
 
 // Tokens returns every token of text.
 func Tokens(text string) []Token {
@@ -82,7 +104,7 @@ func classAt(text string, at int) (class, int) {
 		return separator, 1
 	}
 	if c := text[at]; c < utf8.RuneSelf {
-		if c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' {
+		if isAlphanumeric[c] {
 			return letter, 1
 		}
 		return separator, 1
@@ -101,6 +123,13 @@ func classAt(text string, at int) (class, int) {
 // dry-run or don't. The endings of C++ and C# belong to the name.
 func nameEnd(text string, at int) int {
 	for at < len(text) {
+		if isAlphanumeric[text[at]] {
+			at++
+			continue
+		}
+		if text[at] == ' ' {
+			return at
+		}
 		if class, size := classAt(text, at); class == letter {
 			at += size
 			continue

@@ -1,0 +1,136 @@
+package words
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+)
+
+// A Lexicon numbers terms, and remembers which ones each name gives. It is for
+// tokenizing in bulk, by one goroutine. It holds no pointers, so however large
+// it grows it costs the garbage collector nothing.
+type Lexicon struct {
+	terms, names table
+	// parts has the terms of each name in turn, and partsEnd says where each name's end.
+	parts, partsEnd []int32
+}
+
+// These keep the spare lexicon within about 20 MB.
+const mostNames, mostNameBytes = 200_000, 4 << 20
+
+var spareLexicon atomic.Pointer[Lexicon]
+
+// BorrowLexicon returns the lexicon that was last given back, or a new one.
+func BorrowLexicon() *Lexicon {
+	if l := spareLexicon.Swap(nil); l != nil {
+		return l
+	}
+	return new(Lexicon)
+}
+
+// GiveBack ends the use of l and of its numbers.
+func (l *Lexicon) GiveBack() {
+	if len(l.partsEnd) < mostNames && len(l.names.bytes) < mostNameBytes {
+		spareLexicon.Store(l)
+	}
+}
+
+// Number returns a term's number. They count up from zero.
+func (l *Lexicon) Number(term string) int32 {
+	number, _ := l.terms.number(term)
+	return number
+}
+
+// Term returns the term with that number, which the caller must not change.
+func (l *Lexicon) Term(number int32) []byte { return l.terms.text(number) }
+
+// AppendTerms appends the number of each term that Each would visit.
+func (l *Lexicon) AppendTerms(numbers []int32, text string) []int32 {
+	var tokens []Token
+	scan(text, func(start, end int) {
+		name, isNew := l.names.number(text[start:end])
+		if isNew {
+			tokens = appendName(tokens[:0], text[start:end], l.stem)
+			for _, token := range tokens {
+				l.parts = append(l.parts, l.Number(token.Term))
+			}
+			l.partsEnd = append(l.partsEnd, int32(len(l.parts)))
+		}
+		numbers = append(numbers, piece(l.parts, l.partsEnd, name)...)
+	}, func(pair Token) { numbers = append(numbers, l.Number(pair.Term)) })
+	return numbers
+}
+
+// stem spares the work for a word that has been met as a name of its own.
+func (l *Lexicon) stem(word string) string {
+	// A name that is still being cut has no parts yet.
+	if name, _ := l.names.find(word); name >= 0 && int(name) < len(l.partsEnd) && len(word) <= maxTerm {
+		return string(l.Term(piece(l.parts, l.partsEnd, name)[0]))
+	}
+	return stemOf(word)
+}
+
+// A table numbers texts in the order in which they are first met.
+type table struct {
+	bytes []byte
+	// ends has the end of each text in bytes.
+	ends []int32
+	// slots has a power of two for its length, and is never more than half full.
+	slots []slot
+}
+
+type slot struct {
+	hash uint32
+	// number counts from 1, so that an empty slot is zero.
+	number int32
+}
+
+func (t *table) text(number int32) []byte { return piece(t.bytes, t.ends, number) }
+
+// piece returns one of the pieces that all is made of, given where each ends.
+func piece[T any](all []T, ends []int32, number int32) []T {
+	if number == 0 {
+		return all[:ends[0]]
+	}
+	return all[ends[number-1]:ends[number]]
+}
+
+// find returns -1 for a text that has no number, and the text's hash.
+func (t *table) find(text string) (number int32, hash uint32) {
+	hash = uint32(maphash.String(memoSeed, text))
+	mask := uint32(len(t.slots) - 1)
+	for at := hash & mask; len(t.slots) > 0 && t.slots[at].number != 0; at = (at + 1) & mask {
+		if s := t.slots[at]; s.hash == hash && string(t.text(s.number-1)) == text {
+			return s.number - 1, hash
+		}
+	}
+	return -1, hash
+}
+
+func (t *table) number(text string) (number int32, isNew bool) {
+	number, hash := t.find(text)
+	if number >= 0 {
+		return number, false
+	}
+	if 2*len(t.ends) >= len(t.slots) {
+		old := t.slots
+		t.slots = make([]slot, max(2*len(old), 256))
+		for _, s := range old {
+			if s.number != 0 {
+				t.place(s)
+			}
+		}
+	}
+	t.bytes = append(t.bytes, text...)
+	t.ends = append(t.ends, int32(len(t.bytes)))
+	t.place(slot{hash, int32(len(t.ends))})
+	return int32(len(t.ends) - 1), true
+}
+
+func (t *table) place(s slot) {
+	mask := uint32(len(t.slots) - 1)
+	at := s.hash & mask
+	for t.slots[at].number != 0 {
+		at = (at + 1) & mask
+	}
+	t.slots[at] = s
+}
