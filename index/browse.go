@@ -12,8 +12,8 @@ import (
 func (ix *Index) Latest(weigh func(Facts) float64, limit int) (hits []Hit, err error) {
 	err = ix.read(func(g *generation) error {
 		top := topHits{limit: limit}
-		for id := len(g.catalog.records) - 1; id > 0; id-- {
-			if r := &g.catalog.records[id]; r.ID != 0 && (!top.full || r.Time >= top.last.Time) && weigh(r.Facts) > 0 {
+		for id := int(g.catalog.places()) - 1; id > 0; id-- {
+			if r := g.catalog.at(uint32(id)); r.ID != 0 && (!top.full || r.Time >= top.last.Time) && weigh(r.Facts) > 0 {
 				top.add(Hit{Facts: r.Facts})
 			}
 		}

@@ -42,13 +42,16 @@ func decodeRecord(in []byte) (r record) {
 	return r
 }
 
+const pageSize = 1 << 10
+
 // catalog holds every record, and the totals that BM25 needs. Bluge's own are
 // wrong after a merge.
 type catalog struct {
-	records []record // by ID; an absent one has ID zero
+	// pages has the records by ID; an absent one has ID zero. One slice would be in memory twice as it grows.
+	pages []*[pageSize]record
 	// chunks has the records of each chunked document, by place.
 	chunks map[uint32][]record
-	// projects has the low byte of each record's project. Unlike records, it fits in a core's cache.
+	// projects has the low byte of each record's project. Unlike the records, it fits in a core's cache.
 	projects    []byte
 	docs        int
 	projectDocs map[uint32]int
@@ -73,14 +76,16 @@ func (c *catalog) put(r record) {
 		r = c.putChunk(r)
 	}
 	c.clear(r.ID)
-	c.records = grown(c.records, max(r.ID, r.Previous))
+	for c.places() <= max(r.ID, r.Previous) {
+		c.pages = append(c.pages, new([pageSize]record))
+	}
 	c.sessionTerms = grown(c.sessionTerms, r.Session)
-	r.next = c.records[r.ID].next
-	c.records[r.ID] = r
+	r.next = c.at(r.ID).next
+	*c.at(r.ID) = r
 	c.projects = grown(c.projects, r.ID)
 	c.projects[r.ID] = byte(r.Project)
 	if r.Previous != 0 {
-		c.records[r.Previous].next = r.ID
+		c.at(r.Previous).next = r.ID
 	}
 	c.count(r, 1)
 }
@@ -126,8 +131,13 @@ func (c *catalog) terms() int {
 }
 
 func (c *catalog) find(id uint32) *record {
-	if int(id) >= len(c.records) || c.records[id].ID == 0 {
+	if id >= c.places() || c.at(id).ID == 0 {
 		return nil
 	}
-	return &c.records[id]
+	return c.at(id)
 }
+
+// places is the first ID for which there is no room.
+func (c *catalog) places() uint32 { return uint32(len(c.pages)) * pageSize }
+
+func (c *catalog) at(id uint32) *record { return &c.pages[id/pageSize][id%pageSize] }

@@ -53,7 +53,7 @@ func (s *scorer) addContext(lists []list, best []Hit) {
 	}
 	for _, id := range s.scored {
 		c := &s.scores[id]
-		if place := s.sessions[s.catalog.records[id].Session]; place != 0 {
+		if place := s.sessions[s.catalog.at(id).Session]; place != 0 {
 			c.score += sessionWeight * sessions[place-1].score
 		} else { // it has no session, or one that was not scored
 			c.score += sessionWeight * c.score

@@ -37,6 +37,8 @@ func blugeConfig(path string) bluge.Config {
 	// Small batches would otherwise each rewrite a 2,000-document segment.
 	config.MergePlanOptions.FloorSegmentSize = 50
 	config.MergePlanOptions.MaxSegmentsPerTier = 5
+	// A merge holds its dictionaries in memory, and larger segments would make searches little faster.
+	config.MergePlanOptions.MaxSegmentSize = 100_000
 	return config
 }
 
@@ -96,7 +98,6 @@ func (g *generation) load() error {
 		return err
 	}
 	defer all.Close()
-	var records []record
 	for {
 		posting, err := all.Next()
 		if err != nil {
@@ -109,7 +110,7 @@ func (g *generation) load() error {
 			if field == markField {
 				g.mark = string(value)
 			} else if len(value) == recordSize {
-				records = append(records, decodeRecord(value))
+				g.catalog.put(decodeRecord(value))
 			}
 			return true
 		})
@@ -119,13 +120,9 @@ func (g *generation) load() error {
 	}
 	mark, sameLayout := strings.CutPrefix(g.mark, layout)
 	if !sameLayout {
-		g.mark = "outdated" // no owner's mark, so the owner rebuilds
-		return nil
+		mark, g.catalog = "outdated", catalog{} // no owner's mark, so the owner rebuilds
 	}
 	g.mark = mark
-	for _, r := range records {
-		g.catalog.put(r)
-	}
 	return nil
 }
 

@@ -69,7 +69,7 @@ func newScorer(c *catalog, q Query) *scorer {
 	for project := range c.projectDocs {
 		s.mayAdmit[byte(project)] = s.mayAdmit[byte(project)] || q.Projects == nil || q.Projects(project)
 	}
-	s.scores = grown(s.scores, uint32(len(c.records)))
+	s.scores = grown(s.scores, c.places())
 	s.sessions = grown(s.sessions, uint32(len(c.sessionTerms)))
 	for part := range s.perTerm {
 		s.perTerm[part] = lengthEffect * float32(c.partDocs[part]) / float32(max(c.partTerms[part], 1))
@@ -184,7 +184,7 @@ func (s *scorer) best(limit int) []Hit {
 	top := topHits{limit: limit}
 	for _, id := range s.scored {
 		if c := s.scores[id]; float64(c.score*c.factor) >= top.last.Score {
-			top.add(Hit{s.catalog.records[id].Facts, float64(c.score * c.factor)})
+			top.add(Hit{s.catalog.at(id).Facts, float64(c.score * c.factor)})
 		}
 	}
 	return top.trimmed()

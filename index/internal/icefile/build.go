@@ -25,7 +25,7 @@ func Build(fields ...*Field) (segment.Segment, error) {
 
 	var sources []source
 	for _, f := range fields {
-		sources = append(sources, source{f.name, f.norms, len(f.terms), f.eachTerm})
+		sources = append(sources, source{f.name, f.norms, len(f.terms), 8 * len(f.terms), f.eachTerm})
 	}
 	if err := w.finish(w.storedValues(fields), sources); err != nil {
 		return nil, err
@@ -40,9 +40,9 @@ type source struct {
 	name string
 	// norms, by document, need be right only for the term being visited.
 	norms []uint32
-	// terms is roughly how many there are.
-	terms    int
-	eachTerm func(termVisitor) error
+	// Both are rough: how many terms there are, and the size of their automaton.
+	terms, dictionaryBytes int
+	eachTerm               func(termVisitor) error
 }
 
 // A termVisitor must not keep the slices.
@@ -72,7 +72,9 @@ type writer struct {
 	out []byte
 	// flushed counts the bytes that came before out.
 	flushed uint64
-	docs    int
+	// send takes such bytes. It is nil where the whole segment stays in out.
+	send func([]byte) error
+	docs int
 
 	// These are reused between lists.
 	chunks    []byte
@@ -85,6 +87,17 @@ func (w *writer) at() uint64 { return w.flushed + uint64(len(w.out)) }
 func (w *writer) Write(p []byte) (int, error) {
 	w.out = append(w.out, p...)
 	return len(p), nil
+}
+
+// put is for many bytes, which are not copied if they can be sent.
+func (w *writer) put(many []byte) error {
+	if w.send == nil {
+		w.out = append(w.out, many...)
+		return nil
+	}
+	err := errors.Join(w.send(w.out), w.send(many))
+	w.flushed, w.out = w.at()+uint64(len(many)), w.out[:0]
+	return err
 }
 
 func (w *writer) numbers(values ...uint64) uint64 {
@@ -129,9 +142,9 @@ func (w *writer) storedValues(fields []*Field) uint64 {
 
 // dictionary writes the field's lists, and returns the place of the automaton that leads to them.
 func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
-	var automaton bytes.Buffer
+	automaton := bytes.NewBuffer(make([]byte, 0, f.dictionaryBytes))
 	// A small table of shared endings stays in the cache, and costs few bytes.
-	terms, err := vellum.New(&automaton, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: min(f.terms+1, 512), RegistryMRUSize: 1})
+	terms, err := vellum.New(automaton, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: min(f.terms+1, 512), RegistryMRUSize: 1})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -147,8 +160,7 @@ func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
 		return 0, 0, err
 	}
 	start = w.numbers(uint64(automaton.Len()))
-	w.out = append(w.out, automaton.Bytes()...)
-	return start, postings, nil
+	return start, postings, w.put(automaton.Bytes())
 }
 
 // list writes a term's frequencies and norms, and returns the place of its documents.

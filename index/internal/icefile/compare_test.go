@@ -154,7 +154,9 @@ func compareWithIce(t *testing.T, seed uint64, count uint16, text []byte) {
 	}
 	want := reload(func(file *bytes.Buffer) { must(buildWithIce(rest).WriteTo(file, nil)) })
 	for _, s := range []segment.Segment{ours, theirs} {
-		compare("copied", reload(func(file *bytes.Buffer) { must(Merge([]segment.Segment{s}, []*roaring.Bitmap{without}, 0).WriteTo(file, nil)) }), want)
+		compare("copied", reload(func(file *bytes.Buffer) {
+			must(Merge([]segment.Segment{s}, []*roaring.Bitmap{without}, 0).WriteTo(file, nil))
+		}), want)
 	}
 }
 

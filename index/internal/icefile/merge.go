@@ -40,10 +40,6 @@ type merger struct {
 	renumbered [][]uint64
 
 	writer
-	to      io.Writer
-	closing chan struct{}
-	// checksum is of what has been flushed.
-	checksum uint32
 }
 
 const (
@@ -55,31 +51,32 @@ func (m *merger) DocumentNumbers() [][]uint64 { return m.renumbered }
 
 // WriteTo gives up once closing is closed.
 func (m *merger) WriteTo(to io.Writer, closing chan struct{}) (int64, error) {
-	*m = merger{segments: m.segments, deleted: m.deleted, to: to, closing: closing}
+	var checksum uint32 // of what has been sent
+	m.renumbered, m.writer = nil, writer{send: func(bytes []byte) error {
+		if worker.IsClosed(closing) {
+			return segment.ErrClosed
+		}
+		checksum = crc32.Update(checksum, crc32.IEEETable, bytes)
+		_, err := to.Write(bytes)
+		return err
+	}}
 	storedIndex, err := m.storedValues()
 	if err != nil {
 		return 0, err
 	}
 	var fields []source
 	for _, name := range m.segments[0].Fields() {
-		fields = append(fields, m.field(name))
+		inputs, err := m.inputs(name)
+		if err != nil {
+			return 0, err
+		}
+		fields = append(fields, m.field(name, inputs))
 	}
 	if err := m.finish(storedIndex, fields); err != nil {
 		return 0, err
 	}
-	m.out = binary.BigEndian.AppendUint32(m.out, crc32.Update(m.checksum, crc32.IEEETable, m.out))
-	err = m.flush()
+	err = m.put(binary.BigEndian.AppendUint32(nil, crc32.Update(checksum, crc32.IEEETable, m.out)))
 	return int64(m.flushed), err
-}
-
-func (m *merger) flush() error {
-	if worker.IsClosed(m.closing) {
-		return segment.ErrClosed
-	}
-	_, err := m.to.Write(m.out)
-	m.checksum = crc32.Update(m.checksum, crc32.IEEETable, m.out)
-	m.flushed, m.out = m.at(), m.out[:0]
-	return err
 }
 
 // storedValues also numbers the documents that stay.
@@ -171,10 +168,12 @@ func atLeastTerm(least, inputs []*input) []*input {
 	return least
 }
 
-func (m *merger) field(name string) source {
-	norms := make([]uint32, m.docs)
-	return source{name: name, norms: norms, terms: m.docs, eachTerm: func(visit termVisitor) error {
-		inputs, err := m.inputs(name)
+func (m *merger) field(name string, inputs []*input) source {
+	norms, size := make([]uint32, m.docs), 0
+	for _, in := range inputs {
+		size += in.dictionaryBytes
+	}
+	return source{name: name, norms: norms, terms: m.docs, dictionaryBytes: size, eachTerm: func(visit termVisitor) (err error) {
 		var term []byte
 		var old, docs, frequencies []uint32
 		for least := atLeastTerm(nil, inputs); len(least) > 0 && err == nil; least = atLeastTerm(least[:0], inputs) {
@@ -200,7 +199,7 @@ func (m *merger) field(name string) source {
 				err = visit(term, docs, frequencies)
 			}
 			if err == nil && len(m.out) >= flushAt {
-				err = m.flush()
+				err = m.put(nil)
 			}
 		}
 		return err

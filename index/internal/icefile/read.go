@@ -14,10 +14,11 @@ import (
 type Terms struct {
 	bytes []byte
 	// all and automaton, which reads it, are nil if the segment lacks the field.
-	all       *vellum.FST
-	automaton *vellum.Reader
-	deleted   *roaring.Bitmap
-	docs      roaring.Bitmap // reused
+	all             *vellum.FST
+	automaton       *vellum.Reader
+	dictionaryBytes int
+	deleted         *roaring.Bitmap
+	docs            roaring.Bitmap // reused
 }
 
 // cursor reads numbers in turn.
@@ -52,8 +53,10 @@ func OpenTerms(s segment.Segment, field string, deleted *roaring.Bitmap) (*Terms
 	for table := t.bytes[binary.BigEndian.Uint64(t.bytes[footer+fieldTableAt:]):footer]; len(table) > 0; table = table[8:] {
 		header := cursor(t.bytes[binary.BigEndian.Uint64(table):])
 		if at := header.number(); at > 0 && string(header.counted()) == field {
-			encoded := cursor(t.bytes[at:])
-			if t.all, err = vellum.Load(encoded.counted()); err == nil {
+			rest := cursor(t.bytes[at:])
+			encoded := rest.counted()
+			t.dictionaryBytes = len(encoded)
+			if t.all, err = vellum.Load(encoded); err == nil {
 				t.automaton, err = t.all.Reader()
 			}
 			return t, err
