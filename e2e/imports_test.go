@@ -20,7 +20,7 @@ var layers = []string{
 	"internal/base/look",
 	"internal/base/disk internal/agent internal/text/plain internal/text/ownoutput internal/text/words internal/text/pattern internal/text/remote internal/text/when",
 	"index/internal/icefile internal/text/prose internal/text/mention internal/text/clienttext internal/text/shell internal/models/bert/kernel",
-	"internal/text/excerpt internal/recall/odds internal/launch internal/models/bert internal/models/download",
+	"internal/text/excerpt internal/recall/odds internal/launch internal/models/bert internal/models/download internal/remotes/storage",
 	"transcript watcher index service",
 	"internal/text/redact internal/config/tomlfile internal/delivery/spool internal/install/jsonedit internal/vault internal/models",
 	"rpc internal/store internal/config internal/project",
@@ -29,6 +29,7 @@ var layers = []string{
 	"internal/recall/vectors",
 	"internal/memory internal/recall internal/vault/pages",
 	"internal/memory/archive internal/daemon/turn internal/daemon/ingest internal/daemon/upkeep",
+	"internal/remotes",
 	"internal/daemon/api",
 	"internal/daemon internal/daemon/api/openrpc/typescript",
 	"hooks internal/launch/control internal/web internal/web/demo",
@@ -45,6 +46,8 @@ var owners = map[string]string{
 	"github.com/fsnotify":             "watcher",
 	"github.com/sourcegraph/jsonrpc2": "rpc",
 	"github.com/kardianos/service":    "service",
+	"github.com/aws":                  "internal/remotes/storage",
+	"filippo.io/age":                  "internal/remotes",
 	"charm.land":                      "internal/cli/picker",
 	"github.com/charmbracelet":        "internal/cli/picker",
 	"github.com/spf13/cobra":          "internal/cli",
@@ -53,7 +56,7 @@ var owners = map[string]string{
 // inDaemon reports whether a package runs in the daemon alone. Every other
 // reaches what is stored through the socket.
 func inDaemon(name string) bool {
-	for _, dir := range strings.Fields("index internal/store internal/memory internal/recall internal/rules internal/vault/pages internal/project/registry internal/daemon") {
+	for _, dir := range strings.Fields("index internal/store internal/memory internal/recall internal/remotes internal/rules internal/vault/pages internal/project/registry internal/daemon") {
 		if strings.HasPrefix(name+"/", dir+"/") {
 			return true
 		}

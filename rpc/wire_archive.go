@@ -6,6 +6,13 @@ type ExportParams struct {
 	Path string `json:"path"`
 }
 
+// ShareParams names the archive to write, and what it is to have.
+type ShareParams struct {
+	// Path is absolute, and outside the home.
+	Path  string `json:"path"`
+	Share Share  `json:"share"`
+}
+
 // ExportResult describes the archive that was written.
 type ExportResult struct {
 	Path  string `json:"path"`

@@ -59,6 +59,8 @@ type StatusResult struct {
 	Warnings []string `json:"warnings"`
 	// Harmless has those of Warnings that need no action, such as a skipped line.
 	Harmless []string `json:"harmless,omitempty"`
+	// Remotes have their trouble in Warnings too.
+	Remotes []Remote `json:"remotes,omitempty"`
 }
 
 // Problems returns the warnings that need action.

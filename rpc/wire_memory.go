@@ -70,6 +70,9 @@ type Session struct {
 	Folder string `json:"folder,omitempty"`
 	// Resume is absent if the agent has no transcript of it, or could not safely be given its id.
 	Resume *Resume `json:"resume,omitempty"`
+	// Machine is set if it ran on another, and Teammate if someone else shared it. Both are names.
+	Machine  string `json:"machine,omitempty"`
+	Teammate string `json:"teammate,omitempty"`
 }
 
 // Resume says how to reopen a session in its own agent.
@@ -167,11 +170,18 @@ type Hit struct {
 	// SessionShortID and SessionTitle are its Session's ShortID and Title.
 	SessionShortID string `json:"session_short_id,omitempty"`
 	SessionTitle   string `json:"session_title,omitempty"`
+	// Machine is set if its session ran on another, and Teammate if someone else shared it. Both are names.
+	Machine  string `json:"machine,omitempty"`
+	Teammate string `json:"teammate,omitempty"`
 }
 
-// Standing says which of "undone", "imported" and "muted" a memory is. It is "" for current work.
+// Standing says which of "undone", "imported" and "muted" a memory is, and which teammate's.
+// It is "" for the person's own current work.
 func (h Hit) Standing() string {
 	var marks []string
+	if h.Teammate != "" {
+		marks = append(marks, "from teammate "+h.Teammate)
+	}
 	if h.Undone {
 		marks = append(marks, "undone")
 	} else if h.Imported {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,20 +22,31 @@ func oneArchive(cmd *cobra.Command, args []string) error {
 }
 
 func exportCommand(a *app) *cobra.Command {
-	return a.clientAction(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "export FILE",
 		Short: "Write everything to an archive",
 		Long: `Write all that is stored, and the record of what was forgotten, to one JSON Lines
-file that only you can read. It replaces an earlier archive, but no other file.`,
-		Example:           "  aforesaid export ~/backups/aforesaid.jsonl",
+file that only you can read. It replaces an earlier archive, but no other file.
+
+With --project it is for other people, and has only what a team's remote would be sent.`,
+		Example:           "  aforesaid export ~/backups/aforesaid.jsonl\n  aforesaid export billing.jsonl --project billing",
 		Args:              oneArchive,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
-	}, func(c *invocation) error {
-		path, err := absolute(c.args[0])
-		if err != nil {
+	}
+	sharing := shareFlags(cmd)
+	cmd.Flags().BoolP("yes", "y", false, "has no effect, since nothing is sent")
+	return a.clientAction(cmd, func(c *invocation) error {
+		path, pathErr := absolute(c.args[0])
+		share, err := sharing.wanted(c)
+		if err := cmp.Or(pathErr, err); err != nil {
 			return err
 		}
-		result, err := callWithProgress(c, rpc.ArchiveExport, rpc.ExportParams{Path: path})
+		var result rpc.ExportResult
+		if share != nil {
+			result, err = callWithProgress(c, rpc.ArchiveShare, rpc.ShareParams{Path: path, Share: *share})
+		} else {
+			result, err = callWithProgress(c, rpc.ArchiveExport, rpc.ExportParams{Path: path})
+		}
 		return c.report(result, err, func() {
 			c.out.Printf("Exported %s, from %s, %s and %s, to %s (%s).\n", term.Count(result.Memories, "memory"), term.Count(result.Records["session"], "session"),
 				term.Count(result.Records["note"], "note"), term.Count(result.Records["document"], "document"), term.Path(result.Path), term.Size(result.Bytes))

@@ -66,7 +66,7 @@ Commands start it when it is not running.`,
 
 	addSection(root, "Your history", searchCommand(a), showCommand(a), sessionsCommand(a), whyCommand(a), usageCommand(a))
 	addSection(root, "What is kept", projectCommand(a), pauseCommand(a), resumeCommand(a), muteCommand(a), unmuteCommand(a), forgetCommand(a),
-		exportCommand(a), importCommand(a))
+		exportCommand(a), importCommand(a), remoteCommand(a))
 	addSection(root, "Carrying on", openCommand(a), handoffCommand(a), rememberCommand(a), ruleCommand(a), mcpCommand(a))
 	addSection(root, "Other ways in", webCommand(a), demoCommand(a), rpcCommand(a))
 	addSection(root, "The daemon", statusCommand(a), syncCommand(a), ingestCommand(a), reindexCommand(a), recoverCommand(a), serveCommand(a), serviceCommand(a))

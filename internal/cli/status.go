@@ -56,6 +56,10 @@ func printStatus(c *invocation, status rpc.StatusResult) {
 		field("Skipped", term.Count(status.SkippedLines, "malformed or oversized line"))
 	}
 	printPauses(c, status.Pauses)
+	if len(status.Remotes) > 0 {
+		printSection(c, "Remotes")
+		c.out.List(remoteRows(status.Remotes))
+	}
 	printSection(c, "Sources")
 	printSources(c, status.Sources)
 

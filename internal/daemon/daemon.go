@@ -33,6 +33,7 @@ import (
 	"aforesaid/internal/recall"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/recall/vectors"
+	"aforesaid/internal/remotes"
 	"aforesaid/internal/store"
 	"aforesaid/internal/store/ledger"
 	"aforesaid/internal/vault"
@@ -99,6 +100,7 @@ type parts struct {
 	pages    *upkeep.Pages
 	scrubber *upkeep.Scrubber
 	warmer   *upkeep.Warmer
+	remotes  *remotes.Service
 
 	pausesChanged worker.Broadcast
 	// rolledBack is set if the database has lost commits since the last run.
@@ -118,11 +120,12 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	if p.files, err = ingest.NewFiles(ctx, home, db, p.writer); err != nil {
 		return nil, err
 	}
+	p.remotes = remotes.New(p.target(), func(ctx context.Context) error { return p.scrubber.Scrub(ctx) })
 	p.notes = ingest.NewNotes(notes, db, p.writer)
-	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.files.Busy})
+	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.importing})
 	p.reader = recall.New(db, ix, p.index, p.vectors)
 	p.warmer = upkeep.NewWarmer(p.reader)
-	p.pages = upkeep.NewPages(db, string(notes), p.index, p.files.Busy)
+	p.pages = upkeep.NewPages(db, string(notes), p.index, p.importing)
 	p.turns = turn.New(turn.Parts{
 		Home: home, Settings: p.settings, DB: db, Policy: p.policy, Writer: p.writer, Reader: p.reader, Ledger: p.ledger,
 		Watch: p.files.Watch, Database: p.files.Database,
@@ -161,12 +164,12 @@ func (p *parts) register(server *rpc.Server, process api.Process, stop func(), c
 		Home: process.Home, DB: p.db, Writer: p.writer, Reader: p.reader, Scrubber: p.scrubber, ReadAll: p.readAll, ClearLog: clearLog,
 	}.Register(server)
 	api.Archives{
-		Home: process.Home, Target: archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer},
-		Progress: progress, ReadAll: p.readAll, Finish: p.finish,
+		Home: process.Home, Target: p.target(), Progress: progress, ReadAll: p.readAll, Finish: p.finish,
 	}.Register(server)
+	api.Remotes{Home: process.Home, Service: p.remotes, Progress: progress, ReadAll: p.readAll, Finish: p.finish}.Register(server)
 	api.Subscriptions{Progress: progress, Ledger: p.ledger, PausesChanged: &p.pausesChanged}.Register(server)
 	status := api.Status{
-		Process: process, Progress: progress, Config: p.config, Vectors: p.vectors, Hooks: hooks, Warnings: p.warnings,
+		Process: process, Progress: progress, Config: p.config, Vectors: p.vectors, Hooks: hooks, Remotes: p.remotes, Warnings: p.warnings,
 	}
 	status.Register(server)
 	api.Ingestion{Status: status, Policy: p.policy, Sync: p.sync}.Register(server)
@@ -182,17 +185,23 @@ func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	for _, work := range []func(context.Context){
-		p.files.Run, p.notes.Run, p.turns.Run, p.index.Run, p.ledger.Run, p.pages.Run, p.scrubber.Run, p.warmer.Run, p.followSettings,
+		p.files.Run, p.notes.Run, p.turns.Run, p.index.Run, p.ledger.Run, p.pages.Run, p.scrubber.Run, p.warmer.Run, p.remotes.Run, p.followSettings,
 	} {
 		workers.Go(func() { work(ctx) })
 	}
 	workers.Go(func() { upkeep.Correct(ctx, p.db, p.writer) })
-	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.files.Busy) })
+	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.importing) })
 	workers.Go(func() { _ = p.sync(ctx) }) // status reports a failure
 	group.Go(func() error { return watchForDamage(ctx, p.db, p.rolledBack) })
 	group.Go(func() error { return server.Serve(ctx) })
 	return group.Wait()
 }
+
+func (p *parts) target() archive.Target {
+	return archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer}
+}
+
+func (p *parts) importing() bool { return p.files.Busy() || p.remotes.Busy() }
 
 // settings leaves it to status to report a mistake in them.
 func (p *parts) settings() config.Settings {

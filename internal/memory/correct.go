@@ -47,7 +47,7 @@ func (c Change) correct(num int64) error {
 	prompt := m.Prompt()
 	if clienttext.IsObserverDir(m.Dir) || strings.HasPrefix(prompt, "<") && strings.HasSuffix(prompt, ">") && clienttext.IsObservation(prompt) {
 		all, err := c.Tx.MemoriesOfSession(m.Session)
-		return cmp.Or(err, c.delete(all))
+		return cmp.Or(err, c.Delete(all))
 	}
 	if err := c.correctProject(m); err != nil {
 		return err
@@ -98,7 +98,7 @@ func (c Change) correctPrompt(prompt store.KeyedEntry) error {
 
 func (c Change) correctReply(m store.Memory, reply store.KeyedEntry) error {
 	if m.Kind == kinds.Observation && clienttext.IsVerdict(reply.Text) {
-		return c.delete([]int64{m.Num})
+		return c.Delete([]int64{m.Num})
 	}
 	if prose := clienttext.ReviewInProse(reply.Text); prose != reply.Text {
 		return c.Tx.PutText(reply.Slot, store.RoleReply, c.Redactor.Text(prose))

@@ -33,11 +33,11 @@ func (c Change) dropImportsOf(project int64, prompt string) error {
 	if len(copies) == 0 || err != nil {
 		return err
 	}
-	return c.delete(copies)
+	return c.Delete(copies)
 }
 
-// delete removes memories that should never have been stored. They get no tombstones.
-func (c Change) delete(nums []int64) error {
+// Delete removes memories that should not be stored, but are no secret. They get no tombstones.
+func (c Change) Delete(nums []int64) error {
 	for _, num := range nums {
 		if err := c.Tx.DeleteMemory(num); err != nil {
 			return err

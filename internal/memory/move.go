@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 
+	"aforesaid/internal/project"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
@@ -81,4 +83,23 @@ func totalsOf(v store.View, num int64) (store.ProjectTotals, error) {
 		return store.ProjectTotals{}, err
 	}
 	return totals[0], nil
+}
+
+// ProjectToShare returns the project with that name, id or absolute directory. For a directory
+// that has none yet, it creates one if create is set, and otherwise returns one with no number.
+func (w *Writer) ProjectToShare(ctx context.Context, name string, create bool) (p store.Project, err error) {
+	err = w.Change(ctx, func(c Change) error {
+		if p, err = registry.Named(c.Tx.View, name); !errors.Is(err, registry.ErrNoProject) || !filepath.IsAbs(name) || project.IsGone(c.Tx.Looks, name) {
+			return err
+		}
+		site, err := c.capturedSite(name)
+		if err != nil {
+			return err
+		}
+		if p = registry.Proposed(site.Location); create {
+			p.Num, err = site.EnsureProject(c.Tx)
+		}
+		return err
+	})
+	return p, err
 }

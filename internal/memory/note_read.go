@@ -16,6 +16,7 @@ import (
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/redact"
 	"aforesaid/internal/vault"
 )
@@ -189,7 +190,7 @@ func (c Change) storeNote(note vault.Note, file, hash string) error {
 	m := store.Memory{ID: note.ID, Kind: kinds.Note, Time: note.Created, Dir: note.Dir, Path: c.vault.Path(file), Note: &store.Note{
 		File: file, Hash: hash, Name: strings.ToLower(name), Folder: vault.ProjectOf(file), Agent: note.Agent, SessionID: note.Session,
 		Kind: note.Kind, Labels: safe(strings.Join(note.Labels, "\n")), Supersedes: safe(note.Supersedes),
-		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object),
+		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object), Teammate: plain.Cut(plain.Line(note.Teammate), 60),
 	}}
 	if note.Supersedes != "" && vault.IsID(note.FirstVersion) {
 		m.Note.FirstVersion = note.FirstVersion
@@ -198,7 +199,9 @@ func (c Change) storeNote(note vault.Note, file, hash string) error {
 		m.Time = time.Now()
 	}
 	session, err := c.Tx.Session(note.Agent, note.Session)
-	m.Session = session.Num
+	if note.Teammate == "" || session.Teammate != "" { // a teammate's note never sums up the person's session
+		m.Session = session.Num
+	}
 	if err == nil {
 		m.Project, err = c.projectOf(note, m.Note.Folder)
 	}

@@ -215,16 +215,3 @@ func (c Change) markFolderForDeletion(project store.Project) error {
 	}
 	return err
 }
-
-// ImportNote writes the file of a note from elsewhere. A file that is there
-// already stays, and is read unless it waits to be fixed.
-func (c Change) ImportNote(note vault.Note, p store.Project) error {
-	file := vault.NewFile(p.Workspace, p.ID, note.ID)
-	if _, _, err := c.vault.Read(file); errors.Is(err, vault.ErrGone) {
-		return c.writeNote(note, p, file)
-	}
-	if err := c.readNote(file, true); !errors.As(err, new(fileError)) {
-		return err
-	}
-	return nil
-}

@@ -50,7 +50,7 @@ func neverRecalled(v store.View, to string) (map[int64]bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	sections, err := v.SectionsIn("memory")
+	sections, err := v.SectionsInMemoryFolders()
 	isClaude := cmp.Or(to, agent.Claude) == agent.Claude
 	for _, section := range sections {
 		if (isClaude || section.Gone) && agent.ClaudeMemoryFolder(section.Path) != "" {

@@ -57,6 +57,9 @@ func (d *Decision) Frame(limit int, told excerpt.Told) string {
 
 func (d *Decision) heading(j *Judged) string {
 	heading := fmt.Sprintf("[%s] %s, %s", j.ID, j.Time.Local().Format("2006-01-02"), cmp.Or(j.Agent, j.Kind))
+	if j.Teammate != "" {
+		heading += ", from teammate " + j.Teammate
+	}
 	switch {
 	case j.Project != d.Project:
 		heading += ", project " + plain.Cut(plain.Line(j.ProjectName), 40)
@@ -85,10 +88,18 @@ func leadOf(v store.View, m store.Memory) (string, error) {
 			return line("Earlier, agent", question), nil
 		}
 		if handoff.StandsAlone(m.Prompt()) {
-			return line("Earlier, user", request(m.Entries[0], excerpt.Wanted{Width: leadWidth})), nil
+			return line("Earlier, "+strings.ToLower(speaker(m)), request(m.Entries[0], excerpt.Wanted{Width: leadWidth})), nil
 		}
 	}
 	return "", nil
+}
+
+// speaker keeps a teammate's words from passing for the user's.
+func speaker(m store.Memory) string {
+	if m.Teammate != "" {
+		return "Teammate"
+	}
+	return "User"
 }
 
 // request shortens a prompt. A plan's heading says more than any passage of it.
@@ -104,7 +115,7 @@ func request(prompt store.Entry, wanted excerpt.Wanted) string {
 // been told the conclusion already.
 func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) string {
 	var asked []string
-	askedLabel := "User"
+	askedLabel := speaker(m)
 	for _, entry := range m.Entries {
 		switch entry.Role {
 		case store.RolePrompt:
@@ -126,7 +137,7 @@ func quote(m store.Memory, lead string, steps []string, wanted excerpt.Wanted) s
 	if changed := line("Changed", changedFiles(m)); len(work)+len(changed) <= room/4 {
 		work += changed
 	}
-	room -= len(lead) + len(work) + len("\n  User: \n  Agent, further: ")
+	room -= len(lead) + len(work) + len(speaker(m)) + len("\n  : \n  Agent, further: ")
 	// Either half may have what the other does not need.
 	wanted.Width = min(room-min(len(answer), room*3/5), max(askedWidth, room-len(answer)))
 	question := excerpt.OfPrompt(strings.Join(asked, "\n"), wanted)

@@ -196,6 +196,9 @@ type Call struct {
 	Action      string
 	// Files has one path a line.
 	Files redact.Text
+	// These are for a call that is stored with its result.
+	Outcome string
+	Output  redact.Text
 }
 
 // PutCall stores a tool call, keeping any result that it already has.
@@ -203,10 +206,10 @@ func (tx *Tx) PutCall(at Slot, call Call) error {
 	if err := tx.addTouches(at.Memory, Entry{files: call.Files.String()}); err != nil {
 		return err
 	}
-	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, tool, action, files, input) VALUES (?, ?, ?, ?, ?, 'tool', ?, ?, ?, ?)
+	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, tool, action, files, input, outcome, text) VALUES (?, ?, ?, ?, ?, 'tool', ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET tool = excluded.tool, action = excluded.action, files = excluded.files, input = excluded.input
 		WHERE (tool, action, files, input) <> (excluded.tool, excluded.action, excluded.files, excluded.input)`,
-		call.Tool.String(), call.Action, call.Files.String(), call.Input.String())
+		call.Tool.String(), call.Action, call.Files.String(), call.Input.String(), call.Outcome, call.Output.String())
 }
 
 func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {

@@ -28,7 +28,7 @@ func (c *PastCall) fields() []any {
 const pastCall = `SELECT e.num, e.memory, m.id, e.session, s.dir, iif(e.time > 0, e.time, m.time) AS at,
 	NOT (m.duplicate OR m.id IN muted OR m.id IN undone), e.tool, e.action, e.outcome, e.input, e.text `
 
-// CallFilter selects calls in a project's latest sessions.
+// CallFilter selects calls in the person's latest sessions in a project.
 type CallFilter struct {
 	Project         int64
 	Sessions, Limit int
@@ -49,7 +49,7 @@ func (v View) PassedCalls(f CallFilter) ([]PastCall, error) {
 
 func (v View) pastCalls(f CallFilter, join string) ([]PastCall, error) {
 	return list(v.conn, (*PastCall).fields, pastCall+`
-		FROM (SELECT num, dir FROM sessions WHERE project = ?1 AND updated >= ?2 ORDER BY updated DESC LIMIT ?3) s
+		FROM (SELECT num, dir FROM sessions WHERE project = ?1 AND teammate = '' AND updated >= ?2 ORDER BY updated DESC LIMIT ?3) s
 		CROSS JOIN entries e `+join+` CROSS JOIN memories m ON m.num = e.memory
 		WHERE e.action NOT IN ('read', 'edit') AND instr(e.input, ?4) AND instr(e.text, ?5) AND m.project = ?1 AND at > ?2
 		ORDER BY at DESC, e.num DESC LIMIT ?6`, f.Project, f.After.UnixMilli(), f.Sessions, f.Input, f.Output, f.Limit)

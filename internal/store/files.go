@@ -98,9 +98,9 @@ type Section struct {
 	Gone bool
 }
 
-// SectionsIn lists the sections of the documents that lie below any folder of that name.
-func (v View) SectionsIn(folder string) ([]Section, error) {
+// SectionsInMemoryFolders lists the sections of the documents that lie below any folder called memory.
+func (v View) SectionsInMemoryFolders() ([]Section, error) {
 	return list(v.conn, func(s *Section) []any { return []any{&s.Num, &s.Path, &s.Gone} },
-		`SELECT num, path, EXISTS (SELECT 1 FROM files f WHERE f.path = m.path AND missing) FROM memories m INDEXED BY memories_by_path
-		WHERE path <> '' AND path GLOB '*[/\]' || ? || '[/\]*' AND kind = 'document'`, folder)
+		`SELECT num, path, EXISTS (SELECT 1 FROM files f WHERE f.path = m.path AND missing) FROM memories m INDEXED BY memories_in_memory_folders
+		WHERE kind = 'document' AND path GLOB '*[/\]memory[/\]*'`)
 }

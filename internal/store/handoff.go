@@ -43,13 +43,13 @@ func listRecent[T any](v View, fields func(*T) []any, query string, args ...any)
 	return list(v.conn, fields, query, append(args, int64(math.MaxInt64))...)
 }
 
-// RecentSessions lists a project's latest sessions that have lasting work of their own.
+// RecentSessions lists the person's latest sessions in a project that have lasting work of their own.
 // Where scripts' runs are all that there is, it lists those.
 func (v View) RecentSessions(project int64, limit int) (sessions []BranchedSession, err error) {
 	for _, wanted := range []string{lasting, current} {
 		sessions, err = listRecent(v, func(s *BranchedSession) []any { return append(s.fields(), &s.Branch) },
 			`SELECT `+sessionColumns+`, `+lastBranch+`
-			FROM sessions s WHERE project = ?1 AND exchanges > duplicates AND updated < ?3
+			FROM sessions s WHERE project = ?1 AND teammate = '' AND exchanges > duplicates AND updated < ?3
 			AND EXISTS (SELECT 1 FROM memories m WHERE session = s.num AND kind = 'exchange' AND `+wanted+`) ORDER BY updated DESC LIMIT ?2`, project, limit)
 		if len(sessions) > 0 || err != nil {
 			break

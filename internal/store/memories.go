@@ -38,6 +38,8 @@ type Memory struct {
 	// These are filled on reading only.
 	Agent, SessionID, ProjectName, ProjectID string
 	Entries, Annotations                     []Entry
+	// Machine is its session's. Teammate is the name of whoever shared it, unless it is the person's own.
+	Machine, Teammate string
 	// Chunks is zero unless the memory is long. Partial is set if only some of its entries were loaded.
 	Chunks  int
 	Partial bool
@@ -90,7 +92,7 @@ const (
 
 const memoryColumns = `m.num, m.id, m.key, m.kind, m.session, m.project, m.previous, m.time, m.message_id, m.dir, m.branch, m.path,
 	m.human, m.origin, m.marked_copy, m.duplicate, m.sender, m.id IN undone, m.id IN muted, coalesce(s.agent, ''), coalesce(s.id, ''),
-	coalesce(p.name, ''), coalesce(p.id, ''), ` + countChunks
+	coalesce(s.machine, ''), coalesce(s.teammate, ''), coalesce(p.name, ''), coalesce(p.id, ''), ` + countChunks
 
 const countChunks = "coalesce((SELECT max(place) FROM chunks WHERE memory = m.num), 0)"
 
@@ -98,7 +100,8 @@ const memoryTables = " FROM memories m LEFT JOIN sessions s ON s.num = m.session
 
 func (m *Memory) fields() []any {
 	return []any{&m.Num, &m.ID, &m.Key, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.MessageID, &m.Dir, &m.Branch, &m.Path,
-		&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.ProjectName, &m.ProjectID, &m.Chunks}
+		&m.Human, &m.Origin, &m.MarkedCopy, &m.Duplicate, &m.Sender, &m.Undone, &m.Muted, &m.Agent, &m.SessionID, &m.Machine, &m.Teammate,
+		&m.ProjectName, &m.ProjectID, &m.Chunks}
 }
 
 // Memory loads a memory. One that does not exist has Num zero.
@@ -108,7 +111,7 @@ func (v View) Memory(num int64, detail Detail) (Memory, error) {
 
 // Extract is Memory, except that of a long memory it loads only some entries.
 func (v View) Extract(num int64, detail Detail, extract Extract) (Memory, error) {
-	m, err := first(v.conn, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num = ?", num)
+	m, err := v.WithoutEntries(num)
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
@@ -125,8 +128,15 @@ func (v View) Extract(num int64, detail Detail, extract Extract) (Memory, error)
 			m.Entries = append(m.Entries, entry)
 		}
 	}
+	return m, err
+}
+
+// WithoutEntries loads the rest of a memory.
+func (v View) WithoutEntries(num int64) (Memory, error) {
+	m, err := first(v.conn, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num = ?", num)
 	if m.Kind == kinds.Note && err == nil {
 		m.Note, err = v.noteOf(num)
+		m.Teammate = m.Note.Teammate
 	}
 	return m, err
 }

@@ -23,16 +23,17 @@ type Note struct {
 	Supersedes                string
 	// FirstVersion is the id of the note with which its chain of versions began.
 	FirstVersion string
+	Teammate     string
 
 	// SupersededBy is filled by View.Memory only, which also puts the id of the version before in Supersedes.
 	SupersededBy string
 }
 
-const noteColumns = "memory, id, file, hash, name, folder, agent, session_id, kind, labels, subject, relation, object, supersedes, first_version"
+const noteColumns = "memory, id, file, hash, name, folder, agent, session_id, kind, labels, subject, relation, object, supersedes, first_version, teammate"
 
 func (n *Note) fields() []any {
 	return []any{&n.Memory, &n.ID, &n.File, &n.Hash, &n.Name, &n.Folder, &n.Agent, &n.SessionID, &n.Kind, &n.Labels,
-		&n.Subject, &n.Relation, &n.Object, &n.Supersedes, &n.FirstVersion}
+		&n.Subject, &n.Relation, &n.Object, &n.Supersedes, &n.FirstVersion, &n.Teammate}
 }
 
 func (v View) noteOf(memory int64) (*Note, error) {
@@ -126,9 +127,9 @@ func (tx *Tx) PutNote(m Memory, texts ...redact.Text) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.run("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	if err := tx.run("INSERT OR REPLACE INTO notes ("+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		num, m.ID, n.File, n.Hash, n.Name, n.Folder, n.Agent, n.SessionID, n.Kind, n.Labels, n.Subject, n.Relation, n.Object, n.Supersedes,
-		cmp.Or(n.FirstVersion, known)); err != nil {
+		cmp.Or(n.FirstVersion, known), n.Teammate); err != nil {
 		return err
 	}
 	err = tx.run("DELETE FROM entries WHERE memory = ?", num)

@@ -104,7 +104,7 @@ func (tx *Tx) MergeProject(from, into int64) (Project, error) {
 	for _, memory := range moved {
 		tx.markChanged(memory)
 	}
-	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses"} {
+	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses", "remotes"} {
 		err = cmp.Or(err, tx.run("UPDATE "+table+" SET project = ? WHERE project = ?", into, from))
 	}
 	err = cmp.Or(err,

@@ -172,7 +172,8 @@ func salvage(ctx context.Context, tx *Tx, from *conn) (r Recovery, err error) {
 		}
 	}
 	if err == nil {
-		err = removeOrphans(tx, tables)
+		// The log of changes starts again.
+		err = cmp.Or(removeOrphans(tx, tables), tx.run("UPDATE remotes SET sent = 0, forgettings = -1"))
 	}
 	if err != nil {
 		return r, err

@@ -49,6 +49,6 @@ func (v View) TypedIn(project int64, exchanges, maxBytes int) ([]Typed, error) {
 		FROM (SELECT num, id, session, previous, time, human FROM memories m WHERE project = ?1 AND kind = 'exchange' AND sender = ''
 			AND NOT duplicate AND NOT marked_copy AND `+current+` ORDER BY time DESC LIMIT ?2) m
 		CROSS JOIN entries e ON e.memory = m.num JOIN sessions s ON s.num = m.session
-		WHERE e.role = 'prompt' AND (e.action = '' AND m.human OR e.action IN ('feedback', 'answer')) AND octet_length(e.text) <= ?3
+		WHERE s.teammate = '' AND e.role = 'prompt' AND (e.action = '' AND m.human OR e.action IN ('feedback', 'answer')) AND octet_length(e.text) <= ?3
 		ORDER BY m.time DESC, m.id, e.num DESC`, project, exchanges, maxBytes)
 }

@@ -26,6 +26,8 @@ type Session struct {
 	Ended bool
 	// Scripted is set if a script sent its latest prompt.
 	Scripted bool
+	// Machine names the one that it ran on, if that was another. Teammate is empty for the person's own.
+	Machine, Teammate string
 }
 
 // Age orders sessions that share messages. A fork keeps its parent's
@@ -44,11 +46,11 @@ func (a Age) Before(b Age) bool {
 
 const sessionColumns = `s.num, s.agent, s.id, s.project, s.dir, s.born, s.file_born, s.first_size,
 	s.started, s.updated, s.human_messages, s.own_messages, s.exchanges, s.saved_at, s.ended > 0 AND s.ended + 5000 > s.updated,
-	coalesce((SELECT sender = 'script' FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), 0)`
+	coalesce((SELECT sender = 'script' FROM memories WHERE session = s.num AND kind = 'exchange' ORDER BY num DESC LIMIT 1), 0), s.machine, s.teammate`
 
 func (s *Session) fields() []any {
 	return []any{&s.Num, &s.Agent, &s.ID, &s.Project, &s.Dir, &s.Age.Born, &s.Age.FileTime, &s.Age.FileSize,
-		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt, &s.Ended, &s.Scripted}
+		millis{&s.Started}, millis{&s.Updated}, &s.HumanMessages, &s.OwnMessages, &s.Exchanges, &s.SavedAt, &s.Ended, &s.Scripted, &s.Machine, &s.Teammate}
 }
 
 // Session returns the agent's session with that id, or the zero Session.
@@ -134,9 +136,9 @@ func (v View) ShortSessionID(id string) (string, error) {
 
 // AddSession creates s and returns its number.
 func (tx *Tx) AddSession(s Session) (int64, error) {
-	return tx.insert(`INSERT INTO sessions (agent, id, project, dir, born, file_born, first_size, started, updated)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.Agent, s.ID, s.Project, s.Dir, s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli())
+	return tx.insert(`INSERT INTO sessions (agent, id, project, dir, born, file_born, first_size, started, updated, machine, teammate)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.Agent, s.ID, s.Project, s.Dir, s.Age.Born, s.Age.FileTime, s.Age.FileSize, s.Started.UnixMilli(), s.Updated.UnixMilli(), s.Machine, s.Teammate)
 }
 
 // UpdateSession records the session's age and times.

@@ -11,11 +11,11 @@ type SessionEnd struct {
 	Branch  string
 }
 
-// SessionEnds lists a project's latest sessions.
+// SessionEnds lists the person's latest sessions in a project.
 func (v View) SessionEnds(project int64, limit int) ([]SessionEnd, error) {
 	return listRecent(v, func(s *SessionEnd) []any { return []any{&s.Num, millis{&s.Updated}, &s.Branch} },
 		`SELECT s.num, s.updated, `+lastBranch+`
-		FROM sessions s WHERE s.project = ?1 AND s.updated < ?3 ORDER BY s.updated DESC LIMIT ?2`, project, limit)
+		FROM sessions s WHERE s.project = ?1 AND s.teammate = '' AND s.updated < ?3 ORDER BY s.updated DESC LIMIT ?2`, project, limit)
 }
 
 // CountExchanges counts a session's exchanges after a memory, up to a limit.

@@ -60,6 +60,8 @@ type Note struct {
 	Supersedes string
 	// FirstVersion is an id. It ties the note to its earlier versions once the one that it supersedes is gone.
 	FirstVersion string
+	// Teammate is the name of whoever shared it, unless it is the person's own.
+	Teammate string
 	// Labels are the title, aliases and tags.
 	Labels []string
 	// Links are the targets of [[links]]. They are written, and never read.
@@ -80,6 +82,7 @@ func (n *Note) properties(created *string) []property {
 		{"subject", &n.Subject}, {"relation", &n.Relation}, {"object", &n.Object},
 		{"supersedes", &n.Supersedes}, {"first_version", &n.FirstVersion},
 		{"project", &n.Project}, {"project_id", &n.ProjectID}, {"cwd", &n.Dir}, {"agent", &n.Agent}, {"session_id", &n.Session},
+		{"teammate", &n.Teammate},
 	}
 }
 
@@ -162,6 +165,20 @@ func Parse(raw []byte) (n Note, err error) {
 		n.Kind = Fact
 	}
 	return n, nil
+}
+
+// WithText returns a note's file with another text, and its front matter as it was.
+func WithText(raw []byte, text string) []byte {
+	file, front := disk.Text(raw), ""
+	if start := opening.FindStringIndex(file); start != nil {
+		if end := closing.FindStringIndex(file[start[1]:]); end != nil {
+			front = file[:start[1]+end[1]] + "\n\n"
+		}
+	}
+	if front == "" && opening.MatchString(text) { // which would be read as front matter
+		front = "---\n---\n\n"
+	}
+	return []byte(front + trimBlankLines(text) + "\n")
 }
 
 var yamlLine = regexp.MustCompile(`line \d+`)

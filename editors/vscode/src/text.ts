@@ -47,7 +47,7 @@ export function excerpt(hit: Hit): string {
 export function origin(hit: Hit): string {
   const kind = hit.note ? `${hit.note.superseded_by ? "superseded " : ""}${hit.note.kind}` : hit.kind;
   const who = line(hit.kind === "exchange" ? hit.agent : [hit.agent, kind].join(" "));
-  return dotted(who, hit.undone ? "undone" : "", hit.imported ? "imported" : "", hit.muted ? "muted" : "");
+  return dotted(who, hit.teammate ? `from ${line(hit.teammate)}` : "", hit.undone ? "undone" : "", hit.imported ? "imported" : "", hit.muted ? "muted" : "");
 }
 
 export function age(time: string, now = new Date()): string {

@@ -26,6 +26,7 @@ var (
 	Database = file("memory.db", `(\.format-\d+\.bak(\.tmp)?|\.damaged-(\d+|new|copy))?(-wal|-shm|-journal)?`)
 	Index    = folder("index", `/(current|\d+/([0-9a-f]{12}\.(seg|snp)|bluge\.pid))`, `(/\d+)?`)
 	Vault    = folder("vault", vaultFolder+`/(`+id+`\.md|\.writing-[^/]*)`, vaultFolder)
+	Keys     = folder("keys", `/[^/]+\.key`, "")
 	Models   = folder("models", "", "") // package models lists the files that it downloads
 
 	Logs      = folder("logs", `/daemon-[\dT.-]+\.log`, "")

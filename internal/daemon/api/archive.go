@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/base/paths"
 	"aforesaid/internal/memory/archive"
 	"aforesaid/internal/memory/policy"
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -27,13 +28,28 @@ type Archives struct {
 // Register adds the methods to server.
 func (a Archives) Register(server *rpc.Server) {
 	rpc.ArchiveExport.Handle(server, a.exportArchive)
+	rpc.ArchiveShare.Handle(server, a.exportShare)
 	rpc.ArchiveImport.Handle(server, withProgress(a.Progress, a.importArchive))
 }
 
-func (a Archives) exportArchive(ctx context.Context, p rpc.ExportParams) (result rpc.ExportResult, err error) {
-	result.Path = paths.Expand(p.Path)
+func (a Archives) exportArchive(ctx context.Context, p rpc.ExportParams) (rpc.ExportResult, error) {
+	return a.export(ctx, p.Path, func(path string) (archive.Exported, error) { return archive.Export(ctx, a.Target.DB, path) })
+}
+
+func (a Archives) exportShare(ctx context.Context, p rpc.ShareParams) (rpc.ExportResult, error) {
+	return a.export(ctx, p.Path, func(path string) (archive.Exported, error) {
+		project, err := store.Read(ctx, a.Target.DB, func(v store.View) (store.Project, error) { return registry.Named(v, p.Share.Project) })
+		if err != nil {
+			return archive.Exported{}, refusal(err)
+		}
+		return a.Target.ExportShare(ctx, archive.Share{Project: project.Num, Conversations: p.Share.Conversations}, personOf(p.Share), path)
+	})
+}
+
+func (a Archives) export(ctx context.Context, given string, write func(path string) (archive.Exported, error)) (result rpc.ExportResult, err error) {
+	result.Path = paths.Expand(given)
 	if !filepath.IsAbs(result.Path) {
-		return result, invalid("path is %.200q; give the absolute path of the archive to write", p.Path)
+		return result, invalid("path is %.200q; give the absolute path of the archive to write", given)
 	}
 	path, err := a.exportTarget(result.Path)
 	if err != nil {
@@ -42,7 +58,7 @@ func (a Archives) exportArchive(ctx context.Context, p rpc.ExportParams) (result
 	if err := a.ReadAll(ctx); err != nil {
 		return result, err
 	}
-	exported, err := archive.Export(ctx, a.Target.DB, path)
+	exported, err := write(path)
 	result.Records, result.Memories, result.Bytes = exported.Records, exported.Memories, exported.Bytes
 	if err != nil {
 		return result, fmt.Errorf("cannot export to %s: %w", result.Path, err)

@@ -18,6 +18,7 @@ import (
 	"aforesaid/internal/delivery"
 	"aforesaid/internal/launch"
 	"aforesaid/internal/recall/vectors"
+	"aforesaid/internal/remotes"
 	"aforesaid/internal/store"
 	"aforesaid/rpc"
 )
@@ -52,6 +53,7 @@ type Status struct {
 	Config  *config.Source
 	Vectors *vectors.Service
 	Hooks   *Hooks
+	Remotes *remotes.Service
 	// Warnings are those of the parts that have nothing else to report.
 	Warnings func() []string
 }
@@ -77,7 +79,7 @@ func (a Status) status(ctx context.Context, _ rpc.Empty) (rpc.StatusResult, erro
 	result.Import.Active = result.Import.Active || !scanned || result.Import.Unindexed > 0
 	result.Warnings = append(append([]string{}, result.Warnings...), a.Warnings()...)
 	reportStalls(&result)
-	return result, err
+	return result, cmp.Or(err, a.reportRemotes(ctx, &result))
 }
 
 func warn(result *rpc.StatusResult, format string, args ...any) {

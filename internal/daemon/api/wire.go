@@ -58,7 +58,7 @@ func wireSession(s store.ListedSession) rpc.Session {
 		Agent: s.Agent, SessionID: s.ID, Project: s.ProjectName, HumanMessages: s.HumanMessages, Exchanges: s.Exchanges,
 		Started: s.Started, Updated: s.Updated, Title: s.Title, SourceMissing: s.SourceMissing,
 		Workspace: s.Workspace, ProjectID: s.ProjectID, Saves: saves, Scripted: s.Scripted,
-		ShortID: s.ShortID, Branch: s.Branch, Ending: s.Ending,
+		ShortID: s.ShortID, Branch: s.Branch, Ending: s.Ending, Machine: s.Machine, Teammate: s.Teammate,
 	}
 	if filepath.IsAbs(s.Dir) {
 		session.Folder = s.Dir
@@ -86,7 +86,7 @@ func wireHit(h recall.Hit) rpc.Hit {
 		ID: h.ID, Kind: h.Kind, Agent: h.Agent, SessionID: h.SessionID, MessageID: h.MessageID,
 		Project: h.ProjectName, Time: h.Time, Score: h.Score, Snippet: h.Snippet.Text, Path: h.Path, Note: wireNote(h.Note), Title: handoff.MemoryTitle(h.Memory),
 		ProjectID: h.ProjectID, Muted: h.Muted, Undone: h.Undone, Imported: h.Sender == store.SenderImport,
-		Weak: h.Weak, SessionShortID: h.SessionName.ShortID, SessionTitle: h.SessionName.Title,
+		Weak: h.Weak, SessionShortID: h.SessionName.ShortID, SessionTitle: h.SessionName.Title, Machine: h.Machine, Teammate: h.Teammate,
 	}
 	for _, span := range h.Snippet.Highlights {
 		hit.Highlights = append(hit.Highlights, rpc.Span(span))

@@ -67,6 +67,7 @@ func Run(ctx context.Context, d control.Daemon) Report {
 		c.checkPauses()
 		c.checkRules(ctx)
 		c.checkModels()
+		c.checkRemotes()
 		c.checkRetention()
 	}
 	return Report{OK: !slices.ContainsFunc(c.checks, func(check Check) bool { return check.Result == Fail }), Checks: c.checks}

@@ -78,6 +78,7 @@ func (c *checker) checkWarnings() {
 		drifted := slices.ContainsFunc(c.status.Drifted, func(path string) bool { return strings.HasPrefix(warning, path+":") })
 		switch {
 		case slices.Contains(known, warning), strings.HasPrefix(warning, rpc.EmbedderWarning):
+		case slices.ContainsFunc(c.status.Remotes, func(r rpc.Remote) bool { return warning == r.Warning(r.Trouble) }):
 		case slices.Contains(c.status.Harmless, warning):
 			c.pass("status", warning)
 		case drifted:
@@ -140,5 +141,19 @@ func (c *checker) checkModels() {
 		c.warn(name, coverage+", but it answers too slowly for prompts, which go by words alone", "Choose a smaller model or a nearer endpoint; '"+c.Command("hybrid on")+"' uses the built-in one.")
 	default:
 		c.pass(name, coverage)
+	}
+}
+
+func (c *checker) checkRemotes() {
+	for _, remote := range c.status.Remotes {
+		success := "it has never been in sync"
+		if !remote.LastSuccess.IsZero() {
+			success = "it was last in sync " + term.Age(remote.LastSuccess, time.Now())
+		}
+		if remote.Trouble == "" {
+			c.pass("remote", remote.Name+" at "+remote.URL+": "+success)
+		} else {
+			c.fail("remote", remote.Name+": "+remote.Trouble+" ("+success+")", "Nothing is lost meanwhile. Remove that cause, then run '"+c.Command("remote sync")+"'.")
+		}
 	}
 }

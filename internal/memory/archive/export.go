@@ -26,8 +26,12 @@ func Export(ctx context.Context, db *store.DB, path string) (x Exported, err err
 	if err != nil {
 		return x, err
 	}
-	x.Records, x.Bytes, err = WriteFile(path, position.Database, func(put func(Record) error) error {
-		return export(ctx, db, func(r Record) error {
+	return writeCounted(path, position.Database, func(put func(Record) error) error { return export(ctx, db, put) })
+}
+
+func writeCounted(path, home string, records Source) (x Exported, err error) {
+	x.Records, x.Bytes, err = WriteFile(path, home, func(put func(Record) error) error {
+		return records(func(r Record) error {
 			switch r := r.(type) {
 			case *Memory, *Handoff, *Note:
 				x.Memories++
@@ -101,54 +105,59 @@ func (x exporter) pauses() error {
 }
 
 func (x exporter) sessions() error {
-	return x.EachSession(func(s store.Session) error {
-		return x.put(&Session{
-			Agent: s.Agent, ID: s.ID, Project: x.projectIDs[s.Project], Dir: s.Dir, Started: s.Started.UnixMilli(), Updated: s.Updated.UnixMilli(),
-			Born: s.Age.Born, FileBorn: s.Age.FileTime, FirstSize: s.Age.FileSize, SavedAt: s.SavedAt, Ended: s.Ended,
-		})
-	})
+	return x.EachSession(func(s store.Session) error { return x.put(x.session(s)) })
+}
+
+func (x exporter) session(s store.Session) *Session {
+	return &Session{
+		Agent: s.Agent, ID: s.ID, Project: x.projectIDs[s.Project], Dir: s.Dir, Started: s.Started.UnixMilli(), Updated: s.Updated.UnixMilli(),
+		Born: s.Age.Born, FileBorn: s.Age.FileTime, FirstSize: s.Age.FileSize, SavedAt: s.SavedAt, Ended: s.Ended, Machine: s.Machine, Teammate: s.Teammate,
+	}
 }
 
 func (x exporter) memories() error {
 	documents := map[string]bool{}
 	return x.EachMemory(0, func(m store.Memory) error {
-		if m.Kind == kinds.Note {
+		if m.Kind == kinds.Note || m.Kind == kinds.Document && documents[m.Path] {
 			return nil
 		}
-		if m.Kind == kinds.Document {
-			if documents[m.Path] {
-				return nil
-			}
-			documents[m.Path] = true
-			return x.document(m)
-		}
-		entries, err := x.KeyedEntries(m.Num)
+		documents[m.Path] = true
+		record, err := x.record(m)
 		if err != nil {
 			return err
 		}
-		if m.Kind == kinds.Checkpoint && m.Session == 0 && len(entries) > 0 {
-			return x.put(&Handoff{ID: m.ID, Project: x.projectIDs[m.Project], Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text})
-		}
-		previous, previousErr := x.MemoryID(m.Previous)
-		out := &Memory{
-			ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: x.projectIDs[m.Project], Time: m.Time.UnixMilli(),
-			Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
-			Sender: m.Sender, Undone: m.Undone,
-		}
-		for _, e := range entries {
-			out.Entries = append(out.Entries, Entry{
-				Key: e.Key, Time: e.Time, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
-			})
-		}
-		summaries, err := x.AllReplies(m.Num)
-		if err := cmp.Or(previousErr, err); err != nil {
-			return err
-		}
-		for _, s := range summaries {
-			out.Summaries = append(out.Summaries, Summary{Key: s.Key, Time: s.Time.UnixMilli(), Text: s.Text, Filed: s.Filed})
-		}
-		return x.put(out)
+		return x.put(record)
 	})
+}
+
+// record takes any memory but a note, without its entries.
+func (x exporter) record(m store.Memory) (Record, error) {
+	if m.Kind == kinds.Document {
+		return x.document(m)
+	}
+	entries, err := x.KeyedEntries(m.Num)
+	if err != nil {
+		return nil, err
+	}
+	if m.Kind == kinds.Checkpoint && m.Session == 0 && len(entries) > 0 {
+		return &Handoff{ID: m.ID, Project: m.ProjectID, Dir: m.Dir, Time: m.Time.UnixMilli(), Text: entries[0].Text}, nil
+	}
+	previous, previousErr := x.MemoryID(m.Previous)
+	out := &Memory{
+		ID: m.ID, Kind: m.Kind, Agent: m.Agent, Session: m.SessionID, Key: m.Key, Project: m.ProjectID, Time: m.Time.UnixMilli(),
+		Dir: m.Dir, Branch: m.Branch, MessageID: m.MessageID, Previous: previous, Origin: m.Origin, Human: m.Human, MarkedCopy: m.MarkedCopy,
+		Sender: m.Sender, Undone: m.Undone,
+	}
+	for _, e := range entries {
+		out.Entries = append(out.Entries, Entry{
+			Key: e.Key, Time: e.Time, Role: e.Role, Tool: e.Tool, Action: e.Action, Outcome: e.Outcome, Files: e.Files(), Input: e.Input, Text: e.Text,
+		})
+	}
+	summaries, err := x.AllReplies(m.Num)
+	for _, s := range summaries {
+		out.Summaries = append(out.Summaries, Summary{Key: s.Key, Time: s.Time.UnixMilli(), Text: s.Text, Filed: s.Filed})
+	}
+	return out, cmp.Or(previousErr, err)
 }
 
 func (x exporter) saves() error {
@@ -167,22 +176,16 @@ func (x exporter) saves() error {
 	})
 }
 
-func (x exporter) document(first store.Memory) error {
-	out := &Document{Path: first.Path, Dir: first.Dir, Project: x.projectIDs[first.Project], Time: first.Time.UnixMilli()}
-	nums, err := x.MemoriesFrom(first.Path)
-	if err != nil {
-		return err
-	}
+func (x exporter) document(first store.Memory) (*Document, error) {
+	out := &Document{Path: first.Path, Dir: first.Dir, Project: first.ProjectID, Time: first.Time.UnixMilli()}
+	nums, listErr := x.MemoriesFrom(first.Path)
 	sections, err := x.Memories(nums, store.Whole)
-	if err != nil {
-		return err
-	}
 	for _, section := range sections {
 		for _, e := range section.Entries {
 			out.Sections = append(out.Sections, Section{ID: section.ID, Text: e.Text})
 		}
 	}
-	return x.put(out)
+	return out, cmp.Or(listErr, err)
 }
 
 func (x exporter) mutes() error {
@@ -213,15 +216,18 @@ func (x exporter) notes() error {
 		if err != nil {
 			return err
 		}
-		n := m.Note
-		err = x.put(&Note{
-			ID: m.ID, Project: x.projectIDs[m.Project], Kind: n.Kind, Time: m.Time.UnixMilli(), Dir: m.Dir, Agent: n.Agent, Session: n.SessionID,
-			Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes, FirstVersion: n.FirstVersion,
-			Labels: strings.FieldsFunc(n.Labels, func(r rune) bool { return r == '\n' }), Text: m.Entries[0].Text,
-		})
-		if err != nil {
+		if err := x.put(noteRecord(m)); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+func noteRecord(m store.Memory) *Note {
+	n := m.Note
+	return &Note{
+		ID: m.ID, Project: m.ProjectID, Kind: n.Kind, Time: m.Time.UnixMilli(), Dir: m.Dir, Agent: n.Agent, Session: n.SessionID,
+		Subject: n.Subject, Relation: n.Relation, Object: n.Object, Supersedes: n.Supersedes, FirstVersion: n.FirstVersion,
+		Labels: strings.FieldsFunc(n.Labels, func(r rune) bool { return r == '\n' }), Teammate: n.Teammate, Text: m.Entries[0].Text,
+	}
 }

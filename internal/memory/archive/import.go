@@ -55,6 +55,9 @@ type importer struct {
 	Result
 	// isBackup is set if this home wrote the archive.
 	isBackup bool
+	// received is set for a batch from a remote, and meetings then has the keys that lead to each of its projects.
+	received *receipt
+	meetings map[string][]string
 
 	tombstones map[string]string
 	purges     map[string]int64
@@ -76,12 +79,22 @@ type importer struct {
 // Import checks a whole archive, then merges it in bounded steps. If it is
 // interrupted, running it again finishes it. What it erases must be scrubbed.
 func (t Target) Import(ctx context.Context, file io.ReadSeeker, options Options) (Result, error) {
-	im := &importer{
-		Target: t, file: file, paths: options.Paths, tombstones: map[string]string{}, purges: map[string]int64{}, projectIDs: map[string]*Project{},
-		sessions: map[[2]string]*Session{}, dirs: map[string]bool{}, olderThanPurge: map[string]bool{}, incomplete: map[*Session]bool{},
-	}
+	im := t.importer()
+	im.file, im.paths = file, options.Paths
 	err := im.run(look.Once(ctx), options)
 	return im.Result, err
+}
+
+func (t Target) importer() *importer {
+	return &importer{
+		Target: t, tombstones: map[string]string{}, purges: map[string]int64{}, projectIDs: map[string]*Project{},
+		sessions: map[[2]string]*Session{}, dirs: map[string]bool{}, olderThanPurge: map[string]bool{}, incomplete: map[*Session]bool{},
+	}
+}
+
+func (im *importer) addTombstones(ctx context.Context) error {
+	hashes := slices.Sorted(maps.Keys(im.tombstones))
+	return inSteps(ctx, im, hashes, func(s *importStep, hash string) error { return s.Tx.AddTombstones(im.tombstones[hash], hash) })
 }
 
 func (im *importer) run(ctx context.Context, options Options) (err error) {
@@ -95,9 +108,12 @@ func (im *importer) run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	im.isBackup = home == here.Database
-	toDelete := deletions{sessions: map[int64]bool{}, listed: map[int64]bool{}}
+	toDelete := newDeletions()
 	err = im.read(ctx, func(s *importStep) error {
-		if err := s.checkCapture(); err != nil {
+		if s.IsPaused(0, "") {
+			return ErrPaused
+		}
+		if err := s.lookAtFolders(); err != nil {
 			return err
 		}
 		if im.NewPauses, err = s.newPauses(); err != nil {
@@ -113,11 +129,8 @@ func (im *importer) run(ctx context.Context, options Options) (err error) {
 		return im.stream(ctx, im.read)
 	}
 	im.Begun = true
-	hashes := slices.Sorted(maps.Keys(im.tombstones))
 	for _, stage := range []func() error{
-		func() error {
-			return inSteps(ctx, im, hashes, func(s *importStep, hash string) error { return s.Tx.AddTombstones(im.tombstones[hash], hash) })
-		},
+		func() error { return im.addTombstones(ctx) },
 		func() error { return im.write(ctx, func(s *importStep) error { return s.erase(toDelete) }) },
 		func() error { return inSteps(ctx, im, im.projects, (*importStep).putProject) },
 		func() error { return im.stream(ctx, im.write) },
@@ -179,7 +192,7 @@ func (im *importer) outline(record Record) error {
 			im.noteAge(section.ID, r.Project, r.Time)
 		}
 	}
-	return im.checkReferences(record)
+	return checkReferences(record, im.projectIDs, im.sessions)
 }
 
 func (im *importer) noteAge(id, project string, time int64) {
@@ -188,71 +201,19 @@ func (im *importer) noteAge(id, project string, time int64) {
 	}
 }
 
-func (im *importer) checkReferences(record Record) error {
+func checkReferences(record Record, projects map[string]*Project, sessions map[[2]string]*Session) error {
 	if r, ok := record.(*Memory); ok {
-		if im.sessions[[2]string{r.Agent, r.Session}] == nil {
+		if sessions[[2]string{r.Agent, r.Session}] == nil {
 			return Invalid("no earlier line has the session %.80q", r.Session)
 		}
 		if r.ID != store.ID(r.Agent, r.Session, r.Key) { // it would escape its tombstone
 			return Invalid("the id %.40q does not go with this agent, session and key", r.ID)
 		}
 	}
-	if project := record.facts().project; project != "" && im.projectIDs[project] == nil {
+	if project := record.facts().project; project != "" && projects[project] == nil {
 		return Invalid("no earlier line has the project %.40q", project)
 	}
 	return nil
-}
-
-// importStep is one transaction, under the rules in force at that moment.
-type importStep struct {
-	*importer
-	v store.View
-	// Change has no Tx where the step only counts.
-	memory.Change
-	// local has the projects here, by the archive's ids.
-	local map[string]store.Project
-}
-
-func (im *importer) read(ctx context.Context, work func(*importStep) error) error {
-	return im.DB.View(ctx, func(v store.View) error {
-		rules, err := im.Policy.Rules(v)
-		if err != nil {
-			return err
-		}
-		return im.step(v, memory.Change{Rules: rules}, work)
-	})
-}
-
-func (im *importer) write(ctx context.Context, work func(*importStep) error) error {
-	return im.Writer.Change(ctx, func(c memory.Change) error { return im.step(c.Tx.View, c, work) })
-}
-
-func (im *importer) step(v store.View, c memory.Change, work func(*importStep) error) error {
-	// The archive's own pauses had their effect before it was written.
-	c.Pauses = slices.DeleteFunc(c.Pauses, func(p store.Pause) bool {
-		return slices.ContainsFunc(im.pauses, func(own *Pause) bool { return samePause(p, own) })
-	})
-	return work(&importStep{importer: im, v: v, Change: c, local: map[string]store.Project{}})
-}
-
-func inSteps[T any](ctx context.Context, im *importer, all []T, put func(*importStep, T) error) error {
-	for some := range slices.Chunk(all, memory.StepEntries) {
-		if err := im.write(ctx, forEach(some, put)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func forEach[T any](all []T, put func(*importStep, T) error) func(*importStep) error {
-	return func(s *importStep) error {
-		for _, one := range all {
-			if err := put(s, one); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 }
 
 // stream reads the archive again, and takes its content a step at a time.
@@ -260,43 +221,21 @@ func (im *importer) stream(ctx context.Context, step func(context.Context, func(
 	if _, err := im.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	var batch []Record
-	var bytes, entries int
-	flush := func() error {
-		work := forEach(batch, (*importStep).put)
-		batch, bytes, entries = nil, 0, 0
-		result, incomplete := im.Result, im.incomplete
-		return step(ctx, func(s *importStep) error {
-			im.Result, im.incomplete = result, maps.Clone(incomplete) // the step may run again
-			return work(s)
-		})
-	}
+	steps := stepper{im: im, run: step}
 	_, err := Read(im.file, func(record Record, size int) error {
-		if err := im.checkReferences(record); err != nil { // the file may have been rewritten
+		if err := checkReferences(record, im.projectIDs, im.sessions); err != nil { // the file may have been rewritten
 			return err
 		}
-		if m, ok := record.(*Memory); ok {
-			entries += len(m.Entries)
-		}
-		batch = append(batch, record)
-		bytes += size
-		if bytes >= memory.StepBytes || entries+len(batch) >= memory.StepEntries {
-			return flush()
-		}
-		return nil
+		return steps.add(ctx, record, size, func(s *importStep) error { return s.put(record) })
 	})
 	if err != nil {
 		return err
 	}
-	return flush()
+	return steps.flush(ctx)
 }
 
-// checkCapture refuses an import that the user must first clear the way for. It asks
-// for the looks that most steps need.
-func (s *importStep) checkCapture() error {
-	if s.IsPaused(0, "") {
-		return ErrPaused
-	}
+// lookAtFolders asks for the looks that most steps need. It fails where the user must first mend a file of rules.
+func (s *importStep) lookAtFolders() error {
 	var first error
 	for _, dir := range slices.Sorted(maps.Keys(s.dirs)) {
 		_, err := s.Site(s.v, s.paths.Map(dir))

@@ -3,18 +3,15 @@ package archive
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"aforesaid/internal/agent"
 	"aforesaid/internal/base/kinds"
-	"aforesaid/internal/memory"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/redact"
 )
 
@@ -24,7 +21,7 @@ import (
 func (s *importStep) put(record Record) error {
 	switch r := record.(type) {
 	case *Memory:
-		return s.putMemory(r)
+		return s.mergeMemory(r, false)
 	case *Save:
 		return s.putSave(r)
 	case *Handoff:
@@ -44,6 +41,9 @@ func (s *importStep) put(record Record) error {
 // tombstoned is for tombstones that keep content out. What the archive calls
 // withheld cannot be among its rows, so those apply only to later writes.
 func (s *importStep) tombstoned(hashes ...string) (bool, error) {
+	if !s.anyTombstones {
+		return false, nil
+	}
 	for _, hash := range hashes {
 		here, err := s.v.Tombstone(hash)
 		if own := s.tombstones[hash]; err != nil || here == store.Forgotten || own == store.Forgotten || here != "" && own == "" {
@@ -76,7 +76,8 @@ func (s *importStep) admits(dir, project, session string, said time.Time) (at *p
 	return at, err == nil, err
 }
 
-func (s *importStep) putMemory(r *Memory) error {
+// mergeMemory adds what a stored memory lacks, or with replace makes it the same as r.
+func (s *importStep) mergeMemory(r *Memory, replace bool) error {
 	session := s.sessions[[2]string{r.Agent, r.Session}]
 	m := store.Memory{
 		ID: r.ID, Key: r.Key, Kind: r.Kind, Agent: r.Agent, SessionID: r.Session, Time: time.UnixMilli(r.Time), MessageID: r.MessageID,
@@ -91,17 +92,19 @@ func (s *importStep) putMemory(r *Memory) error {
 	tombstoned, tombstoneErr := s.tombstoned(tombstone.Covering(m)...)
 	num, err := s.v.MemoryNum(m.ID)
 	replaced, replacedErr := s.replacedHere(m)
-	if err := cmp.Or(atErr, beganErr, tombstoneErr, replacedErr, err); err != nil {
+	intrudes, intrudesErr := s.intrudes(session)
+	if err := cmp.Or(atErr, beganErr, tombstoneErr, replacedErr, intrudesErr, err); err != nil {
 		return err
 	}
 	if replaced && num == 0 && !tombstoned {
 		s.Present++
 		return nil
 	}
-	keep := allowed && allowedAtStart && !tombstoned && (m.Kind != kinds.Checkpoint || !s.incomplete[session])
+	keep := allowed && allowedAtStart && !tombstoned && !intrudes && (m.Kind != kinds.Checkpoint || !s.incomplete[session])
 	s.count(1, num != 0, keep)
 	if !keep {
-		s.incomplete[session] = s.incomplete[session] || m.Kind != kinds.Checkpoint
+		// A remote's machines erase what quotes a forgotten memory themselves.
+		s.incomplete[session] = s.incomplete[session] || m.Kind != kinds.Checkpoint && (s.received == nil || !tombstoned)
 		return nil
 	}
 	entries, whole, err := s.allowedEntries(r, at, began)
@@ -112,6 +115,8 @@ func (s *importStep) putMemory(r *Memory) error {
 	stored, err := s.ensureSession(session)
 	if err == nil && num == 0 {
 		num, err = s.addMemory(m, r, stored)
+	} else if err == nil && replace {
+		err = s.emptyMemory(num, m, r)
 	}
 	if err != nil {
 		return err
@@ -131,6 +136,24 @@ func (s *importStep) putMemory(r *Memory) error {
 		}
 	}
 	return err
+}
+
+// intrudes reports whether a teammate's session has the id of one of the person's.
+func (s *importStep) intrudes(r *Session) (bool, error) {
+	if r.Teammate == "" {
+		return false, nil
+	}
+	here, err := s.v.Session(r.Agent, r.ID)
+	return here.Num != 0 && here.Teammate == "", err
+}
+
+// emptyMemory readies a stored memory for a later version.
+func (s *importStep) emptyMemory(num int64, m store.Memory, r *Memory) error {
+	project, err := s.ensureProject(r.Project)
+	if m.Project = project.Num; err == nil {
+		_, err = s.Tx.PutMemory(m)
+	}
+	return cmp.Or(err, s.Tx.UnmarkUndone(m.ID), s.Tx.ClearEntries(num))
 }
 
 // replacedHere reports whether m was built from hooks, and a transcript here tells of that time.
@@ -208,7 +231,7 @@ func (s *importStep) ignoresCall(at, began *policy.Site, e Entry) (bool, error) 
 func (s *importStep) ensureSession(r *Session) (store.Session, error) {
 	ours := store.Session{
 		Agent: r.Agent, ID: r.ID, Dir: s.paths.Map(r.Dir), Started: time.UnixMilli(r.Started), Updated: time.UnixMilli(r.Updated),
-		Age: store.Age{Born: r.Born, FileTime: r.FileBorn, FileSize: r.FirstSize},
+		Age: store.Age{Born: r.Born, FileTime: r.FileBorn, FileSize: r.FirstSize}, Machine: shortName(r.Machine), Teammate: shortName(r.Teammate),
 	}
 	stored, err := s.v.Session(r.Agent, r.ID)
 	if err != nil {
@@ -224,6 +247,11 @@ func (s *importStep) ensureSession(r *Session) (store.Session, error) {
 			err = s.Tx.MarkEnded(ours.Num, ours.Updated)
 		}
 		return ours, err
+	}
+	if stored.Teammate != "" && ours.Teammate == "" { // the person's own, which came by way of a team first
+		if err := s.claimSession(stored, ours.Machine); err != nil {
+			return stored, err
+		}
 	}
 	merged := stored
 	if ours.Started.Before(stored.Started) {
@@ -242,6 +270,20 @@ func (s *importStep) ensureSession(r *Session) (store.Session, error) {
 		err = s.Tx.MarkEnded(merged.Num, merged.Updated)
 	}
 	return merged, errors.Join(err, s.Tx.UpdateSession(merged))
+}
+
+// shortName makes a name from elsewhere fit to show.
+func shortName(name string) string {
+	const longest = 60
+	return plain.Cut(plain.Line(name), longest)
+}
+
+func (s *importStep) claimSession(session store.Session, machine string) error {
+	title, err := s.v.MemoryNum(titleID(session.Agent, session.ID))
+	if title != 0 {
+		err = s.Tx.DeleteMemory(title)
+	}
+	return cmp.Or(err, s.Tx.SetSessionOwner(session.Num, machine, ""))
 }
 
 func (s *importStep) addMemory(m store.Memory, r *Memory, session store.Session) (int64, error) {
@@ -263,6 +305,11 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 	if err != nil {
 		return err
 	}
+	if here.Role != "" && here.Memory != slot.Memory && s.received != nil {
+		if here, err = s.releaseEntry(here); err != nil {
+			return err
+		}
+	}
 	if e.Role != store.RoleTool {
 		if here.Role != "" && (here.Role != e.Role || here.Text == e.Text || !strings.HasPrefix(e.Text, here.Text)) {
 			return nil
@@ -273,84 +320,28 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 		}
 		return s.Tx.PutSaid(slot, said)
 	}
-	if here.Role == "" {
-		err = s.Tx.PutCall(slot, store.Call{
-			Tool: redactor.Text(e.Tool), Action: e.Action, Input: redactor.Output(e.Input, false, store.InputLimit),
-			Files: redactor.Output(strings.Join(e.Files, "\n"), false, redact.ObservationLimit),
+	output := func(inputBytes int) redact.Text {
+		return redactor.Output(e.Text, e.Outcome == store.OutcomeFailed, redact.ObservationLimit-inputBytes)
+	}
+	switch {
+	case here.Role == "":
+		input := redactor.Output(e.Input, false, store.InputLimit)
+		return s.Tx.PutCall(slot, store.Call{
+			Tool: redactor.Text(e.Tool), Action: e.Action, Input: input, Files: redactor.Output(strings.Join(e.Files, "\n"), false, redact.ObservationLimit),
+			Outcome: e.Outcome, Output: output(input.Len()),
 		})
-	}
-	if e.Outcome == "" || here.Outcome != "" || err != nil {
-		return err
-	}
-	if here, err = s.v.EntryAt(slot.Session, slot.Key); err != nil {
-		return err
-	}
-	return s.Tx.PutResult(here, e.Outcome, redactor.Output(e.Text, e.Outcome == store.OutcomeFailed, redact.ObservationLimit-len(here.Input)))
-}
-
-func (im *importer) documentDir(r *Document) string {
-	if agent.ClaudeMemoryFolder(r.Path) != "" { // it lies outside its project
-		return im.paths.Map(r.Dir)
-	}
-	if path := im.paths.Map(r.Path); path != r.Path {
-		return filepath.Dir(path)
-	}
-	return r.Dir
-}
-
-// putDocument stores a document, unless one as recent is here.
-func (s *importStep) putDocument(r *Document) error {
-	m := store.Memory{Kind: kinds.Document, Path: s.paths.Map(r.Path), Dir: s.documentDir(r), Time: time.UnixMilli(r.Time)}
-	at, allowed, atErr := s.admits(m.Dir, r.Project, "", m.Time)
-	tombstoned, tombstoneErr := s.tombstoned(r.Sections[0].ID, tombstone.Document(r.Path), tombstone.Document(m.Path))
-	old, oldErr := s.v.MemoriesFrom(m.Path)
-	num, err := s.v.MemoryNum(r.Sections[0].ID)
-	if len(old) > 0 {
-		num = old[0]
-	}
-	here, hereErr := s.v.Memory(num, store.WithoutOutput)
-	if err := cmp.Or(atErr, tombstoneErr, oldErr, err, hereErr); err != nil {
-		return err
-	}
-	ignored, err := s.Ignores(s.v, at, at, []string{m.Path}, "")
-	if err != nil {
-		return err
-	}
-	// Its ids may be taken by an unrelated file, at the path that was mapped away.
-	renumber := here.Num != 0 && here.Path != m.Path && s.inUseHere(r.Path)
-	present := here.Num != 0 && !renumber && (here.Path != m.Path || !here.Time.Before(m.Time))
-	keep := allowed && !tombstoned && !ignored
-	s.count(len(r.Sections), present, keep)
-	if present || !keep || s.Tx == nil {
+	case e.Outcome == "" || here.Outcome != "":
 		return nil
 	}
-	project, err := s.ensureProject(r.Project)
-	m.Project = project.Num
-	for _, num := range old {
-		err = errors.Join(err, s.Tx.DeleteMemory(num))
-	}
-	for i, body := range s.redactedSections(r) {
-		m.ID = store.ID(kinds.Document, m.Path, strconv.Itoa(i))
-		if i < len(r.Sections) && !renumber {
-			m.ID = r.Sections[i].ID
-		}
-		if err == nil {
-			_, err = s.Tx.PutWriting(m, s.Redactor.Text(body))
-		}
-	}
-	return err
+	return s.Tx.PutResult(here, e.Outcome, output(len(here.Input)))
 }
 
-// redactedSections redacts a document as a whole, since a secret may span two sections.
-func (s *importStep) redactedSections(r *Document) (bodies []string) {
-	for _, section := range r.Sections {
-		bodies = append(bodies, section.Text)
+// releaseEntry deletes an entry that its machine has moved to another memory, and returns what is left in its slot.
+func (s *importStep) releaseEntry(e store.KeyedEntry) (store.KeyedEntry, error) {
+	if own, err := s.v.HasTranscript(e.Session); own || err != nil {
+		return e, err
 	}
-	whole := strings.Join(bodies, "\n\n")
-	if redacted := s.Redactor.Prompt(whole).String(); redacted != whole {
-		return memory.Sections(redacted)
-	}
-	return bodies
+	return store.KeyedEntry{}, s.Tx.DeleteEntry(e)
 }
 
 func (s *importStep) putMute(r *Mute) error {

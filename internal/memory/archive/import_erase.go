@@ -22,12 +22,25 @@ type deletions struct {
 	listed   map[int64]bool
 }
 
-func (c *deletions) add(v store.View, num int64) error {
+func newDeletions() deletions { return deletions{sessions: map[int64]bool{}, listed: map[int64]bool{}} }
+
+// addQuoting adds a memory that quotes one which goes. Where the news came by a remote, each
+// machine does that for its own alone: another's may have been written after the erasure.
+func (s *importStep) addQuoting(c *deletions, num int64) error {
+	id, idErr := s.v.MemoryID(num)
+	here, err := stateOf(s.v, id)
+	if err := cmp.Or(idErr, err); s.received != nil && here.isCopy() || err != nil {
+		return err
+	}
+	return s.addDeletion(c, num)
+}
+
+func (s *importStep) addDeletion(c *deletions, num int64) error {
 	const sampled = 10
 	if c.listed[num] {
 		return nil
 	}
-	m, err := v.Memory(num, store.WithoutOutput)
+	m, err := s.v.Memory(num, store.WithoutOutput)
 	c.listed[num] = true
 	c.ids = append(c.ids, m.ID)
 	if len(c.sample) < sampled {
@@ -39,9 +52,9 @@ func (c *deletions) add(v store.View, num int64) error {
 	if m.Kind != kinds.Exchange || err != nil {
 		return err
 	}
-	summaries, err := v.SummariesAfter(m)
+	summaries, err := s.v.SummariesAfter(m)
 	for _, summary := range summaries {
-		err = cmp.Or(err, c.add(v, summary))
+		err = cmp.Or(err, s.addQuoting(c, summary))
 	}
 	return err
 }
@@ -62,6 +75,9 @@ func (s *importStep) cutOffs() (map[int64]int64, error) {
 		return cutOffs, nil
 	}
 	return cutOffs, s.v.EachProject(func(here store.Project, keys []string) error {
+		if s.received != nil {
+			keys = registry.MeetingKeys(keys)
+		}
 		for _, hash := range registry.PurgeHashes(keys, s.paths.Origins) {
 			known, err := s.v.PurgedAt(hash)
 			if err != nil {
@@ -77,7 +93,11 @@ func (s *importStep) cutOffs() (map[int64]int64, error) {
 
 // purgedHere returns the cut-off here of one of the archive's projects, whose folder this machine may lack.
 func (s *importStep) purgedHere(p *Project) (int64, error) {
-	return s.v.PurgedAt(registry.PurgeHashes(p.Keys, func(path string) []string { return s.Spellings(s.paths.Map(path)) })...)
+	keys := p.Keys
+	if s.received != nil {
+		keys = s.meetings[p.ID]
+	}
+	return s.v.PurgedAt(registry.PurgeHashes(keys, func(path string) []string { return s.Spellings(s.paths.Map(path)) })...)
 }
 
 // findDeletions adds to c from the memories that it has not seen.
@@ -98,12 +118,12 @@ func (s *importStep) findDeletions(c *deletions) error {
 		if !purged && !slices.ContainsFunc(tombstone.Covering(m), func(hash string) bool { return s.tombstones[hash] == store.Forgotten }) {
 			return nil
 		}
-		return c.add(s.v, m.Num)
+		return s.addDeletion(c, m.Num)
 	})
 	for _, session := range slices.Sorted(maps.Keys(c.sessions)) {
 		checkpoints, listErr := s.v.CheckpointsOf(session)
 		for _, num := range checkpoints {
-			err = cmp.Or(err, c.add(s.v, num))
+			err = cmp.Or(err, s.addQuoting(c, num))
 		}
 		err = cmp.Or(err, listErr)
 	}

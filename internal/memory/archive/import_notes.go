@@ -2,6 +2,7 @@ package archive
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"aforesaid/internal/base/kinds"
@@ -19,13 +20,22 @@ func (im *importer) noteDir(r *Note) string {
 	return im.paths.Map(r.Dir)
 }
 
+// vaultNote returns the file of a record. A rule stays one only if the person's own remote brought it.
+func (im *importer) vaultNote(r *Note) vault.Note {
+	note := vault.Note{
+		ID: r.ID, Kind: r.Kind, Created: time.UnixMilli(r.Time), Dir: im.noteDir(r), Agent: r.Agent, Session: r.Session,
+		Subject: r.Subject, Relation: r.Relation, Object: r.Object, Supersedes: r.Supersedes, FirstVersion: r.FirstVersion,
+		Labels: slices.Clone(r.Labels), Teammate: shortName(r.Teammate), Text: r.Text,
+	}
+	if im.received == nil || im.received.IsTeam() {
+		note.Kind = vault.Proposed(r.Kind)
+	}
+	return note
+}
+
 // putNote writes a note's file. One that is here stays as it is.
 func (s *importStep) putNote(r *Note) error {
-	note := vault.Note{
-		ID: r.ID, Kind: vault.Proposed(r.Kind), Created: time.UnixMilli(r.Time), Dir: s.noteDir(r), Agent: r.Agent, Session: r.Session,
-		Subject: r.Subject, Relation: r.Relation, Object: r.Object, Supersedes: r.Supersedes, FirstVersion: r.FirstVersion,
-		Labels: r.Labels, Text: r.Text,
-	}
+	note := s.vaultNote(r)
 	allowed, allowedErr := !s.incomplete[s.sessions[[2]string{r.Agent, r.Session}]], error(nil)
 	if r.Project != "" && allowed {
 		_, allowed, allowedErr = s.admits(note.Dir, r.Project, r.Session, note.Created)
@@ -49,7 +59,26 @@ func (s *importStep) putNote(r *Note) error {
 			return err
 		}
 	}
+	if note.Teammate != "" && note.Supersedes != "" {
+		if err := s.confineRevision(&note, project); err != nil {
+			return err
+		}
+	}
 	return s.ImportNote(note, project)
+}
+
+// confineRevision keeps a teammate's note from retiring one of another project.
+func (s *importStep) confineRevision(note *vault.Note, project store.Project) error {
+	for _, id := range []string{note.Supersedes, note.FirstVersion} {
+		old, err := s.v.MemoryByID(id)
+		if err != nil {
+			return err
+		}
+		if old.Num != 0 && old.Project != project.Num {
+			note.Supersedes, note.FirstVersion = "", ""
+		}
+	}
+	return nil
 }
 
 func (s *importStep) putSummary(num int64, exchange string, r Summary) error {

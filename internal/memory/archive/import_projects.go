@@ -41,6 +41,13 @@ func (im *importer) mapKey(key string) string {
 	return key
 }
 
+func (im *importer) mapKeys(keys []string) (mapped []string) {
+	for _, key := range keys {
+		mapped = append(mapped, im.mapKey(key))
+	}
+	return mapped
+}
+
 // inUseHere reports whether a path that is mapped away is also a folder of this
 // machine, and so of some other project.
 func (s *importStep) inUseHere(path string) bool {
@@ -54,12 +61,9 @@ func (s *importStep) findProject(id string) (found store.Project, err error) {
 	if found, known := s.local[id]; known || p == nil {
 		return found, nil
 	}
-	for _, key := range p.Keys {
-		if found, err = s.v.ProjectByKey(s.mapKey(key)); found.Num != 0 || err != nil {
-			break
-		}
-	}
-	if found.Num == 0 && err == nil && !s.inUseHere(p.Root) {
+	if s.received != nil {
+		found, err = s.findReceived(p)
+	} else if found, err = firstProject(s.v, s.mapKeys(p.Keys)); found.Num == 0 && err == nil && !s.inUseHere(p.Root) {
 		found, err = s.v.ProjectByID(id)
 	}
 	s.local[id] = found
@@ -79,13 +83,21 @@ func (s *importStep) ensureProject(id string) (here store.Project, err error) {
 	if here.Num, err = s.Tx.AddProject(here); err != nil {
 		return here, err
 	}
-	s.local[id] = here
-	return here, s.bindKeys(p, here)
+	if s.local[id] = here; s.received != nil {
+		err = registry.MarkElsewhere(s.Tx, here)
+	}
+	return here, cmp.Or(err, s.bindKeys(p, here))
 }
 
 // bindKeys binds those that are free. A mapped directory's old name stays
 // bound as well, since the transcripts go on naming it.
 func (s *importStep) bindKeys(p *Project, here store.Project) (err error) {
+	if s.received != nil {
+		for _, key := range s.meetings[p.ID] {
+			err = cmp.Or(err, s.Tx.BindFreeKey(key, here.Num))
+		}
+		return err
+	}
 	for _, old := range p.Keys {
 		err = cmp.Or(err, s.Tx.BindFreeKey(s.mapKey(old), here.Num))
 		if !s.inUseHere(strings.TrimPrefix(old, registry.RootKey(""))) {

@@ -22,6 +22,7 @@ type Note struct {
 	Supersedes   string   `json:"supersedes,omitempty"`
 	FirstVersion string   `json:"first_version,omitempty"`
 	Labels       []string `json:"labels,omitempty"`
+	Teammate     string   `json:"teammate,omitempty"`
 	Text         string   `json:"text"`
 }
 

@@ -26,7 +26,14 @@ const maxLine = 256 << 20
 type Error struct {
 	Line  int
 	Cause string
+	newer bool
 }
+
+// ErrNewer is matched by the Error of an archive that a later version wrote.
+var ErrNewer = errors.New("the archive has a newer format")
+
+// Is is for errors.Is.
+func (e *Error) Is(target error) bool { return e.newer && target == ErrNewer }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
@@ -196,7 +203,7 @@ func checkHeader(line []byte) error {
 	case err != nil:
 		return err
 	case h.Version > Version:
-		return &Error{Cause: fmt.Sprintf("the archive has version %d, from a newer aforesaid than this one (version %d); upgrade aforesaid", h.Version, Version)}
+		return &Error{newer: true, Cause: fmt.Sprintf("the archive has version %d, from a newer aforesaid than this one (version %d); upgrade aforesaid", h.Version, Version)}
 	case h.Version < 1:
 		return Invalid("its header has no version")
 	}

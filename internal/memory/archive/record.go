@@ -49,6 +49,8 @@ var types = map[string]func() Record{
 	"document":  func() Record { return new(Document) },
 	"mute":      func() Record { return new(Mute) },
 	"use":       func() Record { return new(Use) },
+	"sender":    func() Record { return new(Sender) },
+	"stamp":     func() Record { return new(Stamp) },
 }
 
 // Types lists the types of record.
@@ -130,6 +132,9 @@ type Session struct {
 	FirstSize int64  `json:"first_size"`
 	SavedAt   int    `json:"saved_at"`
 	Ended     bool   `json:"ended,omitempty"`
+	// Machine names the one that it ran on, if that was another. Teammate is empty for the person's own.
+	Machine  string `json:"machine,omitempty"`
+	Teammate string `json:"teammate,omitempty"`
 }
 
 // Memory is a part of a session.

@@ -75,3 +75,6 @@ func Covering(m store.Memory) []string {
 	}
 	return hashes
 }
+
+// Withdrawn covers a teammate's memory, if that machine sends it.
+func Withdrawn(id, machine string) string { return store.ID("withdrawn", id, machine) }

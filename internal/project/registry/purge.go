@@ -62,12 +62,12 @@ func PurgeKeys(v store.View, dir string, p project.Location) ([]string, error) {
 // Purge records p's cut-off, once its memories have been erased. Unless it is still in
 // use, as by a pause that the user must be able to end, nothing else is left of it.
 func Purge(tx *store.Tx, p store.Project) error {
+	keys, err := tx.ProjectKeys(p.Num)
+	if err := cmp.Or(err, tx.AddTravellingPurges(p.PurgedAt, PurgeHashes(MeetingKeys(keys), AsWritten)...)); err != nil {
+		return err
+	}
 	if inUse, err := tx.IsInUse(p.Num); inUse || err != nil {
 		return cmp.Or(err, tx.UpdateProject(p))
-	}
-	keys, err := tx.ProjectKeys(p.Num)
-	if err != nil {
-		return err
 	}
 	var dirs []string
 	err = tx.EachLocation(func(dir, text string) error {

@@ -111,6 +111,9 @@ func Ensure(tx *store.Tx, p project.Location) (store.Project, error) {
 	if apart, err := storedApart(tx.View, p); apart.Num != 0 || err != nil {
 		return found, err
 	}
+	if found, err = settleHere(tx, found, p); err != nil {
+		return found, err
+	}
 	if err := bindClone(tx, p, found); err != nil {
 		return found, err
 	}

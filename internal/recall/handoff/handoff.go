@@ -143,7 +143,11 @@ func For(ctx context.Context, db *store.DB, dir string, to store.Session, ending
 			latest := exchanges[len(exchanges)-1]
 			h.From, h.Latest = from, latest.ID
 			h.Running = mayBeRunning(from, now)
-			heading := "Last session here: " + describeSession(from, endingBranch(latest), now)
+			heading := "Last session here: "
+			if from.Machine != "" {
+				heading = "Last session in this project, whose changes may not be in this checkout: "
+			}
+			heading += describeSession(from, endingBranch(latest), now)
 			parts = append(parts, heading+"\n"+w.text(limit-len(heading)-len(recent)-4))
 		}
 		h.Text = strings.TrimSpace(strings.Join(append(parts, recent), "\n\n") + ending)
@@ -184,6 +188,11 @@ func endingBranch(m store.Memory) string {
 
 func describeSession(s store.Session, branch string, now time.Time) string {
 	text := fmt.Sprintf("%s, %s (%s)", s.Agent, ago(s.Updated, now), s.Updated.Local().Format("2006-01-02 15:04"))
+	if s.Teammate != "" {
+		text += ", by teammate " + s.Teammate
+	} else if s.Machine != "" {
+		text += ", on the machine " + s.Machine
+	}
 	if branch != "" {
 		text += ", on branch " + plain.Cut(plain.Line(branch), 80)
 	}

@@ -61,6 +61,9 @@ func describeThreads(v store.View, threads []store.BranchedSession) (string, err
 			continue
 		}
 		text := fmt.Sprintf("[%s] %s, %s", end.ID, s.Updated.Local().Format("2006-01-02"), s.Agent)
+		if s.Machine != "" {
+			text += ", on " + s.Machine
+		}
 		if project.IsWorkBranch(s.Branch) {
 			text += ", branch " + oneLine(s.Branch, 50)
 		}
@@ -127,7 +130,11 @@ func recentNotes(v store.View, project int64) (string, error) {
 	for _, m := range notes {
 		if m.Note != nil && len(m.Entries) > 0 {
 			text := excerpt.OfPrompt(m.Entries[0].Text, excerpt.Wanted{Width: endingWidth})
-			lines = append(lines, fmt.Sprintf("[%s] %s, %s note: %s", m.ID, m.Time.Local().Format("2006-01-02"), plain.Line(m.Note.Kind), text))
+			kind := plain.Line(m.Note.Kind) + " note"
+			if m.Teammate != "" {
+				kind += " from teammate " + m.Teammate
+			}
+			lines = append(lines, fmt.Sprintf("[%s] %s, %s: %s", m.ID, m.Time.Local().Format("2006-01-02"), kind, text))
 		}
 	}
 	return section(notesHeading, lines), err

@@ -49,6 +49,7 @@ export function kindTags(hit) {
     hit.note?.superseded_by && h('span', { class: 'tag warn' }, 'superseded'),
     hit.undone && h('span', { class: 'tag warn', title: 'The session was rewound to before this.' }, 'undone'),
     hit.imported && h('span', { class: 'tag', title: 'Taken over from another agent. The date is that of the import.' }, 'imported'),
+    hit.teammate && h('span', { class: 'tag', title: 'A teammate shared this.' }, `from ${hit.teammate}`),
     hit.weak && h('span', { class: 'tag', title: 'It has only a little of what you searched for.' }, 'weak match'),
     hit.muted && h('span', { class: 'tag warn', title: 'It is never given to agents.' }, 'muted'),
   ];
