@@ -39,6 +39,9 @@ type scorer struct {
 	chunksRead  []chunkTerm
 	chunkScores map[chunkTerm]float32
 
+	// only, once it is set, has a bit for each document that may still score.
+	only []uint64
+
 	postings []posting
 	scores   []docScore // by ID
 	admitted []uint32
@@ -84,7 +87,7 @@ func (s *scorer) release() {
 	}
 	s.admitted, s.postings = s.admitted[:0], s.postings[:0]
 	clear(s.chunkScores)
-	s.catalog, s.weigh, s.holders = nil, nil, nil
+	s.catalog, s.weigh, s.holders, s.only = nil, nil, nil, nil
 	scorers.Put(s)
 }
 
@@ -101,16 +104,29 @@ func (s *scorer) admit(r *record) bool {
 	return c.factor > 0
 }
 
+// stopAdmitting limits further reading to the documents that have been found.
+func (s *scorer) stopAdmitting() {
+	if s.only != nil {
+		return
+	}
+	s.only = make([]uint64, s.catalog.places()/64+1)
+	for _, p := range s.postings {
+		s.only[p.id/64] |= 1 << (p.id % 64)
+	}
+}
+
 // read loads those of the list's postings that the query may return.
 func (s *scorer) read(l *list) {
 	output := l.field == outputField
 	l.from, s.holders = len(s.postings), nil
-	projects := s.catalog.projects
+	projects, only := s.catalog.projects, s.only
 	for _, piece := range l.pieces {
 		for id, counts := range piece.All() {
-			if counts>>placeShift != 0 {
+			switch {
+			case int(id) >= len(projects), only != nil && only[id/64]&(1<<(id%64)) == 0:
+			case counts>>placeShift != 0:
 				s.readChunk(id, counts)
-			} else if int(id) < len(projects) && s.mayAdmit[projects[id]] {
+			case s.mayAdmit[projects[id]]:
 				s.add(id, int(counts), output)
 			}
 		}

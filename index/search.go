@@ -48,6 +48,9 @@ type Query struct {
 	// Budget bounds the postings read, and so the time taken: terms are read
 	// rarest first until it is spent. Zero means 50,000.
 	Budget int
+	// Refine is a further budget, for terms that then count only for the documents
+	// found so far. Their postings cost a fifth as much.
+	Refine int
 	// Subsets asks for further rankings, each on only some of Terms, given
 	// by position. They cost no further reading.
 	Subsets [][]int
@@ -66,10 +69,11 @@ type Result struct {
 	// that the budget left unread, each chunk counts as one.
 	Found []int
 	// Admitted is Found among the documents that Query.Weigh lets through, or
-	// -1 for a term that the budget left unread.
+	// -1 for a term that Query.Budget left unread.
 	Admitted []int
 	// Holders lists, for each of Query.Terms that was read, the documents that
-	// have it. That includes those which Query.Weigh leaves out.
+	// have it. That includes those which Query.Weigh leaves out. For a term
+	// that only refined, it lists just the documents that were found before.
 	Holders [][]Holder
 	// BestChunk gives, by ID, the chunk of a long document that best matches.
 	BestChunk map[uint32]uint32
@@ -163,18 +167,33 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 	if q.Holders {
 		result.Holders = make([][]Holder, len(q.Terms))
 	}
-	budget := cmp.Or(q.Budget, 50_000)
-	for i := range lists {
-		if i > 0 && lists[i].length > budget {
-			continue
-		}
-		budget -= lists[i].length
-		s.read(&lists[i])
-		if l := lists[i]; l.field == textField {
-			result.Found[l.position], result.Admitted[l.position] = l.length, l.to-l.from
+	read := func(l *list) {
+		if s.read(l); l.field == textField {
+			result.Found[l.position] = l.length
+			if s.only == nil {
+				result.Admitted[l.position] = l.to - l.from
+			}
 			if q.Holders {
 				result.Holders[l.position] = s.holders
 			}
+		}
+	}
+	budget := cmp.Or(q.Budget, 50_000)
+	var unread []*list
+	for i := range lists {
+		if l := &lists[i]; i == 0 || l.length <= budget {
+			budget -= l.length
+			read(l)
+		} else {
+			unread = append(unread, l)
+		}
+	}
+	budget = q.Refine
+	for _, l := range unread {
+		if l.length <= budget {
+			budget -= l.length
+			s.stopAdmitting()
+			read(l)
 		}
 	}
 	result.Hits, result.BestChunk = s.rank(lists, q.Limit), s.bestChunks()

@@ -64,7 +64,7 @@ func (b *bench) prompts() error {
 		return err
 	}
 	voice := history.NewVoice(b.history.Seed + 1)
-	var short, pasted series
+	var short, pasted, unrelated series
 	for i := range b.runs {
 		about := b.sampled(i)
 		if err := b.ask(&short, about, voice.Restate(about.Prompt, promptWords)); err != nil {
@@ -77,10 +77,16 @@ func (b *bench) prompts() error {
 			return err
 		}
 	}
+	for i := range b.runs {
+		if err := b.ask(&unrelated, history.Exchange{Project: b.sampled(i).Project}, voice.Prose(promptWords)); err != nil {
+			return err
+		}
+	}
 	short.report("prompt hook, 30 words")
 	short.reportRecall()
 	pasted.report("prompt hook, 300-word paste")
 	pasted.reportRecall()
+	report("30 words that restate nothing", "%d of %d got any", unrelated.answered, len(unrelated.hook))
 	return nil
 }
 

@@ -20,11 +20,20 @@ const priorDocs = 300
 
 var priorShare = [...]float64{prose.Specific: 0.002, prose.Everyday: 0.04, prose.Routine: 0.25}
 
+// largestJudged is a few times the largest history that the weights were fitted on. The measures
+// that fall with size would go on falling, until nothing in a large history seemed likely.
+const largestJudged = 10_000
+
+// sampled returns a count as it would be in a sample of the history that has at most that size.
+func (rk *ranking) sampled(count int) float64 {
+	return float64(count) * min(1, largestJudged/float64(max(rk.scope, 1)))
+}
+
 // rarity runs from near 0, for a word found everywhere, to 1 for a specific
 // word that one exchange has, whatever the size of the history.
 func (rk *ranking) rarity(term int) float64 {
-	docs := float64(rk.scope + priorDocs)
-	found := float64(max(rk.inScope(term), 1)) + priorDocs*priorShare[rk.query.tiers[term]]
+	docs := rk.sampled(rk.scope) + priorDocs
+	found := max(rk.sampled(rk.inScope(term)), 1) + priorDocs*priorShare[rk.query.tiers[term]]
 	return math.Log(docs/min(found, docs-1)) / math.Log(docs/(1+priorDocs*priorShare[prose.Specific]))
 }
 
@@ -69,7 +78,7 @@ func (rk *ranking) measurer(s situation) *measurer {
 		odds.Delivers:      flag(delivering().MatchString(opening)),
 		odds.OnWorkBranch:  flag(s.branch != ""),
 		odds.PromptLength:  math.Log(float64(len(rk.query.parts))),
-		odds.SizeOfHistory: math.Log1p(float64(rk.scope)),
+		odds.SizeOfHistory: math.Log1p(rk.sampled(rk.scope)),
 	}}
 }
 
@@ -116,7 +125,7 @@ func (m *measurer) measureSubject(c *match, out odds.Measures) {
 		asked += weight * m.rarity(term)
 		answered += weight * m.rarity(term) * flag(inAnswer[term])
 		if q.tiers[term] == prose.Specific && (inRequest[term] || inAnswer[term]) {
-			rare += weight / float64(max(m.sessions[term], 1))
+			rare += weight / max(m.sampled(m.sessions[term]), 1)
 		}
 	}
 	for term, inBranch := range q.termsIn(m.branch) {
@@ -179,7 +188,7 @@ func (m *measurer) measureWords(at int, c *match) odds.Measures {
 			adjacent += min(weight(both[0]), weight(both[1]))
 		}
 	}
-	hits, oneWord := m.result.Subsets[at], index.IDF(m.result.Docs, 1)
+	hits, oneWord := m.result.Subsets[at], index.IDF(int(m.sampled(m.result.Docs)), 1)
 	score := 0.8 * hitScore(hits, len(hits)-1) // a guess, for a memory that ranks below them all
 	if place := slices.IndexFunc(hits, func(hit index.Hit) bool { return int64(hit.ID) == c.Num }); place >= 0 {
 		score = hits[place].Score

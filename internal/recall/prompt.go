@@ -40,13 +40,11 @@ const (
 const (
 	// afterEmbedding is kept back from a hook's time, for the rest of its answer.
 	afterEmbedding = 70 * time.Millisecond
+	// promptBudget is the postings that a prompt may read to find memories.
+	promptBudget = 30_000
 	// ranked is how many hits show whether the best stands out.
 	ranked = 10
 )
-
-// promptBudget is the postings that a prompt may read. A word's list grows with the
-// history, so a fixed budget would leave ever more of the prompt unread.
-func promptBudget(docs int) int { return max(30_000, docs*3/10) }
 
 // Prompt is a prompt that is about to reach an agent.
 type Prompt struct {
@@ -182,7 +180,8 @@ func (r *Reader) decide(ctx context.Context, v store.View, q *query, question *v
 		return d, err
 	}
 	q.addSubject(s.subject)
-	request := index.Query{Limit: ranked, Budget: promptBudget(r.index.Count(0)), Holders: true}
+	// A word's list grows with the history, so a fixed budget would leave ever more of the prompt unread.
+	request := index.Query{Limit: ranked, Budget: promptBudget, Refine: r.index.Count(0)*3/10 - promptBudget, Holders: true}
 	request.Weigh = func(doc index.Facts) float64 {
 		if s.sees(doc.Session, doc.ID) || p.Without != 0 && int64(doc.Session) == p.Without {
 			return 0
