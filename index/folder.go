@@ -100,7 +100,7 @@ func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err
 func (f *folder) releasePagesMeanwhile() (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for worker.Sleep(ctx, 150*time.Millisecond) == nil {
+		for worker.Sleep(ctx, 50*time.Millisecond) == nil {
 			f.mu.Lock() // which keeps each from being unmapped meanwhile
 			for _, file := range f.segments {
 				releasePages(file.bytes)

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
+	"time"
 
 	"aforesaid/bench/recall/yardstick"
 	"aforesaid/internal/recall/odds"
@@ -105,4 +107,20 @@ func questionFigures(model odds.Model, asked []yardstick.Asked) string {
 	}
 	share := func(kind string) string { return percent(hits[kind], all[kind]) }
 	return share(yardstick.Right) + "\t" + share(yardstick.Buried) + "\t" + share(yardstick.False)
+}
+
+func printSpeed(out io.Writer, name string, rows []row) {
+	var took, baseline []time.Duration
+	for _, r := range rows {
+		if r.baseline > 0 {
+			took, baseline = append(took, r.took), append(baseline, r.baseline)
+		}
+	}
+	if len(took) == 0 {
+		return
+	}
+	ms := func(times []time.Duration, percentile int) float64 {
+		return slices.Sorted(slices.Values(times))[(len(times)-1)*percentile/100].Seconds() * 1000
+	}
+	fmt.Fprintf(out, "%s\t%.1f ms\t%.1f ms\t%.2f ms\t%.1f\n", name, ms(took, 50), ms(took, 99), ms(baseline, 50), ms(took, 50)/ms(baseline, 50))
 }

@@ -124,7 +124,7 @@ func writeModel(path string, model odds.Model) error {
 // score replays each history through the stub: with its own model, if there are any.
 func score(out io.Writer, p player, histories []history, models []odds.Model) error {
 	var sample, supplied, all tally
-	var failures strings.Builder
+	var failures, speeds strings.Builder
 	line := func(name string, t tally) { fmt.Fprintf(out, "%s\t%s\t%d\n", name, t, t.bytes/max(t.prompts, 1)) }
 	fmt.Fprintf(out, "\nreplayed\t%s\tbytes per prompt\n", tallyHeadings)
 	for i, h := range histories {
@@ -139,6 +139,7 @@ func score(out io.Writer, p player, histories []history, models []odds.Model) er
 			return err
 		}
 		printFailures(&failures, h.name, rows)
+		printSpeed(&speeds, h.name, rows)
 		var one tally
 		one.add(rows, h.sample)
 		line(h.name, one)
@@ -150,6 +151,7 @@ func score(out io.Writer, p player, histories []history, models []odds.Model) er
 	line("all, by the supplied grades alone", supplied)
 	line("all, with every graded prompt", all)
 	fmt.Fprintf(out, "\nknown fixes\t%s\n%s", failureHeadings, &failures)
+	fmt.Fprintf(out, "\nprompt hook\tp50\tp99\t/bin/true\tp50 against it\n%s", &speeds)
 	return nil
 }
 

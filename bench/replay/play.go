@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"aforesaid/bench/recall/yardstick"
 	"aforesaid/internal/testenv/world"
@@ -27,6 +29,8 @@ type row struct {
 	Failures []failure `json:"failures,omitempty"`
 
 	candidates []yardstick.Candidate
+	// took is the prompt hook's time, and baseline that of a program that does nothing.
+	took, baseline time.Duration
 }
 
 // A player replays histories, each in a home of its own.
@@ -111,8 +115,13 @@ func (p player) playTurn(w *world.World, t turn) (r row, err error) {
 
 func (p player) prompt(w *world.World, file *world.Transcript, r *row) (err error) {
 	prompt := strings.ReplaceAll(r.Prompt, "/PROJECT", filepath.ToSlash(file.Cwd))
+	start := time.Now()
 	if r.Text, err = p.hook(w, file, rpc.Event{Name: rpc.EventPrompt, Prompt: prompt}); err != nil {
 		return err
+	}
+	r.took, start = time.Since(start), time.Now()
+	if _, err := exec.Command("/bin/true").Output(); err == nil { // not every system has it
+		r.baseline = time.Since(start)
 	}
 	for _, cited := range citation.FindAllStringSubmatch(r.Text, -1) {
 		memory, err := world.Call(w, rpc.MemoryGet, rpc.GetParams{ID: cited[1]})

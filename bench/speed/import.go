@@ -91,8 +91,8 @@ func (b *bench) firstImport() error {
 	if err != nil || status.Exchanges != b.history.Exchanges {
 		return errors.Join(err, fmt.Errorf("%d exchanges were stored", status.Exchanges))
 	}
-	b.importSeconds = seconds
-	report("first import", "%.1f s (%.1f s of CPU); peak %.0f MB resident, %.0f MB anonymous", seconds, daemon.cpu().Seconds(), daemon.megabytes("VmHWM"), anonymous)
+	b.importSeconds, b.importMegabytes = seconds, daemon.megabytes("VmHWM")
+	report("first import", "%.1f s (%.1f s of CPU); peak %.0f MB resident, %.0f MB anonymous", seconds, daemon.cpu().Seconds(), b.importMegabytes, anonymous)
 	if b.blugeSeconds > 0 {
 		report("", "%.2f times Bluge alone", seconds/b.blugeSeconds)
 	}

@@ -28,6 +28,8 @@ var steps = []step{
 	{"busy", (*bench).promptsDuringImport},
 	{"import", (*bench).firstImport},
 	{"prompt", (*bench).prompts},
+	{"stub", (*bench).stub},
+	{"remote", (*bench).remote},
 	{"search", (*bench).searchInProcess},
 	{"idle", (*bench).idle},
 	{"forget", (*bench).forget},
@@ -45,7 +47,7 @@ type bench struct {
 	runs    int
 	history summary
 	// These are zero unless their steps have run.
-	blugeSeconds, importSeconds float64
+	blugeSeconds, importSeconds, importMegabytes float64
 }
 
 func main() {

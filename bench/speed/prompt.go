@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -119,5 +121,31 @@ func (b *bench) promptsDuringImport() error {
 	}
 	busy.baseline = quiet
 	busy.report(fmt.Sprintf("prompt hook, importing (%d calls)", len(busy.hook)))
+	return nil
+}
+
+// stub times a hook that has nothing to send, and a routine prompt, beside a Go program that does nothing.
+func (b *bench) stub() error {
+	source, empty := filepath.Join(b.dir, "empty.go"), filepath.Join(b.dir, "bin", "empty")
+	if err := world.WriteFile(source, []byte("package main\n\nfunc main() {}\n")); err != nil {
+		return err
+	}
+	if out, err := exec.Command("go", "build", "-o", empty, source).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	_, err := b.ready()
+	var nothing, ignored timings
+	var routine series
+	for i := 0; i < b.runs && err == nil; i++ {
+		_, emptyErr := b.timed(&nothing, nil, empty)
+		_, hookErr := b.timed(&ignored, []byte(`{"hook_event_name":"Notification"}`), b.Hook)
+		err = errors.Join(emptyErr, hookErr, b.ask(&routine, b.sampled(i), "run the tests"))
+	}
+	if err != nil {
+		return err
+	}
+	base := nothing.percentile(50)
+	report("stub with nothing to send", "%v; an empty Go program %.2f ms; %.1f times that", ignored, base, ignored.percentile(50)/base)
+	report("routine prompt", "%v; %.1f times that", routine.hook, routine.hook.percentile(50)/base)
 	return nil
 }

@@ -26,6 +26,8 @@ const (
 
 const (
 	longestBackoff = 5 * time.Minute
+	// A team with more segments lists less often, or its traffic would grow with the square of its size.
+	teamSegmentsPerListing = 200
 	// noticeLasts is how long status tells of something that needed no action.
 	noticeLasts = 24 * time.Hour
 )
@@ -48,6 +50,8 @@ type peer struct {
 	// sent runs ahead of the database's count over changes that had nothing to send.
 	sent               int64
 	nextSend, nextList time.Time
+	// teamSegments is the length of the latest listing, if the remote is a team's.
+	teamSegments int
 	// failed counts the rounds that have failed in a row.
 	failed int
 
@@ -132,7 +136,7 @@ func (p *peer) sync(ctx context.Context, asked bool) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	p.nextList = began.Add(listEvery)
+	p.nextList = began.Add(listEvery * time.Duration(max(p.teamSegments, teamSegmentsPerListing)) / teamSegmentsPerListing)
 	if err == nil {
 		p.failed = 0
 	} else {
@@ -169,6 +173,9 @@ func (p *peer) settle(ctx context.Context, asked bool) (troubles []error, err er
 		if !errors.Is(err, errOvertaken) && !mayBeRace {
 			break
 		}
+	}
+	if r.IsTeam() {
+		p.teamSegments = len(r.listed)
 	}
 	troubles = append(r.incomplete(), r.troubles[:min(len(r.troubles), 1)]...)
 	// An idle machine should not write to its disk at every listing.

@@ -33,7 +33,7 @@ type Writer struct {
 
 	mu sync.Mutex // guards the rest, and the files
 	// known is every session, and stale the pages that are not on disk as they should be, by path.
-	known map[int64]session
+	known map[int64]*session
 	stale map[string]draft
 	// seq is the latest change of the database that known reflects.
 	seq int64
@@ -57,7 +57,7 @@ func New(db *store.DB, root string) *Writer { return &Writer{db: db, root: root}
 func (w *Writer) Survey(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.known, w.stale = map[int64]session{}, map[string]draft{}
+	w.known, w.stale = map[int64]*session{}, map[string]draft{}
 	w.seq = 0
 	if err := w.noteChanges(ctx); err != nil {
 		return err
@@ -127,7 +127,7 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 
 // revise plans a session again from its first page that may have changed. It needs mu.
 func (w *Writer) revise(v store.View, s store.Revised) error {
-	old := w.known[s.Num]
+	old := cmp.Or(w.known[s.Num], new(session))
 	kept, start := 0, page{number: 1}
 	if seriesOf(s) == seriesOf(old.Revised) && s.Project.Name == old.Project.Name {
 		for i, p := range old.pages {
@@ -145,7 +145,7 @@ func (w *Writer) revise(v store.View, s store.Revised) error {
 	for _, p := range old.pages[kept:] {
 		before[p.path()] = p
 	}
-	now := session{Revised: s, pages: old.pages[:kept]}
+	now := &session{Revised: s, pages: old.pages[:kept]}
 	for _, d := range drafts {
 		path := d.path()
 		if before[path] != d.page {
@@ -228,7 +228,7 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 		return err
 	}
 	latest := map[int64][]session{}
-	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b session) int {
+	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b *session) int {
 		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.pages[0].key, b.pages[0].key))
 	}) {
 		if len(latest[p.Project.Num]) == maxIndexed {
@@ -239,9 +239,8 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 			if err != nil {
 				return err
 			}
-			w.known[p.Num] = p
 		}
-		latest[p.Project.Num] = append(latest[p.Project.Num], p)
+		latest[p.Project.Num] = append(latest[p.Project.Num], *p)
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)

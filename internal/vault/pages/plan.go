@@ -57,16 +57,20 @@ func (p page) path() string { return filepath.Join(p.dir, p.name(p.number)+".md"
 // A draft is a page that is yet to be written.
 type draft struct {
 	page
-	session  store.Revised
-	memories []store.Revision
+	session *store.Revised
+	// memories counts those on a session's page. After an import, lists of them all would take much room.
+	memories int
 }
 
 // load returns what goes on the page. Of a long memory, its session's page has only the opening.
 func (d draft) load(v store.View) (memories []store.Memory, err error) {
-	wanted, extract := d.memories, store.Extract{Outline: true}
-	if d.long != 0 {
-		wanted = []store.Revision{{Num: d.long}}
-		extract = store.Extract{FirstChunk: (d.number-1)*chunksPerPage + 1, LastChunk: d.number * chunksPerPage}
+	wanted := []store.Revision{{Num: d.long}}
+	extract := store.Extract{FirstChunk: (d.number-1)*chunksPerPage + 1, LastChunk: d.number * chunksPerPage}
+	if d.long == 0 {
+		if wanted, err = v.Revisions(d.session.Num, d.from); err != nil {
+			return nil, err
+		}
+		wanted, extract = wanted[:min(len(wanted), d.memories)], store.Extract{Outline: true}
 	}
 	for _, r := range wanted {
 		m, err := v.Extract(r.Num, store.Whole, extract)
@@ -94,10 +98,10 @@ func plan(v store.View, s store.Revised, number int, from int64) (drafts []draft
 			state = append(state, s.Updated.UnixMilli())
 		}
 		p.revision = revisionOf(s, p, state)
-		drafts = append(drafts, draft{p, s, memories})
+		drafts = append(drafts, draft{p, &s, len(memories)})
 		for _, m := range memories {
 			if m.Chunks > 0 && err == nil {
-				drafts, err = appendLong(drafts, v, s, m)
+				drafts, err = appendLong(drafts, v, &s, m)
 			}
 		}
 		number++
@@ -105,13 +109,13 @@ func plan(v store.View, s store.Revised, number int, from int64) (drafts []draft
 	return drafts, err
 }
 
-func appendLong(drafts []draft, v store.View, s store.Revised, m store.Revision) ([]draft, error) {
+func appendLong(drafts []draft, v store.View, s *store.Revised, m store.Revision) ([]draft, error) {
 	seqs, err := v.ChunkSeqs(m.Num)
-	p := page{series: seriesOf(s).ofLong(m.Num, m.ID), from: m.Num}
+	p := page{series: seriesOf(*s).ofLong(m.Num, m.ID), from: m.Num}
 	for some := range slices.Chunk(seqs, chunksPerPage) {
 		p.number++
 		p.last = p.number*chunksPerPage >= len(seqs)
-		p.revision = revisionOf(s, p, some)
+		p.revision = revisionOf(*s, p, some)
 		drafts = append(drafts, draft{page: p, session: s})
 	}
 	return drafts, err
