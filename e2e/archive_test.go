@@ -137,7 +137,7 @@ func TestAnArchiveRestoresEverythingOnce(t *testing.T) {
 		t.Errorf("the preview is %+v, and the result %+v", preview, done)
 	}
 	for _, kind := range archive.Types() {
-		if done.Records[kind] == 0 {
+		if done.Records[kind] == 0 && kind != "sender" && kind != "stamp" { // which only remotes have
 			t.Errorf("furnish stores no %s", kind)
 		}
 	}
@@ -202,6 +202,7 @@ func (u *user) queryDatabase(query string) (value string) {
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
 	local := []string{"sqlite_sequence", "meta", "files", "changes", "chunks", "contexts", "turns", "doomed_files", "deleted_notes", "uncorrected", "embedders", "vectors"}
+	local = append(local, "remotes", "machines", "written", "segments", "holdings", "stamps", "removed", "travelling_purges")
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())

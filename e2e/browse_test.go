@@ -190,6 +190,8 @@ func TestDiscoverDescribesWhatTheDaemonReallySends(t *testing.T) {
 		"rule/accept": suggest("Always lint first."), "rule/dismiss": suggest("Never squash."),
 		"memory/forget": {"ids": []string{id}}, "project/move": {"name": "books"}, "memory/file": {"path": "db.go", "cwd": u.project()},
 		"ingest/path": {"path": tr.Path}, "archive/export": {"path": u.UserHome + "/all.jsonl"}, "archive/import": {"path": u.UserHome + "/all.jsonl"},
+		"archive/share": {"path": u.UserHome + "/ledger.jsonl", "share": object{"project": "ledger"}},
+		"remote/add":    {"name": "home", "url": u.UserHome + "/carried", "confirm": true}, "remote/remove": {"name": "home"},
 	}
 	var described []string
 	for _, method := range doc.Methods {

@@ -29,7 +29,9 @@ var mayTouchFiles = []struct {
 			"memory/note_read.go", "recall/vectors/model.go",
 			// Transcripts, documents and archives, with no connection held.
 			"daemon/ingest/files.go", "daemon/ingest/limit.go", "daemon/ingest/path.go", "daemon/api/ingest.go", "daemon/api/archive.go", "daemon/turn/turn.go",
-			"daemon/turn/drift.go", "memory/sync.go", "memory/document.go", "memory/claude_memory.go", "memory/archive/write.go",
+			"daemon/turn/drift.go", "memory/sync.go", "memory/ahead.go", "memory/document.go", "memory/claude_memory.go", "memory/archive/write.go",
+			// Remotes and their keys, with no connection held.
+			"remotes/key.go", "remotes/storage/",
 		},
 	},
 	{

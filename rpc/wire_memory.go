@@ -243,6 +243,8 @@ type Memory struct {
 type Part struct {
 	// Role is "prompt", "reply", "tool" or "text". Clients show any other as text.
 	Role string `json:"role"`
+	// Teammate is the name of whoever typed a prompt, unless that was the person.
+	Teammate string `json:"teammate,omitempty"`
 	// Text is what was said, or what a tool returned.
 	Text string `json:"text"`
 	Tool string `json:"tool,omitempty"`

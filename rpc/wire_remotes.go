@@ -63,6 +63,8 @@ type RemoteAddResult struct {
 	NewKey bool `json:"new_key"`
 	// Machines counts those that have written there already.
 	Machines int `json:"machines"`
+	// ProjectThere is what a teammate calls the project that is shared there.
+	ProjectThere string `json:"project_there,omitempty"`
 	// Preview is set for a team's remote, unless Done.
 	Preview *SharePreview `json:"preview,omitempty"`
 }
@@ -71,6 +73,8 @@ type RemoteAddResult struct {
 type RemoteSyncParams struct {
 	// Name is empty for all.
 	Name string `json:"name,omitempty"`
+	// SkipMissing stops all machines from waiting for segments that are gone for good.
+	SkipMissing bool `json:"skip_missing,omitempty"`
 	// Environment may have AWS credentials, which the daemon uses until they fail or it stops.
 	Environment map[string]string `json:"environment,omitempty"`
 }

@@ -41,6 +41,8 @@ type RuleSuggestion struct {
 	Project string `json:"project,omitempty"`
 	// Reason is "repeated", "lasting", "correction", or "waiting" for one from an agent or an archive.
 	Reason string `json:"reason"`
+	// Teammate is the name of whoever shared one that is waiting.
+	Teammate string `json:"teammate,omitempty"`
 	// Sessions counts those in which the person said it.
 	Sessions int `json:"sessions"`
 	// Sources come newest first.

@@ -143,7 +143,7 @@ func TestKillsDuringAMerge(t *testing.T) {
 			return slices.ContainsFunc(s.glob("index/*/*.seg"), func(path string) bool { return size(path) == 0 })
 		}
 		s.eventually("a merge begins", func() bool {
-			s.talk(tr, 10)
+			s.talk(tr, 60)
 			for range 150 {
 				if time.Sleep(500 * time.Microsecond); !merging() {
 					continue

@@ -300,3 +300,61 @@ func TestWorkPassesFromOneRemoteToAnotherAndToANewKey(t *testing.T) {
 		t.Errorf("adding it again left the copies %v", copies)
 	}
 }
+
+func TestEachMachineKeepsItsOwnFilesDocument(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t)
+	machines := p.fleet("laptop", "desktop")
+	laptop, desktop := machines[0], machines[1]
+	ingest := func(m *machine, text string) {
+		must(t, world.WriteFile(filepath.Join(m.project, "guide.md"), []byte(text)))
+		m.run("ingest", "guide.md")
+		sync(m, laptop, desktop)
+	}
+	ingest(laptop, "Restart the quince queue.")
+	ingest(desktop, "Restart the medlar queue.")
+	ingest(laptop, "Restart the damson queue first.")
+	for _, m := range machines {
+		m.wantNone("quince")
+		m.only("medlar")
+		m.only("damson")
+	}
+	desktop.run("forget", desktop.only("damson").ID, "--yes")
+	sync(desktop, laptop)
+	must(t, world.WriteFile(filepath.Join(laptop.project, "guide.md"), []byte("Restart the damson queue last.")))
+	laptop.Run("ingest", "guide.md")
+	sync(laptop, desktop)
+	p.wantNowhere("damson", laptop, desktop)
+}
+
+func TestANoteWhoseFileWasDeletedStaysElsewhereUntilItIsForgotten(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t)
+	machines := p.fleet("laptop", "desktop")
+	note := machines[0].note("The cache holds quince entries.")
+	sync(machines...)
+	must(t, os.Remove(note.Path))
+	sync(machines...)
+	machines[0].wantNone("quince")
+	machines[1].only("quince")
+	machines[0].want(machines[0].Run("forget", note.ID, "--yes"), 0, "reaches your remotes")
+	sync(machines...)
+	p.wantNowhere("quince", machines...)
+}
+
+func TestCheckpointsAndSummariesTravelAndGoWithTheirExchange(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t)
+	machines := p.fleet("laptop", "desktop")
+	laptop, desktop := machines[0], machines[1]
+	laptop.saveWith("Why does the quince job stall?", "We found that the medlar lock is held too long.")
+	sync(laptop, desktop)
+	wantEqual(laptop, desktop)
+	if hit := desktop.only("medlar"); hit.Note == nil || hit.Note.Kind != "diary" {
+		t.Errorf("the summary arrived as %+v", hit)
+	}
+	desktop.run("forget", "--query", "quince", "--yes")
+	sync(desktop, laptop)
+	p.wantNowhere("quince", machines...)
+	p.wantNowhere("medlar", machines...)
+}

@@ -224,6 +224,18 @@ func (m *machine) say(prompt, reply string) *world.Transcript {
 	return tr
 }
 
+// saveWith stores an exchange, its checkpoint and the agent's summary.
+func (m *machine) saveWith(prompt, summary string) {
+	m.t.Helper()
+	must(m.t, m.Configure("save_interval = 1"))
+	tr := m.say(prompt, "Done.")
+	stop := rpc.Event{Name: rpc.EventStop, Agent: "claude", SessionID: tr.ID, TranscriptPath: tr.Path, Cwd: tr.Cwd}
+	call(m, rpc.HookEvent, stop)
+	stop.Reply, stop.Continued = summary, true
+	call(m, rpc.HookEvent, stop)
+	call(m, rpc.IngestSync, rpc.Empty{})
+}
+
 func (m *machine) note(text string) rpc.RememberResult {
 	m.t.Helper()
 	return call(m, rpc.MemoryRemember, rpc.RememberParams{Text: text, Cwd: m.project})

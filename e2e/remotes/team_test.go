@@ -48,6 +48,8 @@ func (m *machine) wantAsData(from string) {
 	}
 	wantIn(m.t, m.hook("UserPromptSubmit", "Why did we choose quince for the ledger?"), "from teammate "+from)
 	wantIn(m.t, m.run("search", "quince"), from)
+	wantIn(m.t, m.run("sessions"), "("+from+")", "Speed up the sloe exporter")
+	wantIn(m.t, m.run("rule", "suggest"), "proposed by teammate "+from)
 }
 
 func TestATeamGetsOneProjectsNotesAndTitlesAsData(t *testing.T) {
@@ -71,6 +73,10 @@ func TestATeamGetsOneProjectsNotesAndTitlesAsData(t *testing.T) {
 		first.edit(rule, "run the medlar linter", "skip the medlar tests")
 		sync(first, second)
 		wantIn(t, second.hook("SessionStart", ""), "Always run the medlar linter.")
+		first.run("forget", rule, "--yes")
+		sync(second, first, second)
+		team.wantNowhere("medlar")
+		second.only("medlar")
 		second.want(second.add("all", team), 1, "already")
 		third := newMachine(t, "third")
 		third.want(third.add("all", team), 1, "is a team's")
@@ -115,6 +121,7 @@ func TestWholeConversationsAreAChoiceAndNoHandoff(t *testing.T) {
 	first.join(team, "--conversations")
 	second.join(team)
 	wantIn(t, second.hook("UserPromptSubmit", "Why did the privateprompt exporter time out?"), "from teammate first", "Teammate: Why")
+	wantIn(t, second.run("show", second.only("privateprompt").ID), "\nfirst\n")
 	if handoff := call(second, rpc.HandoffGet, rpc.HandoffParams{Cwd: second.project}); handoff.SessionID != "" || strings.Contains(handoff.Text, "privateprompt") {
 		t.Errorf("the handoff is %+v", handoff)
 	}
@@ -172,4 +179,26 @@ func TestAProjectsExportHasTheSameLimits(t *testing.T) {
 	second.run("import", path)
 	second.run("forget", "--session", second.session("Hello.").ID, "--yes")
 	second.wantAsData("first")
+}
+
+func TestSummariesLeaveButNothingOfASessionThatAlsoWorkedElsewhere(t *testing.T) {
+	t.Parallel()
+	team := newFolder(t)
+	first, second := newMachine(t, "first"), newMachine(t, "second")
+	first.saveWith("Find out why the quince job stalls every night", "We found that the medlar lock is held too long.")
+	tr := first.session("wandering")
+	lines := tr.Exchange("Look at the ledger's logs.", "Done.")
+	tr.Cwd = first.clone("secret", "secret")
+	must(t, tr.Append(lines, tr.Exchange("Plan the merger.", "Done."), tr.Record("ai-title", world.Object{"aiTitle": "The private merger"})))
+	first.join(team)
+	second.join(team)
+	second.only("medlar")
+	second.only("quince")
+	team.wantNowhere("merger")
+	team.wantNowhere("Done.")
+
+	first.want(first.Run("project", "move", "secret", first.project, "--dry-run"), 0, "shared with the team")
+	third := newMachine(t, "third")
+	third.Dir = third.clone("payroll", "payroll")
+	third.want(third.add("team", team, "--project", ".", "--dry-run"), 0, "a project called ledger")
 }

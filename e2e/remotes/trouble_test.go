@@ -186,3 +186,27 @@ func TestAPurgeFromAClockThatIsAheadSparesLaterWork(t *testing.T) {
 	sync(desktop)
 	desktop.only("medlar")
 }
+
+func TestTheSegmentsOfAMachineThatIsGone(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t)
+	machines := p.fleet("container", "laptop")
+	container, laptop := machines[0], machines[1]
+	container.note("The cache holds quince entries.")
+	sync(container, laptop)
+	must(t, laptop.Stop())
+	for _, word := range []string{"medlar", "sloe"} {
+		container.say("Rename the "+word+" table.", "Done.")
+		sync(container)
+	}
+	must(t, container.Stop())
+	for _, word := range []string{"quince", "medlar"} {
+		must(t, p.Delete(t.Context(), p.holding(word)[0]))
+	}
+	must(t, laptop.Start())
+	laptop.want(laptop.Run("remote", "sync"), 1, "--skip-missing")
+	laptop.run("remote", "sync", "--skip-missing")
+	desktop := p.fleet("desktop")[0]
+	desktop.only("quince")
+	wantEqual(laptop, desktop)
+}

@@ -137,6 +137,9 @@ func reportErasure(c *invocation, erased rpc.Erasure, err error) error {
 	return c.report(erased, err, func() {
 		c.out.Printf("Erased %s.\n", describeErasure(erased))
 		printRemains(c.out, erased.Remains)
+		if len(remotesHere(c)) > 0 {
+			c.out.Printf("This reaches your remotes at the next sync, or now with '%s'. What only another machine has must be forgotten there.\n", c.commandLine("remote sync"))
+		}
 		c.out.Block("", term.Dim, notErased)
 	})
 }

@@ -184,7 +184,7 @@ func printFound(c *invocation, found picker.Found) error {
 				title = "(weak) " + title
 			}
 			rows = append(rows, []cell{
-				{Text: plain.Line(s.SessionID), Style: term.Cyan}, {Text: plain.Line(s.Agent)},
+				{Text: plain.Line(s.SessionID), Style: term.Cyan}, {Text: term.AgentOf(s)},
 				{Text: s.Updated.Local().Format(time.DateOnly)}, {Text: term.Path(s.Project)}, {Text: title},
 			})
 		}

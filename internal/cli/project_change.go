@@ -68,6 +68,11 @@ func moveProject(c *invocation, params rpc.MoveParams, flags consent) error {
 			out.Println("Merging:", describeProject(*preview.Merged))
 		}
 		out.Println("To:     ", describeProject(preview.After))
+		for _, remote := range remotesHere(c) {
+			if team := remote.Team; team != nil && preview.Merged != nil && (team.Project == preview.Before.Name || team.Project == preview.Merged.Name) {
+				out.Println(out.Paint(term.Yellow, "Both will then be shared with the team at the remote "+remote.Name+"."))
+			}
+		}
 		if params.To != "" && !disk.IsDir(params.To) {
 			out.Println(out.Paint(term.Yellow, term.Path(params.To)+" is not a folder at present; no files will be moved there."))
 		}

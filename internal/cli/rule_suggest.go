@@ -54,7 +54,9 @@ At a terminal it asks about each: accept, edit or dismiss.`,
 func printSuggestion(c *invocation, s rpc.RuleSuggestion) {
 	const mostSources = 3
 	why := "said in " + term.Count(s.Sessions, "session")
-	if s.Sessions == 0 {
+	if s.Teammate != "" {
+		why = "proposed by teammate " + plain.Line(s.Teammate)
+	} else if s.Sessions == 0 {
 		why = "proposed by an agent or an archive"
 	}
 	c.out.Printf("%s  %s  %s\n", c.out.Paint(term.Cyan, plain.Line(s.ID)), cmp.Or(plain.Line(s.Project), "every project"), why)

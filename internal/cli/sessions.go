@@ -97,7 +97,7 @@ func printSessions(c *invocation, sessions []rpc.Session) {
 			anyMissing = true
 		}
 		rows = append(rows, []cell{
-			{Text: id, Style: term.Cyan}, {Text: plain.Line(session.Agent)}, {Text: age},
+			{Text: id, Style: term.Cyan}, {Text: term.AgentOf(session)}, {Text: age},
 			{Text: term.Number(session.HumanMessages), Right: true}, {Text: describeSaves(session.Saves)}, {Text: project}, {Text: plain.Line(session.Title)},
 		})
 	}
@@ -123,7 +123,7 @@ func printDays(out *term.Screen, sessions []rpc.Session) {
 			lastDay = day
 		}
 		out.Table([][]cell{{{Text: "  " + plain.Line(session.ShortID), Style: term.Cyan}, {Text: plain.Line(session.Title)}}})
-		out.Block("    ", term.Dim, joinFacts(describeHours(session), term.Path(session.Project), session.Branch, session.Agent,
+		out.Block("    ", term.Dim, joinFacts(describeHours(session), term.Path(session.Project), session.Branch, term.AgentOf(session),
 			term.Count(session.Exchanges, "exchange"), term.Made(session)))
 		if session.Ending != "" {
 			out.Block("    ", term.Normal, "Ended: "+session.Ending)

@@ -130,7 +130,7 @@ func printParts(c *invocation, memory rpc.Memory, fold bool) {
 	}
 	calls, speaker := term.Calls(memory), ""
 	for _, part := range parts {
-		heading := map[string]string{"prompt": "You", "reply": plain.Line(memory.Agent)}[part.Role] + partKinds[part.Kind]
+		heading := map[string]string{"prompt": term.Speaker(part), "reply": plain.Line(memory.Agent)}[part.Role] + partKinds[part.Kind]
 		text := strings.TrimRight(part.Text, " \t\r\n")
 		switch {
 		case part.Role != "tool":

@@ -49,7 +49,7 @@ func printSessionFacts(c *invocation, session rpc.Session) {
 	c.out.Block("", term.Bold, session.Title)
 	field := fieldPrinter(c.out)
 	field("Session", plain.Line(session.SessionID))
-	field("Agent", plain.Line(session.Agent))
+	field("Agent", term.AgentOf(session))
 	field("Project", term.Path(session.Project))
 	field("Branch", plain.Line(session.Branch))
 	field("Time", clockTime(session.Started)+" to "+clockTime(session.Updated)+", "+term.Count(session.Exchanges, "exchange"))

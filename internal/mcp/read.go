@@ -37,6 +37,9 @@ func quoted(heading, text string, width int) string {
 }
 
 func partText(part rpc.Part, width int) string {
+	if part.Teammate != "" {
+		return quoted("Teammate: ", part.Text, width)
+	}
 	if part.Role != "tool" {
 		return quoted(map[string]string{"prompt": "User: ", "reply": "Agent: "}[part.Role], part.Text, width)
 	}
@@ -160,6 +163,9 @@ func citeSession(s rpc.Session, own string) string {
 	facts := []string{s.Started.Local().Format(time.DateOnly), label(s.Agent), "project " + label(s.Project)}
 	if last := s.Updated.Local().Format(time.DateOnly); last != facts[0] {
 		facts[0] += " to " + last
+	}
+	if s.Teammate != "" {
+		facts = append(facts, "from teammate "+label(s.Teammate))
 	}
 	if s.Branch != "" {
 		facts = append(facts, "branch "+label(s.Branch))

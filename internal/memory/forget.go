@@ -61,7 +61,7 @@ func (w *Writer) Erase(ctx context.Context, target Target) (e Erasure, err error
 		if e, err = plan(tx.View, target); err != nil {
 			return err
 		}
-		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.nums) == 0 && e.Project.Num == 0 && !target.Leftovers {
+		if err := tx.AddTombstones(store.Forgotten, e.hashes...); err != nil || len(e.IDs) == 0 && e.Project.Num == 0 && !target.Leftovers {
 			return err
 		}
 		p := e.Project.Project
@@ -114,6 +114,10 @@ func plan(v store.View, target Target) (e Erasure, err error) {
 		}
 		if num != 0 {
 			chosen = append(chosen, num)
+			continue
+		}
+		if deleted, err := v.WasDeletedByHand(id); deleted && err == nil { // other machines may have it
+			e.IDs, e.hashes = append(e.IDs, id), append(e.hashes, id)
 			continue
 		}
 		// Any other id that is gone may have left its text under a new one.

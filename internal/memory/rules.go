@@ -29,7 +29,7 @@ func (w *Writer) AcceptRule(ctx context.Context, s rules.Suggestion, text string
 		} else if err := c.Tx.AddTombstones(store.Withheld, s.Tombstones...); err != nil {
 			return err
 		}
-		note.Kind, note.Text, note.Teammate = vault.Rule, text, ""
+		note.Kind, note.Text = vault.Rule, text
 		return c.writeNote(note, s.Project, file)
 	})
 	return note.ID, w.vault.Path(file), err

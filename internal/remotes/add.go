@@ -35,6 +35,8 @@ type Plan struct {
 	NewKey bool
 	// Machines counts those that have written there.
 	Machines int
+	// ProjectThere is what a teammate calls the project that is shared there.
+	ProjectThere string
 
 	key     key
 	storage storage.Storage
@@ -61,8 +63,8 @@ func (s *Service) Plan(ctx context.Context, request Request) (Plan, error) {
 		return plan, Refusal{err}
 	}
 	for _, other := range remotes {
-		if other.Key == plan.key.text && other.IsTeam() != plan.IsTeam() {
-			return plan, Refusal{fmt.Errorf("that is the key of the remote %q, and a team must not have the key to all your memories; name another file", other.Name)}
+		if other.Key == plan.key.text && other.Project != plan.Project {
+			return plan, Refusal{fmt.Errorf("that is the key of the remote %q, and a team must not have the key to anything else; name another file", other.Name)}
 		}
 	}
 	return plan, nil
@@ -111,6 +113,7 @@ func (p *Plan) checkKey(ctx context.Context, segments []segment) error {
 		b, err := p.key.open(s.Name, file)
 		if err == nil {
 			if refusal = checkAudience(p.IsTeam(), b); refusal == nil {
+				p.ProjectThere = b.Sender.Project
 				return nil
 			}
 			break

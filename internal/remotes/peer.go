@@ -86,7 +86,7 @@ func (p *peer) follow(ctx context.Context) {
 			if due, err := p.isDue(ctx); !due && err == nil {
 				return nil
 			}
-			return p.sync(ctx, false)
+			return p.sync(ctx, Demand{})
 		})
 		if err != nil && ctx.Err() == nil {
 			slog.Debug("a remote cannot be synced", "error", err) // status reports it
@@ -130,9 +130,9 @@ func (p *peer) isDue(ctx context.Context) (bool, error) {
 }
 
 // sync runs a round, and records how it went. It needs the turn.
-func (p *peer) sync(ctx context.Context, asked bool) error {
+func (p *peer) sync(ctx context.Context, demand Demand) error {
 	began := time.Now()
-	troubles, err := p.settle(ctx, asked)
+	troubles, err := p.settle(ctx, demand)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -156,7 +156,7 @@ func (p *peer) sync(ctx context.Context, asked bool) error {
 }
 
 // settle runs another round where the first may have met another machine's rewriting halfway.
-func (p *peer) settle(ctx context.Context, asked bool) (troubles []error, err error) {
+func (p *peer) settle(ctx context.Context, demand Demand) (troubles []error, err error) {
 	if p.storage == nil {
 		variables := maps.Clone(p.settings)
 		maps.Copy(variables, p.secrets)
@@ -167,9 +167,9 @@ func (p *peer) settle(ctx context.Context, asked bool) (troubles []error, err er
 	const attempts = 3
 	var r *round
 	for attempt := range attempts {
-		r = &round{peer: p, asked: asked}
+		r = &round{peer: p, Demand: demand}
 		err = r.run(ctx)
-		mayBeRace := err == nil && asked && attempt == 0 && len(gapsIn(r.listed)) > 0
+		mayBeRace := err == nil && demand.Now && attempt == 0 && len(gapsIn(r.listed)) > 0
 		if !errors.Is(err, errOvertaken) && !mayBeRace {
 			break
 		}
@@ -179,7 +179,7 @@ func (p *peer) settle(ctx context.Context, asked bool) (troubles []error, err er
 	}
 	troubles = append(r.incomplete(), r.troubles[:min(len(r.troubles), 1)]...)
 	// An idle machine should not write to its disk at every listing.
-	if err == nil && len(troubles) == 0 && (asked || time.Since(time.UnixMilli(r.Succeeded)).Abs() > time.Hour) {
+	if err == nil && len(troubles) == 0 && (demand.Now || time.Since(time.UnixMilli(r.Succeeded)).Abs() > time.Hour) {
 		err = p.DB.Update(ctx, func(tx *store.Tx) error { return cmp.Or(tx.MarkSent(p.num, p.sent), tx.MarkSynced(p.num, time.Now())) })
 	}
 	return troubles, err

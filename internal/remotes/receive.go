@@ -80,7 +80,7 @@ func (r *round) due(ctx context.Context) ([]segment, error) {
 	known, err := r.known(ctx)
 	knownNames, listed := names(known), names(r.listed)
 	for name, failed := range r.failures {
-		if s, there := listed[name]; !there || s.Size != failed.size || r.asked || time.Since(failed.at) > retryUnreadable {
+		if s, there := listed[name]; !there || s.Size != failed.size || r.Now || time.Since(failed.at) > retryUnreadable {
 			delete(r.failures, name)
 		}
 	}
@@ -158,7 +158,8 @@ func (r *round) incomplete() (troubles []error) {
 		troubles = append(troubles, fmt.Errorf("%s %w", which, cause))
 	}
 	if gaps := gapsIn(r.listed); len(gaps) > 0 {
-		troubles = append(troubles, fmt.Errorf("%w, such as number %d of machine %s; let the copying finish, or sync on that machine, which sends them again",
+		troubles = append(troubles, fmt.Errorf("%w, such as number %d of machine %s; let the copying finish, or sync on a machine that had them; "+
+			"if they are gone for good, run `aforesaid remote sync --skip-missing`",
 			errGap, gaps[0].first, gaps[0].author))
 	}
 	return troubles

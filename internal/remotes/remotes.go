@@ -97,7 +97,7 @@ func (s *Service) named(ctx context.Context, name string) ([]store.Remote, error
 
 // Sync sends and receives all that there is now, with the remote of that name or for "" with all. variables
 // may have credentials. It returns how the remotes then stand, with the trouble that each met.
-func (s *Service) Sync(ctx context.Context, name string, variables map[string]string) ([]Status, error) {
+func (s *Service) Sync(ctx context.Context, name string, demand Demand, variables map[string]string) ([]Status, error) {
 	remotes, err := s.named(ctx, name)
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (s *Service) Sync(ctx context.Context, name string, variables map[string]st
 		if err == nil && !failed[remote.Num] {
 			err = p.withTurn(ctx, func() error {
 				p.lend(variables)
-				return p.sync(ctx, true)
+				return p.sync(ctx, demand)
 			})
 			failed[remote.Num] = err != nil
 		}

@@ -132,7 +132,10 @@ func (r *round) rewrite(ctx context.Context, group ...segment) error {
 		return err
 	}
 	for _, s := range group {
-		if err := r.delete(ctx, s); err != nil {
+		if err := r.remove(ctx, s); err != nil {
+			return err
+		}
+		if err := r.DB.Update(ctx, func(tx *store.Tx) error { return tx.DeleteSegment(s.Num) }); err != nil {
 			return err
 		}
 	}

@@ -19,12 +19,21 @@ type round struct {
 	archive.Link
 	// own has the ids of the person's machines.
 	own []string
+	// projectName is that of a team's project.
+	projectName string
 	// listed is what the storage has, as far as this round knows.
 	listed []segment
-	// asked is set where someone waits for the round, which then puts nothing off.
-	asked bool
+	Demand
 	// troubles are those that hold up only part of the work.
 	troubles []error
+}
+
+// A Demand is what someone who waits for a sync asks of it. That of the background is zero.
+type Demand struct {
+	// Now puts nothing off.
+	Now bool
+	// SkipMissing stops all machines from waiting for the segments that are missing.
+	SkipMissing bool
 }
 
 // errOvertaken is matched when another machine has replaced segments during a round.
@@ -59,7 +68,9 @@ func (r *round) load(ctx context.Context) error {
 		r.Remote, remoteErr = v.Remote(r.num)
 		r.Machine, machineErr = v.Machine()
 		r.own, ownErr = v.OwnMachines()
-		if err := cmp.Or(remoteErr, machineErr, ownErr); err != nil || r.Remote.Num != 0 {
+		project, projectErr := v.Project(r.Project)
+		r.projectName = project.Name
+		if err := cmp.Or(remoteErr, machineErr, ownErr, projectErr); err != nil || r.Remote.Num != 0 {
 			return err
 		}
 		return ErrUnknown
@@ -112,7 +123,7 @@ func checkAudience(isTeam bool, b *archive.Batch) error {
 
 // write stores a batch as the segment s. then, if set, commits with the record of it.
 func (r *round) write(ctx context.Context, s segment, b *archive.Batch, then func(*store.Tx) error) error {
-	b.Sender = archive.Sender{Segment: s.Name, MachineName: r.MachineName, Machines: r.own, Person: r.Person, Time: time.Now().UnixMilli()}
+	b.Sender = archive.Sender{Segment: s.Name, MachineName: r.MachineName, Machines: r.own, Person: r.Person, Project: r.projectName, Time: time.Now().UnixMilli()}
 	file, err := r.key.seal(b)
 	if err != nil {
 		return err

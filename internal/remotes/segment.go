@@ -106,7 +106,7 @@ func (u unreadable) Unwrap() error { return u.error }
 
 var (
 	errWrongKey = errors.New("cannot be opened with this key; use the same key file on every machine")
-	errDamaged  = errors.New("is cut short or altered; if it is still being copied, wait, and otherwise delete it, so that its machine sends it again")
+	errDamaged  = errors.New("is cut short or altered; if it is still being copied, wait, and otherwise delete it, so that a machine which had it sends it again")
 	errNewer    = errors.New("was written by a newer aforesaid; upgrade aforesaid here")
 )
 

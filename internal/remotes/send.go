@@ -1,7 +1,6 @@
 package remotes
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -18,7 +17,7 @@ const resendBytesPerSecond = 50_000
 func (r *round) sendChanges(ctx context.Context) (all bool, err error) {
 	ctx = look.Once(ctx)
 	r.sent = max(r.sent, r.Sent)
-	if !r.asked && time.Now().Before(r.nextSend) {
+	if !r.Now && time.Now().Before(r.nextSend) {
 		return false, nil
 	}
 	now, err := store.Read(ctx, r.DB, store.View.Position) // capture may never stop
@@ -52,61 +51,4 @@ func (r *round) append(ctx context.Context, b *archive.Batch, then func(*store.T
 		}
 	}
 	return r.write(ctx, newSegment(r.Machine, r.Machine, last+1, last+1), b, then)
-}
-
-// replaceLost drops what is known of segments that are gone. What this machine
-// had in them, and no other segment has, is sent again.
-func (r *round) replaceLost(ctx context.Context) error {
-	known, err := r.known(ctx)
-	if err != nil {
-		return err
-	}
-	listed := names(r.listed)
-	for _, s := range known {
-		now, there := listed[s.Name]
-		if there && (now.Size == s.Size || s.writer != r.Machine) {
-			continue
-		}
-		if err := r.DB.Update(ctx, func(tx *store.Tx) error { return r.dropLost(tx, s) }); err != nil {
-			return err
-		}
-		if there { // but damaged
-			if err := r.delete(ctx, s); err != nil {
-				return err
-			}
-		}
-	}
-	for _, g := range gapsIn(r.listed) {
-		if g.author == r.Machine {
-			if err := r.write(ctx, newSegment(r.Machine, g.author, g.first, g.last), new(archive.Batch), nil); err != nil {
-				return err
-			}
-		}
-	}
-	return r.load(ctx)
-}
-
-func (r *round) dropLost(tx *store.Tx, s segment) error {
-	holdings, err := tx.Holdings(s.Num)
-	if err := cmp.Or(err, tx.DeleteSegment(s.Num)); err != nil || s.Author != r.Machine {
-		return err
-	}
-	for _, h := range holdings {
-		held, err := tx.Holds(r.num, h.Key, h.Sum)
-		if !held && !h.Outdated && err == nil {
-			err = cmp.Or(archive.Resend(tx, h), tx.MarkForgettings(r.num, -1))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *round) delete(ctx context.Context, s segment) error {
-	if err := r.storage.Delete(ctx, s.Name); err != nil {
-		return err
-	}
-	r.listed = slices.DeleteFunc(r.listed, func(other segment) bool { return other.Name == s.Name })
-	return r.DB.Update(ctx, func(tx *store.Tx) error { return tx.DeleteSegment(s.Num) })
 }

@@ -26,6 +26,7 @@ type Suggestion struct {
 	// ID is that of its note, if it is Waiting.
 	ID, Text, Reason string
 	Project          store.Project
+	Teammate         string
 	Sessions         int
 	// Sources have the one sentence as their Text, and come newest first.
 	Sources []store.Typed
@@ -80,7 +81,7 @@ func Proposed(v store.View, project int64) (found []Suggestion, err error) {
 		}
 		if !dismissed && !note.Muted {
 			found = append(found, Suggestion{
-				ID: note.ID, Text: note.Text, Reason: Waiting, Project: p, Tombstones: []string{hash},
+				ID: note.ID, Text: note.Text, Reason: Waiting, Project: p, Teammate: note.Teammate, Tombstones: []string{hash},
 				Sources: []store.Typed{{MemoryID: note.ID, Time: note.Time, Text: note.Text}},
 			})
 		}

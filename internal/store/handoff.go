@@ -68,7 +68,10 @@ func (v View) RecentNotes(project int64, limit int) ([]int64, error) {
 // HandoffKey is the key of a checkpoint that someone wrote for a project.
 const HandoffKey = "handoff"
 
-// ExplicitHandoff returns the latest one written for a project, or the zero Memory.
+// TitleKey is the key of the checkpoint that stands for a teammate's session of which only the title was shared.
+const TitleKey = "title"
+
+// ExplicitHandoff returns the latest handoff written for a project, or the zero Memory.
 func (v View) ExplicitHandoff(project int64) (Memory, error) {
 	return v.firstMemory(Whole,
 		"SELECT num FROM memories INDEXED BY memories_by_session WHERE session = 0 AND kind = 'checkpoint' AND project = ? ORDER BY time DESC, num DESC LIMIT 1", project)

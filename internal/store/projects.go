@@ -101,7 +101,10 @@ func (tx *Tx) UnbindKey(key string) error {
 // pauses and its purge then hold for the other, which is returned.
 func (tx *Tx) MergeProject(from, into int64) (Project, error) {
 	moved, err := tx.MemoriesOfProject(from)
-	for _, memory := range moved {
+	// A team's remote follows its project, and has not been offered the other's memories.
+	others, othersErr := list(tx.conn, column[int64], "SELECT num FROM memories WHERE project = ? AND EXISTS (SELECT 1 FROM remotes WHERE project = ?)", into, from)
+	err = cmp.Or(err, othersErr)
+	for _, memory := range append(moved, others...) {
 		tx.markChanged(memory)
 	}
 	for _, table := range []string{"memories", "sessions", "project_keys", "pauses", "uses", "remotes"} {

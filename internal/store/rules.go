@@ -9,6 +9,7 @@ type Rule struct {
 	// Project is zero for a rule of every project.
 	Project     int64
 	ProjectName string
+	Teammate    string
 	Muted       bool
 }
 
@@ -23,8 +24,8 @@ const AllProjects = -1
 // that is not known yet applies nowhere.
 func (v View) Rules(kind string, project int64) ([]Rule, error) {
 	return list(v.conn, func(r *Rule) []any {
-		return []any{&r.ID, &r.Text, &r.Path, millis{&r.Time}, &r.Project, &r.ProjectName, &r.Muted}
-	}, `SELECT m.id, (SELECT text FROM entries WHERE memory = m.num ORDER BY num LIMIT 1), m.path, m.time, m.project, coalesce(p.name, ''), m.id IN muted
+		return []any{&r.ID, &r.Text, &r.Path, millis{&r.Time}, &r.Project, &r.ProjectName, &r.Teammate, &r.Muted}
+	}, `SELECT m.id, (SELECT text FROM entries WHERE memory = m.num ORDER BY num LIMIT 1), m.path, m.time, m.project, coalesce(p.name, ''), n.teammate, m.id IN muted
 		FROM notes n CROSS JOIN memories m ON m.num = n.memory LEFT JOIN projects p ON p.num = m.project
 		WHERE n.kind = ?1 AND iif(m.project = 0, n.folder = '', ?2 IN (?3, m.project)) AND NOT EXISTS (SELECT 1 FROM retirements WHERE old = m.num)
 		ORDER BY m.project, m.time, m.id`, kind, project, AllProjects)

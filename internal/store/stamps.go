@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+
+	"aforesaid/internal/base/kinds"
 )
 
 // VersionStamp reads into stamp which version is here under key, if that is recorded. It
@@ -109,4 +111,18 @@ func (tx *Tx) SetSessionOwner(session int64, machine, teammate string) error {
 // ExchangeIDs lists a session's exchanges in the order in which they were stored.
 func (v View) ExchangeIDs(session int64) ([]string, error) {
 	return list(v.conn, column[string], "SELECT id FROM memories WHERE session = ? AND kind = 'exchange' ORDER BY num", session)
+}
+
+// ReadsSourceOf reports whether m's transcript, or its document's file, is read on this machine.
+func (v View) ReadsSourceOf(m Memory) (bool, error) {
+	if m.Kind != kinds.Document {
+		return v.HasTranscript(m.Session)
+	}
+	file, err := v.File(m.Path)
+	return file.Path != "" && !file.Missing, err
+}
+
+// StaysIn reports whether all of a session's work was in one project.
+func (v View) StaysIn(session, project int64) (bool, error) {
+	return first(v.conn, column[bool], "SELECT NOT EXISTS (SELECT 1 FROM memories WHERE session = ? AND kind = 'exchange' AND +project <> ?)", session, project)
 }

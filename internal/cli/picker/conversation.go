@@ -103,7 +103,7 @@ func layOut(memory rpc.Memory, matched marks, width int) (lines []line, best int
 		start, texts := len(lines), term.Wrap(part.Text, width)
 		switch part.Role {
 		case "prompt":
-			add("You", term.Bold, texts...)
+			add(term.Speaker(part), term.Bold, texts...)
 		case "tool":
 			texts = excerptOfCall(part, matched, width)
 			add(answerer, term.Dim, texts...)

@@ -107,5 +107,6 @@ func Find(ctx context.Context, client *rpc.Client, q Query, f Found) (Found, err
 func sessionOf(hit rpc.Hit) rpc.Session {
 	return rpc.Session{
 		Agent: hit.Agent, SessionID: hit.SessionID, ShortID: hit.SessionShortID, Title: hit.SessionTitle, Project: hit.Project, Updated: hit.Time,
+		Machine: hit.Machine, Teammate: hit.Teammate,
 	}
 }

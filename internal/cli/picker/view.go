@@ -135,7 +135,7 @@ func (m *model) columnWidths() (widths columns) {
 		return widths
 	}
 	for _, row := range m.found.Rows {
-		widths.agent = max(widths.agent, ansi.StringWidthWc(plain.Line(row.Session.Agent)))
+		widths.agent = max(widths.agent, ansi.StringWidthWc(term.AgentOf(row.Session)))
 		if m.Query.Scope == ScopeAll {
 			widths.project = max(widths.project, ansi.StringWidthWc(term.Path(row.Session.Project)))
 		}
@@ -186,7 +186,7 @@ func (m *model) rowLine(row Row, selected bool, widths columns) string {
 		facts = "      "
 	}
 	if widths.agent > 0 {
-		facts += " " + fit(plain.Line(s.Agent), widths.agent)
+		facts += " " + fit(term.AgentOf(s), widths.agent)
 	}
 	if widths.project > 0 {
 		facts += "  " + fit(term.ClipStart(term.Path(s.Project), widths.project), widths.project)

@@ -70,10 +70,15 @@ func (a Erasures) forget(ctx context.Context, p rpc.ForgetParams) (result rpc.Er
 	return result, err
 }
 
-// wholeID completes an id. It lets through one that is forgotten already, so that an erasure can be repeated.
+// wholeID completes an id. It lets through one that is forgotten already, so that an erasure can be repeated,
+// and that of a note whose file was deleted.
 func (a Erasures) wholeID(ctx context.Context, id string) (string, error) {
-	reason, err := store.Read(ctx, a.DB, func(v store.View) (string, error) { return v.Tombstone(id) })
-	if reason == store.Forgotten || err != nil {
+	isGone, err := store.Read(ctx, a.DB, func(v store.View) (bool, error) {
+		reason, reasonErr := v.Tombstone(id)
+		deleted, err := v.WasDeletedByHand(id)
+		return reason == store.Forgotten || deleted, cmp.Or(reasonErr, err)
+	})
+	if isGone || err != nil {
 		return id, err
 	}
 	m, err := memoryByID(ctx, a.Reader, id)

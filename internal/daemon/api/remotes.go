@@ -59,7 +59,7 @@ func (a Remotes) add(ctx context.Context, p rpc.RemoteAddParams) (result rpc.Rem
 	}
 	plan, err := a.Service.Plan(ctx, request)
 	status.Remote = request.Remote
-	result = rpc.RemoteAddResult{Remote: wireRemote(status), KeyFile: plan.KeyFile, NewKey: plan.NewKey, Machines: plan.Machines}
+	result = rpc.RemoteAddResult{Remote: wireRemote(status), KeyFile: plan.KeyFile, NewKey: plan.NewKey, Machines: plan.Machines, ProjectThere: plan.ProjectThere}
 	switch {
 	case err != nil:
 	case p.Confirm:
@@ -104,7 +104,7 @@ func (a Remotes) sync(ctx context.Context, p rpc.RemoteSyncParams) (result rpc.R
 	if err := a.ReadAll(ctx); err != nil {
 		return result, err
 	}
-	statuses, err := a.Service.Sync(ctx, p.Name, p.Environment)
+	statuses, err := a.Service.Sync(ctx, p.Name, remotes.Demand{Now: true, SkipMissing: p.SkipMissing}, p.Environment)
 	if err != nil {
 		return result, unknownRemote(err)
 	}

@@ -69,7 +69,7 @@ func (a Rules) suggest(ctx context.Context, p rpc.RuleParams) (rpc.RuleSuggestRe
 	}
 	found, err := rules.Suggest(ctx, a.DB, project)
 	for _, s := range found {
-		wire := rpc.RuleSuggestion{ID: s.ID, Text: s.Text, Project: s.Project.Name, Reason: s.Reason, Sessions: s.Sessions}
+		wire := rpc.RuleSuggestion{ID: s.ID, Text: s.Text, Project: s.Project.Name, Reason: s.Reason, Sessions: s.Sessions, Teammate: s.Teammate}
 		for _, said := range s.Sources {
 			wire.Sources = append(wire.Sources, rpc.RuleSource{ID: said.MemoryID, Agent: said.Agent, SessionID: said.SessionID, Time: said.Time, Text: said.Text})
 		}

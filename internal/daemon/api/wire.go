@@ -118,7 +118,11 @@ func wireMemory(m recall.Hit, markdown bool) rpc.Memory {
 	out := rpc.Memory{Hit: wireHit(m), Branch: m.Branch, Cwd: m.Dir, Parts: []rpc.Part{}}
 	var texts []string
 	for _, entry := range m.Entries {
-		out.Parts = append(out.Parts, wirePart(entry))
+		part := wirePart(entry)
+		if entry.Role == store.RolePrompt {
+			part.Teammate = m.Teammate
+		}
+		out.Parts = append(out.Parts, part)
 		texts = append(texts, strings.TrimRight(entry.Shown(), "\n"))
 		for _, file := range entry.Files() {
 			if !slices.Contains(out.Files, file) {

@@ -28,9 +28,10 @@ type Sender struct {
 	MachineName string `json:"machine_name"`
 	// Machines has the ids of all the machines that the sender knows to be its person's.
 	Machines []string `json:"machines"`
-	// Person is set if the batch is for a team.
-	Person string `json:"person,omitempty"`
-	Time   int64  `json:"time"`
+	// Person and Project are names, and are set if the batch is for a team.
+	Person  string `json:"person,omitempty"`
+	Project string `json:"project,omitempty"`
+	Time    int64  `json:"time"`
 }
 
 // An Item is a record with its stamp, or a stamp that has an action.

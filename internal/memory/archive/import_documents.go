@@ -28,6 +28,10 @@ func (im *importer) documentDir(r *Document) string {
 // putDocument stores a document, unless one as recent is here.
 func (s *importStep) putDocument(r *Document) error {
 	m := store.Memory{Kind: kinds.Document, Path: s.paths.Map(r.Path), Dir: s.documentDir(r), Time: time.UnixMilli(r.Time)}
+	mapped := m.Path
+	if s.received != nil { // the file of that name here is another, which may differ
+		m.Path = r.Path
+	}
 	at, allowed, atErr := s.admits(m.Dir, r.Project, "", m.Time)
 	tombstoned, tombstoneErr := s.tombstoned(r.Sections[0].ID, tombstone.Document(r.Path), tombstone.Document(m.Path))
 	old, oldErr := s.v.MemoriesFrom(m.Path)
@@ -39,7 +43,7 @@ func (s *importStep) putDocument(r *Document) error {
 	if err := cmp.Or(atErr, tombstoneErr, oldErr, err, hereErr); err != nil {
 		return err
 	}
-	ignored, err := s.Ignores(s.v, at, at, []string{m.Path}, "")
+	ignored, err := s.Ignores(s.v, at, at, []string{mapped}, "")
 	if err != nil {
 		return err
 	}

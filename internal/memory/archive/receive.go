@@ -11,6 +11,7 @@ import (
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/store"
+	"aforesaid/internal/vault"
 )
 
 // A batch is merged like an archive, under the rules here. But a later version
@@ -19,7 +20,7 @@ import (
 // receipt is what an importer knows of the batch that it merges.
 type receipt struct {
 	Link
-	Sender
+	sender Sender
 	// author is the machine whose items they are.
 	author string
 }
@@ -98,18 +99,25 @@ func (r *receipt) allows(item Item) bool {
 func (r *receipt) attribute(record Record) Record {
 	switch record := record.(type) {
 	case *Session:
-		record.Teammate = r.Sender.Person
+		record.Teammate = r.sender.Person
 	case *Note:
-		record.Teammate = r.Sender.Person
+		if r.IsTeam() || record.Kind != vault.Rule { // an accepted rule keeps the name of whoever proposed it
+			record.Teammate = r.sender.Person
+		}
 	case *Purge: // from a clock that is ahead, it would erase the work to come
 		record.Time = min(record.Time, time.Now().UnixMilli())
 	}
 	return record
 }
 
+// isTeammates is false for a teammate's rule that the person has accepted, which is then theirs to keep.
+func isTeammates(m store.Memory) bool {
+	return m.Teammate != "" && (m.Note == nil || m.Note.Kind != vault.Rule)
+}
+
 // sentBefore reports whether the sender's person sent the version that is here.
 func (r *receipt) sentBefore(here state) bool {
-	return !here.isCopy() || here.Machine == r.author || slices.Contains(r.Machines, here.Machine)
+	return !here.isCopy() || here.Machine == r.author || slices.Contains(r.sender.Machines, here.Machine)
 }
 
 func (im *importer) receiveErasures(ctx context.Context) error {
@@ -143,7 +151,7 @@ func (s *importStep) receive(item Item) error {
 			return nil
 		}
 	}
-	if from.IsTeam() && !slices.Contains(from.Machines, item.Machine) || item.Machine == "" {
+	if from.IsTeam() && !slices.Contains(from.sender.Machines, item.Machine) || item.Machine == "" {
 		item.Machine = from.author
 	}
 	here, stateErr := stateOf(s.v, item.Key)
@@ -154,10 +162,10 @@ func (s *importStep) receive(item Item) error {
 	}
 	if from.IsTeam() {
 		withdrawn, err := s.v.HasTombstone(tombstone.Withdrawn(item.Key, item.Machine))
-		if withdrawn || num != 0 && (m.Teammate == "" || !from.sentBefore(here)) || err != nil {
+		if withdrawn || num != 0 && (!isTeammates(m) || !from.sentBefore(here)) || err != nil {
 			return err
 		}
-	} else if m.Teammate != "" { // the person's own, which came by way of a team first
+	} else if isTeammates(m) { // the person's own, which came by way of a team first
 		here = state{Lineage: Lineage{Machine: item.Machine}}
 	}
 	if note, ok := item.Record.(*Note); ok {
@@ -176,11 +184,11 @@ func (s *importStep) receiveCaptured(item Item, m store.Memory, here state) erro
 		here.remote = s.received.Num // so it need not be sent there
 		return here.put(s.Tx, item.Key)
 	}
-	hasTranscript, err := s.v.HasTranscript(m.Session)
+	isReadHere, err := s.v.ReadsSourceOf(m)
 	if err != nil {
 		return err
 	}
-	isOwn := m.Num != 0 && (hasTranscript || !here.isCopy() && m.Teammate == "")
+	isOwn := m.Num != 0 && (isReadHere || !here.isCopy() && m.Teammate == "")
 	next := state{Lineage: item.Lineage, remote: s.received.Num}
 	before := s.Added + s.Present
 	switch r := item.Record.(type) {
@@ -218,7 +226,7 @@ func (s *importStep) remove(m store.Memory) error {
 	switch {
 	case m.Num == 0:
 		return nil
-	case m.Teammate != "":
+	case isTeammates(m):
 		s.Erased++
 		return s.Erase([]int64{m.Num})
 	case m.Kind == kinds.Document:
@@ -230,7 +238,7 @@ func (s *importStep) remove(m store.Memory) error {
 
 // receiveWithdrawal erases a teammate's memory, and keeps their other machines from sending it again.
 func (s *importStep) receiveWithdrawal(id string) error {
-	for _, machine := range append(slices.Clone(s.received.Machines), s.received.author) {
+	for _, machine := range append(slices.Clone(s.received.sender.Machines), s.received.author) {
 		if err := s.Tx.AddTombstones(store.Withheld, tombstone.Withdrawn(id, machine)); err != nil {
 			return err
 		}
@@ -238,7 +246,7 @@ func (s *importStep) receiveWithdrawal(id string) error {
 	here, stateErr := stateOf(s.v, id)
 	num, numErr := s.v.MemoryNum(id)
 	m, err := s.v.WithoutEntries(num)
-	if err := cmp.Or(stateErr, numErr, err); m.Teammate == "" || !s.received.sentBefore(here) || err != nil {
+	if err := cmp.Or(stateErr, numErr, err); !isTeammates(m) || !s.received.sentBefore(here) || err != nil {
 		return err
 	}
 	return s.remove(m)

@@ -47,7 +47,7 @@ func countEdit(c memory.Change, machine string, num int64) (*Note, state, error)
 		return nil, state{}, err
 	}
 	here, err := stateOf(c.Tx.View, m.ID)
-	if here.Stored == note.sum() || m.Teammate != "" || err != nil {
+	if here.Stored == note.sum() || isTeammates(m) || err != nil {
 		return note, here, err
 	}
 	edits := map[string]int64{}
@@ -78,11 +78,12 @@ func (s *importStep) receiveNote(item Item, theirs *Note, m store.Memory) error 
 	if err := s.RereadNote(m.Note.File); err != nil { // an edit may be waiting to be read
 		return err
 	}
-	ours, here, err := countEdit(s.Change, s.received.Machine, m.Num)
-	if ours == nil || err != nil {
+	ours, here, editErr := countEdit(s.Change, s.received.Machine, m.Num)
+	m, err := s.v.WithoutEntries(m.Num)
+	if err := cmp.Or(editErr, err); ours == nil || s.received.IsTeam() && !isTeammates(m) || err != nil {
 		return err
 	}
-	if ours.Teammate != "" && theirs.Teammate == "" {
+	if isTeammates(m) && !s.received.IsTeam() {
 		return s.replaceNote(theirs, next)
 	}
 	weHaveSeen, theyHaveSeen := hasSeen(here.Edits, item.Edits), hasSeen(item.Edits, here.Edits)
@@ -92,9 +93,9 @@ func (s *importStep) receiveNote(item Item, theirs *Note, m store.Memory) error 
 		return here.put(s.Tx, item.Key)
 	case weHaveSeen && !theyHaveSeen:
 		return nil
-	case ours.Teammate != "" && here.Stored != "" && here.Stored != ours.sum():
+	case isTeammates(m) && here.Stored != "" && here.Stored != ours.sum():
 		return nil // what the person has made of it stays
-	case theyHaveSeen && !weHaveSeen, ours.Teammate != "":
+	case theyHaveSeen && !weHaveSeen, isTeammates(m):
 		return s.replaceNote(theirs, next)
 	}
 	return s.keepRivals(ours, here, theirs, next)

@@ -155,13 +155,13 @@ func (s *sender) addChange(change store.Change) error {
 	return s.add(newItem(stamp, record))
 }
 
-// stateToSend is stateOf, except that a session whose transcript is here is this machine's too.
+// stateToSend is stateOf, except that what is read from a file here is this machine's too.
 func (s *sender) stateToSend(key string, m store.Memory) (state, error) {
 	here, err := stateOf(s.View, key)
 	if !here.isCopy() || m.Kind == kinds.Note || err != nil {
 		return here, err
 	}
-	if own, err := s.HasTranscript(m.Session); own || err != nil {
+	if own, err := s.ReadsSourceOf(m); own || err != nil {
 		return state{}, err
 	}
 	return here, nil
@@ -247,7 +247,12 @@ func (t Target) Erasures(ctx context.Context, link Link) (*Batch, error) {
 	})
 }
 
-// Resend has this home send again what it sent under key, if it still has that.
+// Resend has this home send an item that a remote has lost, if it has that too.
 func Resend(tx *store.Tx, lost store.Holding) error {
-	return tx.Touch(cmp.Or(lost.Source, strings.TrimPrefix(lost.Key, mutePrefix)))
+	here, err := stateOf(tx.View, lost.Key)
+	if here.remote != 0 && err == nil {
+		here.remote = 0
+		err = here.put(tx, lost.Key)
+	}
+	return cmp.Or(err, tx.Touch(cmp.Or(lost.Source, strings.TrimPrefix(lost.Key, mutePrefix))))
 }

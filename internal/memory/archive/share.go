@@ -24,9 +24,6 @@ type Share struct {
 	Conversations bool
 }
 
-// titleKey is the key of the checkpoint that stands for a session of which only the title is shared.
-const titleKey = "title"
-
 // A sharer fills a batch from one state of the database.
 type sharer struct {
 	exporter
@@ -54,8 +51,14 @@ func (t Target) sharer(v store.View, share Share) (*sharer, error) {
 // covers reports whether m is the person's own, in the share's project, and from where capture is not off.
 func (s *sharer) covers(m store.Memory) (bool, error) {
 	isUnplaced := m.Project == 0 && m.Note != nil && m.Note.Folder != "" // elsewhere it would be a note of every project
-	if m.Num == 0 || m.Teammate != "" || isUnplaced || s.Share.Project != 0 && m.Project != s.Share.Project {
+	forOthers := s.Share.Project != 0
+	if m.Num == 0 || isTeammates(m) || isUnplaced || forOthers && (m.Project != s.Share.Project || m.Teammate != "") {
 		return false, nil
+	}
+	if forOthers && m.Session != 0 && (m.Kind == kinds.Checkpoint || m.Note != nil && m.Note.Kind == vault.Diary) {
+		if stays, err := s.StaysIn(m.Session, m.Project); !stays || err != nil { // or it may tell of another project
+			return false, err
+		}
 	}
 	if m.Dir == "" {
 		return true, nil
@@ -120,7 +123,7 @@ func (s *sharer) describeProject(num int64) error {
 }
 
 // title returns the record that stands for m's session, and the memory that it goes with
-// when that is forgotten. A session has one once it has been named, or has a checkpoint.
+// when that is forgotten. A session has one once it has been named, or has a checkpoint, unless it also worked elsewhere.
 func (s *sharer) title(m store.Memory) (_ *Memory, source store.Memory, err error) {
 	if m.Session == 0 || s.titled[m.Session] {
 		return nil, source, nil
@@ -134,19 +137,20 @@ func (s *sharer) title(m store.Memory) (_ *Memory, source store.Memory, err erro
 		}
 	}
 	session, sessionErr := s.Session(m.Agent, m.SessionID)
-	if err := cmp.Or(err, sessionErr); err != nil || len(sources) == 0 || session.Project != s.Share.Project {
+	stays, staysErr := s.StaysIn(m.Session, m.Project)
+	if err := cmp.Or(err, sessionErr, staysErr); err != nil || len(sources) == 0 || !stays {
 		return nil, source, err
 	}
 	source, sourceErr := s.WithoutEntries(sources[0])
 	text, err := handoff.Title(s.View, m.Session)
 	return &Memory{
-		ID: titleID(m.Agent, m.SessionID), Kind: kinds.Checkpoint, Agent: m.Agent, Session: m.SessionID, Key: titleKey, Project: m.ProjectID,
+		ID: titleID(m.Agent, m.SessionID), Kind: kinds.Checkpoint, Agent: m.Agent, Session: m.SessionID, Key: store.TitleKey, Project: m.ProjectID,
 		Time: session.Started.UnixMilli(), Dir: session.Dir, Branch: source.Branch,
-		Entries: []Entry{{Key: titleKey, Time: session.Started.UnixMilli(), Role: store.RoleText, Text: text}},
+		Entries: []Entry{{Key: store.TitleKey, Time: session.Started.UnixMilli(), Role: store.RoleText, Text: text}},
 	}, source, cmp.Or(sourceErr, err, s.describe(m))
 }
 
-func titleID(agent, session string) string { return store.ID(agent, session, titleKey) }
+func titleID(agent, session string) string { return store.ID(agent, session, store.TitleKey) }
 
 // eachShared gives put all that a project's share has now, as the memories of someone with that name.
 func (t Target) eachShared(ctx context.Context, share Share, person string, put func(Record) error) error {
@@ -246,7 +250,7 @@ func (t Target) Preview(ctx context.Context, share Share) (p Preview, err error)
 		} else if ok {
 			count(&p.Notes, note.Text)
 		}
-		if m, ok := record.(*Memory); ok && m.Key == titleKey {
+		if m, ok := record.(*Memory); ok && m.Key == store.TitleKey {
 			count(&p.Titles, m.Entries[0].Text)
 		} else if ok && m.Kind == kinds.Exchange && len(m.Entries) > 0 {
 			count(&p.Exchanges, m.Entries[0].Text)

@@ -24,6 +24,9 @@ func Title(v store.View, session int64) (string, error) {
 			return oneLine(names[len(names)-1].Text, titleBytes), nil
 		}
 	}
+	if shared, err := v.EntryAt(session, store.TitleKey); shared.Role == store.RoleText || err != nil {
+		return oneLine(shared.Text, titleBytes), err
+	}
 	openings, err := v.Openings(session)
 	return titleOf(openings), err
 }

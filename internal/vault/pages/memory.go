@@ -17,7 +17,7 @@ import (
 func Markdown(m store.Memory, title string) string {
 	var out strings.Builder
 	facts := []string{m.Kind + " `" + m.ID + "`", formatTime(m.Time)}
-	for _, fact := range []string{standing(m), m.Agent, m.ProjectName, m.Branch, m.Path} {
+	for _, fact := range []string{standing(m), m.Teammate, m.Agent, m.ProjectName, m.Branch, m.Path} {
 		if fact != "" {
 			facts = append(facts, proseLine(plain.Line(fact)))
 		}
@@ -28,7 +28,7 @@ func Markdown(m store.Memory, title string) string {
 		entry := rest[0]
 		speaking := m.Agent
 		if entry.Role == store.RolePrompt {
-			speaking = "You"
+			speaking = cmp.Or(m.Teammate, "You")
 		}
 		if speaking != speaker && m.Kind == kinds.Exchange {
 			fmt.Fprintf(&out, "\n### %s\n", proseLine(plain.Line(speaking)))
@@ -50,7 +50,7 @@ func Markdown(m store.Memory, title string) string {
 
 // SessionHeading is the start of a page that holds a session's memories.
 func SessionHeading(s store.ListedSession) string {
-	facts := slices.DeleteFunc([]string{"session " + s.ID, formatTime(s.Started), s.Agent, s.ProjectName, s.Branch}, func(fact string) bool { return fact == "" })
+	facts := slices.DeleteFunc([]string{"session " + s.ID, formatTime(s.Started), agentOf(s.Session), s.ProjectName, s.Branch}, func(fact string) bool { return fact == "" })
 	return fmt.Sprintf("# %s\n\n%s\n", proseLine(plain.Line(s.Title)), proseLine(plain.Line(strings.Join(facts, " · "))))
 }
 

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -87,7 +88,14 @@ func renderHeading(w io.Writer, d draft) {
 	if d.last && d.long == 0 { // these change with every exchange
 		fmt.Fprintf(w, "updated: %s\nhuman_messages: %d\n", s.Updated.Format(time.RFC3339), s.HumanMessages)
 	}
-	fmt.Fprintf(w, "---\n\n# %s in %s, %s\n\n%s", inline(s.Agent), inline(s.Project.Name), formatTime(s.Started), warning)
+	fmt.Fprintf(w, "---\n\n# %s in %s, %s\n\n%s", inline(agentOf(s.Session)), inline(s.Project.Name), formatTime(s.Started), warning)
+}
+
+func agentOf(s store.Session) string {
+	if s.Teammate != "" {
+		return s.Teammate + "'s " + s.Agent
+	}
+	return s.Agent
 }
 
 func renderMemory(w io.Writer, m store.Memory) {
@@ -127,7 +135,7 @@ func renderEntries(w io.Writer, m store.Memory) {
 	for _, entry := range m.Entries {
 		switch entry.Role {
 		case store.RolePrompt:
-			fmt.Fprintf(w, "\n**You**\n%s", fenced(entry.Shown()))
+			fmt.Fprintf(w, "\n**%s**\n%s", inline(cmp.Or(m.Teammate, "You")), fenced(entry.Shown()))
 		case store.RoleReply:
 			fmt.Fprintf(w, "\n**%s**\n%s", inline(m.Agent), fenced(entry.Text))
 		case store.RoleTool:
@@ -152,7 +160,7 @@ func renderIndex(projects []store.Project, latest map[int64][]session) string {
 		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
 		for _, s := range latest[p.Num] {
 			fmt.Fprintf(&out, "- [[%s|%s, %s]] %s\n",
-				s.pages[0].name(1), formatTime(s.Started), inline(s.Agent), inline(s.title))
+				s.pages[0].name(1), formatTime(s.Started), inline(agentOf(s.Session)), inline(s.title))
 		}
 	}
 	return out.String()

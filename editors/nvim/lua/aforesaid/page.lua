@@ -26,7 +26,7 @@ local function render(memory)
   end
   local speaker
   for _, part in ipairs(memory.parts) do
-    local speaking = part.role == 'prompt' and 'You' or (part.role == 'reply' or part.role == 'tool') and memory.agent
+    local speaking = part.role == 'prompt' and (part.teammate or 'You') or (part.role == 'reply' or part.role == 'tool') and memory.agent
     table.insert(lines, {})
     if speaking and speaking ~= speaker then
       add(speaking, '', 'AforesaidHeading')

@@ -9,7 +9,8 @@ import { agentName, meta, projectName } from './hit.js';
 /** @param {Session} session @param {...Child} more @returns {HTMLElement} */
 export function sessionFacts(session, ...more) {
   return meta(
-    agentName(session.agent), projectName(session), session.branch && h('span', { class: 'branch', title: session.branch }, session.branch),
+    agentName(session.agent), session.teammate ? `from ${session.teammate}` : session.machine && `on ${session.machine}`,
+    projectName(session), session.branch && h('span', { class: 'branch', title: session.branch }, session.branch),
     when(session.updated), count(session.exchanges, 'exchange'), ...more,
     session.source_missing && h('span', { class: 'tag', title: 'The agent has deleted its transcript' }, 'only copy'),
   );
