@@ -138,22 +138,23 @@ func TestKillsDuringAMerge(t *testing.T) {
 	tr := s.session("ledger", "long")
 	for s.more() {
 		s.must(s.Start())
-		// A merge creates its file at once, and writes it last.
 		merging := func() bool {
-			return slices.ContainsFunc(s.glob("index/*/*.seg"), func(path string) bool { return size(path) == 0 })
+			segments := s.glob("index/*/*.seg")
+			return slices.ContainsFunc(segments[max(0, len(segments)-2):], torn)
 		}
-		s.eventually("a merge begins", func() bool {
-			s.talk(tr, 60)
-			for range 150 {
-				if time.Sleep(500 * time.Microsecond); !merging() {
-					continue
-				}
-				if time.Sleep(time.Duration(s.random.Int64N(int64(2 * time.Millisecond)))); s.status().Import.Unindexed == 0 && merging() {
-					return true
-				}
+		// A batch's file is written at once, so one that stays incomplete is likely a merge's.
+		var talked, quiet time.Time
+		for deadline := time.Now().Add(world.Patience); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
+			if !merging() || quiet.IsZero() {
+				quiet = time.Now()
+			} else if time.Since(quiet) > 2*time.Millisecond {
+				break
 			}
-			return false
-		})
+			if time.Since(talked) > 80*time.Millisecond {
+				s.must(tr.Append(tr.Exchange("Explain", "Because"+s.words(1000)))) // so that a merge takes a while
+				talked = time.Now()
+			}
+		}
 		s.must(s.Kill())
 		// With every batch on disk, only a merge can have been writing a segment.
 		if s.kills++; s.indexIsCurrent() && slices.ContainsFunc(s.glob("index/*/*.seg"), torn) {

@@ -70,7 +70,7 @@ func (r *round) load(ctx context.Context) error {
 		r.own, ownErr = v.OwnMachines()
 		project, projectErr := v.Project(r.Project)
 		r.projectName = project.Name
-		if err := cmp.Or(remoteErr, machineErr, ownErr, projectErr); err != nil || r.Remote.Num != 0 {
+		if err := cmp.Or(remoteErr, machineErr, ownErr, projectErr); err != nil || r.Num != 0 {
 			return err
 		}
 		return ErrUnknown

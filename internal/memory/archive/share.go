@@ -27,7 +27,7 @@ type Share struct {
 // A sharer fills a batch from one state of the database.
 type sharer struct {
 	exporter
-	Share
+	share Share
 	rules *policy.Rules
 	batch *Batch
 	// These have the sessions and the paths that have been dealt with.
@@ -38,7 +38,7 @@ type sharer struct {
 func (t Target) sharer(v store.View, share Share) (*sharer, error) {
 	rules, err := t.Policy.Rules(v)
 	s := &sharer{
-		exporter: exporter{View: v, projectIDs: map[int64]string{}}, Share: share, rules: rules, batch: new(Batch),
+		exporter: exporter{View: v, projectIDs: map[int64]string{}}, share: share, rules: rules, batch: new(Batch),
 		titled: map[int64]bool{}, documents: map[string]bool{},
 	}
 	s.batch.describe(nil)
@@ -51,8 +51,8 @@ func (t Target) sharer(v store.View, share Share) (*sharer, error) {
 // covers reports whether m is the person's own, in the share's project, and from where capture is not off.
 func (s *sharer) covers(m store.Memory) (bool, error) {
 	isUnplaced := m.Project == 0 && m.Note != nil && m.Note.Folder != "" // elsewhere it would be a note of every project
-	forOthers := s.Share.Project != 0
-	if m.Num == 0 || isTeammates(m) || isUnplaced || forOthers && (m.Project != s.Share.Project || m.Teammate != "") {
+	forOthers := s.share.Project != 0
+	if m.Num == 0 || isTeammates(m) || isUnplaced || forOthers && (m.Project != s.share.Project || m.Teammate != "") {
 		return false, nil
 	}
 	if forOthers && m.Session != 0 && (m.Kind == kinds.Checkpoint || m.Note != nil && m.Note.Kind == vault.Diary) {
@@ -69,7 +69,7 @@ func (s *sharer) covers(m store.Memory) (bool, error) {
 
 // leavesWhole reports whether a memory that the share covers is sent as it is.
 func (s *sharer) leavesWhole(m store.Memory) bool {
-	return s.Share.Project == 0 || m.Kind == kinds.Note || s.Conversations && m.Session != 0
+	return s.share.Project == 0 || m.Kind == kinds.Note || s.share.Conversations && m.Session != 0
 }
 
 // take returns m's record, or nil for a further section of a document.
@@ -103,7 +103,7 @@ func (s *sharer) describe(m store.Memory) error {
 		return nil
 	}
 	session, err := s.Session(m.Agent, m.SessionID)
-	if s.Share.Project != 0 && session.Project != m.Project { // it began in a project that is not shared
+	if s.share.Project != 0 && session.Project != m.Project { // it began in a project that is not shared
 		session.Project, session.Dir = m.Project, m.Dir
 	}
 	err = cmp.Or(err, s.describeProject(session.Project))
@@ -115,7 +115,7 @@ func (s *sharer) describeProject(num int64) error {
 	if num == 0 || s.projectIDs[num] != "" {
 		return nil
 	}
-	p, projectErr := s.View.Project(num)
+	p, projectErr := s.Project(num)
 	keys, err := s.ProjectKeys(num)
 	s.projectIDs[num] = p.ID
 	s.batch.describe(&Project{ID: p.ID, Workspace: p.Workspace, Name: p.Name, Root: p.Root, Keys: keys})
