@@ -39,7 +39,7 @@ func ReturnMemory(ctx context.Context, db *store.DB, importing func() bool) {
 // waitForQuiet returns once little is being allocated. During an import
 // it has garbage collected sooner, which trades a little time for a lower peak.
 func waitForQuiet(ctx context.Context, importing func() bool) error {
-	const quietFor, importGCPercent = 3 * time.Second, 40
+	const quietFor, importGCPercent = 3 * time.Second, 30
 	lowered := false
 	for {
 		before, _ := heap()

@@ -14,8 +14,8 @@ type Lexicon struct {
 	parts, partsEnd []int32
 }
 
-// These keep the spare lexicon within about 20 MB.
-const mostNames, mostNameBytes = 200_000, 4 << 20
+// These keep the spare lexicon within about 10 MB.
+const mostNames, mostNameBytes = 120_000, 2 << 20
 
 var spareLexicon atomic.Pointer[Lexicon]
 
