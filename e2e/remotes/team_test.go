@@ -102,6 +102,13 @@ func TestATeammatesForgetErasesOnlyWhatTheySent(t *testing.T) {
 	second.wantNone("quince")
 	team.wantNowhere("sloe", first, second, third)
 
+	deleted := first.note("The hazel queue is paused.")
+	sync(first, third)
+	third.only("hazel")
+	must(t, os.Remove(deleted.Path))
+	sync(first, third)
+	third.wantNone("hazel")
+
 	second.run("project", "purge", "ledger", "--yes")
 	second.want(second.Run("remote", "sync"), 0, "its project has been purged")
 	sync(first, third, second)

@@ -79,7 +79,7 @@ func (c Change) Erase(nums []int64) error {
 	tx := c.Tx
 	for _, num := range nums {
 		_, err := tx.SetMuted(num, false)
-		if err := errors.Join(err, tx.MarkNoteForDeletion(num), tx.DeleteMemory(num)); err != nil {
+		if err := errors.Join(err, tx.MarkNoteForDeletion(num), tx.DropVersionStamp(num), tx.DeleteMemory(num)); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,11 @@ func (tx *Tx) PutVersionStamp(key string, remote int64, stamp any) error {
 	return tx.run("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", key, remote, string(text))
 }
 
+// DropVersionStamp is for a memory that is erased, since a note's has a hash of its text.
+func (tx *Tx) DropVersionStamp(memory int64) error {
+	return tx.run("DELETE FROM stamps WHERE key = (SELECT id FROM memories WHERE num = ?)", memory)
+}
+
 // EverMuted lists the ids that are muted, or that have a stamp under prefix and id.
 func (v View) EverMuted(prefix string) ([]string, error) {
 	return list(v.conn, column[string], `SELECT id FROM muted

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/memory/tombstone"
 	"aforesaid/internal/store"
-	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/redact"
 )
 
@@ -228,64 +226,6 @@ func (s *importStep) ignoresCall(at, began *policy.Site, e Entry) (bool, error) 
 	return false, nil
 }
 
-func (s *importStep) ensureSession(r *Session) (store.Session, error) {
-	ours := store.Session{
-		Agent: r.Agent, ID: r.ID, Dir: s.paths.Map(r.Dir), Started: time.UnixMilli(r.Started), Updated: time.UnixMilli(r.Updated),
-		Age: store.Age{Born: r.Born, FileTime: r.FileBorn, FileSize: r.FirstSize}, Machine: shortName(r.Machine), Teammate: shortName(r.Teammate),
-	}
-	stored, err := s.v.Session(r.Agent, r.ID)
-	if err != nil {
-		return stored, err
-	}
-	if stored.Num == 0 {
-		project, err := s.ensureProject(r.Project)
-		ours.Project = project.Num
-		if err == nil {
-			ours.Num, err = s.Tx.AddSession(ours)
-		}
-		if r.Ended && err == nil {
-			err = s.Tx.MarkEnded(ours.Num, ours.Updated)
-		}
-		return ours, err
-	}
-	if stored.Teammate != "" && ours.Teammate == "" { // the person's own, which came by way of a team first
-		if err := s.claimSession(stored, ours.Machine); err != nil {
-			return stored, err
-		}
-	}
-	merged := stored
-	if ours.Started.Before(stored.Started) {
-		merged.Started = ours.Started
-	}
-	if ours.Updated.After(stored.Updated) {
-		merged.Updated = ours.Updated
-	}
-	if stored.Age.Born == store.UnknownAge.Born {
-		merged.Age = ours.Age
-	}
-	if merged == stored {
-		return stored, nil
-	}
-	if r.Ended && merged.Updated.Equal(ours.Updated) {
-		err = s.Tx.MarkEnded(merged.Num, merged.Updated)
-	}
-	return merged, errors.Join(err, s.Tx.UpdateSession(merged))
-}
-
-// shortName makes a name from elsewhere fit to show.
-func shortName(name string) string {
-	const longest = 60
-	return plain.Cut(plain.Line(name), longest)
-}
-
-func (s *importStep) claimSession(session store.Session, machine string) error {
-	title, err := s.v.MemoryNum(titleID(session.Agent, session.ID))
-	if title != 0 {
-		err = s.Tx.DeleteMemory(title)
-	}
-	return cmp.Or(err, s.Tx.SetSessionOwner(session.Num, machine, ""))
-}
-
 func (s *importStep) addMemory(m store.Memory, r *Memory, session store.Session) (int64, error) {
 	project, err := s.ensureProject(r.Project)
 	m.Project, m.Session = project.Num, session.Num
@@ -301,7 +241,7 @@ func (s *importStep) addMemory(m store.Memory, r *Memory, session store.Session)
 // putEntry adds an entry or completes it. It never replaces what is here.
 func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 	redactor := s.Redactor
-	here, err := s.v.EntryAt(slot.Session, slot.Key)
+	here, err := s.entryAt(slot)
 	if err != nil {
 		return err
 	}
@@ -334,6 +274,15 @@ func (s *importStep) putEntry(slot store.Slot, e Entry) error {
 		return nil
 	}
 	return s.Tx.PutResult(here, e.Outcome, output(len(here.Input)))
+}
+
+// entryAt returns what is in a slot that is about to be filled. It spares the query in a new session.
+func (s *importStep) entryAt(slot store.Slot) (store.KeyedEntry, error) {
+	if keys := s.filled[slot.Session]; keys != nil && !keys[slot.Key] {
+		keys[slot.Key] = true
+		return store.KeyedEntry{}, nil
+	}
+	return s.v.EntryAt(slot.Session, slot.Key)
 }
 
 // releaseEntry deletes an entry that its machine has moved to another memory, and returns what is left in its slot.

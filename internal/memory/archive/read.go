@@ -67,20 +67,20 @@ func Read(from io.Reader, visit func(r Record, size int) error) (counts Counts, 
 		if !utf8.Valid(line) {
 			line = []byte(disk.Text(line))
 		}
-		var kind struct{ Type string }
-		err = parse(line, &kind)
+		var kind string
+		kind, err = typeOf(line)
 		switch {
 		case ended:
 			err = Invalid("there is more after its trailer")
 		case err != nil:
 		case !begun:
 			begun, err = true, checkHeader(line)
-		case kind.Type == "trailer":
+		case kind == "trailer":
 			ended, err = true, checkTrailer(line, counts, sum.Sum(nil))
 		default:
 			var record Record
-			if record, err = parseRecord(kind.Type, line); err == nil {
-				counts[kind.Type]++
+			if record, err = parseRecord(kind, line); err == nil {
+				counts[kind]++
 				err = visit(record, len(line))
 			}
 		}
@@ -170,6 +170,18 @@ func parse(line []byte, into any) error {
 		return Invalid("the line is cut short")
 	}
 	return Invalid("the line is not JSON (%v)", err)
+}
+
+// leadingType matches the lines that Write makes, which then need be parsed only once.
+var leadingType = regexp.MustCompile(`^\{"type":"([a-z]+)",`)
+
+func typeOf(line []byte) (string, error) {
+	if found := leadingType.FindSubmatch(line[:min(len(line), 32)]); found != nil {
+		return string(found[1]), nil
+	}
+	var record struct{ Type string }
+	err := parse(line, &record)
+	return record.Type, err
 }
 
 func parseRecord(kind string, line []byte) (Record, error) {

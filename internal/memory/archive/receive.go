@@ -154,15 +154,13 @@ func (s *importStep) receive(item Item) error {
 	if from.IsTeam() && !slices.Contains(from.sender.Machines, item.Machine) || item.Machine == "" {
 		item.Machine = from.author
 	}
-	here, stateErr := stateOf(s.v, item.Key)
-	num, numErr := s.v.MemoryNum(item.Key)
-	m, err := s.v.WithoutEntries(num)
-	if err := cmp.Or(stateErr, numErr, err); err != nil {
+	m, here, err := s.storedAs(item.Key)
+	if err != nil {
 		return err
 	}
 	if from.IsTeam() {
 		withdrawn, err := s.v.HasTombstone(tombstone.Withdrawn(item.Key, item.Machine))
-		if withdrawn || num != 0 && (!isTeammates(m) || !from.sentBefore(here)) || err != nil {
+		if withdrawn || m.Num != 0 && (!isTeammates(m) || !from.sentBefore(here)) || err != nil {
 			return err
 		}
 	} else if isTeammates(m) { // the person's own, which came by way of a team first
@@ -172,6 +170,24 @@ func (s *importStep) receive(item Item) error {
 		return s.receiveNote(item, note, m)
 	}
 	return s.receiveCaptured(item, m, here)
+}
+
+// storedAs returns the memory with that id, without its entries, and which version of it was last here.
+func (s *importStep) storedAs(id string) (m store.Memory, here state, err error) {
+	here, stateErr := stateOf(s.v, id)
+	num, err := s.v.MemoryNum(id)
+	if num != 0 {
+		m, err = s.v.WithoutEntries(num)
+	}
+	return m, here, cmp.Or(stateErr, err)
+}
+
+// isOwn reports whether this machine has captured m too.
+func (s *importStep) isOwn(m store.Memory, here state) (bool, error) {
+	if m.Num == 0 || !here.isCopy() && m.Teammate == "" {
+		return m.Num != 0, nil
+	}
+	return s.v.ReadsSourceOf(m)
 }
 
 // receiveCaptured takes a version of something that only the machine which captured it changes.
@@ -184,11 +200,10 @@ func (s *importStep) receiveCaptured(item Item, m store.Memory, here state) erro
 		here.remote = s.received.Num // so it need not be sent there
 		return here.put(s.Tx, item.Key)
 	}
-	isReadHere, err := s.v.ReadsSourceOf(m)
+	isOwn, err := s.isOwn(m, here)
 	if err != nil {
 		return err
 	}
-	isOwn := m.Num != 0 && (isReadHere || !here.isCopy() && m.Teammate == "")
 	next := state{Lineage: item.Lineage, remote: s.received.Num}
 	before := s.Added + s.Present
 	switch r := item.Record.(type) {
@@ -223,6 +238,7 @@ func (s *importStep) receiveMemory(item Item, r *Memory, m store.Memory, replace
 
 // remove deletes a copy that its source no longer has, or no longer shares.
 func (s *importStep) remove(m store.Memory) error {
+	clear(s.ensured) // its session may go with it
 	switch {
 	case m.Num == 0:
 		return nil
@@ -243,10 +259,8 @@ func (s *importStep) receiveWithdrawal(id string) error {
 			return err
 		}
 	}
-	here, stateErr := stateOf(s.v, id)
-	num, numErr := s.v.MemoryNum(id)
-	m, err := s.v.WithoutEntries(num)
-	if err := cmp.Or(stateErr, numErr, err); !isTeammates(m) || !s.received.sentBefore(here) || err != nil {
+	m, here, err := s.storedAs(id)
+	if !isTeammates(m) || !s.received.sentBefore(here) || err != nil {
 		return err
 	}
 	return s.remove(m)

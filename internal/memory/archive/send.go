@@ -12,7 +12,7 @@ import (
 )
 
 // BatchBytes is the size at which a batch is full. A batch is held in memory, and rewritten whole.
-const BatchBytes = 4 << 20
+const BatchBytes = 2 << 20
 
 // A Link is a remote, as one machine syncs with it.
 type Link struct {

@@ -20,6 +20,11 @@ type importStep struct {
 	// anyTombstones spares a look for each entry in a home that has none.
 	anyTombstones bool
 
+	// ensured has the sessions that this step has stored or merged.
+	ensured map[*Session]store.Session
+	// filled has, for each session that this step has created, the keys of its entries.
+	filled map[int64]map[string]bool
+
 	// The rest is for a batch.
 	mutesCounted bool
 	latestOrder  map[[2]string]int64
@@ -51,6 +56,7 @@ func (im *importer) step(v store.View, c memory.Change, work func(*importStep) e
 	}
 	return work(&importStep{
 		importer: im, v: v, Change: c, local: map[string]store.Project{}, anyTombstones: anyTombstones || len(im.tombstones) > 0,
+		ensured: map[*Session]store.Session{}, filled: map[int64]map[string]bool{},
 		latestOrder: map[[2]string]int64{}, disordered: map[[2]string]bool{},
 	})
 }
