@@ -29,11 +29,7 @@ func (tx *Tx) changeUndone(statement, id string) error {
 	if !changed {
 		return err
 	}
-	num, err := tx.MemoryNum(id)
-	if num != 0 {
-		tx.markChanged(num)
-	}
-	return err
+	return tx.Touch(id)
 }
 
 // MarkNotTyped takes an exchange out of its session's count of human messages.
