@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"aforesaid/internal/base/worker"
 )
 
 // limits bound what clients can make a server hold.
@@ -121,7 +123,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		if listener == nil {
 			return err
 		}
-		_ = listener.SetDeadline(time.Now().Add(s.limits.repairInterval))
+		_ = listener.SetDeadline(time.Now().Add(worker.UntilTick(s.limits.repairInterval)))
 		for {
 			socket, err := listener.Accept()
 			if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, net.ErrClosed) {

@@ -20,6 +20,7 @@ type entryPoint struct {
 
 	watchedEntry string // the entry of that ancestor which leads to real; empty if the roots cover it
 	isDir        bool
+	missing      bool
 	id           identity
 	pass         uint32
 }
@@ -64,7 +65,7 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 	}
 	e.real = real
 	if (e.fileOnly || e.in != nil) && t.listedFile(real) {
-		e.watchedEntry = ""
+		e.watchedEntry, e.missing = "", false
 		return
 	}
 	t.watchAncestor(e)
@@ -72,6 +73,7 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 	path := e.path()
 	info, err := t.stat(e.given, real)
 	wasDir := e.isDir
+	e.missing = missing(err)
 	e.isDir = err == nil && info.IsDir() && !e.fileOnly
 	switch {
 	case e.isDir:

@@ -31,11 +31,8 @@ func (t *tree) pollActive() {
 // pollAll checks everything that has no watch. It checks the roots regardless,
 // since no event tells of a renamed ancestor, a repointed link or a new mount.
 func (t *tree) pollAll() {
-	for _, root := range t.roots {
-		t.follow(root, false)
-	}
 	for _, e := range t.entryPoints() {
-		if !t.isWatched(e) {
+		if (t.roots[e.given] == e || !t.isWatched(e)) && !t.isStillMissing(e) {
 			t.follow(e, false)
 		}
 	}
@@ -52,6 +49,15 @@ func (t *tree) pollAll() {
 	if t.hasActive.Load() || t.opts.WatchActiveOnly {
 		t.chooseActive()
 	}
+}
+
+// isStillMissing takes one system call, where following takes dozens. Most agents' folders do not exist.
+func (t *tree) isStillMissing(e *entryPoint) bool {
+	if !e.missing {
+		return false
+	}
+	_, err := t.stat(e.given, e.given)
+	return missing(err)
 }
 
 // Where most files never have a watch, checking them all on every sweep would

@@ -146,7 +146,7 @@ func (w *Watcher) Run(ctx context.Context) error {
 
 	rescans := time.NewTicker(w.opts.RescanInterval)
 	defer rescans.Stop()
-	sweeps := time.NewTicker(w.opts.SweepInterval)
+	sweeps := time.NewTimer(worker.UntilTick(w.opts.SweepInterval))
 	defer sweeps.Stop()
 	var polls <-chan time.Time // nil while nothing needs polling
 
@@ -167,6 +167,7 @@ func (w *Watcher) Run(ctx context.Context) error {
 			step = func(r *request) {
 				r.everything = r.everything || w.tree.missed
 				w.tree.pollAll()
+				sweeps.Reset(worker.UntilTick(w.opts.SweepInterval))
 			}
 		case <-rescans.C:
 			step = rescan

@@ -232,7 +232,7 @@ func (p *parts) noticeSurroundings(ctx context.Context) error {
 }
 
 func (p *parts) followSettings(ctx context.Context) {
-	for worker.Sleep(ctx, 2*time.Second) == nil {
+	for worker.Sleep(ctx, worker.UntilTick(2*time.Second)) == nil {
 		p.applySettings(ctx)
 		p.files.RetryFixed(p.policy.IsFixed)
 		p.turns.RetryFixed()

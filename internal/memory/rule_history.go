@@ -24,6 +24,17 @@ type Surroundings struct {
 // Notice records a change in the surroundings. It comes before a run reads any file.
 // If the user's folder has moved, its projects follow.
 func (w *Writer) Notice(ctx context.Context, now Surroundings) error {
+	if last := w.noticed.Load(); last != nil && reflect.DeepEqual(*last, now) {
+		return nil
+	}
+	err := w.notice(ctx, now)
+	if err == nil {
+		w.noticed.Store(&now)
+	}
+	return err
+}
+
+func (w *Writer) notice(ctx context.Context, now Surroundings) error {
 	before, err := store.Read(ctx, w.db, store.View.RuleHistory)
 	if err != nil || reflect.DeepEqual(before, now.after(before)) {
 		return err

@@ -6,6 +6,7 @@ package memory
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
@@ -31,6 +32,8 @@ type Writer struct {
 	// lock admits one bounded step at a time, so no capture interleaves with a forget, a purge or a move.
 	lock  worker.Lock
 	early earlyReads
+	// noticed are the surroundings that were last recorded.
+	noticed atomic.Pointer[Surroundings]
 
 	onPauses func([]delivery.Paused) error
 	// published is what onPauses was last given, or nil if it has not yet succeeded. lock guards it.

@@ -14,15 +14,27 @@ type Revised struct {
 	From int64
 }
 
-// RevisedSessions lists the sessions that have changed after seq, or for zero all.
-func (v View) RevisedSessions(after int64) ([]Revised, error) {
-	fields := func(r *Revised) []any { return append(append(r.fields(), r.Project.fields()...), &r.From) }
-	const columns = "SELECT " + sessionColumns + ", " + projectColumns
+const (
+	revisedColumns = "SELECT " + sessionColumns + ", " + projectColumns
+	wholeSessions  = revisedColumns + ", 0 FROM sessions s CROSS JOIN projects p ON p.num = s.project"
+)
+
+func (r *Revised) fields() []any {
+	return append(append(r.Session.fields(), r.Project.fields()...), &r.From)
+}
+
+// RevisedSession returns a session with its project. One that does not exist has Num zero.
+func (v View) RevisedSession(num int64) (Revised, error) {
+	return first(v.conn, (*Revised).fields, wholeSessions+" WHERE s.num = ?", num)
+}
+
+// EachRevisedSession visits the sessions that have changed after seq, or for zero all.
+func (v View) EachRevisedSession(after int64, visit func(Revised) error) error {
 	if after == 0 {
-		return list(v.conn, fields, columns+", 0 FROM sessions s CROSS JOIN projects p ON p.num = s.project")
+		return each(v.conn, (*Revised).fields, visit, wholeSessions)
 	}
 	// Nothing says which session a deleted memory was in.
-	return list(v.conn, fields, columns+`, min(changed.lowest, coalesce(
+	return each(v.conn, (*Revised).fields, visit, revisedColumns+`, min(changed.lowest, coalesce(
 			(SELECT min(+memory) FROM changes c WHERE seq > ?1 AND NOT EXISTS (SELECT 1 FROM memories WHERE num = c.memory)), changed.lowest))
 		FROM (SELECT m.session, min(m.num) AS lowest FROM changes c CROSS JOIN memories m ON m.num = c.memory WHERE c.seq > ?1 GROUP BY m.session) changed
 		CROSS JOIN sessions s ON s.num = changed.session CROSS JOIN projects p ON p.num = s.project`, after)

@@ -85,6 +85,13 @@ func IsClosed(done <-chan struct{}) bool {
 // Sleep returns after a while, or when ctx ends.
 func Sleep(ctx context.Context, d time.Duration) error { return Wait(ctx, time.After(d)) }
 
+// UntilTick is the time until the clock next shows a multiple of interval. Waking an
+// idle process costs more than most checks do, so periodic ones share their moments.
+func UntilTick(interval time.Duration) time.Duration {
+	now := time.Now()
+	return now.Truncate(interval).Add(interval).Sub(now)
+}
+
 // Poll returns once done is true, asking it now and at every interval, or when ctx ends.
 func Poll(ctx context.Context, interval time.Duration, done func() bool) error {
 	for !done() {

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unique"
 
 	"aforesaid/internal/base/disk"
-	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
 )
@@ -41,12 +41,16 @@ type Writer struct {
 	indexedAt int64
 }
 
+// A session is as little as will do, since every one stays in memory.
 type session struct {
-	store.Revised
+	num, project int64
+	projectName  unique.Handle[string]
+	// Both are in Unix milliseconds.
+	started, updated int64
 	// pages are in order of the first memory on them.
 	pages []page
-	// title is looked up when the index first needs it.
-	title string
+	// listing is its line of the index page, made when that first needs it.
+	listing string
 }
 
 // New returns a writer for the vault at root. It must Survey before it can Update.
@@ -111,14 +115,8 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 		if err != nil || now.Seq == w.seq {
 			return err
 		}
-		sessions, err := v.RevisedSessions(w.seq)
-		if err != nil {
+		if err := v.EachRevisedSession(w.seq, func(s store.Revised) error { return w.revise(v, s) }); err != nil {
 			return err
-		}
-		for _, s := range sessions {
-			if err := w.revise(v, s); err != nil {
-				return err
-			}
 		}
 		w.seq = now.Seq
 		return nil
@@ -128,8 +126,11 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 // revise plans a session again from its first page that may have changed. It needs mu.
 func (w *Writer) revise(v store.View, s store.Revised) error {
 	old := cmp.Or(w.known[s.Num], new(session))
+	now := &session{
+		num: s.Num, project: s.Project.Num, projectName: unique.Make(s.Project.Name), started: s.Started.UnixMilli(), updated: s.Updated.UnixMilli(),
+	}
 	kept, start := 0, page{number: 1}
-	if seriesOf(s) == seriesOf(old.Revised) && s.Project.Name == old.Project.Name {
+	if len(old.pages) > 0 && old.pages[0].series == seriesOf(s) && old.projectName == now.projectName {
 		for i, p := range old.pages {
 			// With s.From at its very start, a page may be gone, and the one before it the last.
 			if i > 0 && p.long == 0 && p.from < s.From {
@@ -137,7 +138,7 @@ func (w *Writer) revise(v store.View, s store.Revised) error {
 			}
 		}
 	}
-	drafts, err := plan(v, s, start.number, start.from)
+	drafts, err := plan(v, s, now, start.number, start.from)
 	if err != nil {
 		return err
 	}
@@ -145,7 +146,7 @@ func (w *Writer) revise(v store.View, s store.Revised) error {
 	for _, p := range old.pages[kept:] {
 		before[p.path()] = p
 	}
-	now := &session{Revised: s, pages: old.pages[:kept]}
+	now.pages = old.pages[:kept]
 	for _, d := range drafts {
 		path := d.path()
 		if before[path] != d.page {
@@ -170,7 +171,7 @@ func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) erro
 	w.mu.Lock()
 	err := w.noteChanges(ctx)
 	due := slices.SortedFunc(maps.Values(w.stale), func(a, b draft) int {
-		return cmp.Or(b.session.Updated.Compare(a.session.Updated), cmp.Compare(a.number, b.number))
+		return cmp.Or(cmp.Compare(b.updated, a.updated), cmp.Compare(a.number, b.number))
 	})
 	w.mu.Unlock()
 	if err != nil {
@@ -189,6 +190,9 @@ func (w *Writer) Update(ctx context.Context, rest func(took time.Duration)) erro
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if len(w.stale) == 0 { // a map keeps the room that it once needed
+		w.stale = map[string]draft{}
+	}
 	if w.indexedAt == w.seq { // a note can add a project and no page
 		return nil
 	}
@@ -202,12 +206,18 @@ func (w *Writer) writePage(ctx context.Context, path string) error {
 	if !due { // a survey has found it erased
 		return nil
 	}
-	memories, err := store.Read(ctx, w.db, d.load)
-	if err != nil {
+	var s store.Revised
+	memories, err := store.Read(ctx, w.db, func(v store.View) (_ []store.Memory, err error) {
+		if s, err = v.RevisedSession(d.num); err != nil {
+			return nil, err
+		}
+		return d.load(v)
+	})
+	if s.Num == 0 || err != nil { // a survey follows an erasure
 		return err
 	}
 	err = replace(filepath.Join(w.root, path), func(out io.Writer) error {
-		renderPage(out, d, memories)
+		renderPage(out, d.page, s, memories)
 		return nil
 	})
 	if err == nil {
@@ -227,20 +237,19 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	latest := map[int64][]session{}
+	latest := map[int64][]string{}
 	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b *session) int {
-		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.pages[0].key, b.pages[0].key))
+		return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.pages[0].key, b.pages[0].key))
 	}) {
-		if len(latest[p.Project.Num]) == maxIndexed {
+		if len(latest[p.project]) == maxIndexed {
 			continue
 		}
-		if p.title == "" {
-			p.title, err = store.Read(ctx, w.db, func(v store.View) (string, error) { return handoff.Title(v, p.Num) })
-			if err != nil {
+		if p.listing == "" {
+			if p.listing, err = store.Read(ctx, w.db, p.renderListing); err != nil {
 				return err
 			}
 		}
-		latest[p.Project.Num] = append(latest[p.Project.Num], *p)
+		latest[p.project] = append(latest[p.project], p.listing)
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"unique"
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/vault"
@@ -27,7 +28,7 @@ type page struct {
 
 // A series is the pages of a session, or those of one of its long memories.
 type series struct {
-	dir string
+	dir unique.Handle[string]
 	// key is what names them.
 	key string
 	// long is the number of the memory, or zero.
@@ -36,7 +37,7 @@ type series struct {
 
 func seriesOf(s store.Revised) series {
 	dir := filepath.Join(vault.ProjectDir("", s.Project.Workspace, s.Project.ID), vault.SessionsFolder)
-	return series{dir: dir, key: store.ID("session", s.Agent, s.ID)}
+	return series{dir: unique.Make(dir), key: store.ID("session", s.Agent, s.ID)}
 }
 
 func (s series) ofLong(num int64, id string) series {
@@ -52,13 +53,13 @@ func (s series) name(number int) string {
 }
 
 // path is within the vault.
-func (p page) path() string { return filepath.Join(p.dir, p.name(p.number)+".md") }
+func (p page) path() string { return filepath.Join(p.dir.Value(), p.name(p.number)+".md") }
 
 // A draft is a page that is yet to be written.
 type draft struct {
 	page
-	session *store.Revised
-	// memories counts those on a session's page. After an import, lists of them all would take much room.
+	*session
+	// memories counts those on a session's page.
 	memories int
 }
 
@@ -67,7 +68,7 @@ func (d draft) load(v store.View) (memories []store.Memory, err error) {
 	wanted := []store.Revision{{Num: d.long}}
 	extract := store.Extract{FirstChunk: (d.number-1)*chunksPerPage + 1, LastChunk: d.number * chunksPerPage}
 	if d.long == 0 {
-		if wanted, err = v.Revisions(d.session.Num, d.from); err != nil {
+		if wanted, err = v.Revisions(d.num, d.from); err != nil {
 			return nil, err
 		}
 		wanted, extract = wanted[:min(len(wanted), d.memories)], store.Extract{Outline: true}
@@ -85,7 +86,7 @@ func (d draft) load(v store.View) (memories []store.Memory, err error) {
 }
 
 // plan lays out a session from one of its pages on.
-func plan(v store.View, s store.Revised, number int, from int64) (drafts []draft, err error) {
+func plan(v store.View, s store.Revised, known *session, number int, from int64) (drafts []draft, err error) {
 	all, err := v.Revisions(s.Num, from)
 	for memories := range slices.Chunk(all, memoriesPerPage) {
 		final := memories[len(memories)-1]
@@ -98,10 +99,10 @@ func plan(v store.View, s store.Revised, number int, from int64) (drafts []draft
 			state = append(state, s.Updated.UnixMilli())
 		}
 		p.revision = revisionOf(s, p, state)
-		drafts = append(drafts, draft{p, &s, len(memories)})
+		drafts = append(drafts, draft{p, known, len(memories)})
 		for _, m := range memories {
 			if m.Chunks > 0 && err == nil {
-				drafts, err = appendLong(drafts, v, &s, m)
+				drafts, err = appendLong(drafts, v, s, known, m)
 			}
 		}
 		number++
@@ -109,14 +110,14 @@ func plan(v store.View, s store.Revised, number int, from int64) (drafts []draft
 	return drafts, err
 }
 
-func appendLong(drafts []draft, v store.View, s *store.Revised, m store.Revision) ([]draft, error) {
+func appendLong(drafts []draft, v store.View, s store.Revised, known *session, m store.Revision) ([]draft, error) {
 	seqs, err := v.ChunkSeqs(m.Num)
-	p := page{series: seriesOf(*s).ofLong(m.Num, m.ID), from: m.Num}
+	p := page{series: seriesOf(s).ofLong(m.Num, m.ID), from: m.Num}
 	for some := range slices.Chunk(seqs, chunksPerPage) {
 		p.number++
 		p.last = p.number*chunksPerPage >= len(seqs)
-		p.revision = revisionOf(*s, p, some)
-		drafts = append(drafts, draft{page: p, session: s})
+		p.revision = revisionOf(s, p, some)
+		drafts = append(drafts, draft{page: p, session: known})
 	}
 	return drafts, err
 }

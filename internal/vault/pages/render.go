@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/recall/handoff"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/plain"
 	"aforesaid/internal/vault"
@@ -62,30 +63,29 @@ func fenced(text string) string {
 
 func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
-func renderPage(w io.Writer, d draft, memories []store.Memory) {
-	renderHeading(w, d)
-	if d.number > 1 {
-		fmt.Fprintf(w, "\nContinued from [[%s|page %d]].\n", d.name(d.number-1), d.number-1)
+func renderPage(w io.Writer, p page, s store.Revised, memories []store.Memory) {
+	renderHeading(w, p, s)
+	if p.number > 1 {
+		fmt.Fprintf(w, "\nContinued from [[%s|page %d]].\n", p.name(p.number-1), p.number-1)
 	}
 	for _, m := range memories {
-		if m.Partial && d.long == 0 {
+		if m.Partial && p.long == 0 {
 			m.Entries = m.Entries[:min(len(m.Entries), 1)]
 			renderMemory(w, m)
-			fmt.Fprintf(w, "\nThis %s is long, and has [[%s|pages of its own]].\n", m.Kind, d.ofLong(m.Num, m.ID).name(1))
+			fmt.Fprintf(w, "\nThis %s is long, and has [[%s|pages of its own]].\n", m.Kind, p.ofLong(m.Num, m.ID).name(1))
 		} else {
 			renderMemory(w, m)
 		}
 	}
-	if !d.last {
-		fmt.Fprintf(w, "\nContinued on [[%s|page %d]].\n", d.name(d.number+1), d.number+1)
+	if !p.last {
+		fmt.Fprintf(w, "\nContinued on [[%s|page %d]].\n", p.name(p.number+1), p.number+1)
 	}
 }
 
-func renderHeading(w io.Writer, d draft) {
-	s := d.session
+func renderHeading(w io.Writer, p page, s store.Revised) {
 	fmt.Fprintf(w, "%sagent: %s\nsession_id: %s\nproject: %s\nstarted: %s\n",
-		header(d.revision), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name), s.Started.Format(time.RFC3339))
-	if d.last && d.long == 0 { // these change with every exchange
+		header(p.revision), scalar(s.Agent), scalar(s.ID), scalar(s.Project.Name), s.Started.Format(time.RFC3339))
+	if p.last && p.long == 0 { // these change with every exchange
 		fmt.Fprintf(w, "updated: %s\nhuman_messages: %d\n", s.Updated.Format(time.RFC3339), s.HumanMessages)
 	}
 	fmt.Fprintf(w, "---\n\n# %s in %s, %s\n\n%s", inline(agentOf(s.Session)), inline(s.Project.Name), formatTime(s.Started), warning)
@@ -148,7 +148,7 @@ func renderEntries(w io.Writer, m store.Memory) {
 }
 
 // renderIndex gives the names that the folders, keyed by id, do not show.
-func renderIndex(projects []store.Project, latest map[int64][]session) string {
+func renderIndex(projects []store.Project, latest map[int64][]string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s---\n\n# aforesaid\n\n%s", generated, warning)
 	workspace := ""
@@ -158,10 +158,16 @@ func renderIndex(projects []store.Project, latest map[int64][]session) string {
 			fmt.Fprintf(&out, "\n## Workspace %s\n", inline(workspace))
 		}
 		fmt.Fprintf(&out, "\n### %s\n\nFolder `%s`, for %s ^%s\n\n", inline(p.Name), filepath.ToSlash(vault.ProjectDir("", p.Workspace, p.ID)), inline(p.Root), p.ID)
-		for _, s := range latest[p.Num] {
-			fmt.Fprintf(&out, "- [[%s|%s, %s]] %s\n",
-				s.pages[0].name(1), formatTime(s.Started), inline(agentOf(s.Session)), inline(s.title))
-		}
+		out.WriteString(strings.Join(latest[p.Num], ""))
 	}
 	return out.String()
+}
+
+func (s *session) renderListing(v store.View) (string, error) {
+	stored, err := v.RevisedSession(s.num)
+	if stored.Num == 0 || err != nil {
+		return "", err
+	}
+	title, err := handoff.Title(v, s.num)
+	return fmt.Sprintf("- [[%s|%s, %s]] %s\n", s.pages[0].name(1), formatTime(stored.Started), inline(agentOf(stored.Session)), inline(title)), err
 }
