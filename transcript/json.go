@@ -19,13 +19,21 @@ func asObject(v gjson.Result) object {
 	if !v.IsObject() {
 		return nil
 	}
-	o := make(object, 0, 12)
+	o := make(object, 0, 32) // on the stack, so that only what is used is allocated
 	for name, rest := nextValue(v.Raw[1:]); name != ""; name, rest = nextValue(rest) {
 		var raw string
 		raw, rest = nextValue(rest)
-		o = append(o, field{gjson.Parse(name).Str, raw})
+		o = append(o, field{unquoted(name), raw})
 	}
-	return o
+	return append(make(object, 0, len(o)), o...)
+}
+
+// unquoted returns a JSON string's text, or "" for any other value.
+func unquoted(raw string) string {
+	if len(raw) >= 2 && raw[0] == '"' && strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
+	}
+	return gjson.Parse(raw).Str
 }
 
 // nextValue cuts the next name or value from the inside of a valid object or
@@ -113,7 +121,7 @@ func (o object) get(name string) gjson.Result { return gjson.Parse(o.raw(name)) 
 
 // has reports whether the field is present and not null.
 func (o object) has(name string) bool      { return o.raw(name) != "" && o.raw(name) != "null" }
-func (o object) str(name string) string    { return o.get(name).Str }
+func (o object) str(name string) string    { return unquoted(o.raw(name)) }
 func (o object) flag(name string) bool     { return o.get(name).Bool() }
 func (o object) object(name string) object { return asObject(o.get(name)) }
 

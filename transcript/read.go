@@ -195,6 +195,8 @@ func (r *reader) readLongLine(head []byte) (more bool) {
 // readLines consumes data's whole lines. If data reaches the end of the file,
 // it also consumes a last line that lacks only its newline.
 func (r *reader) readLines(data []byte, atEnd bool) {
+	const usualLine = 512 // a little under, so that the entries are seldom copied
+	r.conv.entries = slices.Grow(r.conv.entries, min(len(data), chunkSize)/usualLine)
 	done, last := 0, 0
 	for done < len(data) {
 		n := r.Encoding.lineEnd(data[done:])

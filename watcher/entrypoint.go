@@ -11,7 +11,7 @@ import (
 
 // An entryPoint is a path that must be followed on its own, since listing a
 // folder does not show its target: a root, an added file or a symbolic link.
-// It is watched from its nearest existing ancestor.
+// Until it is a watched folder, it is watched from its nearest existing ancestor.
 type entryPoint struct {
 	given    string
 	real     string
@@ -68,10 +68,13 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 		e.watchedEntry, e.missing = "", false
 		return
 	}
-	t.watchAncestor(e)
+	info, err := t.stat(e.given, real)
+	if err != nil || moved || identify(info) != e.id || !t.watchesItself(e) {
+		t.watchAncestor(e)
+		info, err = t.stat(e.given, real) // it may have changed before the watch began
+	}
 
 	path := e.path()
-	info, err := t.stat(e.given, real)
 	wasDir := e.isDir
 	e.missing = missing(err)
 	e.isDir = err == nil && info.IsDir() && !e.fileOnly
@@ -123,8 +126,12 @@ func (t *tree) watchAncestor(e *entryPoint) {
 
 // isWatched reports whether events will tell of changes to the entry point.
 func (t *tree) isWatched(e *entryPoint) bool {
-	return e.watchedEntry == "" || t.watches.has(filepath.Dir(e.watchedEntry))
+	return e.watchedEntry == "" || t.watchesItself(e) || t.watches.has(filepath.Dir(e.watchedEntry))
 }
+
+// watchesItself reports a folder whose own watch tells of its removal. One on its parent
+// would add only the writes to its neighbours, of which a database makes millions.
+func (t *tree) watchesItself(e *entryPoint) bool { return e.isDir && t.watches.has(e.real) }
 
 // listedFile reports whether real is a file that walking the roots reports.
 func (t *tree) listedFile(real string) bool {

@@ -183,7 +183,9 @@ func (t *tree) recheck(f *folder) {
 func (t *tree) releaseWatches() {
 	ancestors := map[string]bool{}
 	for _, e := range t.entryPoints() {
-		ancestors[filepath.Dir(e.watchedEntry)] = true
+		if !t.watchesItself(e) {
+			ancestors[filepath.Dir(e.watchedEntry)] = true
+		}
 	}
 	t.watches.keep(func(real string) bool { return t.folders[real] != nil || ancestors[real] })
 }

@@ -105,6 +105,22 @@ func TestFoldersAppearMoveAndReturn(t *testing.T) {
 	})
 }
 
+func TestAWatchedRootNeedsNoWatchOnItsParent(t *testing.T) {
+	h := newHarness(t, eventsOnly, "home/root")
+	h.append("home/neighbour")
+	h.run()
+	for range 20 { // a new folder often gets the inode of the one before
+		h.follows("home/root/a.jsonl")
+		h.must(h.treeLock.Acquire(t.Context()))
+		watched := h.tree.watches.has(h.path("home"))
+		h.treeLock.Release()
+		if watched {
+			t.Fatal("the root's parent is watched, so each write to a neighbour is an event")
+		}
+		h.must(os.RemoveAll(h.path("home/root")))
+	}
+}
+
 func TestRandomChangesConverge(t *testing.T) {
 	inEveryMode(t, func(h *harness) {
 		h.run()

@@ -51,6 +51,14 @@ func (w *Writer) RedactAgain(ctx context.Context) error {
 	}
 }
 
+// skipRedactingNothing keeps a new database's first import from being redacted twice.
+func (c Change) skipRedactingNothing() error {
+	if texts, err := c.Tx.TextsAfter(store.StoredText{}, 1); len(texts) > 0 || err != nil {
+		return err
+	}
+	return c.Tx.FinishRedaction(redact.Version)
+}
+
 // redactNoteFile takes the secrets out of a file that we wrote, and changes nothing else
 // in it. A file that the user named is theirs, and was never redacted.
 func (c Change) redactNoteFile(num int64) error {

@@ -4,6 +4,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -88,7 +89,7 @@ func (w *Writer) attempt(ctx context.Context, write func(Change) error) error {
 // Start comes before any other write. It joins the projects that an earlier release
 // stored apart, so that their pauses reach every clone, and publishes the pauses.
 func (w *Writer) Start(ctx context.Context) error {
-	joinErr := w.Change(ctx, func(c Change) error { return registry.JoinStored(c.Tx) })
+	joinErr := w.Change(ctx, func(c Change) error { return cmp.Or(c.skipRedactingNothing(), registry.JoinStored(c.Tx)) })
 	if joinErr == nil {
 		return nil
 	}

@@ -9,12 +9,10 @@ type Change struct {
 	Chunk int
 }
 
-// changed is a memory that a transaction has changed, and which of its entries:
-// those numbered from one to another, and those in slots.
+// changed is a memory that a transaction has changed, and the range of the entries that it changed.
 type changed struct {
 	memory   int64
 	from, to int64
-	slots    []Slot
 }
 
 // changeTo returns the note of a memory's change, which is logged at the commit.

@@ -22,13 +22,6 @@ func (v View) isLong(memory int64) (bool, error) {
 
 // logChunks gives each changed chunk of a long memory a change of its own.
 func (tx *Tx) logChunks(c changed) error {
-	for _, at := range c.slots {
-		num, err := first(tx.conn, column[int64], "SELECT num FROM entries WHERE session = ? AND key = ?", at.Session, at.Key)
-		if err != nil {
-			return err
-		}
-		c.from, c.to = min(c.from, num), max(c.to, num)
-	}
 	cutFrom, err := tx.cutChunks(c.memory)
 	if err != nil {
 		return err

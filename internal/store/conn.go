@@ -17,6 +17,8 @@ type conn struct {
 	// aborted is a failure of the disk in this transaction. SQLite may then have
 	// rolled it back, and would commit each further statement by itself.
 	aborted error
+	// writes counts the statements that may have changed something.
+	writes int64
 }
 
 func (c *conn) statement(query string) (*sql.Stmt, error) {
@@ -32,6 +34,7 @@ func (c *conn) statement(query string) (*sql.Stmt, error) {
 
 // script runs statements that are not worth keeping prepared.
 func (c *conn) script(statements string, args ...any) error {
+	c.writes++
 	_, err := c.raw.ExecContext(context.Background(), statements, args...)
 	return err
 }
@@ -41,6 +44,7 @@ func (c *conn) exec(query string, args ...any) (sql.Result, error) {
 	if err := cmp.Or(c.aborted, err); err != nil {
 		return nil, err
 	}
+	c.writes++
 	result, err := stmt.Exec(args...)
 	if Unwritable(err) {
 		c.aborted = err

@@ -182,6 +182,9 @@ type View struct {
 type Tx struct {
 	View
 	changed []changed
+	// added is the latest new entry, and addedAt the connection's count of writes just after it.
+	added   KeyedEntry
+	addedAt int64
 }
 
 // View runs read against one state of the database. If read looks at a folder, it runs again: see package look.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -148,6 +149,14 @@ func (e *KeyedEntry) fields() []any {
 
 const keyedEntries = "SELECT num, memory, session, key, time, follows, role, tool, action, outcome, files, input, text FROM entries "
 
+// EntryAt is View's, but needs no query for the entry that was written last, as a call is when its result comes.
+func (tx *Tx) EntryAt(session int64, key string) (KeyedEntry, error) {
+	if e := tx.added; tx.addedAt == tx.writes && e.Session == session && e.Key == key {
+		return e, nil
+	}
+	return tx.View.EntryAt(session, key)
+}
+
 // KeyedEntries lists a memory's entries in order.
 func (v View) KeyedEntries(memory int64) ([]KeyedEntry, error) {
 	return list(v.conn, (*KeyedEntry).fields, keyedEntries+"WHERE memory = ?"+inOrder, memory)
@@ -182,9 +191,8 @@ type Said struct {
 
 // PutSaid stores such an entry.
 func (tx *Tx) PutSaid(at Slot, said Said) error {
-	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, action, input, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET action = excluded.action, input = excluded.input, text = excluded.text
-		WHERE (action, input, text) <> (excluded.action, excluded.input, excluded.text)`, said.Role, said.Action, said.Input.String(), said.Text.String())
+	e := Entry{Role: said.Role, Action: said.Action, Input: said.Input.String(), Text: said.Text.String()}
+	return tx.putEntry(at, e, "action, input, text", e.Action, e.Input, e.Text)
 }
 
 // InputLimit is how much of an observation a call's input may take. Its output has the rest.
@@ -203,21 +211,38 @@ type Call struct {
 
 // PutCall stores a tool call, keeping any result that it already has.
 func (tx *Tx) PutCall(at Slot, call Call) error {
-	if err := tx.addTouches(at.Memory, Entry{files: call.Files.String()}); err != nil {
+	e := Entry{
+		Role: RoleTool, Tool: call.Tool.String(), Action: call.Action, files: call.Files.String(), Input: call.Input.String(),
+		Outcome: call.Outcome, Text: call.Output.String(),
+	}
+	if err := tx.addTouches(at.Memory, e); err != nil {
 		return err
 	}
-	return tx.putEntry(at, `INSERT INTO entries (memory, session, key, time, follows, role, tool, action, files, input, outcome, text) VALUES (?, ?, ?, ?, ?, 'tool', ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET tool = excluded.tool, action = excluded.action, files = excluded.files, input = excluded.input
-		WHERE (tool, action, files, input) <> (excluded.tool, excluded.action, excluded.files, excluded.input)`,
-		call.Tool.String(), call.Action, call.Files.String(), call.Input.String(), call.Outcome, call.Output.String())
+	return tx.putEntry(at, e, "tool, action, files, input", e.Tool, e.Action, e.files, e.Input)
 }
 
-func (tx *Tx) putEntry(at Slot, statement string, values ...any) error {
-	written, err := tx.change(statement, append([]any{at.Memory, at.Session, at.Key, at.Time, at.Follows}, values...)...)
-	if written {
-		c := tx.changeTo(at.Memory)
-		c.slots = append(c.slots, at)
+// putEntry adds e. If the slot is taken, it gives only those columns those values.
+func (tx *Tx) putEntry(at Slot, e Entry, columns string, values ...any) error {
+	// An upsert could fail halfway, so SQLite would first copy each page that it touches.
+	result, err := tx.exec(`INSERT OR IGNORE INTO entries (memory, session, key, time, follows, role, tool, action, outcome, files, input, text)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, at.Memory, at.Session, at.Key, at.Time, at.Follows, e.Role, e.Tool, e.Action, e.Outcome, e.files, e.Input, e.Text)
+	if err != nil {
+		return err
 	}
+	if rows, _ := result.RowsAffected(); rows > 0 { // the driver fails in neither
+		num, _ := result.LastInsertId()
+		tx.added, tx.addedAt = KeyedEntry{at, e, num}, tx.writes
+		tx.markEntryChanged(at.Memory, num)
+		return nil
+	}
+	marks := "?" + strings.Repeat(", ?", len(values)-1)
+	written, err := tx.change("UPDATE entries SET ("+columns+") = ("+marks+") WHERE ("+columns+") <> ("+marks+") AND session = ? AND key = ?",
+		slices.Concat(values, values, []any{at.Session, at.Key})...)
+	if !written {
+		return err
+	}
+	num, err := first(tx.conn, column[int64], "SELECT num FROM entries WHERE session = ? AND key = ?", at.Session, at.Key)
+	tx.markEntryChanged(at.Memory, num)
 	return err
 }
 
@@ -227,7 +252,7 @@ func (tx *Tx) PutResult(call KeyedEntry, outcome string, output redact.Text) err
 		return nil
 	}
 	tx.markEntryChanged(call.Memory, call.num)
-	return tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
+	return tx.run("UPDATE OR FAIL entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
 }
 
 // MoveEntry gives a stored entry the memory, the time and the position of a slot.

@@ -49,7 +49,7 @@ func (f *Field) Begin(norm uint32, stored []byte) {
 // caller to raise before its next call.
 func (f *Field) Frequency(term int32) *uint32 {
 	if int(term) >= len(f.latest) {
-		f.latest = append(f.latest, make([]latest, int(term)+1-len(f.latest))...)
+		f.latest = append(f.latest, make([]latest, int(term)+1)...) // at least doubled, since append alone grows it slowly
 	}
 	last, doc := &f.latest[term], uint32(len(f.norms)-1)
 	if last.posting == 0 {

@@ -173,37 +173,42 @@ func (m *merger) field(name string, inputs []*input) source {
 	for _, in := range inputs {
 		size += in.dictionaryBytes
 	}
-	return source{name: name, norms: norms, terms: m.docs, dictionaryBytes: size, eachTerm: func(visit termVisitor) (err error) {
-		var term []byte
-		var old, docs, frequencies []uint32
-		for least := atLeastTerm(nil, inputs); len(least) > 0 && err == nil; least = atLeastTerm(least[:0], inputs) {
-			term, docs, frequencies = append(term[:0], least[0].term...), docs[:0], frequencies[:0]
-			for _, in := range least {
-				list, err := in.list(in.value)
-				if err != nil {
-					return err
-				}
-				old = in.docsOf(in.value, old)
-				place := 0
-				for norm, frequency := range list.All() {
-					if doc := in.renumbered[old[place]]; doc != leftOut {
-						docs, frequencies, norms[doc] = append(docs, uint32(doc)), append(frequencies, frequency), norm
-					}
-					place++
-				}
-				if err := in.moved(in.entries.Next()); err != nil {
-					return err
-				}
+	return source{name: name, norms: norms, terms: m.docs, dictionaryBytes: size, eachTerm: func(visit termVisitor) error {
+		return m.eachTerm(inputs, norms, visit)
+	}}
+}
+
+// eachTerm also fills in norms.
+func (m *merger) eachTerm(inputs []*input, norms []uint32, visit termVisitor) (err error) {
+	var term []byte
+	var old, docs, frequencies []uint32
+	for least := atLeastTerm(nil, inputs); len(least) > 0 && err == nil; least = atLeastTerm(least[:0], inputs) {
+		term, docs, frequencies = append(term[:0], least[0].term...), docs[:0], frequencies[:0]
+		for _, in := range least {
+			list, err := in.list(in.value)
+			if err != nil {
+				return err
 			}
-			if len(docs) > 0 {
-				err = visit(term, docs, frequencies)
+			old = in.docsOf(in.value, old)
+			place := 0
+			for norm, frequency := range list.All() {
+				if doc := in.renumbered[old[place]]; doc != leftOut {
+					docs, frequencies, norms[doc] = append(docs, uint32(doc)), append(frequencies, frequency), norm
+				}
+				place++
 			}
-			if err == nil && len(m.out) >= flushAt {
-				err = m.put(nil)
+			if err := in.moved(in.entries.Next()); err != nil {
+				return err
 			}
 		}
-		return err
-	}}
+		if len(docs) > 0 {
+			err = visit(term, docs, frequencies)
+		}
+		if err == nil && len(m.out) >= flushAt {
+			err = m.put(nil)
+		}
+	}
+	return err
 }
 
 // docsOf lists the documents of the list that was read last, reusing buffer.

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,30 +37,50 @@ func ReturnMemory(ctx context.Context, db *store.DB, importing func() bool) {
 	}
 }
 
-// waitForQuiet returns once little is being allocated. During an import
-// it has garbage collected sooner, which trades a little time for a lower peak.
+// waitForQuiet returns once little is being allocated.
 func waitForQuiet(ctx context.Context, importing func() bool) error {
-	const quietFor, importGCPercent = 3 * time.Second, 30
-	lowered := false
-	for {
-		before, _ := heap()
-		if err := worker.Sleep(ctx, quietFor); err != nil {
+	const quietFor = 3 * time.Second
+	before, _ := heap()
+	for since := time.Now(); ; {
+		if importing() {
+			collectForImport(ctx, importing)
+		}
+		if err := worker.Sleep(ctx, quietFor-time.Since(since)); err != nil {
 			return err
 		}
-		if after, _ := heap(); after-before < worthReturning/8 {
+		after, _ := heap()
+		if after-before < worthReturning/8 {
 			return nil
 		}
-		if !lowered && importing() {
-			lowered = true
-			usual := debug.SetGCPercent(importGCPercent)
-			defer debug.SetGCPercent(usual)
+		before, since = after, time.Now()
+	}
+}
+
+// collectForImport lets the heap fill a fixed room above what stays in it, until the import ends. What an
+// import holds swings between little and much. Go's rule, a share of that, would collect fifty times a
+// second in the first case, and set the peak in the second.
+func collectForImport(ctx context.Context, importing func() bool) {
+	const room, every, remembered = 56 << 20, 250 * time.Millisecond, 12
+	usualLimit := debug.SetMemoryLimit(-1)
+	defer debug.SetMemoryLimit(usualLimit)
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
+	var recent []uint64
+	for importing() {
+		recent = append(recent[max(0, len(recent)+1-remembered):], metric("/gc/heap/live:bytes"))
+		debug.SetMemoryLimit(min(int64(slices.Min(recent))+room, usualLimit))
+		if worker.Sleep(ctx, every) != nil {
+			return
 		}
 	}
 }
 
 // heap returns the bytes allocated since the start, and those held from the system now.
 func heap() (allocated, held uint64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64(), samples[1].Value.Uint64() - samples[2].Value.Uint64()
+	return metric("/gc/heap/allocs:bytes"), metric("/memory/classes/total:bytes") - metric("/memory/classes/heap/released:bytes")
+}
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

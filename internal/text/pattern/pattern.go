@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // A Pattern first looks for the words that any match must contain. Go's engine
@@ -17,6 +18,8 @@ type Pattern struct {
 	// possible takes text that is folded if ignoresCase is set. It is nil where nothing can be ruled out cheaply.
 	possible    func(string) bool
 	ignoresCase bool
+	// starts is set for each byte that a text which matches may begin with.
+	starts *[256]bool
 }
 
 // Lazy compiles source when it is first needed.
@@ -27,8 +30,37 @@ func Lazy(source string) func() Pattern {
 func compile(source string) Pattern {
 	tree, _ := syntax.Parse(source, syntax.Perl) // MustCompile reports a mistake
 	p := Pattern{Regexp: regexp.MustCompile(source), ignoresCase: ignoresCase(tree)}
-	p.possible = p.requiredWords(tree)
+	p.possible, p.starts = p.requiredWords(tree), firstBytes(tree)
 	return p
+}
+
+// firstBytes rules out little unless the pattern is tied to the start of the text.
+func firstBytes(tree *syntax.Regexp) (starts *[256]bool) {
+	starts = new([256]bool)
+	program, _ := syntax.Compile(tree.Simplify()) // MustCompile has reported a mistake
+	anchored := program.StartCond()&syntax.EmptyBeginText != 0
+	for b := range starts {
+		starts[b] = !anchored || b >= utf8.RuneSelf || mayTake(program, uint32(program.Start), rune(b), map[uint32]bool{})
+	}
+	return starts
+}
+
+// mayTake reports whether a match can go on from an instruction with r as the next character.
+func mayTake(program *syntax.Prog, at uint32, r rune, tried map[uint32]bool) bool {
+	if tried[at] {
+		return false
+	}
+	tried[at] = true
+	switch step := &program.Inst[at]; step.Op {
+	case syntax.InstAlt, syntax.InstAltMatch:
+		return mayTake(program, step.Out, r, tried) || mayTake(program, step.Arg, r, tried)
+	case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
+		return mayTake(program, step.Out, r, tried)
+	case syntax.InstRune, syntax.InstRune1:
+		return step.MatchRune(r)
+	default:
+		return true
+	}
 }
 
 // Alternatives are patterns of which any may match. Only those whose words a
@@ -55,8 +87,10 @@ func (all Alternatives) First(text string) *regexp.Regexp {
 	return nil
 }
 
-// MayMatch is false if text lacks a word that any match has.
-func (p Pattern) MayMatch(text string) bool { return p.possible == nil || p.possible(p.folded(text)) }
+// MayMatch is false if text begins as no match does, or lacks a word that any match has.
+func (p Pattern) MayMatch(text string) bool {
+	return (text == "" || p.starts[text[0]]) && (p.possible == nil || p.possible(p.folded(text)))
+}
 
 func (p Pattern) MatchString(text string) bool { return p.MayMatch(text) && p.Regexp.MatchString(text) }
 

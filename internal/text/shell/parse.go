@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -94,7 +95,7 @@ func (r *reader) script(source string, at place) {
 		r.failed = true
 		return
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := syntaxOf(source)
 	if err != nil {
 		r.failed = true
 		return
@@ -102,6 +103,31 @@ func (r *reader) script(source string, at place) {
 	r.source = source
 	r.depth++
 	r.subshell(file.Stmts, at)
+}
+
+// lastParse spares the second parse of a command: its files are wanted for
+// the call, and its checks for the result. It also keeps the parser, which is large.
+var lastParse struct {
+	sync.Mutex
+	parser *syntax.Parser
+	source string
+	file   *syntax.File
+	err    error
+}
+
+// syntaxOf returns a tree that the caller must not change.
+func syntaxOf(source string) (*syntax.File, error) {
+	last := &lastParse
+	last.Lock()
+	defer last.Unlock()
+	if last.parser == nil {
+		last.parser = syntax.NewParser()
+	} else if last.source == source {
+		return last.file, last.err
+	}
+	file, err := last.parser.Parse(strings.NewReader(source), "")
+	last.source, last.file, last.err = source, file, err
+	return file, err
 }
 
 func (r *reader) subshell(list []*syntax.Stmt, at place) {

@@ -14,7 +14,7 @@ type Lexicon struct {
 	parts, partsEnd []int32
 }
 
-// These keep the spare lexicon within about 10 MB.
+// A lexicon with this much starts afresh, which keeps it within about 10 MB.
 const mostNames, mostNameBytes = 120_000, 2 << 20
 
 var spareLexicon atomic.Pointer[Lexicon]
@@ -29,9 +29,12 @@ func BorrowLexicon() *Lexicon {
 
 // GiveBack ends the use of l and of its numbers.
 func (l *Lexicon) GiveBack() {
-	if len(l.partsEnd) < mostNames && len(l.names.bytes) < mostNameBytes {
-		spareLexicon.Store(l)
+	if len(l.partsEnd) >= mostNames || len(l.names.bytes) >= mostNameBytes {
+		l.terms.empty()
+		l.names.empty()
+		l.parts, l.partsEnd = l.parts[:0], l.partsEnd[:0]
 	}
+	spareLexicon.Store(l)
 }
 
 // Number returns a term's number. They count up from zero.
@@ -82,6 +85,12 @@ type slot struct {
 	hash uint32
 	// number counts from 1, so that an empty slot is zero.
 	number int32
+}
+
+// empty keeps the room, since growing costs more than filling.
+func (t *table) empty() {
+	t.bytes, t.ends = t.bytes[:0], t.ends[:0]
+	clear(t.slots)
 }
 
 func (t *table) text(number int32) []byte { return piece(t.bytes, t.ends, number) }
