@@ -13,11 +13,22 @@ import (
 // An import is bound by its one writer. So while a step is stored, another core
 // reads what the next one will need.
 
+// A batch is a part of a transcript, with its commands read.
+type batch struct {
+	transcript.Batch
+	verdicts verdicts
+}
+
+func readBatch(path string, from transcript.Cursor) (batch, error) {
+	read, err := transcript.Read(path, from)
+	return batch{read, readCommands(read.Entries)}, err
+}
+
 // earlyRead is a part of a transcript that was read before its step.
 type earlyRead struct {
 	from  transcript.Cursor
 	info  fs.FileInfo
-	batch transcript.Batch
+	batch batch
 }
 
 // earlyReads is safe for concurrent use.
@@ -26,8 +37,8 @@ type earlyReads struct {
 	byPath map[string]earlyRead
 }
 
-// read is transcript.Read, for a file that info describes as it is now.
-func (e *earlyReads) read(path string, info fs.FileInfo, from transcript.Cursor) (transcript.Batch, error) {
+// read is readBatch, for a file that info describes as it is now.
+func (e *earlyReads) read(path string, info fs.FileInfo, from transcript.Cursor) (batch, error) {
 	e.mu.Lock()
 	early, found := e.byPath[path]
 	delete(e.byPath, path)
@@ -36,7 +47,7 @@ func (e *earlyReads) read(path string, info fs.FileInfo, from transcript.Cursor)
 		os.SameFile(early.info, info) && early.info.Size() == info.Size() && early.info.ModTime().Equal(info.ModTime()) {
 		return early.batch, nil
 	}
-	return transcript.Read(path, from)
+	return readBatch(path, from)
 }
 
 // fill reads a step's worth of the files, in place of what it held. It stops at any
@@ -63,7 +74,7 @@ func readEarly(file store.File) (early earlyRead, err error) {
 	defer catchReader(&err)
 	early.from = transcript.Cursor{Offset: file.Offset, State: file.State}
 	if early.info, err = os.Stat(file.Path); err == nil {
-		early.batch, err = transcript.Read(file.Path, early.from)
+		early.batch, err = readBatch(file.Path, early.from)
 	}
 	return early, err
 }
@@ -101,8 +112,8 @@ type stepSize struct {
 	cut bool
 }
 
-func (s *stepSize) add(batch transcript.Batch, bytes int64) {
-	s.bytes, s.entries, s.cut = s.bytes+bytes, s.entries+len(batch.Entries), s.cut || batch.More
+func (s *stepSize) add(b batch, bytes int64) {
+	s.bytes, s.entries, s.cut = s.bytes+bytes, s.entries+len(b.Entries), s.cut || b.More
 }
 
 func (s *stepSize) isFull() bool { return s.cut || s.bytes >= StepBytes || s.entries >= StepEntries }

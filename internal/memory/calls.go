@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"aforesaid/internal/store"
@@ -26,17 +25,6 @@ var actions = map[transcript.Action]string{
 // EntryOf returns a hook's call in the shape of a stored one, to compare the two. It is not redacted.
 func EntryOf(call, result transcript.Entry) store.Entry {
 	return store.Entry{Role: store.RoleTool, Tool: call.Tool, Action: actions[call.Action], Input: call.Text, Text: result.Text}
-}
-
-// withShellFiles adds the files that a command plainly reads or writes.
-func withShellFiles(files []string, command string) []string {
-	read, written := shell.Files(redact.WithoutPrivate(command)) // its tags would be read as redirections
-	for _, file := range slices.Concat(written, read) {
-		if !slices.Contains(files, file) {
-			files = append(slices.Clip(files), file)
-		}
-	}
-	return files
 }
 
 func (c Change) putCall(at store.Slot, tool, action, input string, files []string) error {
@@ -70,7 +58,7 @@ func mayHaveWorked(outcome string) bool {
 func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error {
 	output := result.Text
 	told := clienttext.ReadResult(call.Tool, call.Input, output, result.Failed)
-	outcome := outcomeOf(call.Entry, result, told)
+	outcome := c.outcomeOf(call.Entry, result, told)
 	if len(told.Said) > 0 || told.Plan != "" {
 		output = call.Text // the rest is the client's formula, which stays only if an earlier release stored it
 	}
@@ -100,7 +88,7 @@ func (c Change) putResult(call store.KeyedEntry, result transcript.Entry) error 
 	return err
 }
 
-func outcomeOf(call store.Entry, result transcript.Entry, told clienttext.Result) string {
+func (c Change) outcomeOf(call store.Entry, result transcript.Entry, told clienttext.Result) string {
 	switch {
 	case told.Refused:
 		return store.OutcomeRefused
@@ -109,7 +97,7 @@ func outcomeOf(call store.Entry, result transcript.Entry, told clienttext.Result
 	case call.Action == store.ActionRun:
 		return map[shell.Outcome]string{
 			shell.Passed: store.OutcomeOK, shell.Failed: store.OutcomeFailed, shell.Unknown: store.OutcomeUnknown,
-		}[shell.Judge(call.Input, result.Text, result.Failed)]
+		}[c.judged.of(run{call.Input, result.Text, result.Failed})]
 	case result.Failed:
 		return store.OutcomeFailed
 	}

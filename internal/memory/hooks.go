@@ -80,6 +80,7 @@ func (s *hookStep) write(entries ...transcript.Entry) error {
 		e.Time, e.Dir, e.Branch = cmp.Or(e.Time, s.Time), cmp.Or(e.Dir, s.Dir), branch
 	}
 	p := part{agent: s.Agent, session: s.Session, dir: cmp.Or(s.stored.Dir, entries[0].Dir), age: store.UnknownAge, hooked: true, entries: entries}
+	p.verdicts = readCommands(entries)
 	if err := check(s.Rules, s.Tx.View, p); err != nil {
 		return err
 	}

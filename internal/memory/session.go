@@ -28,8 +28,9 @@ type part struct {
 	// delegatedAt is when the sub-agent began, if they come from its own file.
 	delegatedAt time.Time
 	twin        transcript.Twin
-	// Each entry has a time.
-	entries []transcript.Entry
+	// Each entry has a time. verdicts is what readCommands made of them.
+	entries  []transcript.Entry
+	verdicts verdicts
 }
 
 // check fails if a marker or the settings hold the part back. It asks for the looks that writing it needs.
@@ -39,23 +40,17 @@ func check(r *policy.Rules, v store.View, p part) error {
 		at, entryErr := r.Site(v, cmp.Or(entry.Dir, p.dir))
 		isCall := entry.Kind == transcript.ToolCall || entry.Kind == transcript.DelegatedCall
 		if isCall && entryErr == nil && len(r.Settings.Exclude)+len(at.Location.Ignore)+len(began.Location.Ignore) > 0 {
-			_, entryErr = r.Ignores(v, at, began, filesOf(entry), entry.Text)
+			_, entryErr = r.Ignores(v, at, began, entry.Files, entry.Text)
 		}
 		err = cmp.Or(err, entryErr)
 	}
 	return err
 }
 
-func filesOf(entry transcript.Entry) []string {
-	if entry.Action == transcript.ActionRun {
-		return withShellFiles(entry.Files, entry.Text)
-	}
-	return entry.Files
-}
-
 // writePart stores what the rules allow of a checked part, and returns its
 // session, or zero if nothing of that session has ever been kept.
 func (c Change) writePart(p part) (session int64, err error) {
+	c.judged = p.verdicts
 	w := &sessionWriter{Change: c, part: p}
 	if w.anyTombstones, err = c.Tx.AnyTombstones(); err != nil {
 		return 0, err
@@ -144,7 +139,6 @@ func (w *sessionWriter) put(entry transcript.Entry) error {
 			kind = kinds.Observation
 		}
 	}
-	entry.Files = filesOf(entry)
 	at, err := w.Site(w.Tx.View, cmp.Or(entry.Dir, w.dir))
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ type portion struct {
 	path          string
 	before, after store.File
 	info          fs.FileInfo
-	batch         transcript.Batch
+	batch         batch
 	part          part
 	document      string
 	subjectOnDisk string
@@ -231,10 +231,10 @@ func (c portion) changed() bool {
 		a.Missing != b.Missing || a.Readers != b.Readers || !bytes.Equal(a.State, b.State)
 }
 
-func partOf(batch transcript.Batch, path string, file fs.FileInfo) part {
+func partOf(batch batch, path string, file fs.FileInfo) part {
 	p := part{
 		agent: batch.Agent, session: batch.Session, dir: cmp.Or(batch.Dir, batch.Entries[0].Dir), remote: batch.Remote,
-		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries, twin: batch.Twin,
+		path: path, age: store.UnknownAge, written: file.ModTime(), entries: batch.Entries, twin: batch.Twin, verdicts: batch.verdicts,
 	}
 	// Entries without a time of their own take the one before.
 	now := cmp.Or(batch.Born, file.ModTime())

@@ -55,6 +55,7 @@ type Change struct {
 	Tx       *store.Tx
 	vault    vault.Dir
 	scripted []scriptedTurn
+	judged   verdicts
 }
 
 // Change commits what write does, or nothing if it fails. If write looks at a folder, it runs again.
@@ -72,7 +73,7 @@ func (w *Writer) attempt(ctx context.Context, write func(Change) error) error {
 		if err != nil {
 			return err
 		}
-		if err := write(Change{rules, tx, w.vault, w.scripted}); err != nil {
+		if err := write(Change{Rules: rules, Tx: tx, vault: w.vault, scripted: w.scripted}); err != nil {
 			return err
 		}
 		if err := rules.JoinProjects(tx); err != nil {

@@ -44,7 +44,7 @@ type recentSession struct {
 func situationOf(v store.View, p Prompt, project int64) (situation, error) {
 	s := situation{session: uint32(p.Session.Num), inViewFrom: uint32(p.Context.From), recent: map[uint32]recentSession{}}
 	s.branch, s.subject = p.branch, []string{p.branch}
-	ends, err := v.SessionEnds(project, recentSessions)
+	ends, err := v.SessionEnds(project, recentSessions, s.branch != "")
 	if err != nil {
 		return s, err
 	}

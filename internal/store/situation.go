@@ -11,11 +11,11 @@ type SessionEnd struct {
 	Branch  string
 }
 
-// SessionEnds lists the person's latest sessions in a project.
-func (v View) SessionEnds(project int64, limit int) ([]SessionEnd, error) {
+// SessionEnds lists the person's latest sessions in a project. Their branches are most of the cost.
+func (v View) SessionEnds(project int64, limit int, withBranches bool) ([]SessionEnd, error) {
 	return listRecent(v, func(s *SessionEnd) []any { return []any{&s.Num, millis{&s.Updated}, &s.Branch} },
-		`SELECT s.num, s.updated, `+lastBranch+`
-		FROM sessions s WHERE s.project = ?1 AND s.teammate = '' AND s.updated < ?3 ORDER BY s.updated DESC LIMIT ?2`, project, limit)
+		`SELECT s.num, s.updated, iif(?3, `+lastBranch+`, '')
+		FROM sessions s WHERE s.project = ?1 AND s.teammate = '' AND s.updated < ?4 ORDER BY s.updated DESC LIMIT ?2`, project, limit, withBranches)
 }
 
 // CountExchanges counts a session's exchanges after a memory, up to a limit.

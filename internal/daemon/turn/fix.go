@@ -43,7 +43,7 @@ func (h *Handler) answerFailure(ctx context.Context, c *call) (frame string, err
 		if !bytes.Contains(had.Told, told) {
 			use.Outcome, use.Latency = store.UseFix, time.Since(use.Time)
 			frame, c.given.remedy = fix.Frame(), fix.Remedy()
-			c.given.recalled = []string{fix.MemoryID()}
+			c.given.remedyID = fix.MemoryID()
 			use.Bytes, use.Told, use.Given = len(frame), told, []store.Given{{ID: fix.MemoryID(), Confidence: 1}}
 		}
 	})

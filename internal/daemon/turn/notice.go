@@ -20,10 +20,10 @@ type given struct {
 	// handedOver is the session that a handoff describes, if any.
 	handedOver store.Session
 	restored   bool
-	recalled   []string
+	recalled   []store.Memory
 	rules      int
-	// remedy is the command of a known fix.
-	remedy string
+	// remedy is the command of a known fix, and remedyID its memory.
+	remedy, remedyID string
 }
 
 // notice returns the line that tells the person what the agent was given, or "".
@@ -36,7 +36,7 @@ func (h *Handler) notice(ctx context.Context, c *call, answer Answer) string {
 
 func (h *Handler) describeGiven(ctx context.Context, c *call) string {
 	if c.given.remedy != "" {
-		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.Cut(plain.Line(c.given.remedy), titleBytes), c.given.recalled[0])
+		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.Cut(plain.Line(c.given.remedy), titleBytes), c.given.remedyID)
 	}
 	var parts []string
 	if n := c.given.rules; n == 1 {
@@ -47,38 +47,31 @@ func (h *Handler) describeGiven(ctx context.Context, c *call) string {
 	if c.given.restored {
 		parts = append(parts, "restored this session's working state")
 	}
-	// The context counts as given by now, so a failure here must cost only the title.
-	title, _ := store.Read(ctx, h.DB, c.given.title)
-	if title = plain.Cut(plain.Line(title), titleBytes); title != "" {
+	title := plain.Cut(plain.Line(h.titleOf(ctx, c.given)), titleBytes)
+	if title != "" {
 		title = ` "` + title + `"`
 	}
-	switch ids, from := c.given.recalled, c.given.handedOver; {
-	case len(ids) > 1:
-		parts = append(parts, fmt.Sprintf("recalled%s [%s] and %d more", title, ids[0], len(ids)-1))
-	case len(ids) == 1:
-		parts = append(parts, fmt.Sprintf("recalled%s [%s]", title, ids[0]))
+	switch recalled, from := c.given.recalled, c.given.handedOver; {
+	case len(recalled) > 1:
+		parts = append(parts, fmt.Sprintf("recalled%s [%s] and %d more", title, recalled[0].ID, len(recalled)-1))
+	case len(recalled) == 1:
+		parts = append(parts, fmt.Sprintf("recalled%s [%s]", title, recalled[0].ID))
 	case from.Num != 0:
 		parts = append(parts, fmt.Sprintf("handed over%s from %s, %s", title, from.Agent, from.Updated.Local().Format("2006-01-02")))
 	}
 	return cmp.Or(strings.Join(parts, "; "), "gave the agent this project's history")
 }
 
-// title names the first memory that was recalled, or else the session that was handed over.
-func (g given) title(v store.View) (string, error) {
-	if len(g.recalled) == 0 {
-		if g.handedOver.Num == 0 {
-			return "", nil
+// titleOf names the first memory that was recalled, or else the session that was handed over.
+func (h *Handler) titleOf(ctx context.Context, g given) (title string) {
+	switch {
+	case len(g.recalled) > 0:
+		if title = handoff.MemoryTitle(g.recalled[0]); len(title) < titleBytes/2 { // "yes, do that" names nothing
+			title = cmp.Or(plain.Head(g.recalled[0].Answer(), 4*titleBytes), title)
 		}
-		return handoff.Title(v, g.handedOver.Num)
+	case g.handedOver.Num != 0:
+		// The context counts as given by now, so a failure here must cost only the title.
+		title, _ = store.Read(ctx, h.DB, func(v store.View) (string, error) { return handoff.Title(v, g.handedOver.Num) })
 	}
-	num, err := v.MemoryNum(g.recalled[0])
-	if err != nil {
-		return "", err
-	}
-	m, err := v.Extract(num, store.WithoutOutput, store.Outline)
-	title := handoff.MemoryTitle(m)
-	if len(title) < titleBytes/2 { // "yes, do that" names nothing
-		title = cmp.Or(plain.Head(m.Answer(), 4*titleBytes), title)
-	}
-	return title, err
+	return title
 }

@@ -65,7 +65,7 @@ func (h *Handler) recall(ctx context.Context, c *call, maxBytes int) (answer Ans
 		}
 	})
 	for _, chosen := range decision.Chosen {
-		c.given.recalled = append(c.given.recalled, chosen.ID)
+		c.given.recalled = append(c.given.recalled, chosen.Memory)
 	}
 	return answer, err
 }

@@ -40,38 +40,39 @@ func ReturnMemory(ctx context.Context, db *store.DB, importing func() bool) {
 // waitForQuiet returns once little is being allocated.
 func waitForQuiet(ctx context.Context, importing func() bool) error {
 	const quietFor = 3 * time.Second
-	before, _ := heap()
-	for since := time.Now(); ; {
-		if importing() {
-			collectForImport(ctx, importing)
-		}
-		if err := worker.Sleep(ctx, quietFor-time.Since(since)); err != nil {
+	ctx, stop := context.WithCancel(ctx)
+	var limiting sync.WaitGroup
+	defer limiting.Wait()
+	defer stop()
+	limiting.Go(func() { limitHeapForImport(ctx, importing) })
+	for {
+		before, _ := heap()
+		if err := worker.Sleep(ctx, quietFor); err != nil {
 			return err
 		}
-		after, _ := heap()
-		if after-before < worthReturning/8 {
+		if after, _ := heap(); after-before < worthReturning/8 {
 			return nil
 		}
-		before, since = after, time.Now()
 	}
 }
 
-// collectForImport lets the heap fill a fixed room above what stays in it, until the import ends. What an
-// import holds swings between little and much. Go's rule, a share of that, would collect fifty times a
-// second in the first case, and set the peak in the second.
-func collectForImport(ctx context.Context, importing func() bool) {
-	const room, every, remembered = 56 << 20, 250 * time.Millisecond, 12
+// limitHeapForImport lets the heap fill a fixed room above what stays in it, from an import's start
+// until ctx ends. What an import holds swings between little and much. Go's rule, a share of
+// that, would collect fifty times a second in the first case, and set the peak in the second.
+func limitHeapForImport(ctx context.Context, importing func() bool) {
+	const room, every, remembered = 56 << 20, 500 * time.Millisecond, 8
+	if worker.Poll(ctx, every, importing) != nil {
+		return
+	}
 	usualLimit := debug.SetMemoryLimit(-1)
 	defer debug.SetMemoryLimit(usualLimit)
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	var recent []uint64
-	for importing() {
+	_ = worker.Poll(ctx, every, func() bool {
 		recent = append(recent[max(0, len(recent)+1-remembered):], metric("/gc/heap/live:bytes"))
 		debug.SetMemoryLimit(min(int64(slices.Min(recent))+room, usualLimit))
-		if worker.Sleep(ctx, every) != nil {
-			return
-		}
-	}
+		return false
+	})
 }
 
 // heap returns the bytes allocated since the start, and those held from the system now.
