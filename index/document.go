@@ -11,6 +11,7 @@ import (
 	"github.com/blugelabs/ice"
 
 	"aforesaid/index/internal/icefile"
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/text/words"
 )
 
@@ -137,6 +138,7 @@ func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	}
 	records := make([]record, len(docs))
 	for i, doc := range docs {
+		worker.GiveWay()
 		records[i] = add(doc, nil)
 	}
 	add(Doc{}, []byte(mark))

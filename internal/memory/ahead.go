@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/store"
 	"aforesaid/transcript"
 )
@@ -56,6 +57,7 @@ func (e *earlyReads) fill(files []store.File) {
 	reads := map[string]earlyRead{}
 	var size stepSize
 	for _, file := range files {
+		worker.GiveWay()
 		early, err := readEarly(file)
 		if err != nil {
 			break

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"aforesaid/internal/base/kinds"
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/memory/policy"
 	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
@@ -68,6 +69,7 @@ func (c Change) writePart(p part) (session int64, err error) {
 		return 0, err
 	}
 	for _, entry := range p.entries {
+		worker.GiveWay()
 		if err := w.put(entry); err != nil {
 			return 0, err
 		}

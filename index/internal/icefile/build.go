@@ -11,6 +11,8 @@ import (
 	segment "github.com/blugelabs/bluge_segment_api"
 	"github.com/blugelabs/ice"
 	"github.com/golang/snappy"
+
+	"aforesaid/internal/base/worker"
 )
 
 // Build uses up the fields, which must have the same documents, and at least
@@ -149,6 +151,7 @@ func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
 		return 0, 0, err
 	}
 	err = f.eachTerm(func(key []byte, docs, frequencies []uint32) error {
+		worker.GiveWay()
 		postings += len(docs)
 		if norm := f.norms[docs[0]]; len(docs) == 1 && frequencies[0] == 1 && norm > 0 && norm <= loneMask {
 			return terms.Insert(key, lonePosting|uint64(norm)<<loneBits|uint64(docs[0]))

@@ -90,6 +90,9 @@ type call struct {
 
 // Handle takes an event whose sender is waiting.
 func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
+	if event.Name == rpc.EventPrompt { // the others may need the writer, which an import holds
+		defer worker.Urgently()()
+	}
 	ctx = look.Once(ctx)
 	storing := ctx
 	if event.Name != rpc.EventPrompt && event.Name != rpc.EventSessionStart {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/memory"
 	"aforesaid/internal/store"
 )
@@ -107,6 +108,7 @@ func (p *stepper) flush(ctx context.Context) error {
 	return p.run(ctx, func(s *importStep) error {
 		p.im.Result, p.im.incomplete = result, maps.Clone(incomplete) // the step may run again
 		for _, put := range work {
+			worker.GiveWay()
 			if err := put(s); err != nil {
 				return err
 			}

@@ -265,6 +265,7 @@ func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Posi
 		}
 		size := 0
 		for _, change := range changes {
+			worker.GiveWay()
 			m, err := v.Extract(change.Memory, store.Whole, store.Extract{}.With(change.Chunk))
 			if err != nil {
 				return err
