@@ -148,7 +148,7 @@ func printImport(c *invocation, result rpc.ImportResult) error {
 		c.out.Printf("%s %s that the archive lists as forgotten or purged.\n", erase, term.Count(result.Erased, "memory"))
 	}
 	for _, hit := range result.Sample {
-		c.out.Printf("  %s  %s\n", hit.ID, plain.Cut(plain.Line(hit.Snippet), 80))
+		c.out.Printf("  %s  %s\n", hit.ID, plain.CutLine(hit.Snippet, 80))
 	}
 	if len(result.Pauses) > 0 && !result.Done {
 		c.out.Printf("Would take over %s of a project or session from the archive.\n", term.Count(len(result.Pauses), "pause"))

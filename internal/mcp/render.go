@@ -58,7 +58,7 @@ func cite(hit rpc.Hit, session string) string {
 	return "[" + label(hit.ID) + "] " + strings.Join(facts, ", ")
 }
 
-func label(text string) string { return plain.Cut(plain.Line(text), labelBytes) }
+func label(text string) string { return plain.CutLine(text, labelBytes) }
 
 func listHits(hits []rpc.Hit, session string) string {
 	var entries []string
@@ -67,7 +67,7 @@ func listHits(hits []rpc.Hit, session string) string {
 		entry := cite(hit, session)
 		snippet := plain.Line(hit.Snippet)
 		share := room/(len(hits)-i) - 1
-		title := plain.Cut(plain.Line(hit.Title), min(titleBytes, share/5))
+		title := plain.CutLine(hit.Title, min(titleBytes, share/5))
 		if title != "" && !strings.Contains(snippet, plain.Head(strings.TrimSuffix(title, "…"), sameStart)) {
 			entry += "\n" + indent + title
 		}

@@ -142,7 +142,7 @@ func (c *toolCall) recall(ctx context.Context, in recallInput) (string, error) {
 		caveat += "\nSearched by words alone: " + plain.Line(found.Fallback) + "."
 	}
 	if found.NotReranked != "" {
-		caveat += "\nNot reranked: " + plain.Cut(plain.Line(found.NotReranked), 300) + "."
+		caveat += "\nNot reranked: " + plain.CutLine(found.NotReranked, 300) + "."
 	}
 	switch hits := slices.DeleteFunc(found.Hits, func(hit rpc.Hit) bool { return c.isOwnTurn(ctx, hit) }); {
 	case len(hits) > 0:

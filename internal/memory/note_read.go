@@ -190,7 +190,7 @@ func (c Change) storeNote(note vault.Note, file, hash string) error {
 	m := store.Memory{ID: note.ID, Kind: kinds.Note, Time: note.Created, Dir: note.Dir, Path: c.vault.Path(file), Note: &store.Note{
 		File: file, Hash: hash, Name: strings.ToLower(name), Folder: vault.ProjectOf(file), Agent: note.Agent, SessionID: note.Session,
 		Kind: note.Kind, Labels: safe(strings.Join(note.Labels, "\n")), Supersedes: safe(note.Supersedes),
-		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object), Teammate: plain.Cut(plain.Line(note.Teammate), 60),
+		Subject: safe(note.Subject), Relation: safe(note.Relation), Object: safe(note.Object), Teammate: plain.CutLine(note.Teammate, 60),
 	}}
 	if note.Supersedes != "" && vault.IsID(note.FirstVersion) {
 		m.Note.FirstVersion = note.FirstVersion

@@ -138,5 +138,5 @@ func repeatedError(output string, weights map[string]float64) string {
 			best, bestShare = text, share
 		}
 	}
-	return plain.Cut(plain.Line(best), commandWidth)
+	return plain.CutLine(best, commandWidth)
 }

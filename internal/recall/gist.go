@@ -37,10 +37,10 @@ func Gist(text string, room int) string {
 	}
 	switch gist := plain.Line(q.prose); {
 	case gist == "" && len(errorLines) == 0:
-		return plain.Cut(plain.Line(prose.BothEnds(text, maxQueryBytes)), room)
+		return plain.CutLine(prose.BothEnds(text, maxQueryBytes), room)
 	case len(gist) > room && len(pointed) > 0 && !titled:
-		return plain.Cut(plain.Line(strings.Join(pointed, " ")), room)
+		return plain.CutLine(strings.Join(pointed, " "), room)
 	default:
-		return plain.Cut(plain.Line(strings.Join(slices.Insert(errorLines, 0, gist), " ")), room)
+		return plain.CutLine(strings.Join(slices.Insert(errorLines, 0, gist), " "), room)
 	}
 }

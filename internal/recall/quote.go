@@ -62,7 +62,7 @@ func (d *Decision) heading(j *Judged) string {
 	}
 	switch {
 	case j.Project != d.Project:
-		heading += ", project " + plain.Cut(plain.Line(j.ProjectName), 40)
+		heading += ", project " + plain.CutLine(j.ProjectName, 40)
 	case j.Branch != "" && j.Branch == d.branch:
 		heading += ", on this branch"
 	}

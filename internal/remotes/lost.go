@@ -53,7 +53,7 @@ func (r *round) replaceLost(ctx context.Context) error {
 
 // fill writes an empty segment, so that no machine waits for those numbers. Their own segment is still read if it comes.
 func (r *round) fill(ctx context.Context, g gap) error {
-	return r.write(ctx, newSegment(r.Machine, g.author, g.first, g.last), new(archive.Batch), nil)
+	return r.write(ctx, newSegment(r.Machine, g.author, g.first, g.last), archive.NewBatch(), nil)
 }
 
 func (r *round) drop(tx *store.Tx, s segment, resend bool) error {

@@ -98,7 +98,7 @@ func (r *round) merge(ctx context.Context, s segment, b *archive.Batch) error {
 		}
 	}
 	r.checkClock(b.Sender)
-	if _, err := r.Receive(ctx, r.Link, s.Author, b); errors.As(err, new(*archive.Error)) {
+	if err := r.Receive(ctx, r.Link, s.Author, b); errors.As(err, new(*archive.Error)) {
 		return unreadable{errDamaged}
 	} else if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (r *round) checkForCopy(ctx context.Context, s segment) error {
 
 func (r *round) checkClock(from archive.Sender) {
 	const tolerated = 15 * time.Minute
-	machine := plain.Cut(plain.Line(from.MachineName), 60)
+	machine := plain.CutLine(from.MachineName, 60)
 	if sent, now := time.UnixMilli(from.Time), time.Now(); sent.Sub(now) > tolerated {
 		r.notice("clock of "+machine, fmt.Sprintf("the clock of %s is %s ahead of this machine's; nothing is lost, but dates will be wrong until the wrong one is set",
 			machine, strings.TrimSpace(humanize.RelTime(now, sent, "", ""))))
@@ -158,11 +158,9 @@ func (r *round) incomplete() (troubles []error) {
 		troubles = append(troubles, fmt.Errorf("%s %w", which, cause))
 	}
 	if gaps := gapsIn(r.listed); len(gaps) > 0 {
-		troubles = append(troubles, fmt.Errorf("%w, such as number %d of machine %s; let the copying finish, or sync on a machine that had them; "+
+		troubles = append(troubles, fmt.Errorf("segments are missing, such as number %d of machine %s; let the copying finish, or sync on a machine that had them; "+
 			"if they are gone for good, run `aforesaid remote sync --skip-missing`",
-			errGap, gaps[0].first, gaps[0].author))
+			gaps[0].first, gaps[0].author))
 	}
 	return troubles
 }
-
-var errGap = errors.New("segments are missing")

@@ -104,7 +104,7 @@ const emptyBytes = 1000
 
 // rewrite takes sorted segments of one author. One that cannot be read is left as it is.
 func (r *round) rewrite(ctx context.Context, group ...segment) error {
-	kept, places := new(archive.Batch), map[string]int{}
+	kept, places := archive.NewBatch(), map[string]int{}
 	keep := func(item archive.Item) {
 		if place, seen := places[item.Key]; !seen {
 			places[item.Key], kept.Items = len(kept.Items), append(kept.Items, item)

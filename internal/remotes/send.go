@@ -37,7 +37,7 @@ func (r *round) sendChanges(ctx context.Context) (all bool, err error) {
 		r.nextSend = time.Now().Add(time.Duration(largest) * time.Second / resendBytesPerSecond)
 	}
 	if err == nil && !slices.ContainsFunc(r.listed, func(s segment) bool { return slices.Contains(r.own, s.writer) }) {
-		err = r.append(ctx, new(archive.Batch), nil) // by which the next machine can check its key
+		err = r.append(ctx, archive.NewBatch(), nil) // by which the next machine can check its key
 	}
 	return err == nil, err
 }

@@ -65,6 +65,22 @@ func (tx *Tx) Touch(id string) error {
 	return err
 }
 
+// A ChangeToSend is Received if the remote is sure to need nothing of it.
+type ChangeToSend struct {
+	Change
+	Received bool
+}
+
+// ChangesToSend is Changes. It marks the exchanges that came from a remote, have no transcript here, and have
+// no stamp under mutePrefix. On a new machine that is nearly all, and a look at each would take far longer.
+func (v View) ChangesToSend(remote int64, mutePrefix string, after int64, limit int) ([]ChangeToSend, error) {
+	return list(v.conn, func(c *ChangeToSend) []any { return []any{&c.Seq, &c.Memory, &c.Received} },
+		`SELECT seq, memory, EXISTS (SELECT 1 FROM memories m CROSS JOIN stamps s ON s.key = m.id
+			WHERE m.num = c.memory AND m.kind = 'exchange' AND s.remote = ? AND NOT EXISTS (SELECT 1 FROM stamps WHERE key = ? || m.id)
+			AND NOT EXISTS (SELECT 1 FROM files WHERE session = m.session))
+		FROM changes c WHERE seq > ? ORDER BY seq LIMIT ?`, remote, mutePrefix, after, limit)
+}
+
 // NotesChanged lists the notes that have changed after seq.
 func (v View) NotesChanged(after int64) ([]int64, error) {
 	return list(v.conn, column[int64], "SELECT n.memory FROM notes n CROSS JOIN changes c ON c.memory = n.memory WHERE c.seq > ?", after)

@@ -23,12 +23,12 @@ func Calls(memory rpc.Memory) string {
 			continue
 		}
 		calls++
-		uses[plain.Cut(plain.Line(withoutServer(part.Tool)), 40)]++
+		uses[plain.CutLine(withoutServer(part.Tool), 40)]++
 		if part.Outcome == "failed" {
 			failed++
 		}
 		for _, file := range part.Changed {
-			if name := plain.Cut(plain.Line(path.Base(strings.ReplaceAll(file, `\`, "/"))), 60); !slices.Contains(changed, name) {
+			if name := plain.CutLine(path.Base(strings.ReplaceAll(file, `\`, "/")), 60); !slices.Contains(changed, name) {
 				changed = append(changed, name)
 			}
 		}

@@ -91,7 +91,7 @@ func (a Projects) moveProject(ctx context.Context, p rpc.MoveParams) (rpc.MoveRe
 		return rpc.MoveResult{}, invalid("nothing to change; give to, name or workspace")
 	case p.To != "" && !filepath.IsAbs(p.To):
 		return rpc.MoveResult{}, invalid("to is %q; give an absolute directory", plain.Cut(p.To, 200))
-	case p.Name != plain.Cut(plain.Line(p.Name), 200) || p.Workspace != plain.Cut(plain.Line(p.Workspace), 200):
+	case p.Name != plain.CutLine(p.Name, 200) || p.Workspace != plain.CutLine(p.Workspace, 200):
 		return rpc.MoveResult{}, invalid("a name must be one plain line of at most 200 bytes")
 	}
 	moved, err := a.Writer.Move(ctx, memory.Move{Project: p.Project, To: p.To, Name: p.Name, Workspace: p.Workspace}, p.Confirm)

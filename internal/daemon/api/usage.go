@@ -161,7 +161,7 @@ func (a Usage) explain(ctx context.Context, p rpc.ExplainParams) (rpc.ExplainRes
 	for _, judged := range decision.Considered {
 		hit, matched := decision.Explain(judged)
 		candidate := rpc.Candidate{
-			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Chance, Reason: judged.Why()}, Matched: matched, Part: plain.Cut(plain.Line(judged.Matched), 200),
+			Given: rpc.Given{Hit: wireHit(hit), Confidence: judged.Chance, Reason: judged.Why()}, Matched: matched, Part: plain.CutLine(judged.Matched, 200),
 			Chosen:  slices.ContainsFunc(decision.Chosen, func(chosen *recall.Judged) bool { return chosen.Num == judged.Num }),
 			Signals: wireAll(judged.Signals(), func(s odds.Signal) rpc.Signal { return rpc.Signal(s) }),
 			Cosine:  judged.Cosine,

@@ -36,7 +36,7 @@ func (h *Handler) notice(ctx context.Context, c *call, answer Answer) string {
 
 func (h *Handler) describeGiven(ctx context.Context, c *call) string {
 	if c.given.remedy != "" {
-		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.Cut(plain.Line(c.given.remedy), titleBytes), c.given.remedyID)
+		return fmt.Sprintf(`recalled a fix: "%s" [%s]`, plain.CutLine(c.given.remedy, titleBytes), c.given.remedyID)
 	}
 	var parts []string
 	if n := c.given.rules; n == 1 {
@@ -47,7 +47,7 @@ func (h *Handler) describeGiven(ctx context.Context, c *call) string {
 	if c.given.restored {
 		parts = append(parts, "restored this session's working state")
 	}
-	title := plain.Cut(plain.Line(h.titleOf(ctx, c.given)), titleBytes)
+	title := plain.CutLine(h.titleOf(ctx, c.given), titleBytes)
 	if title != "" {
 		title = ` "` + title + `"`
 	}

@@ -184,5 +184,5 @@ func checkProgram(path string) error {
 }
 
 func failureReason(stderr *bytes.Buffer, err error) string {
-	return plain.Cut(plain.Line(cmp.Or(stderr.String(), err.Error())), 300)
+	return plain.CutLine(cmp.Or(stderr.String(), err.Error()), 300)
 }

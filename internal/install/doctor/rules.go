@@ -26,7 +26,7 @@ func (c *checker) checkRules(ctx context.Context) {
 		if rule.LeftOut {
 			fit = false
 			c.warn(name, fmt.Sprintf("%s (%s) is left out, past the budget of %d bytes: %s",
-				rule.ID, cmp.Or(rule.Project, "every project"), list.Budget, plain.Cut(plain.Line(rule.Text), 80)),
+				rule.ID, cmp.Or(rule.Project, "every project"), list.Budget, plain.CutLine(rule.Text, 80)),
 				"Shorten or remove a rule; '"+c.Command("rule list")+"' shows them.")
 		}
 	}

@@ -21,6 +21,11 @@ type Batch struct {
 	sessions map[[2]string]*Session
 }
 
+// NewBatch returns a batch with no items.
+func NewBatch() *Batch {
+	return &Batch{projects: map[string]*Project{}, sessions: map[[2]string]*Session{}}
+}
+
 // Sender says who wrote a batch.
 type Sender struct {
 	// Segment is the name of its file, so that no other file can be put in that one's place.
@@ -143,9 +148,6 @@ func (b *Batch) Include(other *Batch) {
 
 // describe keeps a project or a session, and reports whether record is one.
 func (b *Batch) describe(record Record) bool {
-	if b.projects == nil {
-		b.projects, b.sessions = map[string]*Project{}, map[[2]string]*Session{}
-	}
 	switch r := record.(type) {
 	case *Project:
 		b.projects[r.ID] = r
@@ -197,8 +199,7 @@ func (b *Batch) Write(to io.Writer) error {
 
 // ReadBatch reads and checks a whole batch.
 func ReadBatch(from io.Reader) (*Batch, error) {
-	b := new(Batch)
-	b.describe(nil)
+	b := NewBatch()
 	// waiting is the item whose record comes next, if any.
 	var waiting *Item
 	_, err := Read(from, func(record Record, size int) error {

@@ -19,7 +19,11 @@ import (
 func (s *importStep) put(record Record) error {
 	switch r := record.(type) {
 	case *Memory:
-		return s.mergeMemory(r, false)
+		num, err := s.v.MemoryNum(r.ID)
+		if err != nil {
+			return err
+		}
+		return s.mergeMemory(r, num, false)
 	case *Save:
 		return s.putSave(r)
 	case *Handoff:
@@ -74,24 +78,20 @@ func (s *importStep) admits(dir, project, session string, said time.Time) (at *p
 	return at, err == nil, err
 }
 
-// mergeMemory adds what a stored memory lacks, or with replace makes it the same as r.
-func (s *importStep) mergeMemory(r *Memory, replace bool) error {
+// mergeMemory adds what the memory with that number lacks, or with replace makes it the same as r. For a new one, num is zero.
+func (s *importStep) mergeMemory(r *Memory, num int64, replace bool) error {
 	session := s.sessions[[2]string{r.Agent, r.Session}]
 	m := store.Memory{
 		ID: r.ID, Key: r.Key, Kind: r.Kind, Agent: r.Agent, SessionID: r.Session, Time: time.UnixMilli(r.Time), MessageID: r.MessageID,
 		Dir: s.paths.Map(r.Dir), Branch: s.Redactor.Text(r.Branch).String(), Human: r.Human, Origin: r.Origin, MarkedCopy: r.MarkedCopy,
 		Sender: r.Sender,
 	}
-	if len(r.Entries) > 0 && r.Entries[0].Role == store.RolePrompt {
-		m.Entries = []store.Entry{{Role: r.Entries[0].Role, Text: s.Redactor.Prompt(r.Entries[0].Text).String()}}
-	}
 	at, allowed, atErr := s.admits(m.Dir, r.Project, r.Session, m.Time)
 	began, allowedAtStart, beganErr := s.admits(s.paths.Map(session.Dir), session.Project, r.Session, m.Time)
-	tombstoned, tombstoneErr := s.tombstoned(tombstone.Covering(m)...)
-	num, err := s.v.MemoryNum(m.ID)
+	tombstoned, tombstoneErr := s.covered(m, r)
 	replaced, replacedErr := s.replacedHere(m)
-	intrudes, intrudesErr := s.intrudes(session)
-	if err := cmp.Or(atErr, beganErr, tombstoneErr, replacedErr, intrudesErr, err); err != nil {
+	intrudes, err := s.intrudes(session)
+	if err := cmp.Or(atErr, beganErr, tombstoneErr, replacedErr, err); err != nil {
 		return err
 	}
 	if replaced && num == 0 && !tombstoned {
@@ -134,6 +134,17 @@ func (s *importStep) mergeMemory(r *Memory, replace bool) error {
 		}
 	}
 	return err
+}
+
+// covered reports whether a tombstone keeps out all of the memory.
+func (s *importStep) covered(m store.Memory, r *Memory) (bool, error) {
+	if !s.anyTombstones {
+		return false, nil
+	}
+	if len(r.Entries) > 0 && r.Entries[0].Role == store.RolePrompt {
+		m.Entries = []store.Entry{{Role: store.RolePrompt, Text: s.Redactor.Prompt(r.Entries[0].Text).String()}}
+	}
+	return s.tombstoned(tombstone.Covering(m)...)
 }
 
 // intrudes reports whether a teammate's session has the id of one of the person's.

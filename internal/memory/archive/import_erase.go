@@ -93,6 +93,9 @@ func (s *importStep) cutOffs() (map[int64]int64, error) {
 
 // purgedHere returns the cut-off here of one of the archive's projects, whose folder this machine may lack.
 func (s *importStep) purgedHere(p *Project) (int64, error) {
+	if !s.anyPurges {
+		return 0, nil
+	}
 	keys := p.Keys
 	if s.received != nil {
 		keys = s.meetings[p.ID]

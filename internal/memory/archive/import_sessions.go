@@ -65,7 +65,7 @@ func (s *importStep) mergeSession(r *Session) (store.Session, error) {
 // shortName makes a name from elsewhere fit to show.
 func shortName(name string) string {
 	const longest = 60
-	return plain.Cut(plain.Line(name), longest)
+	return plain.CutLine(name, longest)
 }
 
 func (s *importStep) claimSession(session store.Session, machine string) error {

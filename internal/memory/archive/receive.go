@@ -27,7 +27,7 @@ type receipt struct {
 
 // Receive merges the items of a batch that are news, in bounded steps. It changes the
 // batch's records. If it is interrupted, running it again finishes it. What it erases must be scrubbed.
-func (t Target) Receive(ctx context.Context, link Link, author string, b *Batch) (Result, error) {
+func (t Target) Receive(ctx context.Context, link Link, author string, b *Batch) error {
 	ctx = look.Once(ctx)
 	im := t.importer()
 	im.received = &receipt{link, b.Sender, author}
@@ -39,25 +39,25 @@ func (t Target) Receive(ctx context.Context, link Link, author string, b *Batch)
 		return im.placeProjects(v, b.projects)
 	})
 	if len(news.Items) == 0 || err != nil {
-		return im.Result, err
+		return err
 	}
 	if err := news.each(false, func(record Record) error { return im.outline(im.received.attribute(record)) }); err != nil {
-		return im.Result, err
+		return err
 	}
 	if err := im.receiveErasures(ctx); err != nil {
-		return im.Result, err
+		return err
 	}
 	if err := im.read(ctx, (*importStep).lookAtFolders); err != nil {
-		return im.Result, err
+		return err
 	}
 	steps := stepper{im: im, run: im.write}
 	steps.work = append(steps.work, (*importStep).joinProjects)
 	for _, item := range news.Items {
 		if err := steps.add(ctx, item.Record, item.bytes, func(s *importStep) error { return s.receive(item) }); err != nil {
-			return im.Result, err
+			return err
 		}
 	}
-	return im.Result, steps.flush(ctx)
+	return steps.flush(ctx)
 }
 
 // news leaves out what has been read in an earlier segment, and what a team may not send.
@@ -233,7 +233,7 @@ func (s *importStep) receiveMemory(item Item, r *Memory, m store.Memory, replace
 			return err
 		}
 	}
-	return s.mergeMemory(r, replace && m.Num != 0)
+	return s.mergeMemory(r, m.Num, replace)
 }
 
 // remove deletes a copy that its source no longer has, or no longer shares.

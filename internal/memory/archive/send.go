@@ -3,7 +3,6 @@ package archive
 import (
 	"cmp"
 	"context"
-	"maps"
 	"strings"
 
 	"aforesaid/internal/base/kinds"
@@ -49,7 +48,7 @@ func (s state) isCopy() bool { return s.Machine != "" }
 func (t Target) Changes(ctx context.Context, link Link, after int64) (b *Batch, through int64, err error) {
 	now, err := store.Read(ctx, t.DB, store.View.Position)
 	if now.Seq <= after || err != nil {
-		return new(Batch), after, err
+		return NewBatch(), after, err
 	}
 	err = t.Writer.Change(ctx, func(c memory.Change) error {
 		notes, notesErr := c.Tx.NotesChanged(after)
@@ -101,12 +100,15 @@ type sender struct {
 
 func (s *sender) fill(ctx context.Context, after, last int64) (through int64, err error) {
 	const mostChanges = 5000
-	changes, err := s.Changes(after, mostChanges)
+	changes, err := s.ChangesToSend(s.link.Num, mutePrefix, after, mostChanges)
 	for _, change := range changes {
 		if change.Seq > last {
 			return last, nil
 		}
-		if err := cmp.Or(ctx.Err(), s.addChange(change)); err != nil || s.bytes >= BatchBytes {
+		if change.Received {
+			continue
+		}
+		if err := cmp.Or(ctx.Err(), s.addChange(change.Change)); err != nil || s.bytes >= BatchBytes {
 			return change.Seq, err
 		}
 	}
@@ -170,7 +172,6 @@ func (s *sender) stateToSend(key string, m store.Memory) (state, error) {
 // lineage passes on that of a copy, so that it is the same version by whichever remote it arrives.
 func (s *sender) lineage(here state, change store.Change) Lineage {
 	l := here.Lineage
-	l.Edits = maps.Clone(l.Edits)
 	if !here.isCopy() {
 		l.Machine, l.MachineName, l.Revision, l.Order = s.link.Machine, s.link.MachineName, change.Seq, change.Memory
 	}
@@ -232,18 +233,22 @@ func (s *sender) addRemoval(id string, seq int64) error {
 func (t Target) Erasures(ctx context.Context, link Link) (*Batch, error) {
 	const mostTombstones = BatchBytes / 200
 	return store.Read(ctx, t.DB, func(v store.View) (*Batch, error) {
-		s := sender{sharer: &sharer{exporter: exporter{View: v}, batch: new(Batch)}, link: link}
+		b := NewBatch()
 		purges, err := v.TravellingPurges()
 		for _, p := range purges {
-			err = cmp.Or(err, s.add(newItem(Stamp{Key: purgePrefix + p.Hash, Seq: p.Time}, &Purge{Hash: p.Hash, Time: p.Time})))
+			item := newItem(Stamp{Key: purgePrefix + p.Hash, Seq: p.Time}, &Purge{Hash: p.Hash, Time: p.Time})
+			held, heldErr := v.Holds(link.Num, item.Key, item.Sum)
+			if err = cmp.Or(err, heldErr); !held {
+				b.Items = append(b.Items, item)
+			}
 		}
 		hashes, hashesErr := v.UnsentTombstones(link.Num, tombstonePrefix, mostTombstones)
 		for _, hash := range hashes {
 			item := newItem(Stamp{Key: tombstonePrefix + hash}, &Tombstone{Hash: hash, Reason: store.Forgotten})
 			item.Sum = "" // its key says it all
-			s.batch.Items = append(s.batch.Items, item)
+			b.Items = append(b.Items, item)
 		}
-		return s.batch, cmp.Or(err, hashesErr)
+		return b, cmp.Or(err, hashesErr)
 	})
 }
 

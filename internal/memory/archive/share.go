@@ -38,10 +38,9 @@ type sharer struct {
 func (t Target) sharer(v store.View, share Share) (*sharer, error) {
 	rules, err := t.Policy.Rules(v)
 	s := &sharer{
-		exporter: exporter{View: v, projectIDs: map[int64]string{}}, share: share, rules: rules, batch: new(Batch),
+		exporter: exporter{View: v, projectIDs: map[int64]string{}}, share: share, rules: rules, batch: NewBatch(),
 		titled: map[int64]bool{}, documents: map[string]bool{},
 	}
-	s.batch.describe(nil)
 	if err == nil && rules.Settings.PrivacyUnknown {
 		err = policy.ErrPrivacyUnknown
 	}
@@ -157,7 +156,7 @@ func (t Target) eachShared(ctx context.Context, share Share, person string, put 
 	const perStep = 200
 	ctx = look.Once(ctx)
 	nums, err := store.Read(ctx, t.DB, func(v store.View) ([]int64, error) { return v.MemoriesOfProject(share.Project) })
-	titled, described := map[int64]bool{}, map[any]bool{}
+	titled, described := map[int64]bool{}, NewBatch()
 	for some := range slices.Chunk(nums, perStep) {
 		var s *sharer
 		err := t.DB.View(ctx, func(v store.View) (err error) {
@@ -172,21 +171,20 @@ func (t Target) eachShared(ctx context.Context, share Share, person string, put 
 		}
 		titled = s.titled
 		err = s.batch.each(false, func(record Record) error {
-			var name any = record
 			switch r := record.(type) {
 			case *Project:
-				name = r.ID
+				if described.projects[r.ID] != nil {
+					return nil
+				}
 			case *Session:
-				name, r.Teammate = [2]string{r.Agent, r.ID}, person
+				if described.sessions[[2]string{r.Agent, r.ID}] != nil {
+					return nil
+				}
+				r.Teammate = person
 			case *Note:
 				r.Teammate = person
 			}
-			if described[name] {
-				return nil
-			}
-			if name != any(record) {
-				described[name] = true
-			}
+			described.describe(record)
 			return put(record)
 		})
 		if err != nil {

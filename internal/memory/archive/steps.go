@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,8 +19,8 @@ type importStep struct {
 	memory.Change
 	// local has the projects here, by the archive's ids.
 	local map[string]store.Project
-	// anyTombstones spares a look for each entry in a home that has none.
-	anyTombstones bool
+	// These spare a look for each entry in a home that has none.
+	anyTombstones, anyPurges bool
 
 	// ensured has the sessions that this step has stored or merged.
 	ensured map[*Session]store.Session
@@ -51,12 +52,14 @@ func (im *importer) step(v store.View, c memory.Change, work func(*importStep) e
 	c.Pauses = slices.DeleteFunc(c.Pauses, func(p store.Pause) bool {
 		return im.received != nil || slices.ContainsFunc(im.pauses, func(own *Pause) bool { return samePause(p, own) })
 	})
-	anyTombstones, err := v.AnyTombstones()
-	if err != nil {
+	anyTombstones, tombstonesErr := v.AnyTombstones()
+	anyPurges, err := v.AnyPurges()
+	if err := cmp.Or(tombstonesErr, err); err != nil {
 		return err
 	}
 	return work(&importStep{
-		importer: im, v: v, Change: c, local: map[string]store.Project{}, anyTombstones: anyTombstones || len(im.tombstones) > 0,
+		importer: im, v: v, Change: c, local: map[string]store.Project{},
+		anyTombstones: anyTombstones || len(im.tombstones) > 0, anyPurges: anyPurges || len(im.purges) > 0,
 		ensured: map[*Session]store.Session{}, filled: map[int64]map[string]bool{},
 		latestOrder: map[[2]string]int64{}, disordered: map[[2]string]bool{},
 	})

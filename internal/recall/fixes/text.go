@@ -43,6 +43,6 @@ func (f Fix) line(when string) string {
 		return fmt.Sprintf("[%s] %s `%s` failed with \"%s\". %s", f.MemoryID(), when, step, complaint, ending)
 	}
 	room := MaxBytes - len(ownoutput.Frame(with("", "")))
-	step := plain.Cut(plain.Line(f.step.Text), room/2)
-	return with(step, plain.Cut(plain.Line(f.failed.complaint), room-len(step)))
+	step := plain.CutLine(f.step.Text, room/2)
+	return with(step, plain.CutLine(f.failed.complaint, room-len(step)))
 }

@@ -194,7 +194,7 @@ func describeSession(s store.Session, branch string, now time.Time) string {
 		text += ", on the machine " + s.Machine
 	}
 	if branch != "" {
-		text += ", on branch " + plain.Cut(plain.Line(branch), 80)
+		text += ", on branch " + plain.CutLine(branch, 80)
 	}
 	if mayBeRunning(s, now) {
 		text += ". It may be still running"

@@ -118,4 +118,4 @@ func wordsOfJSON(text string) string {
 	return cmp.Or(strings.Join(values, "; "), text)
 }
 
-func oneLine(text string, width int) string { return plain.Cut(plain.Line(text), width) }
+func oneLine(text string, width int) string { return plain.CutLine(text, width) }

@@ -72,7 +72,7 @@ func argument(call store.Entry, name string) string {
 func (p todoList) remaining(since int) (steps []string) {
 	const most = 5
 	for _, s := range p {
-		if text := plain.Cut(plain.Line(s.text), 140); text != "" && s.touched >= since && len(steps) < most {
+		if text := plain.CutLine(s.text, 140); text != "" && s.touched >= since && len(steps) < most {
 			switch strings.ToLower(s.status) {
 			case "in_progress":
 				steps = append(steps, text+" (begun)")

@@ -39,6 +39,9 @@ func Cut(s string, n int) string {
 	return Head(s, n-len(ellipsis)) + ellipsis
 }
 
+// CutLine is Line in at most n bytes.
+func CutLine(s string, n int) string { return Cut(Line(s), n) }
+
 // Head returns at most the first n bytes of s, and never splits a character.
 func Head(s string, n int) string {
 	if len(s) <= n {
