@@ -15,7 +15,9 @@ func (v View) VersionStamp(key string, stamp any) (remote int64, err error) {
 		remote int64
 		stamp  string
 	}
-	found, err := first(v.conn, func(r *row) []any { return []any{&r.remote, &r.stamp} }, "SELECT remote, stamp FROM stamps WHERE key = ?", key)
+	found, err := first(v.conn, func(r *row) []any { return []any{&r.remote, &r.stamp} },
+		`SELECT remote, stamp FROM memory_stamps WHERE memory = (SELECT num FROM memories WHERE id = ?1)
+		UNION ALL SELECT remote, stamp FROM stamps WHERE key = ?1`, key)
 	if found.stamp == "" || err != nil {
 		return 0, err
 	}
@@ -28,12 +30,18 @@ func (tx *Tx) PutVersionStamp(key string, remote int64, stamp any) error {
 	if err != nil {
 		return err
 	}
+	stored, err := tx.change("INSERT OR REPLACE INTO memory_stamps SELECT num, ?2, ?3 FROM memories WHERE id = ?1", key, remote, string(text))
+	if stored || err != nil {
+		return err
+	}
 	return tx.run("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", key, remote, string(text))
 }
 
 // DropVersionStamp is for a memory that is erased, since a note's has a hash of its text.
 func (tx *Tx) DropVersionStamp(memory int64) error {
-	return tx.run("DELETE FROM stamps WHERE key = (SELECT id FROM memories WHERE num = ?)", memory)
+	return cmp.Or(
+		tx.run("DELETE FROM memory_stamps WHERE memory = ?", memory),
+		tx.run("DELETE FROM stamps WHERE key = (SELECT id FROM memories WHERE num = ?)", memory))
 }
 
 // EverMuted lists the ids that are muted, or that have a stamp under prefix and id.
@@ -75,7 +83,7 @@ type ChangeToSend struct {
 // no stamp under mutePrefix. On a new machine that is nearly all, and a look at each would take far longer.
 func (v View) ChangesToSend(remote int64, mutePrefix string, after int64, limit int) ([]ChangeToSend, error) {
 	return list(v.conn, func(c *ChangeToSend) []any { return []any{&c.Seq, &c.Memory, &c.Received} },
-		`SELECT seq, memory, EXISTS (SELECT 1 FROM memories m CROSS JOIN stamps s ON s.key = m.id
+		`SELECT seq, memory, EXISTS (SELECT 1 FROM memories m CROSS JOIN memory_stamps s ON s.memory = m.num
 			WHERE m.num = c.memory AND m.kind = 'exchange' AND s.remote = ? AND NOT EXISTS (SELECT 1 FROM stamps WHERE key = ? || m.id)
 			AND NOT EXISTS (SELECT 1 FROM files WHERE session = m.session))
 		FROM changes c WHERE seq > ? ORDER BY seq LIMIT ?`, remote, mutePrefix, after, limit)

@@ -16,7 +16,7 @@ import (
 
 // SpareThreads lets a hook run at once while an import has every core busy.
 // Go's scheduler would have it wait for a turn of 10 ms or more; the system's does not.
-var SpareThreads = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2) })
+var SpareThreads = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4) })
 
 const worthReturning = 8 << 20
 
