@@ -99,7 +99,8 @@ func (p *stepper) add(ctx context.Context, record Record, size int, work func(*i
 		p.entries += len(m.Entries)
 	}
 	p.work, p.bytes = append(p.work, work), p.bytes+size
-	if p.bytes >= memory.StepBytes || p.entries+len(p.work) >= memory.StepEntries {
+	// Each commit writes scattered pages of the indexes, so the count only catches very small entries.
+	if p.bytes >= memory.StepBytes || p.entries+len(p.work) >= 2*memory.StepEntries {
 		return p.flush(ctx)
 	}
 	return nil
