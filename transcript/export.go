@@ -8,24 +8,24 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/text/pattern"
 )
 
 // maxConversations bounds the memory that an export's list takes.
 const maxConversations = 200_000
 
 // exportName matches the files that hold an export's conversations: JSON, or a zip within the zip.
-var exportName = regexp.MustCompile(`(?i)(?:^|[/\\])conversations[^/\\]*\.(?:json|zip)$`)
+var exportName = pattern.Lazy(`(?i)(?:^|[/\\])conversations[^/\\]*\.(?:json|zip)$`)
 
 // HasExportName reports whether a file is named like the conversations in ChatGPT's or Claude.ai's
 // export. Neither those nor the zip are a Candidate: they are read on request.
-func HasExportName(path string) bool { return exportName.MatchString(path) }
+func HasExportName(path string) bool { return exportName().MatchString(path) }
 
 func isZipName(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".zip") }
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"aforesaid/internal/text/pattern"
 )
 
 // openCodeStore describes OpenCode's database, or that of Kilo, which has the same tables.
@@ -13,7 +15,7 @@ func openCodeStore(agent string) store {
 	return store{
 		agent: agent, deletesUndone: true,
 		// Releases from other channels add the channel's name.
-		claims: regexp.MustCompile(`(?:^|/)` + agent + `(?:-[\w.-]+)?\.db$`).MatchString,
+		claims: matches(pattern.Lazy(`(?:^|/)` + agent + `(?:-[\w.-]+)?\.db$`)),
 		list:   func(file string, mark any) ([]listed, any, error) { return listDatabase(file, mark, openCodeCatalog) },
 		read: func(c *conversation, s *storedSession) error {
 			return s.inDatabase(c, func(db *database) error { return readOpenCode(db, c, s) })

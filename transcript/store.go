@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aforesaid/internal/agent"
+	"aforesaid/internal/text/pattern"
 )
 
 // A store is a kind of file whose content changes in place: a database, or a
@@ -38,8 +39,12 @@ var stores = []store{
 	openCodeStore(agent.OpenCode),
 	openCodeStore(agent.Kilo),
 	{agent: agent.Cline, claims: isClineFile, read: readCline},
-	{agent: agent.VSCode, claims: vscodeChat.MatchString, read: readVSCode, deletesUndone: true},
+	{agent: agent.VSCode, claims: matches(vscodeChat), read: readVSCode, deletesUndone: true},
 	{claims: isExport, list: listExport, read: readExport, onRequest: true},
+}
+
+func matches(name func() pattern.Pattern) func(path string) bool {
+	return func(path string) bool { return name().MatchString(path) }
 }
 
 // listed is a session in a store's list.

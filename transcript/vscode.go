@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"aforesaid/internal/base/disk"
+	"aforesaid/internal/text/pattern"
 )
 
 var (
-	vscodeChat = regexp.MustCompile(`(?:^|/)(?:chatSessions|emptyWindowChatSessions)/[^/.][^/]*\.jsonl?$`)
+	vscodeChat = pattern.Lazy(`(?:^|/)(?:chatSessions|emptyWindowChatSessions)/[^/.][^/]*\.jsonl?$`)
 	// vscodeStorage matches what lies in a workspace's storage.
 	vscodeStorage = regexp.MustCompile(`/User/workspaceStorage/[^/]+/([^/]+)`)
 )

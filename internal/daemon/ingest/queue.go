@@ -178,6 +178,7 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stalled = err
+	finished := 0
 	for _, result := range results {
 		j := q.pending[result.Path]
 		done := j.file.Size
@@ -197,9 +198,16 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 		default:
 			delete(q.pending, result.Path)
 			q.progress.FilesDone++
+			finished++
 		}
 	}
-	q.order = slices.DeleteFunc(q.order, func(j *job) bool { return q.pending[j.file.Path] != j })
+	// They are near the end. A look at every job in every step would grow with the square of the history.
+	for at := len(q.order) - 1; finished > 0; at-- {
+		if j := q.order[at]; q.pending[j.file.Path] != j {
+			q.order = slices.Delete(q.order, at, at+1)
+			finished--
+		}
+	}
 	q.stepped.Send()
 }
 

@@ -56,11 +56,11 @@ func waitForQuiet(ctx context.Context, importing func() bool) error {
 	}
 }
 
-// limitHeapForImport lets the heap fill a fixed room above what stays in it, from an import's start
+// limitHeapForImport lets the heap fill some room above what stays in it, from an import's start
 // until ctx ends. What an import holds swings between little and much. Go's rule, a share of
 // that, would collect fifty times a second in the first case, and set the peak in the second.
 func limitHeapForImport(ctx context.Context, importing func() bool) {
-	const room, every, remembered = 56 << 20, 500 * time.Millisecond, 8
+	const room, every, remembered = 48 << 20, 500 * time.Millisecond, 8
 	if worker.Poll(ctx, every, importing) != nil {
 		return
 	}
@@ -70,7 +70,8 @@ func limitHeapForImport(ctx context.Context, importing func() bool) {
 	var recent []uint64
 	_ = worker.Poll(ctx, every, func() bool {
 		recent = append(recent[max(0, len(recent)+1-remembered):], metric("/gc/heap/live:bytes"))
-		debug.SetMemoryLimit(min(int64(slices.Min(recent))+room, usualLimit))
+		// The room grows with what stays, since each collection goes through that.
+		debug.SetMemoryLimit(min(int64(slices.Min(recent))*7/4+room, usualLimit))
 		return false
 	})
 }
