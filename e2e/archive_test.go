@@ -202,7 +202,7 @@ func (u *user) queryDatabase(query string) (value string) {
 func TestAnArchiveCarriesEveryTable(t *testing.T) {
 	t.Parallel()
 	local := []string{"sqlite_sequence", "meta", "files", "changes", "chunks", "contexts", "turns", "doomed_files", "deleted_notes", "uncorrected", "embedders", "vectors"}
-	local = append(local, "remotes", "machines", "written", "segments", "holdings", "stamps", "memory_stamps", "removed", "travelling_purges")
+	local = append(local, "remotes", "machines", "written", "segments", "holdings", "stamps", "exchange_stamps", "removed", "travelling_purges")
 	old, u := withDaemon(t), withDaemon(t)
 	old.furnish()
 	u.imports(old.export())

@@ -11,7 +11,7 @@ import (
 
 // An entryPoint is a path that must be followed on its own, since listing a
 // folder does not show its target: a root, an added file or a symbolic link.
-// Until it is a watched folder, it is watched from its nearest existing ancestor.
+// It is watched from its nearest existing ancestor, unless it is a root that has a watch.
 type entryPoint struct {
 	given    string
 	real     string
@@ -81,6 +81,10 @@ func (t *tree) follow(e *entryPoint, deep bool) {
 	switch {
 	case e.isDir:
 		if !deep && !moved && wasDir && e.id == identify(info) {
+			if f := t.folders[real]; f != nil && t.watchesItself(e) { // a new folder may have the old one's inode
+				t.watches.add(real, e.id)
+				t.pollFolder(f)
+			}
 			return
 		}
 		e.id = identify(info)
@@ -129,9 +133,11 @@ func (t *tree) isWatched(e *entryPoint) bool {
 	return e.watchedEntry == "" || t.watchesItself(e) || t.watches.has(filepath.Dir(e.watchedEntry))
 }
 
-// watchesItself reports a folder whose own watch tells of its removal. One on its parent
-// would add only the writes to its neighbours, of which a database makes millions.
-func (t *tree) watchesItself(e *entryPoint) bool { return e.isDir && t.watches.has(e.real) }
+// watchesItself reports a root whose own watch tells of its removal, though not while a file in it is
+// open; the sweep finds that. Watching its parent would report each write to a neighbour, such as a database.
+func (t *tree) watchesItself(e *entryPoint) bool {
+	return e.in == nil && e.isDir && t.watches.has(e.real)
+}
 
 // listedFile reports whether real is a file that walking the roots reports.
 func (t *tree) listedFile(real string) bool {

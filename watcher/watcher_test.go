@@ -121,6 +121,27 @@ func TestAWatchedRootNeedsNoWatchOnItsParent(t *testing.T) {
 	}
 }
 
+func TestAFolderIsReplacedWhileAFileInItIsOpen(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not remove an open file")
+	}
+	h := newHarness(t, Options{SweepInterval: 20 * time.Millisecond}, "root", "other")
+	h.append("outside/linked/a.jsonl")
+	h.link("outside/linked", "other/link")
+	h.run()
+	for real, reported := range map[string]string{"root": "root", "outside/linked": "other/link"} {
+		h.append(real + "/a.jsonl")
+		h.sees(reported + "/a.jsonl")
+		open, err := os.Open(h.path(real + "/a.jsonl"))
+		h.must(err)
+		t.Cleanup(func() { h.must(open.Close()) })
+		h.must(os.RemoveAll(h.path(real)))
+		h.sees(reported + "/a.jsonl")
+		h.append(real + "/b.jsonl")
+		h.sees(reported + "/b.jsonl")
+	}
+}
+
 func TestRandomChangesConverge(t *testing.T) {
 	inEveryMode(t, func(h *harness) {
 		h.run()

@@ -8,7 +8,7 @@ import (
 	"aforesaid/transcript"
 )
 
-// Parsing commands needs no database, so it is done before the writer is taken.
+// Parsing commands needs no database, so a transcript's are parsed before the writer is taken.
 
 // A run is a command with its result.
 type run struct {

@@ -51,8 +51,8 @@ func (w *Writer) RedactAgain(ctx context.Context) error {
 	}
 }
 
-// skipRedactingNothing keeps a new database's first import from being redacted twice.
-func (c Change) skipRedactingNothing() error {
+// markRedactedIfEmpty keeps a new database's first import from being redacted twice.
+func (c Change) markRedactedIfEmpty() error {
 	if texts, err := c.Tx.TextsAfter(store.StoredText{}, 1); len(texts) > 0 || err != nil {
 		return err
 	}

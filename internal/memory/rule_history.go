@@ -24,12 +24,17 @@ type Surroundings struct {
 // Notice records a change in the surroundings. It comes before a run reads any file.
 // If the user's folder has moved, its projects follow.
 func (w *Writer) Notice(ctx context.Context, now Surroundings) error {
-	if last := w.noticed.Load(); last != nil && reflect.DeepEqual(*last, now) {
+	if err := w.noticing.Acquire(ctx); err != nil {
+		return err
+	}
+	defer w.noticing.Release()
+	if reflect.DeepEqual(w.noticed, &now) {
 		return nil
 	}
 	err := w.notice(ctx, now)
+	w.noticed = nil
 	if err == nil {
-		w.noticed.Store(&now)
+		w.noticed = &now
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
@@ -33,8 +32,9 @@ type Writer struct {
 	// lock admits one bounded step at a time, so no capture interleaves with a forget, a purge or a move.
 	lock  worker.Lock
 	early earlyReads
-	// noticed are the surroundings that were last recorded.
-	noticed atomic.Pointer[Surroundings]
+	// noticed are the surroundings that were last recorded, if that is known. noticing guards them.
+	noticed  *Surroundings
+	noticing worker.Lock
 
 	onPauses func([]delivery.Paused) error
 	// published is what onPauses was last given, or nil if it has not yet succeeded. lock guards it.
@@ -46,7 +46,7 @@ type Writer struct {
 // NewWriter returns the writer of db. onPauses is told of the pauses in force
 // after the first commit, and after any that changes them or their projects' folders.
 func NewWriter(db *store.DB, rules *policy.Policy, notes vault.Dir, onPauses func([]delivery.Paused) error) *Writer {
-	return &Writer{db: db, policy: rules, vault: notes, lock: worker.NewLock(), onPauses: onPauses}
+	return &Writer{db: db, policy: rules, vault: notes, lock: worker.NewLock(), noticing: worker.NewLock(), onPauses: onPauses}
 }
 
 // A Change is one write transaction, under the rules in force at that moment.
@@ -90,7 +90,7 @@ func (w *Writer) attempt(ctx context.Context, write func(Change) error) error {
 // Start comes before any other write. It joins the projects that an earlier release
 // stored apart, so that their pauses reach every clone, and publishes the pauses.
 func (w *Writer) Start(ctx context.Context) error {
-	joinErr := w.Change(ctx, func(c Change) error { return cmp.Or(c.skipRedactingNothing(), registry.JoinStored(c.Tx)) })
+	joinErr := w.Change(ctx, func(c Change) error { return cmp.Or(c.markRedactedIfEmpty(), registry.JoinStored(c.Tx)) })
 	if joinErr == nil {
 		return nil
 	}

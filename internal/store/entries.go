@@ -223,13 +223,13 @@ func (tx *Tx) PutCall(at Slot, call Call) error {
 
 // putEntry adds e. If the slot is taken, it gives only those columns those values.
 func (tx *Tx) putEntry(at Slot, e Entry, columns string, values ...any) error {
-	// An upsert could fail halfway, so SQLite would first copy each page that it touches.
+	// An upsert could fail halfway, so SQLite would copy each page that it touches to a statement journal.
 	result, err := tx.exec(`INSERT OR IGNORE INTO entries (memory, session, key, time, follows, role, tool, action, outcome, files, input, text)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, at.Memory, at.Session, at.Key, at.Time, at.Follows, e.Role, e.Tool, e.Action, e.Outcome, e.files, e.Input, e.Text)
 	if err != nil {
 		return err
 	}
-	if rows, _ := result.RowsAffected(); rows > 0 { // the driver fails in neither
+	if rows, _ := result.RowsAffected(); rows > 0 { // the driver always has the count and the number
 		num, _ := result.LastInsertId()
 		tx.added, tx.addedAt = KeyedEntry{at, e, num}, tx.writes
 		tx.markEntryChanged(at.Memory, num)
@@ -252,7 +252,7 @@ func (tx *Tx) PutResult(call KeyedEntry, outcome string, output redact.Text) err
 		return nil
 	}
 	tx.markEntryChanged(call.Memory, call.num)
-	return tx.run("UPDATE OR FAIL entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
+	return tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
 }
 
 // MoveEntry gives a stored entry the memory, the time and the position of a slot.

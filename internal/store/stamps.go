@@ -16,7 +16,7 @@ func (v View) VersionStamp(key string, stamp any) (remote int64, err error) {
 		stamp  string
 	}
 	found, err := first(v.conn, func(r *row) []any { return []any{&r.remote, &r.stamp} },
-		`SELECT remote, stamp FROM memory_stamps WHERE memory = (SELECT num FROM memories WHERE id = ?1)
+		`SELECT remote, stamp FROM exchange_stamps WHERE memory = (SELECT num FROM memories WHERE id = ?1)
 		UNION ALL SELECT remote, stamp FROM stamps WHERE key = ?1`, key)
 	if found.stamp == "" || err != nil {
 		return 0, err
@@ -30,7 +30,7 @@ func (tx *Tx) PutVersionStamp(key string, remote int64, stamp any) error {
 	if err != nil {
 		return err
 	}
-	stored, err := tx.change("INSERT OR REPLACE INTO memory_stamps SELECT num, ?2, ?3 FROM memories WHERE id = ?1", key, remote, string(text))
+	stored, err := tx.change("INSERT OR REPLACE INTO exchange_stamps SELECT num, ?2, ?3 FROM memories WHERE id = ?1 AND kind = 'exchange'", key, remote, string(text))
 	if stored || err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (tx *Tx) PutVersionStamp(key string, remote int64, stamp any) error {
 // DropVersionStamp is for a memory that is erased, since a note's has a hash of its text.
 func (tx *Tx) DropVersionStamp(memory int64) error {
 	return cmp.Or(
-		tx.run("DELETE FROM memory_stamps WHERE memory = ?", memory),
+		tx.run("DELETE FROM exchange_stamps WHERE memory = ?", memory),
 		tx.run("DELETE FROM stamps WHERE key = (SELECT id FROM memories WHERE num = ?)", memory))
 }
 
@@ -79,12 +79,12 @@ type ChangeToSend struct {
 	Received bool
 }
 
-// ChangesToSend is Changes. It marks the exchanges that came from a remote, have no transcript here, and have
+// ChangesToSend is Changes. It marks the exchanges that came from that remote, have no transcript here, and have
 // no stamp under mutePrefix. On a new machine that is nearly all, and a look at each would take far longer.
 func (v View) ChangesToSend(remote int64, mutePrefix string, after int64, limit int) ([]ChangeToSend, error) {
 	return list(v.conn, func(c *ChangeToSend) []any { return []any{&c.Seq, &c.Memory, &c.Received} },
-		`SELECT seq, memory, EXISTS (SELECT 1 FROM memories m CROSS JOIN memory_stamps s ON s.memory = m.num
-			WHERE m.num = c.memory AND m.kind = 'exchange' AND s.remote = ? AND NOT EXISTS (SELECT 1 FROM stamps WHERE key = ? || m.id)
+		`SELECT seq, memory, EXISTS (SELECT 1 FROM memories m CROSS JOIN exchange_stamps s ON s.memory = m.num
+			WHERE m.num = c.memory AND s.remote = ? AND NOT EXISTS (SELECT 1 FROM stamps WHERE key = ? || m.id)
 			AND NOT EXISTS (SELECT 1 FROM files WHERE session = m.session))
 		FROM changes c WHERE seq > ? ORDER BY seq LIMIT ?`, remote, mutePrefix, after, limit)
 }

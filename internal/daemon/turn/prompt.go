@@ -11,11 +11,11 @@ import (
 	"aforesaid/internal/text/ownoutput"
 )
 
-// answerPrompt returns all that a prompt is given, within one budget.
-func (h *Handler) answerPrompt(ctx context.Context, c *call) (Answer, error) {
+// answerPrompt returns all that a prompt is given, within one budget. It calls beforeWriting if it needs the writer.
+func (h *Handler) answerPrompt(ctx context.Context, c *call, beforeWriting func()) (Answer, error) {
 	const leastForRecall = 500
 	budget := c.settings.AutoRecallBytes
-	state, err := h.restoreWithPrompt(ctx, c, max(budget*2/3, budget-2*leastForRecall))
+	state, err := h.restoreWithPrompt(ctx, c, max(budget*2/3, budget-2*leastForRecall), beforeWriting)
 	budget -= len(state)
 	if err != nil || budget < leastForRecall || !c.settings.AutoRecall || c.settings.AutoRecallK == 0 {
 		return Answer{Context: state}, err
@@ -26,7 +26,7 @@ func (h *Handler) answerPrompt(ctx context.Context, c *call) (Answer, error) {
 }
 
 // restoreWithPrompt is restore for the agents that have no better moment.
-func (h *Handler) restoreWithPrompt(ctx context.Context, c *call, maxBytes int) (frame string, err error) {
+func (h *Handler) restoreWithPrompt(ctx context.Context, c *call, maxBytes int, beforeWriting func()) (frame string, err error) {
 	if !agent.Find(c.Agent).Hooks.NoStartAfterCompaction || c.context.Generation == 0 || ownoutput.IsSaveRequest(c.Prompt) {
 		return "", nil
 	}
@@ -34,6 +34,7 @@ func (h *Handler) restoreWithPrompt(ctx context.Context, c *call, maxBytes int) 
 	if err != nil || last > c.context.From {
 		return "", err
 	}
+	beforeWriting()
 	return h.restore(ctx, c, maxBytes)
 }
 

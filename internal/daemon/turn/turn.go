@@ -90,8 +90,10 @@ type call struct {
 
 // Handle takes an event whose sender is waiting.
 func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
-	if event.Name == rpc.EventPrompt { // the others may need the writer, which an import holds
-		defer worker.Urgently()()
+	endUrgency := func() {}
+	if event.Name == rpc.EventPrompt { // the others need the writer, which an import holds while it gives way
+		endUrgency = worker.Urgently()
+		defer endUrgency()
 	}
 	ctx = look.Once(ctx)
 	storing := ctx
@@ -116,7 +118,7 @@ func (h *Handler) Handle(ctx context.Context, event rpc.Event) (Answer, error) {
 	case rpc.EventSessionStart:
 		answer.Context, err = h.startSession(ctx, c)
 	case rpc.EventPrompt:
-		answer, err = h.answerPrompt(ctx, c)
+		answer, err = h.answerPrompt(ctx, c, endUrgency)
 	case rpc.EventToolEnd, rpc.EventToolFailure:
 		answer.Context, err = h.answerFailure(ctx, c)
 	case rpc.EventStop:

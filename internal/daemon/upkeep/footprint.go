@@ -56,22 +56,25 @@ func waitForQuiet(ctx context.Context, importing func() bool) error {
 	}
 }
 
-// limitHeapForImport lets the heap fill some room above what stays in it, from an import's start
-// until ctx ends. What an import holds swings between little and much. Go's rule, a share of
-// that, would collect fifty times a second in the first case, and set the peak in the second.
+// limitHeapForImport has garbage collected by a limit on the heap, from an import's start until ctx ends.
+// What an import holds swings between little and much. Go's own rule, a share of what is held, would
+// collect fifty times a second while that is little, and double the peak while it is much.
 func limitHeapForImport(ctx context.Context, importing func() bool) {
 	const room, every, remembered = 48 << 20, 500 * time.Millisecond, 8
+	const leavesItToTheLimit = 1000 // percent
 	if worker.Poll(ctx, every, importing) != nil {
 		return
 	}
 	usualLimit := debug.SetMemoryLimit(-1)
 	defer debug.SetMemoryLimit(usualLimit)
-	defer debug.SetGCPercent(debug.SetGCPercent(1000))
-	var recent []uint64
+	defer debug.SetGCPercent(debug.SetGCPercent(leavesItToTheLimit))
+	var recent []int64
 	_ = worker.Poll(ctx, every, func() bool {
-		recent = append(recent[max(0, len(recent)+1-remembered):], metric("/gc/heap/live:bytes"))
-		// The room grows with what stays, since each collection goes through that.
-		debug.SetMemoryLimit(min(int64(slices.Min(recent))*7/4+room, usualLimit))
+		held := int64(metric("/gc/heap/live:bytes"))
+		recent = append(recent[max(0, len(recent)+1-remembered):], held)
+		// The least is what stays in the heap. Each collection goes through that, so the room grows with it.
+		limit := max(slices.Min(recent)*7/4+room, held*3/2)
+		debug.SetMemoryLimit(min(limit, usualLimit))
 		return false
 	})
 }

@@ -14,7 +14,7 @@ type Lexicon struct {
 	parts, partsEnd []int32
 }
 
-// A lexicon with this much starts afresh, which keeps it within about 10 MB.
+// A lexicon with this much, which takes about 10 MB, is emptied when it is given back.
 const mostNames, mostNameBytes = 120_000, 2 << 20
 
 var spareLexicon atomic.Pointer[Lexicon]

@@ -213,8 +213,12 @@ func (w *Writer) writePage(ctx context.Context, path string) error {
 		}
 		return d.load(v)
 	})
-	if s.Num == 0 || err != nil { // a survey follows an erasure
+	if err != nil {
 		return err
+	}
+	if s.Num == 0 { // it has been deleted since
+		delete(w.stale, path)
+		return nil
 	}
 	err = replace(filepath.Join(w.root, path), func(out io.Writer) error {
 		renderPage(out, d.page, s, memories)
