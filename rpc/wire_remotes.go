@@ -45,7 +45,7 @@ type RemoteAddParams struct {
 	URL string `json:"url"`
 	// KeyFile is absolute, and is created if it does not exist. The default is in the home.
 	KeyFile string `json:"key_file,omitempty"`
-	// Machine defaults to the host's name.
+	// Machine defaults to its name on an earlier remote, or else the host's.
 	Machine string `json:"machine,omitempty"`
 	Team    *Share `json:"team,omitempty"`
 	// Environment has the caller's AWS_ variables. Those with credentials are not stored.
@@ -65,6 +65,8 @@ type RemoteAddResult struct {
 	Machines int `json:"machines"`
 	// ProjectThere is what a teammate calls the project that is shared there.
 	ProjectThere string `json:"project_there,omitempty"`
+	// OtherRepository is that project's git remote, if this one is not a clone of it.
+	OtherRepository string `json:"other_repository,omitempty"`
 	// Preview is set for a team's remote, unless Done.
 	Preview *SharePreview `json:"preview,omitempty"`
 }

@@ -39,7 +39,7 @@ type RuleSuggestion struct {
 	ID      string `json:"id"`
 	Text    string `json:"text"`
 	Project string `json:"project,omitempty"`
-	// Reason is "repeated", "lasting", "correction", or "waiting" for one from an agent or an archive.
+	// Reason is "repeated", "lasting", "correction", or "waiting" for one from an agent, a teammate or an archive.
 	Reason string `json:"reason"`
 	// Teammate is the name of whoever shared one that is waiting.
 	Teammate string `json:"teammate,omitempty"`

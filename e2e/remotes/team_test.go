@@ -83,6 +83,26 @@ func TestATeamGetsOneProjectsNotesAndTitlesAsData(t *testing.T) {
 	})
 }
 
+func TestThePreviewWarnsOfAnotherRepositoryWithTheSameName(t *testing.T) {
+	t.Parallel()
+	team, first, second := newFolder(t), newMachine(t, "first"), newMachine(t, "second")
+	first.join(team) // whose first segment has no project
+	first.note("We chose quince for the ledger.")
+	sync(first)
+	preview := func(dir string) rpc.RemoteAddResult {
+		return call(second, rpc.RemoteAdd, rpc.RemoteAddParams{Name: "team", URL: team.url, KeyFile: team.key, Team: &rpc.Share{Project: dir}})
+	}
+	second.want(second.add("home", newFolder(t)), 0)
+	if same := preview(second.project); same.OtherRepository != "" || same.Remote.Machine != "second" {
+		t.Errorf("a clone of the same repository is shown as %+v", same)
+	}
+	other := second.clone(filepath.Join("client", "ledger"), "client/ledger")
+	for range 2 { // before and after it has a history
+		second.want(second.add("team", team, "--project", other, "--dry-run"), 0, "The others share example.com/acme/ledger")
+		call(second, rpc.MemoryRemember, rpc.RememberParams{Text: "A client's note.", Cwd: other})
+	}
+}
+
 func TestATeammatesForgetErasesOnlyWhatTheySent(t *testing.T) {
 	t.Parallel()
 	team := newFolder(t)

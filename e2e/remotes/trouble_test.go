@@ -43,6 +43,16 @@ func TestAWrongKeyIsRefusedBeforeAnythingIsSent(t *testing.T) {
 	m.run("remote", "add", "second", p.url, "--key-file", text, "--yes")
 }
 
+func TestARefusalNamesTheDamagedFileAndNotTheRemote(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t)
+	must(t, p.fleet("laptop")[0].Stop())
+	name := p.files()[0].Name
+	must(t, os.Truncate(filepath.Join(p.url, "machines", name), 100))
+	m := newMachine(t, "desktop")
+	m.want(m.add("home", p), 1, "the file machines/"+name, "cut short")
+}
+
 func TestASegmentThatIsCutAlteredOrMissingHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -34,7 +34,7 @@ and titles go there.`,
 		},
 	}
 	cmd.Flags().StringVar(&params.KeyFile, "key-file", "", "the `FILE` with the key, which is created if it does not exist (default: in the home)")
-	cmd.Flags().StringVar(&params.Machine, "machine", "", "the `NAME` that other machines call this one (default: the host's)")
+	cmd.Flags().StringVar(&params.Machine, "machine", "", "the `NAME` that other machines call this one (default: as on another remote, or the host's)")
 	share, consent := shareFlags(cmd), consentFlags(cmd)
 	return a.clientAction(cmd, func(c *invocation) (err error) {
 		if params.Name, params.URL = c.args[0], c.args[1]; !strings.Contains(params.URL, "://") {
@@ -104,7 +104,9 @@ func printRemotePreview(out *term.Screen, preview rpc.RemoteAddResult) {
 	for _, line := range counts.Sample {
 		out.Block("  ", term.Dim, plain.Line(line))
 	}
-	if there := plain.Line(preview.ProjectThere); there != "" && there != remote.Team.Project {
+	if other := plain.Line(preview.OtherRepository); other != "" {
+		out.Println(out.Paint(term.Yellow, "The others share "+other+" there, and this project is not a clone of it. The two will be mixed."))
+	} else if there := plain.Line(preview.ProjectThere); there != "" && there != remote.Team.Project {
 		out.Println(out.Paint(term.Yellow, "The others share a project called "+there+" there. If that is another, this one will be mixed with it."))
 	}
 	out.Println("Whoever has the key can read and keep all of it, and can write under any name.")

@@ -85,21 +85,27 @@ func totalsOf(v store.View, num int64) (store.ProjectTotals, error) {
 	return totals[0], nil
 }
 
-// ProjectToShare returns the project with that name, id or absolute directory. For a directory
-// that has none yet, it creates one if create is set, and otherwise returns one with no number.
-func (w *Writer) ProjectToShare(ctx context.Context, name string, create bool) (p store.Project, err error) {
+// ProjectToShare returns the project with that name, id or absolute directory, and its git remotes. For a
+// directory that has none yet, it creates one if create is set, and otherwise returns one with no number.
+func (w *Writer) ProjectToShare(ctx context.Context, name string, create bool) (p store.Project, repositories []string, err error) {
 	err = w.Change(ctx, func(c Change) error {
-		if p, err = registry.Named(c.Tx.View, name); !errors.Is(err, registry.ErrNoProject) || !filepath.IsAbs(name) || project.IsGone(c.Tx.Looks, name) {
+		if p, err = registry.Named(c.Tx.View, name); err == nil {
+			keys, err := c.Tx.ProjectKeys(p.Num)
+			repositories = registry.Repositories(keys)
+			return err
+		}
+		if !errors.Is(err, registry.ErrNoProject) || !filepath.IsAbs(name) || project.IsGone(c.Tx.Looks, name) {
 			return err
 		}
 		site, err := c.capturedSite(name)
 		if err != nil {
 			return err
 		}
+		repositories = []string{site.Location.Remote}
 		if p = registry.Proposed(site.Location); create {
 			p.Num, err = site.EnsureProject(c.Tx)
 		}
 		return err
 	})
-	return p, err
+	return p, repositories, err
 }

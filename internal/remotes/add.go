@@ -35,8 +35,9 @@ type Plan struct {
 	NewKey bool
 	// Machines counts those that have written there.
 	Machines int
-	// ProjectThere is what a teammate calls the project that is shared there.
-	ProjectThere string
+	// ProjectThere is what a teammate calls the project that is shared there, and RepositoriesThere has its git remotes.
+	ProjectThere      string
+	RepositoriesThere []string
 
 	key     key
 	storage storage.Storage
@@ -98,11 +99,12 @@ func (p *Plan) check(ctx context.Context) (err error) {
 	return p.checkKey(ctx, segments)
 }
 
-// checkKey opens one of the smallest segments. It passes over those that are damaged or still being copied.
+// checkKey opens the smallest segments: one, or for a team as many as it takes to learn
+// which repository it shares. It passes over those that are damaged or still being copied.
 func (p *Plan) checkKey(ctx context.Context, segments []segment) error {
 	const tried = 20
 	slices.SortFunc(segments, func(a, b segment) int { return cmp.Compare(a.Size, b.Size) })
-	var refusal error
+	refusal, opened := errOvertaken, false // if all were replaced meanwhile
 	for _, s := range segments[:min(len(segments), tried)] {
 		file, err := p.storage.Get(ctx, s.Name)
 		if errors.Is(err, storage.ErrGone) {
@@ -111,21 +113,26 @@ func (p *Plan) checkKey(ctx context.Context, segments []segment) error {
 			return err
 		}
 		b, err := p.key.open(s.Name, file)
-		if err == nil {
-			if refusal = checkAudience(p.IsTeam(), b); refusal == nil {
-				p.ProjectThere = b.Sender.Project
-				return nil
+		if err != nil {
+			if !errors.Is(err, errDamaged) {
+				refusal = fmt.Errorf("what is at %s %w", p.URL, err)
+			} else if errors.Is(refusal, errOvertaken) {
+				refusal = fmt.Errorf("the file machines/%s in %s %w", s.Name, p.URL, err)
 			}
+			continue
+		}
+		if err := checkAudience(p.IsTeam(), b); err != nil && !opened {
+			return fmt.Errorf("what is at %s %w", p.URL, err)
+		}
+		opened, p.ProjectThere, p.RepositoriesThere = true, b.Sender.Project, b.Repositories()
+		if !p.IsTeam() || len(p.RepositoriesThere) > 0 {
 			break
 		}
-		if refusal == nil || !errors.Is(err, errDamaged) {
-			refusal = err
-		}
 	}
-	if refusal == nil { // all were replaced meanwhile
-		return errOvertaken
+	if opened {
+		return nil
 	}
-	return fmt.Errorf("what is at %s %w", p.URL, refusal)
+	return refusal
 }
 
 // Add carries out a plan. The remote is then synced in the background.

@@ -52,6 +52,8 @@ func (c Choice) Obstacle() error {
 		return errors.New("its ID is not safe to pass to a program")
 	case s.SourceMissing:
 		return fmt.Errorf("%s has deleted its transcript", own.Title)
+	case s.Resume == nil && s.Machine != "":
+		return fmt.Errorf("it ran on %s, and has no transcript on this machine", plain.Line(s.Machine))
 	case s.Resume == nil:
 		return errors.New("it has no transcript on this machine")
 	case s.Resume.Folder != "" && !disk.IsDir(s.Resume.Folder):

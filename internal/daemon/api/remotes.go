@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aforesaid/internal/base/paths"
@@ -36,30 +37,34 @@ func (a Remotes) Register(server *rpc.Server) {
 const longestName = 60
 
 func (a Remotes) add(ctx context.Context, p rpc.RemoteAddParams) (result rpc.RemoteAddResult, err error) {
-	host, _ := os.Hostname() // there is a last resort
-	host, _, _ = strings.Cut(host, ".")
 	request := remotes.Request{KeyFile: cmp.Or(paths.Expand(p.KeyFile), filepath.Join(a.Home.Path(paths.Keys), p.Name+".key")), Environment: p.Environment}
 	request.Name, request.URL = p.Name, strings.TrimSuffix(paths.Expand(p.URL), "/")
-	request.MachineName = plain.Cut(cmp.Or(plain.Line(p.Machine), host, "another machine"), longestName)
+	if request.MachineName, err = a.machineName(ctx, p.Machine); err != nil {
+		return result, err
+	}
 	if !filepath.IsAbs(request.KeyFile) {
 		return result, invalid("key_file is %.200q; give an absolute path", p.KeyFile)
 	}
-	status := remotes.Status{}
+	var status remotes.Status
+	var ours []string
 	if p.Team != nil {
 		if err := a.ReadAll(ctx); err != nil {
 			return result, err
 		}
-		project, err := a.Service.Writer.ProjectToShare(ctx, p.Team.Project, p.Confirm)
+		project, repositories, err := a.Service.Writer.ProjectToShare(ctx, p.Team.Project, p.Confirm)
 		if err != nil {
 			return result, refusal(err)
 		}
 		// A project with no history is stored only once the remote is added.
 		request.Project, request.Person, request.Conversations = cmp.Or(project.Num, -1), personOf(*p.Team), p.Team.Conversations
-		status.ProjectName = project.Name
+		status.ProjectName, ours = project.Name, repositories
 	}
 	plan, err := a.Service.Plan(ctx, request)
 	status.Remote = request.Remote
 	result = rpc.RemoteAddResult{Remote: wireRemote(status), KeyFile: plan.KeyFile, NewKey: plan.NewKey, Machines: plan.Machines, ProjectThere: plan.ProjectThere}
+	if theirs := plan.RepositoriesThere; p.Team != nil && len(theirs) > 0 && !slices.ContainsFunc(theirs, func(r string) bool { return slices.Contains(ours, r) }) {
+		result.OtherRepository = theirs[0]
+	}
 	switch {
 	case err != nil:
 	case p.Confirm:
@@ -76,6 +81,17 @@ func (a Remotes) add(ctx context.Context, p rpc.RemoteAddParams) (result rpc.Rem
 		return result, invalid("the remote was not added: %v", err)
 	}
 	return result, refusal(err)
+}
+
+// machineName keeps to the name that the first remote was given, unless another is wanted.
+func (a Remotes) machineName(ctx context.Context, wanted string) (string, error) {
+	name, _ := os.Hostname() // there is a last resort
+	name, _, _ = strings.Cut(name, ".")
+	others, err := a.Service.Statuses(ctx, "")
+	if len(others) > 0 {
+		name = others[0].MachineName
+	}
+	return plain.Cut(cmp.Or(plain.Line(wanted), name, "another machine"), longestName), err
 }
 
 // personOf is never empty, since an empty name means the person's own.

@@ -34,6 +34,6 @@ func (c *checker) checkRules(ctx context.Context) {
 		c.pass(name, fmt.Sprintf("%s, within the budget of %d bytes", count(len(list.Rules), "rule"), list.Budget))
 	}
 	if list.Waiting > 0 {
-		c.warn(name, count(list.Waiting, "rule")+" from an agent or an archive, not in force until you accept", c.adviseRun("rule suggest --all"))
+		c.warn(name, count(list.Waiting, "rule")+" from an agent, a teammate or an archive, not in force until you accept", c.adviseRun("rule suggest --all"))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"aforesaid/internal/project/registry"
 	"aforesaid/internal/store"
 )
 
@@ -134,6 +135,14 @@ func (item Item) Holding() store.Holding {
 		h.Source = cmp.Or(item.Source, item.Key)
 	}
 	return h
+}
+
+// Repositories lists the git remotes of the projects that b's items name.
+func (b *Batch) Repositories() (remotes []string) {
+	for _, p := range b.projects {
+		remotes = append(remotes, registry.Repositories(p.Keys)...)
+	}
+	return remotes
 }
 
 // Include lets b have the items of another batch, without adding any.

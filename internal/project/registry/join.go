@@ -40,13 +40,10 @@ type Ties struct {
 // TiesOf reads a project's keys.
 func TiesOf(v store.View, p store.Project) (Ties, error) {
 	keys, err := v.ProjectKeys(p.Num)
-	ties := Ties{Roots: []string{p.Root}}
+	ties := Ties{Roots: []string{p.Root}, Remotes: Repositories(keys)}
 	for _, key := range keys {
 		if root, ok := strings.CutPrefix(key, rootPrefix); ok && root != p.Root {
 			ties.Roots = append(ties.Roots, root)
-		} else if rest, ok := strings.CutPrefix(key, remotePrefix); ok {
-			name, _, _ := strings.Cut(rest, " ")
-			ties.Remotes = append(ties.Remotes, name)
 		}
 		ties.named = ties.named || strings.HasPrefix(key, namePrefix)
 	}

@@ -24,6 +24,17 @@ func MeetingKeys(keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !wanted(key) })
 }
 
+// Repositories returns the git remotes among a project's keys.
+func Repositories(keys []string) (remotes []string) {
+	for _, key := range keys {
+		if rest, isRemote := strings.CutPrefix(key, remotePrefix); isRemote {
+			remote, _, _ := strings.Cut(rest, " ")
+			remotes = append(remotes, remote)
+		}
+	}
+	return remotes
+}
+
 // ArrivalKey leads from another machine's id of a project to the one that its memories went to.
 func ArrivalKey(machine, project string) string { return "arrival:" + machine + "/" + project }
 

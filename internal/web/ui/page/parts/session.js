@@ -28,14 +28,14 @@ export function resumeButton({ resume }) {
 
 /** @param {Session} session @returns {HTMLElement} where it ran, what it made, and how to carry on */
 export function sessionDetails(session) {
-  const { resume, branch, commits = [], pull_requests = [] } = session;
+  const { resume, branch, machine, commits = [], pull_requests = [] } = session;
   /** @type {(name: string, ...content: (Child | Child[])[]) => HTMLElement[]} */
   const entry = (name, ...content) => [h('dt', {}, name), h('dd', {}, ...content)];
   const scope = { project: session.project_id };
   return h('dl', { class: 'details' },
     entry('Began', when(session.started, 'exact')),
     branch && entry('Branch', h('a', { href: link('sessions', { ...scope, branch }), title: 'Show its sessions' }, branch)),
-    resume ? entry('Resume', h('code', {}, resume.line)) : entry('Resume', 'Its agent cannot reopen it.'),
+    resume ? entry('Resume', h('code', {}, resume.line)) : entry('Resume', machine ? `It ran on ${machine}, and only that machine has its transcript.` : 'Its agent cannot reopen it.'),
     commits.length > 0 && entry('Commits', commits.map(({ hash, subject }) =>
       h('p', { dir: 'auto' }, h('a', { class: 'id', href: link('search', { ...scope, commit: hash }), title: 'Show the work that led to it' }, hash), ` ${subject}`))),
     pull_requests.length > 0 && entry('Pull requests', pull_requests.map((address) =>

@@ -13,12 +13,12 @@ const ACCEPTED = 'Rule added. New sessions are given it.';
 
 /** @param {RuleSuggestion} suggestion @returns {HTMLElement} */
 export function suggestionRow(suggestion) {
-  const { id, text, sessions, sources } = suggestion;
+  const { id, text, sessions, sources, teammate } = suggestion;
   return h('div', { class: 'row written rule' },
     h('a', { 'class': 'title', 'href': sources[0] && sourceLink(sources[0]), 'data-item': true, 'dir': 'auto' }, text),
     h('div', { class: 'row-foot' },
       meta(
-        h('span', { class: sessions ? 'tag' : 'tag warn' }, sessions ? count(sessions, 'session') : 'from an agent or an archive'),
+        h('span', { class: sessions ? 'tag' : 'tag warn' }, sessions ? count(sessions, 'session') : `from ${teammate ?? 'an agent or an archive'}`),
         projectName(suggestion) ?? 'Every project',
       ),
       h('div', { class: 'actions offered' },
