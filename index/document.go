@@ -98,7 +98,7 @@ var prebuiltSegments = &bluge.SegmentPlugin{
 func analyse(docs []Doc, mark string) (prebuilt, []record, error) {
 	lexicon := words.BorrowLexicon()
 	defer lexicon.GiveBack()
-	const bytesPerPosting = 12 // a little under what is usual, so that the lists seldom grow
+	const bytesPerPosting = 7 // a little under what is usual, so that the lists seldom grow
 	var textBytes, outputBytes int
 	for _, doc := range docs {
 		textBytes += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions)

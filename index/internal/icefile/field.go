@@ -13,7 +13,9 @@ type Field struct {
 	// spelling gives the term that has a number.
 	spelling func(number int32) []byte
 	// latest has each term's latest posting, by its number.
-	latest []latest
+	latest []uint32
+	// begun is the first posting of the current document.
+	begun uint32
 	// terms has the numbers that are in use.
 	terms []int32
 	// postings begins with one that is unused, so that zero can mean none.
@@ -21,11 +23,6 @@ type Field struct {
 	// By document.
 	norms  []uint32
 	stored [][]byte
-}
-
-type latest struct {
-	doc     uint32
-	posting int32
 }
 
 type posting struct {
@@ -41,6 +38,7 @@ func NewField(name string, spelling func(number int32) []byte, postings int) *Fi
 // Begin starts the next document. norm is the bits that each of its postings
 // carries, and stored is nil if it has no value to keep.
 func (f *Field) Begin(norm uint32, stored []byte) {
+	f.begun = uint32(len(f.postings))
 	f.norms = append(f.norms, norm)
 	f.stored = append(f.stored, stored)
 }
@@ -49,17 +47,17 @@ func (f *Field) Begin(norm uint32, stored []byte) {
 // caller to raise before its next call.
 func (f *Field) Frequency(term int32) *uint32 {
 	if int(term) >= len(f.latest) {
-		f.latest = append(f.latest, make([]latest, int(term)+1)...) // at least doubled, since append alone grows it slowly
+		f.latest = append(f.latest, make([]uint32, int(term)+1-len(f.latest)/2)...) // append alone grows it slowly
 	}
-	last, doc := &f.latest[term], uint32(len(f.norms)-1)
-	if last.posting == 0 {
+	last := &f.latest[term]
+	if *last == 0 {
 		f.terms = append(f.terms, term)
 	}
-	if last.posting == 0 || last.doc != doc {
-		f.postings = append(f.postings, posting{term: term, doc: doc})
-		*last = latest{doc, int32(len(f.postings) - 1)}
+	if *last < f.begun {
+		*last = uint32(len(f.postings))
+		f.postings = append(f.postings, posting{term: term, doc: uint32(len(f.norms) - 1)})
 	}
-	return &f.postings[last.posting].frequency
+	return &f.postings[*last].frequency
 }
 
 // eachTerm visits the terms in order. Nothing can be added afterwards.
@@ -82,7 +80,8 @@ func (f *Field) eachTerm(visit termVisitor) error {
 		return bytes.Compare(f.spelling(a.term), f.spelling(b.term))
 	})
 	// The postings are sorted by counting. ends has, by term, where its next one goes.
-	ends := make([]uint32, len(f.latest))
+	ends := f.latest
+	clear(ends)
 	for _, p := range f.postings[1:] {
 		ends[p.term]++
 	}
