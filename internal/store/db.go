@@ -138,9 +138,14 @@ func (db *DB) Close() (err error) {
 // Bytes reads the database's file, which nothing else in this process may open.
 func (db *DB) Bytes() io.ReaderAt { return db.raw }
 
-// DropCache frees the pages that the writer holds in memory.
+// DropCache frees the pages that the connections hold in memory.
 func (db *DB) DropCache(ctx context.Context) error {
-	return borrow(ctx, db.writer, func(c *conn) error { return c.script("PRAGMA shrink_memory") })
+	shrink := func(c *conn) error { return c.script("PRAGMA shrink_memory") }
+	err := borrow(ctx, db.writer, shrink)
+	for range readers { // each goes to the back of the line
+		err = errors.Join(err, borrow(ctx, db.readers, shrink))
+	}
+	return err
 }
 
 // borrow waits for one of the connections, and lends it to work.

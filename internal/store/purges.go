@@ -14,8 +14,13 @@ func (v View) AnyPurges() (bool, error) {
 }
 
 // Purges lists them all.
-func (v View) Purges() ([]Purge, error) {
-	return list(v.conn, func(p *Purge) []any { return []any{&p.Hash, &p.Time} }, "SELECT hash, time FROM purges ORDER BY hash")
+func (v View) Purges() ([]Purge, error) { return v.purgesIn("purges") }
+
+// TravellingPurges lists the purges that other machines must hear of.
+func (v View) TravellingPurges() ([]Purge, error) { return v.purgesIn("travelling_purges") }
+
+func (v View) purgesIn(table string) ([]Purge, error) {
+	return list(v.conn, func(p *Purge) []any { return []any{&p.Hash, &p.Time} }, "SELECT hash, time FROM "+table+" ORDER BY hash")
 }
 
 // PurgedAt returns the latest cut-off of any of the hashes, or zero.
@@ -28,9 +33,18 @@ func (v View) PurgedAt(hashes ...string) (latest int64, err error) {
 }
 
 // AddPurges never moves a cut-off back.
-func (tx *Tx) AddPurges(time int64, hashes ...string) (err error) {
+func (tx *Tx) AddPurges(time int64, hashes ...string) error {
+	return tx.addPurgesTo("purges", time, hashes)
+}
+
+// AddTravellingPurges is AddPurges for those that other machines must hear of.
+func (tx *Tx) AddTravellingPurges(time int64, hashes ...string) error {
+	return cmp.Or(tx.addPurgesTo("travelling_purges", time, hashes), tx.run("UPDATE meta SET value = value + 1 WHERE key = 'forgettings'"))
+}
+
+func (tx *Tx) addPurgesTo(table string, time int64, hashes []string) (err error) {
 	for _, hash := range hashes {
-		err = cmp.Or(err, tx.run("INSERT INTO purges VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)", hash, time))
+		err = cmp.Or(err, tx.run("INSERT INTO "+table+" VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)", hash, time))
 	}
 	return err
 }

@@ -109,16 +109,3 @@ func (v View) HasWritten(name string) (bool, error) {
 func (v View) Forgettings() (int64, error) {
 	return first(v.conn, column[int64], "SELECT sum(value) FROM meta WHERE key IN ('forgettings', 'erasures')")
 }
-
-// TravellingPurges lists the purges that other machines must hear of.
-func (v View) TravellingPurges() ([]Purge, error) {
-	return list(v.conn, func(p *Purge) []any { return []any{&p.Hash, &p.Time} }, "SELECT hash, time FROM travelling_purges ORDER BY hash")
-}
-
-// AddTravellingPurges never moves a cut-off back.
-func (tx *Tx) AddTravellingPurges(time int64, hashes ...string) (err error) {
-	for _, hash := range hashes {
-		err = cmp.Or(err, tx.run("INSERT INTO travelling_purges VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)", hash, time))
-	}
-	return cmp.Or(err, tx.run("UPDATE meta SET value = value + 1 WHERE key = 'forgettings'"))
-}

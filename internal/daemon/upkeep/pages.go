@@ -105,10 +105,7 @@ func (p *Pages) Sync(ctx context.Context) {
 // Scrub returns once no page holds anything that has been erased.
 func (p *Pages) Scrub(ctx context.Context) error {
 	err := p.writer.Survey(ctx)
-	select {
-	case p.requests <- make(chan struct{}): // to write again what is left of them
-	default:
-	}
+	p.changed.Send() // to write again what is left of them
 	return err
 }
 
