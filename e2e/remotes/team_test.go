@@ -98,7 +98,7 @@ func TestThePreviewWarnsOfAnotherRepositoryWithTheSameName(t *testing.T) {
 	}
 	other := second.clone(filepath.Join("client", "ledger"), "client/ledger")
 	for range 2 { // before and after it has a history
-		second.want(second.add("team", team, "--project", other, "--dry-run"), 0, "The others share example.com/acme/ledger")
+		second.want(second.add("team", team, "--project", other, "--dry-run"), 0, "from example.com/acme/ledger. This one is not a clone")
 		call(second, rpc.MemoryRemember, rpc.RememberParams{Text: "A client's note.", Cwd: other})
 	}
 }

@@ -104,9 +104,10 @@ func printRemotePreview(out *term.Screen, preview rpc.RemoteAddResult) {
 	for _, line := range counts.Sample {
 		out.Block("  ", term.Dim, plain.Line(line))
 	}
-	if other := plain.Line(preview.OtherRepository); other != "" {
-		out.Println(out.Paint(term.Yellow, "The others share "+other+" there, and this project is not a clone of it. The two will be mixed."))
-	} else if there := plain.Line(preview.ProjectThere); there != "" && there != remote.Team.Project {
+	if there := plain.Line(preview.ProjectThere); preview.OtherRepository != "" {
+		out.Println(out.Paint(term.Yellow, "The others share a project called "+there+" there, from "+plain.Line(preview.OtherRepository)+
+			". This one is not a clone of that, and will be mixed with it."))
+	} else if there != "" && there != remote.Team.Project {
 		out.Println(out.Paint(term.Yellow, "The others share a project called "+there+" there. If that is another, this one will be mixed with it."))
 	}
 	out.Println("Whoever has the key can read and keep all of it, and can write under any name.")
