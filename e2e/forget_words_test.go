@@ -23,7 +23,7 @@ func TestAForgottenWordIsInNoByteWhereverItStood(t *testing.T) {
 	spool := func(session, text string) {
 		for _, event := range []rpc.Event{{Name: rpc.EventPrompt, Prompt: text}, {Name: rpc.EventStop, Reply: text}} {
 			event.ID, event.Time, event.Agent, event.SessionID, event.Cwd = store.ID(session, event.Name), time.Now(), "generic", session, u.project()
-			u.must(delivery.Store(u.Home, event, config.Defaults()))
+			u.must(delivery.Store(u.Home, config.Defaults(), event))
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))

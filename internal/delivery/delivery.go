@@ -77,7 +77,7 @@ func Defer(home string, event rpc.Event, cause error) (err error) {
 	how := outcome(cause)
 	settings, _ := config.LoadAtOnce(paths.Home(home)) // mistakes are the daemon's to report
 	if how == saturated || how == unreachable {
-		err = store(look.Hurried(folderTimeout), home, event, settings)
+		err = errors.Join(store(look.Hurried(folderTimeout), home, event, settings), Spool(home).Trim())
 	}
 	Spool(home).Count(how, redact.New(settings.RedactPatterns).Prompt(cause.Error()).Head(maxNoteBytes).String())
 	// A daemon that is merely busy, or of another version, is never replaced.

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -25,8 +26,11 @@ const (
 
 // Store is the only way into the spool. It writes what stays true of an event once
 // nobody waits for an answer, under the rules that the daemon would apply.
-func Store(home string, event rpc.Event, settings config.Settings) error {
-	return store(nil, home, event, settings)
+func Store(home string, settings config.Settings, events ...rpc.Event) (err error) {
+	for _, event := range events {
+		err = cmp.Or(err, store(nil, home, event, settings))
+	}
+	return cmp.Or(err, Spool(home).Trim())
 }
 
 func store(looks *look.Set, home string, event rpc.Event, settings config.Settings) error {

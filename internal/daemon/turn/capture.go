@@ -140,5 +140,5 @@ func (h *Handler) hold(c *call) error {
 		return nil
 	}
 	h.held.add(c.Event)
-	return delivery.Store(h.Home.String(), c.Event, h.Settings())
+	return delivery.Store(h.Home.String(), h.Settings(), c.Event)
 }

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -45,25 +46,27 @@ func (h *Handler) Run(ctx context.Context) {
 
 	worker.Loop{Wake: h.spool.wake, MaxBackoff: 5 * time.Minute}.Run(ctx, h.drain)
 
-	for _, event := range h.pending.find(func(rpc.Event) bool { return true }) {
-		if err := h.spoolPrompt(context.WithoutCancel(ctx), event); err != nil {
-			slog.Warn("cannot write to the spool", "error", err)
-		}
+	if err := h.spoolPending(context.WithoutCancel(ctx)); err != nil {
+		slog.Warn("cannot write to the spool", "error", err)
 	}
 }
 
-func (h *Handler) spoolPrompt(ctx context.Context, event rpc.Event) error {
-	c, err := h.resolve(ctx, event, false)
-	if err != nil || c.hasTranscript {
-		return err
-	}
-	if event.Time.UnixMilli() < c.capture.PurgedAt { // its paths would name the project
-		if c.SessionID == "" {
-			return nil
+func (h *Handler) spoolPending(ctx context.Context) (failure error) {
+	var events []rpc.Event
+	for _, event := range h.pending.find(func(rpc.Event) bool { return true }) {
+		c, err := h.resolve(ctx, event, false)
+		if failure = cmp.Or(failure, err); err != nil || c.hasTranscript {
+			continue
 		}
-		event.Withheld, event.Cwd, event.TranscriptPath = true, "", ""
+		if event.Time.UnixMilli() < c.capture.PurgedAt { // its paths would name the project
+			if c.SessionID == "" {
+				continue
+			}
+			event.Withheld, event.Cwd, event.TranscriptPath = true, "", ""
+		}
+		events = append(events, event)
 	}
-	return delivery.Store(h.Home.String(), event, h.Settings())
+	return cmp.Or(delivery.Store(h.Home.String(), h.Settings(), events...), failure)
 }
 
 // Drain stores the spooled events now. Run goes on trying any that fail, and Warnings says why.

@@ -69,7 +69,7 @@ func (r *rig) send(name string, fill func(*rpc.Event)) {
 		fill(&event)
 	}
 	if r.spooled {
-		must(r.T, delivery.Store(r.Home.String(), event, config.Defaults()))
+		must(r.T, delivery.Store(r.Home.String(), config.Defaults(), event))
 		return
 	}
 	_, err := r.Handle(r.Context(), event)
@@ -174,4 +174,23 @@ func TestEveryWayOfDeliveryStoresTheSame(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAStopSpoolsTheNewestOfTooManyPrompts(t *testing.T) {
+	const kept, surplus = 2000, 30
+	r := newRig(t)
+	for i := range kept + surplus {
+		r.send(rpc.EventPrompt, func(e *rpc.Event) { e.SessionID, e.Prompt, e.Passive = fmt.Sprint(i), "Why is the walrus slow?", true })
+	}
+	must(t, r.spoolPending(t.Context()))
+	if counts := delivery.Counts(r.Home.String()); counts.Spooled != kept || counts.Dropped.Count != surplus {
+		t.Errorf("%+v", counts)
+	}
+	next := surplus
+	must(t, delivery.Drain(r.Home.String(), func(event rpc.Event) error {
+		if next++; event.SessionID != fmt.Sprint(next-1) {
+			t.Fatalf("session %s came in the place of %d", event.SessionID, next-1)
+		}
+		return nil
+	}))
 }

@@ -91,7 +91,7 @@ func (d Dir) list() (messages, unfinished []message, err error) {
 }
 
 // Put adds a message. It does not wait for the disk, which a hook has no time
-// for: a power cut can tear a message, and the reader then drops it.
+// for: a power cut can tear a message, and the reader then drops it. Call Trim after the last.
 func (d Dir) Put(id string, at time.Time, data []byte) error {
 	if err := d.create(); err != nil {
 		return err
@@ -104,13 +104,17 @@ func (d Dir) Put(id string, at time.Time, data []byte) error {
 	if err != nil {
 		_ = os.Remove(path + tempSuffix) // it may not exist
 		d.Count(Dropped, err.Error())
-		return err
 	}
-	_, err = d.trim()
 	return err
 }
 
-// trim enforces the bounds and returns the messages that remain.
+// Trim enforces the bounds. It lists every message, so a writer of many calls it once.
+func (d Dir) Trim() error {
+	_, err := d.trim()
+	return err
+}
+
+// trim also returns the messages that remain.
 func (d Dir) trim() ([]message, error) {
 	messages, unfinished, err := d.list()
 	for _, m := range unfinished {

@@ -52,7 +52,7 @@ func TestBoundsDropTheOldestAndSpareNewerVersions(t *testing.T) {
 		for i := range old.count {
 			must(t, os.WriteFile(file(i), nil, 0o600))
 		}
-		must(t, d.Put("new", now, []byte("new")))
+		must(t, errors.Join(d.Put("new", now, []byte("new")), d.Trim()))
 		_, oldestErr := os.Stat(file(0))
 		got := drain(t, d)
 		if _, err := os.Stat(newer); err != nil || oldestErr == nil || len(got) != old.count || got[len(got)-1] != "new" || d.Tally(Dropped).Count != 1 {
