@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"aforesaid/internal/base/ablate"
@@ -39,6 +40,11 @@ type scorer struct {
 	chunksRead  []chunkTerm
 	chunkScores map[chunkTerm]float32
 
+	// candidates are the postings of that list whose projects may be admitted.
+	candidates []candidate
+	// fetched keeps the reads of fetch from being optimised away.
+	fetched uint32
+
 	// only, once it is set, has a bit for each document that may still score.
 	only []uint64
 
@@ -48,6 +54,8 @@ type scorer struct {
 	scored   []uint32
 	sessions []int32 // by session: its place in a context, counting from 1
 }
+
+type candidate struct{ id, counts uint32 }
 
 type posting struct {
 	id, session uint32
@@ -60,6 +68,8 @@ type docScore struct {
 	factor float32
 	// frequency is one term's, in the document and its neighbours.
 	frequency float32
+	// place is the document's in scorer.admitted.
+	place uint32
 }
 
 var scorers = sync.Pool{New: func() any { return &scorer{inChunks: chunkCounts{}, chunkScores: map[chunkTerm]float32{}} }}
@@ -95,8 +105,8 @@ func (s *scorer) release() {
 func (s *scorer) admit(r *record) bool {
 	c := &s.scores[r.ID]
 	if c.factor == 0 {
+		c.factor, c.place = 1, uint32(len(s.admitted))
 		s.admitted = append(s.admitted, r.ID)
-		c.factor = 1
 		if s.weigh != nil {
 			c.factor = cmp.Or(float32(s.weigh(r.Facts)), -1)
 		}
@@ -118,7 +128,7 @@ func (s *scorer) stopAdmitting() {
 // read loads those of the list's postings that the query may return.
 func (s *scorer) read(l *list) {
 	output := l.field == outputField
-	l.from, s.holders = len(s.postings), nil
+	l.from, s.holders, s.candidates = len(s.postings), nil, s.candidates[:0]
 	projects, only := s.catalog.projects, s.only
 	for _, piece := range l.pieces {
 		for id, counts := range piece.All() {
@@ -127,9 +137,16 @@ func (s *scorer) read(l *list) {
 			case counts>>placeShift != 0:
 				s.readChunk(id, counts)
 			case s.mayAdmit[projects[id]]:
-				s.add(id, int(counts), output)
+				s.candidates = append(s.candidates, candidate{id, counts})
 			}
 		}
+	}
+	s.fetch()
+	if s.listsHolders && !output && len(s.candidates) > 0 {
+		s.holders = make([]Holder, 0, len(s.candidates))
+	}
+	for _, c := range s.candidates {
+		s.add(c.id, int(c.counts), output)
 	}
 	l.length -= len(s.chunksRead) - len(s.inChunks)
 	l.weight = float32(l.term.Weight * IDF(s.catalog.docs, l.length))
@@ -140,6 +157,17 @@ func (s *scorer) read(l *list) {
 		s.addChunks(l)
 	}
 	l.to = len(s.postings)
+}
+
+// fetch brings what add needs of the candidates into the core's cache. In a loop that
+// does nothing else, the core waits for many of them at once.
+func (s *scorer) fetch() {
+	var sum uint32
+	for _, c := range s.candidates {
+		r := s.catalog.at(c.id)
+		sum += r.ID + r.chunk + uint32(s.scores[c.id].factor)
+	}
+	s.fetched = sum
 }
 
 func (s *scorer) add(id uint32, counts int, output bool) {
@@ -156,7 +184,7 @@ func (s *scorer) add(id uint32, counts int, output bool) {
 		frequency = s.frequency(r, counts)
 	}
 	if isHolder {
-		s.holders = append(s.holders, Holder{r.ID, r.Session, saturate(frequency), admitted})
+		s.holders = append(s.holders, Holder{r.ID, r.Session, saturate(frequency), admitted, s.scores[id].place})
 	}
 	if admitted && frequency > 0 {
 		s.postings = append(s.postings, posting{r.ID, r.Session, frequency})
@@ -197,11 +225,32 @@ func (s *scorer) rank(lists []list, limit int) []Hit {
 }
 
 func (s *scorer) best(limit int) []Hit {
+	least := s.leastOfBest(limit)
 	top := topHits{limit: limit}
 	for _, id := range s.scored {
-		if c := s.scores[id]; float64(c.score*c.factor) >= top.last.Score {
+		if c := s.scores[id]; c.score*c.factor >= least {
 			top.add(Hit{s.catalog.at(id).Facts, float64(c.score * c.factor)})
 		}
 	}
 	return top.trimmed()
+}
+
+// leastOfBest returns the score that a hit needs. Bare numbers sort far faster than hits.
+func (s *scorer) leastOfBest(limit int) (least float32) {
+	var best []float32
+	trim := func() {
+		if slices.Sort(best); len(best) >= limit {
+			best = slices.Delete(best, 0, len(best)-limit)
+			least = best[0]
+		}
+	}
+	for _, id := range s.scored {
+		if c := s.scores[id]; c.score*c.factor > least {
+			if best = append(best, c.score*c.factor); len(best)/3 >= limit {
+				trim()
+			}
+		}
+	}
+	trim()
+	return least
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	bluge "github.com/blugelabs/bluge/index"
 	segment "github.com/blugelabs/bluge_segment_api"
+	"golang.org/x/sync/errgroup"
 
 	"aforesaid/index/internal/icefile"
 	"aforesaid/internal/text/words"
@@ -86,6 +88,8 @@ type Holder struct {
 	Strength float32
 	// Admitted is set if Query.Weigh lets the document through.
 	Admitted bool
+	// Place is the document's in every list of one result, and counts up from zero. It spares the caller a map.
+	Place uint32
 }
 
 // Hit is a matching document.
@@ -135,7 +139,7 @@ type list struct {
 	position int // in the query
 	field    string
 	length   int
-	pieces   []icefile.List // one for each segment that has any
+	pieces   []icefile.List // one for each segment
 	// Set on reading: the term's weight, and its range of scorer.postings.
 	weight   float32
 	from, to int
@@ -206,47 +210,39 @@ func search(snapshot *bluge.Snapshot, c *catalog, q Query) (Result, error) {
 }
 
 // findLists returns a list for each of the terms. Looking up is mostly waiting
-// for memory, so a second core takes half.
+// for memory, so a second core takes some of the segments.
 func findLists(snapshot *bluge.Snapshot, field string, terms []Term) ([]list, error) {
-	lists := make([]list, len(terms))
+	segments := snapshot.Segments()
+	lists, texts := make([]list, len(terms)), make([][]byte, len(terms))
 	for i, term := range terms {
-		lists[i] = list{term: term, position: i, field: field}
+		lists[i] = list{term: term, position: i, field: field, pieces: make([]icefile.List, len(segments))}
+		texts[i] = []byte(term.Text)
 	}
-	const fewestToSplit = 8
-	if len(lists) < fewestToSplit {
-		return lists, findPieces(snapshot, field, lists)
-	}
-	half := len(lists) / 2
-	done := make(chan error, 2)
-	find := func(some []list) {
-		done <- icefile.CatchFaults(func() error { return findPieces(snapshot, field, some) })
-	}
-	go find(lists[:half])
-	find(lists[half:])
-	return lists, errors.Join(<-done, <-done)
-}
-
-func findPieces(snapshot *bluge.Snapshot, field string, lists []list) error {
-	var text []byte
-	for _, s := range snapshot.Segments() {
-		dictionary, err := icefile.OpenTerms(segmentOf(s), field, s.Deleted())
-		if err != nil {
-			return err
-		}
-		for i := range lists {
-			l := &lists[i]
-			text = append(text[:0], l.term.Text...)
-			piece, err := dictionary.Find(text)
+	var taken atomic.Int32
+	find := func() error {
+		for at := int(taken.Add(1)) - 1; at < len(segments); at = int(taken.Add(1)) - 1 {
+			dictionary, err := icefile.OpenTerms(segmentOf(segments[at]), field, segments[at].Deleted())
+			for i := 0; i < len(lists) && err == nil; i++ {
+				lists[i].pieces[at], err = dictionary.Find(texts[i])
+			}
 			if err != nil {
 				return err
 			}
-			if piece.Len > 0 {
-				l.pieces = append(l.pieces, piece)
-				l.length += piece.Len
-			}
+		}
+		return nil
+	}
+	const fewestToShare = 64 // look-ups
+	var helper errgroup.Group
+	if len(terms)*len(segments) >= fewestToShare {
+		helper.Go(func() error { return icefile.CatchFaults(find) })
+	}
+	err := errors.Join(icefile.CatchFaults(find), helper.Wait())
+	for i := range lists {
+		for _, piece := range lists[i].pieces {
+			lists[i].length += piece.Len
 		}
 	}
-	return nil
+	return lists, err
 }
 
 // cost is the postings to read, relative to what the term can add to a score.

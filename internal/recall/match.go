@@ -29,7 +29,7 @@ func (m *match) examine(q *query) {
 	for _, text := range [...]string{doc.Prompt, doc.Reply, doc.Actions} {
 		previous, length := -1, 0
 		present = present[:0]
-		words.Each(prose.BothEnds(text, examinedBytes), func(token words.Token) {
+		q.finder.Each(prose.BothEnds(text, examinedBytes), func(token words.Token) {
 			term, wanted := q.position[token.Term]
 			if wanted {
 				present = append(present, term)

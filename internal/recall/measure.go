@@ -133,7 +133,7 @@ func (m *measurer) measureSubject(c *match, out odds.Measures) {
 		branch += m.rarity(term) * flag(inBranch)
 		branchSaid += m.rarity(term) * flag(inBranch && (inRequest[term] || inAnswer[term]))
 	}
-	own, thread := m.memories[uint32(c.Num)], m.threads[uint32(c.Session)]
+	own, thread := m.scoresOf(c.Num), m.threads[uint32(c.Session)]
 	out[odds.RareWords] = math.Log(0.2 + rare)
 	out[odds.InAnswer] = ratio(answered, asked)
 	out[odds.BranchWords] = ratio(branchSaid, branch)
@@ -146,7 +146,7 @@ func (m *measurer) measureSubject(c *match, out odds.Measures) {
 // termsIn reports, for each term, whether text has it.
 func (q *query) termsIn(text string) []bool {
 	has := make([]bool, len(q.terms))
-	words.Each(text, func(token words.Token) {
+	q.finder.Each(text, func(token words.Token) {
 		if term, wanted := q.position[token.Term]; wanted {
 			has[term] = true
 		}

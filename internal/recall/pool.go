@@ -37,7 +37,8 @@ type spread struct {
 	seen []bool
 	// sessions counts, for each term, the earlier sessions that have it.
 	sessions []int
-	memories map[uint32]scores
+	// memories are in the order of their places in the result.
+	memories []heldMemory
 	// threads has, for each earlier session, its score as one text, and the rarity of the subject's terms that it has.
 	threads map[uint32]scores
 	// own is the best score by the prompt of a memory in view.
@@ -48,19 +49,37 @@ type spread struct {
 	carriedOn []uint32
 }
 
+// A heldMemory has some of the terms. Its id is zero unless it may be recalled.
+type heldMemory struct {
+	id, session uint32
+	scores
+}
+
+// scoresOf is zero for a memory that has no term.
+func (sp spread) scoresOf(memory int64) scores {
+	for i := range sp.memories {
+		if int64(sp.memories[i].id) == memory {
+			return sp.memories[i].scores
+		}
+	}
+	return scores{}
+}
+
 func (rk *ranking) spread(s situation) spread {
 	holders := rk.result.Holders
-	held := 0
+	var held uint32
 	for _, some := range holders {
-		held += len(some)
+		for _, holder := range some {
+			held = max(held, holder.Place+1)
+		}
 	}
 	sp := spread{
 		seen: make([]bool, len(holders)), sessions: make([]int, len(holders)),
-		memories: make(map[uint32]scores, min(held, rk.scope)), threads: map[uint32]scores{},
+		memories: make([]heldMemory, held),
 	}
 	own := map[uint32]float64{}
 	sessionsOf := make([][]uint32, len(holders))
-	earlier := make([]index.Holder, 0, min(held, rk.scope))
+	var earlier []uint32 // places, as they are met
 	for term := range holders {
 		ofPrompt := term < rk.query.ownTerms
 		sessionsOf[term] = make([]uint32, 0, len(holders[term]))
@@ -74,16 +93,16 @@ func (rk *ranking) spread(s situation) spread {
 			if !holder.Admitted {
 				continue
 			}
-			sum, known := sp.memories[holder.ID]
-			if !known {
-				earlier = append(earlier, holder)
+			sum := &sp.memories[holder.Place]
+			if sum.id == 0 {
+				sum.id, sum.session, earlier = holder.ID, holder.Session, append(earlier, holder.Place)
 			}
 			if ofPrompt {
 				sum.prompt += score
 			} else {
 				sum.subject += score
 			}
-			sp.memories[holder.ID], sp.best = sum, max(sp.best, sum.both())
+			sp.best = max(sp.best, sum.both())
 			sessionsOf[term] = append(sessionsOf[term], holder.Session)
 		}
 		slices.Sort(sessionsOf[term])
@@ -98,6 +117,7 @@ func (rk *ranking) spread(s situation) spread {
 func (rk *ranking) scoreThreads(sp *spread, sessionsOf [][]uint32) {
 	// The commonest term stands for the number of sessions, and the rest keeps a few from seeming rare.
 	sessions := 5 + slices.Max(append([]int{0}, sp.sessions...))
+	sp.threads = make(map[uint32]scores, 2*sessions)
 	for term, holding := range sessionsOf {
 		weight := rk.query.terms[term].Weight * index.IDF(sessions, len(holding))
 		subject := rk.rarity(term) * flag(term >= rk.query.ownTerms)
@@ -111,11 +131,12 @@ func (rk *ranking) scoreThreads(sp *spread, sessionsOf [][]uint32) {
 }
 
 // likeliest favours the memories of recent sessions, and of the same branch.
-func (sp spread) likeliest(earlier []index.Holder, s situation, leastOfBest float64) (ids []uint32) {
+func (sp spread) likeliest(earlier []uint32, s situation, leastOfBest float64) (ids []uint32) {
 	var worths []float64
-	for _, holder := range earlier {
-		worth := sp.memories[holder.ID].both()
-		if session, isRecent := s.recent[holder.Session]; isRecent {
+	for _, at := range earlier {
+		memory := sp.memories[at]
+		worth := memory.both()
+		if session, isRecent := s.recent[memory.session]; isRecent {
 			worth *= 1 + 1/math.Sqrt(1+float64(session.since)) + flag(session.onBranch)
 		}
 		place := len(worths)
@@ -123,7 +144,7 @@ func (sp spread) likeliest(earlier []index.Holder, s situation, leastOfBest floa
 			place--
 		}
 		if place < threadPool {
-			ids, worths = head(slices.Insert(ids, place, holder.ID), threadPool), head(slices.Insert(worths, place, worth), threadPool)
+			ids, worths = head(slices.Insert(ids, place, memory.id), threadPool), head(slices.Insert(worths, place, worth), threadPool)
 		}
 	}
 	for len(ids) > 0 && worths[len(ids)-1] < leastOfBest*worths[0] {

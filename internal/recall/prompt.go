@@ -238,7 +238,7 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 		}
 	}
 	for _, c := range distinct {
-		j := &Judged{Memory: c.Memory, Score: m.memories[uint32(c.Num)].prompt, match: c.match}
+		j := &Judged{Memory: c.Memory, Score: m.scoresOf(c.Num).prompt, match: c.match}
 		if rk.near != nil {
 			if c.cosine, c.embedded = rk.near.Similarity(uint32(c.Num)); c.embedded {
 				j.Cosine = &c.cosine

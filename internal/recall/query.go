@@ -28,6 +28,7 @@ type query struct {
 	terms    []index.Term
 	tiers    []prose.Tier
 	position map[string]int
+	finder   words.Finder
 	// pairs are the terms that stand next to each other.
 	pairs map[pair]bool
 	// parts are the whole query, and then the pieces of a long one that may
@@ -103,10 +104,7 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 				return
 			}
 			*count++
-			at = len(q.terms)
-			q.position[token.Term] = at
-			q.terms = append(q.terms, index.Term{Text: token.Term, Weight: weight})
-			q.tiers = append(q.tiers, prose.Commonness(token.Term))
+			at = q.addTerm(token.Term, weight)
 		}
 		if !slices.Contains(positions, at) {
 			positions = append(positions, at)
@@ -121,16 +119,22 @@ func (q *query) add(line string, weight float64, count *int, limit int) (positio
 	return positions
 }
 
+// addTerm returns the position of a term that the query lacked.
+func (q *query) addTerm(term string, weight float64) int {
+	q.position[term] = len(q.terms)
+	q.terms = append(q.terms, index.Term{Text: term, Weight: weight})
+	q.tiers = append(q.tiers, prose.Commonness(term))
+	q.finder.Add(term)
+	return len(q.terms) - 1
+}
+
 // addSubject takes in, at a low weight, the telling words of what a session is about.
 func (q *query) addSubject(texts []string) {
 	const weight, most = 0.4, 40
 	for _, text := range texts {
 		words.Each(text, func(token words.Token) {
-			tier := prose.Commonness(token.Term)
-			if _, known := q.position[token.Term]; !known && tier == prose.Specific && len(q.terms) < q.ownTerms+most {
-				q.position[token.Term] = len(q.terms)
-				q.terms = append(q.terms, index.Term{Text: token.Term, Weight: weight})
-				q.tiers = append(q.tiers, tier)
+			if _, known := q.position[token.Term]; !known && len(q.terms) < q.ownTerms+most && prose.Commonness(token.Term) == prose.Specific {
+				q.addTerm(token.Term, weight)
 			}
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"aforesaid/index"
 	"aforesaid/internal/recall/indexer"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/prose"
@@ -36,10 +35,7 @@ func (r *Reader) complete(q *query, word string) error {
 	terms, err := r.index.Completions(word, most)
 	for _, term := range terms {
 		if _, known := q.position[term]; !known {
-			q.position[term] = len(q.terms)
-			q.parts[0].terms = append(q.parts[0].terms, len(q.terms))
-			q.terms = append(q.terms, index.Term{Text: term, Weight: weight})
-			q.tiers = append(q.tiers, prose.Commonness(term))
+			q.parts[0].terms = append(q.parts[0].terms, q.addTerm(term, weight))
 		}
 	}
 	return err

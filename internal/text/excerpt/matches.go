@@ -8,7 +8,11 @@ import (
 // Matches returns the tokens of text that the query has.
 func Matches(text string, weights map[string]float64) []words.Token {
 	var found []words.Token
-	words.Each(text, func(token words.Token) {
+	var finder words.Finder
+	for term := range weights {
+		finder.Add(term)
+	}
+	finder.Each(text, func(token words.Token) {
 		if weights[token.Term] > 0 {
 			found = append(found, token)
 		}

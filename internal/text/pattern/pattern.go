@@ -18,7 +18,7 @@ type Pattern struct {
 	// possible takes text that is folded if ignoresCase is set. It is nil where nothing can be ruled out cheaply.
 	possible    func(string) bool
 	ignoresCase bool
-	// starts is set for each byte that a text which matches may begin with.
+	// starts is set for each byte that a text which matches may begin with. It is nil if that is any.
 	starts *[256]bool
 }
 
@@ -34,13 +34,15 @@ func compile(source string) Pattern {
 	return p
 }
 
-// firstBytes rules out little unless the pattern is tied to the start of the text.
+// firstBytes returns nil unless the pattern is tied to the start of the text.
 func firstBytes(tree *syntax.Regexp) (starts *[256]bool) {
+	if tree.Op != syntax.OpConcat || tree.Sub[0].Op != syntax.OpBeginText {
+		return nil
+	}
 	starts = new([256]bool)
 	program, _ := syntax.Compile(tree.Simplify()) // MustCompile has reported a mistake
-	anchored := program.StartCond()&syntax.EmptyBeginText != 0
 	for b := range starts {
-		starts[b] = !anchored || b >= utf8.RuneSelf || mayTake(program, uint32(program.Start), rune(b), map[uint32]bool{})
+		starts[b] = b >= utf8.RuneSelf || mayTake(program, uint32(program.Start), rune(b), map[uint32]bool{})
 	}
 	return starts
 }
@@ -89,7 +91,11 @@ func (all Alternatives) First(text string) *regexp.Regexp {
 
 // MayMatch is false if text begins as no match does, or lacks a word that any match has.
 func (p Pattern) MayMatch(text string) bool {
-	return (text == "" || p.starts[text[0]]) && (p.possible == nil || p.possible(p.folded(text)))
+	return mayBegin(text, p.starts) && (p.possible == nil || p.possible(p.folded(text)))
+}
+
+func mayBegin(text string, starts *[256]bool) bool {
+	return starts == nil || text == "" || starts[text[0]]
 }
 
 func (p Pattern) MatchString(text string) bool { return p.MayMatch(text) && p.Regexp.MatchString(text) }
@@ -101,12 +107,21 @@ func (p Pattern) FindAllStringSubmatch(text string, most int) [][]string {
 	return p.Regexp.FindAllStringSubmatch(text, most)
 }
 
-// folded goes by way of capitals, since (?i)s also matches the long s.
+func (p Pattern) ReplaceAllString(text, replacement string) string {
+	if !p.MayMatch(text) {
+		return text
+	}
+	return p.Regexp.ReplaceAllString(text, replacement)
+}
+
 func (p Pattern) folded(text string) string {
 	if !p.ignoresCase {
 		return text
 	}
-	return strings.ToLower(strings.ToUpper(text))
+	if utf8.RuneCountInString(text) < len(text) { // (?i)s also matches the long s
+		text = strings.ToUpper(text)
+	}
+	return strings.ToLower(text)
 }
 
 func ignoresCase(tree *syntax.Regexp) bool {
@@ -120,13 +135,16 @@ func (p Pattern) requiredWords(tree *syntax.Regexp) func(string) bool {
 			parts = append(parts, part)
 		}
 	}
+	if starts := firstBytes(tree); starts != nil {
+		for capital := 'A'; capital <= 'Z' && p.ignoresCase; capital++ {
+			starts[capital|0x20] = starts[capital|0x20] || starts[capital]
+		}
+		parts = slices.Insert(parts, 0, func(text string) bool { return mayBegin(text, starts) })
+	}
 	switch {
 	case tree.Op == syntax.OpLiteral:
 		literal := p.folded(string(tree.Rune))
 		return func(text string) bool { return strings.Contains(text, literal) }
-	case tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText && tree.Sub[1].Op == syntax.OpLiteral:
-		start := p.folded(string(tree.Sub[1].Rune))
-		return func(text string) bool { return strings.HasPrefix(text, start) }
 	case len(parts) == 0:
 	case tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus:
 		return parts[0]

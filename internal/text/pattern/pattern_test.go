@@ -9,6 +9,7 @@ import (
 func TestNoMatchIsRuledOut(t *testing.T) {
 	vocabulary := strings.Fields(`we We'll use USE using the queue uses now, not moved from off to instead of ſwitch switched did you
 		2026-03-14 in March 3 days ago last week Error: failed timed out WARN 改用 为什么 \xff K İ go with don't swap for`)
+	const anyStart = 2 // the pattern that has no word, and may begin with any byte
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, source := range []string{
 		`(?i)\b(?:we|let's|team)(?:'ll|'re| will| are| should| now)? (?:use|using|go(?:ing)? with|keep)\b|^(?:(?:actually|ok|so|please|just),? )?use\b|` +
@@ -46,7 +47,7 @@ func TestNoMatchIsRuledOut(t *testing.T) {
 				ruledOut++
 			}
 		}
-		if matched == 0 || ruledOut == 0 && lazy().possible != nil {
+		if matched == 0 || ruledOut == 0 && name != anyStart {
 			t.Errorf("pattern %d: %d matched and %d were ruled out", name, matched, ruledOut)
 		}
 	}

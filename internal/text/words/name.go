@@ -69,6 +69,9 @@ type stemmer func(word string) string
 
 // appendName cuts a name at its dots, colons and hyphens into identifiers.
 func appendName(tokens []Token, name string, stem stemmer) []Token {
+	if isSmallLetters(name) { // as most are
+		return appendTerm(tokens, name, 0, len(name), false, stem)
+	}
 	if at := max(strings.LastIndexByte(name, '\''), strings.LastIndex(name, "’")); at >= 0 {
 		_, size := utf8.DecodeRuneInString(name[at:])
 		switch strings.ToLower(name[at+size:]) {
@@ -130,14 +133,28 @@ func appendTerm(tokens []Token, name string, start, end int, whole bool, stem st
 	if end-start > maxTerm {
 		return tokens
 	}
-	word := fold(name[start:end])
+	word := name[start:end]
+	hasStem := isSmallLetters(word)
+	if !hasStem {
+		word = fold(word)
+		hasStem = isSmallLetters(word)
+	}
 	if word == "" || stopWords[word] {
 		return tokens
 	}
-	if !strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+	if hasStem {
 		word = stem(word)
 	}
 	return append(tokens, Token{Term: word, Start: start, End: end, Whole: whole})
+}
+
+func isSmallLetters(word string) bool {
+	for i := range len(word) {
+		if word[i] < 'a' || word[i] > 'z' {
+			return false
+		}
+	}
+	return true
 }
 
 // fold lowers case and drops Latin accents. It drops underscores and hyphens

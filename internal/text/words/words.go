@@ -31,12 +31,15 @@ func EachEvenEncoded(text string, visit func(Token)) {
 }
 
 func tokensOfNames(text string, visit func(Token)) func(start, end int) {
-	return func(start, end int) {
-		for _, token := range analyse(text[start:end]) {
-			token.Start += start
-			token.End += start
-			visit(token)
-		}
+	return func(start, end int) { visitAt(start, analyse(text[start:end]), visit) }
+}
+
+// visitAt visits the tokens of a name that begins at start.
+func visitAt(start int, tokens []Token, visit func(Token)) {
+	for _, token := range tokens {
+		token.Start += start
+		token.End += start
+		visit(token)
 	}
 }
 

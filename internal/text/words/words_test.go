@@ -1,6 +1,9 @@
 package words
 
 import (
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -45,4 +48,30 @@ func FuzzEach(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestAFinderFindsWhatEachGives(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	endings := strings.Fields("s es ies ied ed eed ing ying ly y bility ational fulness ization e ogi alli")
+	names := slices.Concat(slices.Sorted(maps.Keys(irregular)), strings.Fields("dying skies Queues maxRetries os.ReadFile Währung 连接池 sha256 c++"))
+	for range 20_000 {
+		word := make([]byte, 1+random.IntN(4))
+		for i := range word {
+			word[i] = "abdeilnorsty"[random.IntN(12)]
+		}
+		names = append(names, string(word)+endings[random.IntN(len(endings))])
+	}
+	for _, name := range names {
+		text := "the other " + name + " went running"
+		want := Tokens(text)
+		for at, wanted := range want {
+			var finder Finder
+			var got []Token
+			finder.Add(wanted.Term)
+			finder.Each(text, func(token Token) { got = append(got, token) })
+			if len(got) != len(want) || got[at] != wanted {
+				t.Fatalf("looking for %q in %q gives %v, want %v", wanted.Term, text, got, want)
+			}
+		}
+	}
 }
