@@ -25,6 +25,8 @@ type SessionListParams struct {
 	// Query has words that must each be part of the title, project, branch, agent,
 	// id, commits or pull requests, in any case.
 	Query string `json:"query,omitempty"`
+	// IDStart keeps the sessions whose ids start with it, in any case.
+	IDStart string `json:"id_start,omitempty"`
 	// Sort is "newest", the default, "oldest" or "longest".
 	Sort string `json:"sort,omitempty"`
 	// Cursor is the NextCursor of the page before.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -60,8 +61,9 @@ func (b *bench) timeErasure(what string, params rpc.ForgetParams) error {
 	}()
 
 	voice := history.NewVoice(b.history.Seed + 3)
-	t := b.Transcript(world.Claude, fmt.Sprint("meanwhile ", time.Now()), history.Dir(b.World, 0))
-	t.Clock = time.Now()                     // so that it is listed first
+	// In a project of its own it is the only session, so the waiting costs the daemon little.
+	name := fmt.Sprint("meanwhile-", time.Now().UnixNano())
+	t := b.Transcript(world.Claude, name, filepath.Join(filepath.Dir(history.Dir(b.World, 0)), name))
 	defer func() { _ = os.Remove(t.Path) }() // it is no part of the history
 	var stored timings
 	var prompts series
@@ -86,7 +88,7 @@ func (b *bench) timeErasure(what string, params rpc.ForgetParams) error {
 // awaitStored returns once the database has that many of the transcript's exchanges.
 func (b *bench) awaitStored(t *world.Transcript, exchanges int) error {
 	for deadline := time.Now().Add(world.Patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		list, err := world.Call(b.World, rpc.SessionList, rpc.SessionListParams{Cwd: t.Cwd, Limit: 3})
+		list, err := world.Call(b.World, rpc.SessionList, rpc.SessionListParams{Cwd: t.Cwd})
 		if err != nil || slices.ContainsFunc(list.Sessions, func(s rpc.Session) bool { return s.SessionID == t.ID && s.Exchanges >= exchanges }) {
 			return err
 		}

@@ -42,6 +42,13 @@ func (b *bench) spent(runs int, job func() error) (cost, error) {
 // appendCost appends lines that hold a new word, and waits each time for that to reach the vault,
 // which is written last. So no two appends share any work.
 func (b *bench) appendCost(t *world.Transcript, lines func(word string) string) (cost, error) {
+	// Stopping empties the database's log. Otherwise one append could pay for the checkpoint of all that came before.
+	if _, err := b.ready(); err != nil {
+		return cost{}, err
+	}
+	if err := b.Stop(); err != nil {
+		return cost{}, err
+	}
 	return b.spent(min(b.runs, 30), func() error {
 		start := time.Now()
 		word := fmt.Sprint("appended", start.UnixMilli())

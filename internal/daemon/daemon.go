@@ -139,7 +139,7 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 		return look.In(ctx).Err()
 	}
 	// The database follows the steps that write to it. The indexer is at work meanwhile.
-	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, p.pages.Scrub, db.Scrub, p.index.Wait)
+	p.scrubber = upkeep.NewScrubber(db, drainSpool, p.vectors.Scrub, p.writer.ScrubNotes, upkeep.Together(p.pages.Scrub, db.Scrub), p.index.Wait)
 
 	if now, err := store.Read(ctx, db, store.View.Position); err == nil && p.index.Ahead(now) {
 		slog.Warn("the database is older than the index")

@@ -17,16 +17,17 @@ type SessionQuery struct {
 	// Filter's Dir keeps one project's, and its Kind and Entity are not used.
 	Filter
 	// Text has words that must each be in what a list shows of a session.
-	Text   string
-	Order  string
-	Before store.PageKey
-	Limit  int
+	Text    string
+	IDStart string
+	Order   string
+	Before  store.PageKey
+	Limit   int
 }
 
 // Sessions lists sessions.
 func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSession, error) {
 	return store.Read(ctx, r.db, func(v store.View) (page []store.ListedSession, err error) {
-		filter := store.SessionFilter{Agent: q.Agent, Since: q.Since, Until: q.Until, Order: q.Order, Before: q.Before}
+		filter := store.SessionFilter{Agent: q.Agent, IDStart: q.IDStart, Since: q.Since, Until: q.Until, Order: q.Order, Before: q.Before}
 		if q.Dir != "" || q.Project != "" {
 			if filter.Project, err = q.project(v); filter.Project == 0 || err != nil {
 				return nil, err

@@ -66,22 +66,25 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
 // drops the sessions left empty and the first drafts of notes edited since, and has the index and the files scrubbed.
 func (tx *Tx) FinishErasure() error {
-	// Without the plus, SQLite goes through a project's memories for each of its sessions.
+	// Without the pluses, SQLite goes through a project's memories for each of its sessions, and reads a memory for each touched file.
 	return cmp.Or(tx.DropEmptySessions(), tx.dropFileNames(), tx.script(`
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
 			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND +project = sessions.project);
 		UPDATE summaries SET text = '' WHERE filed AND exchange IN
 			(SELECT f.exchange FROM filings f JOIN notes n ON n.id = f.note WHERE n.hash <> f.file_hash);
-		DELETE FROM touched WHERE memory NOT IN (SELECT num FROM memories);
+		DELETE FROM touched WHERE memory NOT IN (SELECT +num FROM memories);
 		UPDATE meta SET value = value + 1 WHERE key = 'erasures'`))
 }
 
 // DropEmptySessions deletes the sessions that have no memory left.
 func (tx *Tx) DropEmptySessions() error {
-	const empty = "(SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num))"
-	return tx.script(`
-		DELETE FROM entries WHERE memory = 0 AND session IN ` + empty + `;
-		DELETE FROM saves WHERE session IN ` + empty + `;
-		UPDATE files SET session = 0, skipped = 0, unrecognised = 0 WHERE session IN ` + empty + `;
-		DELETE FROM sessions WHERE num IN ` + empty)
+	empty, err := list(tx.conn, column[int64], "SELECT num FROM sessions s WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = s.num)")
+	for _, session := range empty {
+		err = cmp.Or(err,
+			tx.run("DELETE FROM entries WHERE +memory = 0 AND session = ?", session),
+			tx.run("DELETE FROM saves WHERE session = ?", session),
+			tx.run("UPDATE files SET session = 0, skipped = 0, unrecognised = 0 WHERE session = ?", session),
+			tx.run("DELETE FROM sessions WHERE num = ?", session))
+	}
+	return err
 }

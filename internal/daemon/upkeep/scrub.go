@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"aforesaid/internal/base/look"
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/store"
@@ -22,6 +24,17 @@ type Scrubber struct {
 // NewScrubber returns a scrubber of the erasures in db. The steps clean the files, in order.
 func NewScrubber(db *store.DB, steps ...func(context.Context) error) *Scrubber {
 	return &Scrubber{db: db, steps: steps, retry: worker.NewSignal()}
+}
+
+// Together makes one step of several that run at the same time, and so must look at no folder of the user's.
+func Together(steps ...func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		var group errgroup.Group
+		for _, step := range steps {
+			group.Go(func() error { return step(ctx) })
+		}
+		return group.Wait()
+	}
 }
 
 // Scrub returns once nothing that has been erased is in any of our files.
