@@ -37,8 +37,9 @@ func blugeConfig(path string) bluge.Config {
 	// Small batches would otherwise each rewrite a 2,000-document segment.
 	config.MergePlanOptions.FloorSegmentSize = 50
 	config.MergePlanOptions.MaxSegmentsPerTier = 5
-	// A merge holds its dictionaries in memory, and larger segments would make searches little faster.
-	config.MergePlanOptions.MaxSegmentSize = 100_000
+	// A segment of over half this size is merged no further, so an import merges each document once.
+	// Larger ones would make searches a little faster, and forgetting slower.
+	config.MergePlanOptions.MaxSegmentSize = 36_000
 	return config
 }
 

@@ -107,6 +107,9 @@ type claudeQueue struct {
 	Removed uint64 `json:",omitzero"`
 	// Guessed is the digest of one that was taken for removed although it was not first in line.
 	Guessed uint64 `json:",omitzero"`
+
+	// version was noted last. Nearly every record repeats it.
+	version string
 }
 
 type queued struct {
@@ -117,9 +120,10 @@ type queued struct {
 const maxQueued = 16
 
 func (q *claudeQueue) noteVersion(version string) {
-	if version == "" {
+	if version == "" || version == q.version {
 		return
 	}
+	q.version = version
 	var v [3]int
 	if _, err := fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2]); err == nil {
 		q.Old = slices.Compare(v[:], []int{2, 1, 98}) < 0

@@ -49,7 +49,7 @@ type Touch struct {
 func (v View) Touches(name string, before PageKey) ([]Touch, error) {
 	before = before.orEnd()
 	return list(v.conn, func(t *Touch) []any { return append(t.fields(), &t.Dir, &t.Path, &t.Project) },
-		`SELECT m.time, m.num, m.dir, t.path, m.project FROM touched t JOIN memories m ON m.num = t.memory
+		`SELECT m.time, m.num, m.dir, t.path, m.project FROM touched t CROSS JOIN memories m ON m.num = t.memory
 		WHERE t.name = ? AND NOT m.duplicate AND (m.time, m.num) < (?, ?) ORDER BY m.time DESC, m.num DESC`, name, before.Time, before.Num)
 }
 

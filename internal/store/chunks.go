@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"math"
 )
 
@@ -55,11 +56,35 @@ func (tx *Tx) cutChunks(memory int64) (from int64, err error) {
 	return from, err
 }
 
-// ChunkChanges is Changes, except that a long memory comes once for each of its chunks that changed.
-func (v View) ChunkChanges(after int64, limit int) ([]Change, error) {
-	return list(v.conn, func(c *Change) []any { return []any{&c.Seq, &c.Memory, &c.Chunk} },
-		`SELECT seq, memory, 0 FROM changes c WHERE seq > ?1 AND NOT EXISTS (SELECT 1 FROM chunks WHERE memory = c.memory)
-		UNION ALL SELECT seq, memory, place FROM chunks WHERE seq > ?1 ORDER BY seq LIMIT ?2`, after, limit)
+// EachChunkChange gives visit the changes after a seq, oldest first, until it returns false. A long memory
+// comes once for each of its chunks that changed, with that chunk's entries. A deleted one has Num zero.
+// To be quick, it loads only what the index needs of a heading.
+func (v View) EachChunkChange(after int64, visit func(Change, Memory) (more bool)) error {
+	const heading = `, coalesce(m.num, 0), coalesce(m.kind, ''), coalesce(m.session, 0), coalesce(m.project, 0), coalesce(m.previous, 0),
+		coalesce(m.time, 0), coalesce((SELECT agent FROM sessions WHERE num = m.session), '')`
+	type row struct {
+		change Change
+		memory Memory
+	}
+	fields := func(r *row) []any {
+		c, m := &r.change, &r.memory
+		return []any{&c.Seq, &c.Memory, &c.Chunk, &m.Num, &m.Kind, &m.Session, &m.Project, &m.Previous, millis{&m.Time}, &m.Agent}
+	}
+	enough := errors.New("no more is wanted")
+	err := each(v.conn, fields, func(r row) error {
+		r.memory.Partial = r.change.Chunk > 0
+		err := cmp.Or(v.loadNote(&r.memory), v.loadEntries(&r.memory, Whole, Extract{}.With(r.change.Chunk)))
+		if err == nil && !visit(r.change, r.memory) {
+			return enough
+		}
+		return err
+	}, `SELECT c.seq, c.memory, 0`+heading+` FROM changes c LEFT JOIN memories m ON m.num = c.memory
+			WHERE c.seq > ?1 AND NOT EXISTS (SELECT 1 FROM chunks WHERE memory = c.memory)
+		UNION ALL SELECT c.seq, c.memory, c.place`+heading+` FROM chunks c LEFT JOIN memories m ON m.num = c.memory WHERE c.seq > ?1 ORDER BY 1`, after)
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
 }
 
 // ChunkSeqs lists the latest change to each of a memory's chunks, in order.

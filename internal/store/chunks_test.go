@@ -20,16 +20,15 @@ type follower struct {
 }
 
 func (f *follower) follow(v View, limit int) (loaded int, err error) {
-	changes, err := v.ChunkChanges(f.seq, limit)
-	for _, c := range changes {
-		m, loadErr := v.Extract(c.Memory, Whole, Extract{}.With(c.Chunk))
+	err = v.EachChunkChange(f.seq, func(c Change, m Memory) bool {
 		if c.Chunk == 0 || f.texts[c.Memory] == nil {
 			f.texts[c.Memory] = map[int][]string{}
 		}
 		delete(f.texts[c.Memory], 0)
 		f.texts[c.Memory][c.Chunk] = textsOf(m)
-		f.seq, loaded, err = c.Seq, loaded+len(m.Entries), cmp.Or(err, loadErr)
-	}
+		f.seq, loaded, limit = c.Seq, loaded+len(m.Entries), limit-1
+		return limit != 0
+	})
 	return loaded, err
 }
 

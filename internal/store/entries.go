@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -252,7 +251,12 @@ func (tx *Tx) PutResult(call KeyedEntry, outcome string, output redact.Text) err
 		return nil
 	}
 	tx.markEntryChanged(call.Memory, call.num)
-	return tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
+	isLatest := tx.addedAt == tx.writes && tx.added.num == call.num
+	err := tx.run("UPDATE entries SET outcome = ?, text = ? WHERE num = ?", outcome, output.String(), call.num)
+	if isLatest && err == nil {
+		tx.added.Outcome, tx.added.Text, tx.addedAt = outcome, output.String(), tx.writes
+	}
+	return err
 }
 
 // MoveEntry gives a stored entry the memory, the time and the position of a slot.
@@ -274,8 +278,8 @@ func (tx *Tx) DeleteEntry(e KeyedEntry) error {
 func (tx *Tx) removed(e KeyedEntry) error {
 	tx.markEntryChanged(e.Memory, e.num)
 	for _, file := range e.Files() {
-		err := tx.run(`DELETE FROM touched WHERE name = ?1 AND memory = ?2 AND path = ?3
-			AND NOT EXISTS (SELECT 1 FROM entries WHERE memory = ?2 AND instr(files, ?4))`, path.Base(slashed(file)), e.Memory, slashed(file), file)
+		err := tx.run(`DELETE FROM touched WHERE memory = ?1 AND path = ?2
+			AND NOT EXISTS (SELECT 1 FROM entries WHERE memory = ?1 AND instr(files, ?3))`, e.Memory, slashed(file), file)
 		if err != nil {
 			return err
 		}

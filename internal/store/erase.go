@@ -66,13 +66,12 @@ func (v View) SessionsCalled(id string) ([]Session, error) {
 // FinishErasure finishes a transaction that deleted what must not be recoverable. It
 // drops the sessions left empty and the first drafts of notes edited since, and has the index and the files scrubbed.
 func (tx *Tx) FinishErasure() error {
-	// Without the pluses, SQLite goes through a project's memories for each of its sessions, and reads a memory for each touched file.
+	// Without the plus, SQLite goes through a project's memories for each of its sessions.
 	return cmp.Or(tx.DropEmptySessions(), tx.dropFileNames(), tx.script(`
 		UPDATE sessions SET project = (SELECT project FROM memories WHERE session = sessions.num LIMIT 1)
 			WHERE NOT EXISTS (SELECT 1 FROM memories WHERE session = sessions.num AND +project = sessions.project);
 		UPDATE summaries SET text = '' WHERE filed AND exchange IN
 			(SELECT f.exchange FROM filings f JOIN notes n ON n.id = f.note WHERE n.hash <> f.file_hash);
-		DELETE FROM touched WHERE memory NOT IN (SELECT +num FROM memories);
 		UPDATE meta SET value = value + 1 WHERE key = 'erasures'`))
 }
 

@@ -115,12 +115,22 @@ func (v View) Extract(num int64, detail Detail, extract Extract) (Memory, error)
 	if m.Num == 0 || err != nil {
 		return m, err
 	}
+	m.Partial = m.Chunks > 0 && !extract.All
+	err = v.loadEntries(&m, detail, extract)
+	return m, err
+}
+
+// loadEntries goes by extract only if m is partial.
+func (v View) loadEntries(m *Memory, detail Detail, extract Extract) (err error) {
 	var entries []Entry
-	if m.Partial = m.Chunks > 0 && !extract.All; m.Partial {
-		entries, err = v.someEntries(num, detail, extract)
-	} else {
-		entries, err = v.entries(num, detail)
+	switch {
+	case m.Num == 0:
+	case m.Partial:
+		entries, err = v.someEntries(m.Num, detail, extract)
+	default:
+		entries, err = v.entries(m.Num, detail)
 	}
+	m.Entries = entries[:0]
 	for _, entry := range entries {
 		if entry.Role == RoleAnnotation {
 			m.Annotations = append(m.Annotations, entry)
@@ -128,17 +138,24 @@ func (v View) Extract(num int64, detail Detail, extract Extract) (Memory, error)
 			m.Entries = append(m.Entries, entry)
 		}
 	}
-	return m, err
+	return err
 }
 
 // WithoutEntries loads the rest of a memory.
 func (v View) WithoutEntries(num int64) (Memory, error) {
 	m, err := first(v.conn, (*Memory).fields, "SELECT "+memoryColumns+memoryTables+"WHERE m.num = ?", num)
-	if m.Kind == kinds.Note && err == nil {
-		m.Note, err = v.noteOf(num)
-		m.Teammate = m.Note.Teammate
+	if err == nil {
+		err = v.loadNote(&m)
 	}
 	return m, err
+}
+
+func (v View) loadNote(m *Memory) (err error) {
+	if m.Kind == kinds.Note {
+		m.Note, err = v.noteOf(m.Num)
+		m.Teammate = m.Note.Teammate
+	}
+	return err
 }
 
 // Memories loads several memories, and leaves out those that do not exist.

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"encoding/json"
-	"path"
 
 	"aforesaid/internal/base/kinds"
 )
@@ -102,14 +101,8 @@ func (v View) Removed(num int64) (id, kind string, err error) {
 
 // ClearEntries empties a memory that is about to be given a later version's entries.
 func (tx *Tx) ClearEntries(num int64) error {
-	entries, err := tx.entries(num, WithoutOutput)
-	for _, e := range entries {
-		for _, file := range e.Files() {
-			err = cmp.Or(err, tx.run("DELETE FROM touched WHERE name = ? AND memory = ?", path.Base(slashed(file)), num))
-		}
-	}
 	tx.markChanged(num)
-	return cmp.Or(err, tx.run("DELETE FROM entries WHERE memory = ?", num))
+	return cmp.Or(tx.run("DELETE FROM touched WHERE memory = ?", num), tx.run("DELETE FROM entries WHERE memory = ?", num))
 }
 
 // MoveToEnd gives an exchange a new number, and so makes it its session's latest. previous is an id.

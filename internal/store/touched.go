@@ -3,6 +3,7 @@ package store
 import (
 	"path"
 	"strings"
+	"unicode/utf8"
 )
 
 func (tx *Tx) addTouches(memory int64, call Entry) error {
@@ -21,24 +22,20 @@ func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\
 func (v View) touching(file string) (Selection, error) {
 	file = strings.ToLower(slashed(file))
 	found := Selection{}
-	// SQLite folds the case of ASCII only.
-	names, err := list(v.conn, column[string], "SELECT DISTINCT name FROM touched")
-	for _, name := range names {
-		if strings.ToLower(name) != path.Base(file) {
-			continue
+	// SQLite folds the case of ASCII only, so any other letter is let through as a wildcard.
+	like := strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf {
+			return '_'
 		}
-		touches, err := list(v.conn, func(t *Memory) []any { return []any{&t.Num, &t.Session, &t.Dir, &t.Path} },
-			"SELECT m.num, m.session, m.dir, t.path FROM touched t JOIN memories m ON m.num = t.memory WHERE t.name = ?", name)
-		if err != nil {
-			return nil, err
-		}
-		for _, t := range touches {
-			for _, named := range []string{t.Path, path.Join(slashed(t.Dir), t.Path)} {
-				if strings.HasSuffix("/"+strings.ToLower(named), "/"+file) {
-					found[t.Num] = t.Session
-				}
+		return r
+	}, path.Base(file))
+	err := each(v.conn, func(t *Memory) []any { return []any{&t.Num, &t.Session, &t.Dir, &t.Path} }, func(t Memory) error {
+		for _, named := range []string{t.Path, path.Join(slashed(t.Dir), t.Path)} {
+			if strings.HasSuffix("/"+strings.ToLower(named), "/"+file) {
+				found[t.Num] = t.Session
 			}
 		}
-	}
+		return nil
+	}, "SELECT m.num, m.session, m.dir, t.path FROM touched t CROSS JOIN memories m ON m.num = t.memory WHERE t.name LIKE ?", like)
 	return found, err
 }

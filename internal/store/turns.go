@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"path"
 	"time"
 )
 
@@ -60,13 +59,6 @@ func (tx *Tx) Withdraw(session, num int64) ([]KeyedEntry, error) {
 	entries, err := tx.KeyedEntries(num)
 	if err != nil {
 		return nil, err
-	}
-	for _, entry := range entries {
-		for _, file := range entry.Files() {
-			if err := tx.run("DELETE FROM touched WHERE name = ? AND memory = ?", path.Base(slashed(file)), num); err != nil {
-				return nil, err
-			}
-		}
 	}
 	mark, err := first(tx.conn, column[int], "SELECT saved_at FROM sessions WHERE num = ?", session)
 	return entries, cmp.Or(err,

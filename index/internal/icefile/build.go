@@ -2,8 +2,8 @@ package icefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 
 	"github.com/RoaringBitmap/roaring"
@@ -81,15 +81,10 @@ type writer struct {
 	// These are reused between lists.
 	chunks    []byte
 	chunkEnds []uint64
-	bitmap    roaring.Bitmap
+	bitmap    []byte
 }
 
 func (w *writer) at() uint64 { return w.flushed + uint64(len(w.out)) }
-
-func (w *writer) Write(p []byte) (int, error) {
-	w.out = append(w.out, p...)
-	return len(p), nil
-}
 
 // put is for many bytes, which are not copied if they can be sent.
 func (w *writer) put(many []byte) error {
@@ -97,7 +92,7 @@ func (w *writer) put(many []byte) error {
 		w.out = append(w.out, many...)
 		return nil
 	}
-	err := errors.Join(w.send(w.out), w.send(many))
+	err := cmp.Or(w.send(w.out), w.send(many)) // Bluge compares it with segment.ErrClosed
 	w.flushed, w.out = w.at()+uint64(len(many)), w.out[:0]
 	return err
 }
@@ -156,10 +151,9 @@ func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
 		if norm := f.norms[docs[0]]; len(docs) == 1 && frequencies[0] == 1 && norm > 0 && norm <= loneMask {
 			return terms.Insert(key, lonePosting|uint64(norm)<<loneBits|uint64(docs[0]))
 		}
-		list, err := w.list(docs, frequencies, f.norms)
-		return errors.Join(err, terms.Insert(key, list))
+		return terms.Insert(key, w.list(docs, frequencies, f.norms))
 	})
-	if err = errors.Join(err, terms.Close()); err != nil {
+	if err = cmp.Or(err, terms.Close()); err != nil {
 		return 0, 0, err
 	}
 	start = w.numbers(uint64(automaton.Len()))
@@ -167,7 +161,7 @@ func (w *writer) dictionary(f source) (start uint64, postings int, err error) {
 }
 
 // list writes a term's frequencies and norms, and returns the place of its documents.
-func (w *writer) list(docs, frequencies, norms []uint32) (uint64, error) {
+func (w *writer) list(docs, frequencies, norms []uint32) uint64 {
 	docsPerChunk := w.docs / (len(docs)/postingsPerChunk + 1)
 	w.chunks, w.chunkEnds = w.chunks[:0], w.chunkEnds[:0]
 	for next, first := 0, 0; first < w.docs; first += docsPerChunk {
@@ -180,9 +174,25 @@ func (w *writer) list(docs, frequencies, norms []uint32) (uint64, error) {
 	w.numbers(w.chunkEnds...)
 	w.out = append(w.out, w.chunks...)
 
-	w.bitmap.Clear()
-	w.bitmap.AddMany(docs)
-	start := w.numbers(chunks, noLocations, w.bitmap.GetSerializedSizeInBytes())
-	_, err := w.bitmap.WriteTo(w)
-	return start, err
+	w.bitmap = appendBitmap(w.bitmap[:0], docs)
+	start := w.numbers(chunks, noLocations, uint64(len(w.bitmap)))
+	w.out = append(w.out, w.bitmap...)
+	return start
+}
+
+// appendBitmap writes rising numbers in Roaring's format. Nearly every list fits one
+// array, which takes a fraction of the time that the library needs to build a bitmap.
+func appendBitmap(to []byte, docs []uint32) []byte {
+	const cookieWithoutRuns, mostInArray, firstData = 12346, 4096, 16
+	if key := docs[0] >> 16; len(docs) <= mostInArray && docs[len(docs)-1]>>16 == key {
+		for _, word := range [...]uint32{cookieWithoutRuns, 1, uint32(len(docs)-1)<<16 | key, firstData} {
+			to = binary.LittleEndian.AppendUint32(to, word)
+		}
+		for _, doc := range docs {
+			to = binary.LittleEndian.AppendUint16(to, uint16(doc))
+		}
+		return to
+	}
+	whole, _ := roaring.BitmapOf(docs...).ToBytes() // writing to memory cannot fail
+	return append(to, whole...)
 }

@@ -259,31 +259,20 @@ func (x *Indexer) applyBatch(ctx context.Context, ix *index.Index, at store.Posi
 		if end, err = v.Position(); err != nil {
 			return err
 		}
-		changes, err := v.ChunkChanges(at.Seq, batchDocs)
-		if err != nil {
-			return err
-		}
 		size := 0
-		for _, change := range changes {
+		err = v.EachChunkChange(at.Seq, func(change store.Change, m store.Memory) bool {
 			worker.GiveWay()
-			m, err := v.Extract(change.Memory, store.Whole, store.Extract{}.With(change.Chunk))
-			if err != nil {
-				return err
-			}
-			at.Seq = change.Seq
-			if m.Num == 0 {
+			if at.Seq = change.Seq; m.Num == 0 {
 				deleted = append(deleted, uint32(change.Memory))
-				continue
+			} else {
+				doc := Document(m)
+				doc.Chunk = uint32(change.Chunk)
+				docs = append(docs, doc)
+				size += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions) + len(doc.Output)
 			}
-			doc := Document(m)
-			doc.Chunk = uint32(change.Chunk)
-			docs = append(docs, doc)
-			size += len(doc.Prompt) + len(doc.Reply) + len(doc.Actions) + len(doc.Output)
-			if size >= batchBytes {
-				break
-			}
-		}
-		return ctx.Err()
+			return size < batchBytes && len(docs)+len(deleted) < batchDocs
+		})
+		return cmp.Or(err, ctx.Err())
 	})
 	if err != nil {
 		return at, end, err
