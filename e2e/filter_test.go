@@ -75,6 +75,10 @@ func TestSearchesAndSessionListsTakeTheSameFilters(t *testing.T) {
 			t.Errorf("%+v keeps the hits %q and sessions %q, want %q and %q", c.filter, hits, sessions, c.hits, c.sessions)
 		}
 	}
+	id := u.sessions()[0].SessionID
+	if got := call(u, rpc.SessionList, rpc.SessionListParams{IDStart: strings.ToUpper(id[:len(id)-1])}).Sessions; len(got) != 1 || got[0].SessionID != id {
+		t.Errorf("the start of %s lists %+v", id, got)
+	}
 	for _, params := range []rpc.SessionListParams{{Commit: "HEAD~1"}, {PullRequest: "mine"}, {Sort: "best"}, {Since: april, Until: april.AddDate(0, 0, -1)}} {
 		if _, err := world.Call(u.World, rpc.SessionList, params); err == nil {
 			t.Errorf("%+v was accepted", params)

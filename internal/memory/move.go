@@ -90,8 +90,8 @@ func totalsOf(v store.View, num int64) (store.ProjectTotals, error) {
 func (w *Writer) ProjectToShare(ctx context.Context, name string, create bool) (p store.Project, repositories []string, err error) {
 	err = w.Change(ctx, func(c Change) error {
 		if p, err = registry.Named(c.Tx.View, name); err == nil {
-			keys, err := c.Tx.ProjectKeys(p.Num)
-			repositories = registry.Repositories(keys)
+			ties, err := registry.TiesOf(c.Tx.View, p)
+			repositories = ties.Remotes
 			return err
 		}
 		if !errors.Is(err, registry.ErrNoProject) || !filepath.IsAbs(name) || project.IsGone(c.Tx.Looks, name) {

@@ -1,5 +1,7 @@
 package store
 
+import "cmp"
+
 // SetMuted mutes or unmutes a memory, and reports whether that changed it.
 func (tx *Tx) SetMuted(num int64, muted bool) (bool, error) {
 	statement := "DELETE FROM muted WHERE id = (SELECT id FROM memories WHERE num = ?)"
@@ -7,6 +9,15 @@ func (tx *Tx) SetMuted(num int64, muted bool) (bool, error) {
 		statement = "INSERT OR IGNORE INTO muted SELECT id FROM memories WHERE num = ?"
 	}
 	return tx.changeMemory(num, statement, num)
+}
+
+// SetMutedID is SetMuted for an id whose memory may be still to come.
+func (tx *Tx) SetMutedID(id string, muted bool) error {
+	statement := "DELETE FROM muted WHERE id = ?"
+	if muted {
+		statement = "INSERT OR IGNORE INTO muted VALUES (?)"
+	}
+	return cmp.Or(tx.run(statement, id), tx.Touch(id))
 }
 
 // MutedIDs lists the stored memories that are muted.

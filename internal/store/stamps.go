@@ -54,15 +54,6 @@ func (v View) IsMuted(id string) (bool, error) {
 	return first(v.conn, column[bool], "SELECT 1 FROM muted WHERE id = ?", id)
 }
 
-// SetMutedID is SetMuted for an id whose memory may be still to come.
-func (tx *Tx) SetMutedID(id string, muted bool) error {
-	statement := "DELETE FROM muted WHERE id = ?"
-	if muted {
-		statement = "INSERT OR IGNORE INTO muted VALUES (?)"
-	}
-	return cmp.Or(tx.run(statement, id), tx.Touch(id))
-}
-
 // Touch logs a change to a memory, if it is stored, so that whatever follows the log looks at it again.
 func (tx *Tx) Touch(id string) error {
 	num, err := tx.MemoryNum(id)

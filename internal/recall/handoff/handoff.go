@@ -167,7 +167,7 @@ func Of(ctx context.Context, db *store.DB, agent, id string) (Handoff, error) {
 		}
 		now, latest := time.Now(), exchanges[len(exchanges)-1]
 		h.Project, h.Latest, h.Running = h.From.Project, latest.ID, mayBeRunning(h.From, now)
-		heading := fmt.Sprintf("Session %s: %s\n", oneLine(id, 80), describeSession(h.From, endingBranch(latest), now))
+		heading := fmt.Sprintf("Session %s: %s\n", plain.CutLine(id, 80), describeSession(h.From, endingBranch(latest), now))
 		w, err := workOf(v, h.From.Num, exchanges)
 		h.Text = heading + w.text(MaxBytes-len(ownoutput.OpeningPrompt(heading)))
 		return h, err

@@ -6,6 +6,7 @@ import (
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/pattern"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/shell"
 )
 
@@ -103,10 +104,10 @@ func failure(r run, stale bool) string {
 	if checks := shell.Checks(command); len(checks) == 1 && !strings.Contains(changingFolder().ReplaceAllString(command, ""), "&&") {
 		command = checks[0].Text
 	}
-	return strings.TrimSuffix(quoted(command)+": "+oneLine(shell.FailureLine(r.Text), 260), ": ") + staleNote(stale)
+	return strings.TrimSuffix(quoted(command)+": "+plain.CutLine(shell.FailureLine(r.Text), 260), ": ") + staleNote(stale)
 }
 
-func quoted(command string) string { return "`" + oneLine(command, commandWidth) + "`" }
+func quoted(command string) string { return "`" + plain.CutLine(command, commandWidth) + "`" }
 
 func staleNote(stale bool) string {
 	if stale {

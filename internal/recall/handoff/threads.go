@@ -65,7 +65,7 @@ func describeThreads(v store.View, threads []store.BranchedSession) (string, err
 			text += ", on " + s.Machine
 		}
 		if project.IsWorkBranch(s.Branch) {
-			text += ", branch " + oneLine(s.Branch, 50)
+			text += ", branch " + plain.CutLine(s.Branch, 50)
 		}
 		text += ": " + title
 		if ending := endingOf(end); ending != "" {

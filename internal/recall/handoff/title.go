@@ -21,11 +21,11 @@ func Title(v store.View, session int64) (string, error) {
 			return "", err
 		}
 		if len(names) > 0 {
-			return oneLine(names[len(names)-1].Text, titleBytes), nil
+			return plain.CutLine(names[len(names)-1].Text, titleBytes), nil
 		}
 	}
 	if shared, err := v.EntryAt(session, store.TitleKey); shared.Role == store.RoleText || err != nil {
-		return oneLine(shared.Text, titleBytes), err
+		return plain.CutLine(shared.Text, titleBytes), err
 	}
 	openings, err := v.Openings(session)
 	return titleOf(openings), err
@@ -38,7 +38,7 @@ func MemoryTitle(m store.Memory) string {
 		if entry.Action == store.ActionPlan {
 			text = cmp.Or(planHeading(text), text)
 		}
-		if title := oneLine(wordsOfJSON(text), titleBytes); title != "" {
+		if title := plain.CutLine(wordsOfJSON(text), titleBytes); title != "" {
 			return title
 		}
 	}
@@ -65,13 +65,13 @@ func titleOf(openings []store.Entry) string {
 func Subject(e store.Entry, width int) string {
 	switch heading := planHeading(e.Text); {
 	case e.Action == store.ActionPlan && heading != "":
-		return oneLine(heading, width)
+		return plain.CutLine(heading, width)
 	case e.Role == store.RoleReply:
 		lines := answerLines(wordsOfJSON(e.Text))
 		for len(lines) > 1 && strings.HasSuffix(lines[0], ":") { // it only announces the rest
 			lines = lines[1:]
 		}
-		return oneLine(strings.Join(lines[:min(len(lines), 1)], ""), width)
+		return plain.CutLine(strings.Join(lines[:min(len(lines), 1)], ""), width)
 	}
 	return brief(wordsOfJSON(e.Text), width)
 }
@@ -117,5 +117,3 @@ func wordsOfJSON(text string) string {
 	}
 	return cmp.Or(strings.Join(values, "; "), text)
 }
-
-func oneLine(text string, width int) string { return plain.CutLine(text, width) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aforesaid/internal/store"
+	"aforesaid/internal/text/plain"
 	"aforesaid/internal/text/prose"
 	"aforesaid/internal/text/shell"
 )
@@ -105,7 +106,7 @@ func (w *work) readPerson(said store.Entry, latest bool) {
 	case said.Action == store.ActionPlan: // the agent wrote it
 	case said.Action == store.ActionAnswer && procedural().MatchString(said.Input+" → "+text):
 	case said.Action == store.ActionAnswer:
-		w.decisions = append(w.decisions, strings.TrimPrefix(oneLine(said.Input, width/2)+" → "+strings.TrimSuffix(text, " (Recommended)"), " → "))
+		w.decisions = append(w.decisions, strings.TrimPrefix(plain.CutLine(said.Input, width/2)+" → "+strings.TrimSuffix(text, " (Recommended)"), " → "))
 	case said.Action == store.ActionFeedback && len(appendSentences(nil, said.Text, holds)) > 0:
 		w.constraints = append(w.constraints, text)
 	case said.Action == store.ActionFeedback:
@@ -122,10 +123,10 @@ func (w *work) readAnnotations(annotations []store.Entry) {
 		switch a.Action {
 		case store.ActionCommit:
 			// An amended commit takes the place of the one that it was.
-			subject := " " + oneLine(a.Text, 80)
+			subject := " " + plain.CutLine(a.Text, 80)
 			w.commits = append(slices.DeleteFunc(w.commits, func(c string) bool { return strings.HasSuffix(c, subject) }), a.Input+subject)
 		case store.ActionPullRequest:
-			w.commits = append(w.commits, "pull request "+oneLine(a.Text, 120))
+			w.commits = append(w.commits, "pull request "+plain.CutLine(a.Text, 120))
 		}
 	}
 }
