@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -86,13 +87,27 @@ type checkedWrite struct {
 func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err error) {
 	defer w.folder.releasePagesMeanwhile()()
 	err = icefile.CatchFaults(func() (err error) {
-		n, err = w.WriterTo.WriteTo(to, closing)
+		n, err = w.WriterTo.WriteTo(inPieces{to}, closing)
 		return err
 	})
 	if damage := w.folder.verify(0); damage != nil {
 		return n, damage
 	}
 	return n, err
+}
+
+// inPieces writes a little at a time. Linux caches a file in pieces as large as its writes, and maps
+// a whole piece at the first touch, so a merge would hold some 50 MB of its segments at once.
+type inPieces struct{ to io.Writer }
+
+func (p inPieces) Write(bytes []byte) (n int, err error) {
+	for piece := range slices.Chunk(bytes, 64<<10) {
+		written, err := p.to.Write(piece)
+		if n += written; err != nil {
+			return n, err
+		}
+	}
+	return n, nil
 }
 
 // releasePagesMeanwhile keeps a long merge, which reads its segments from end to

@@ -71,9 +71,9 @@ func limitHeapForImport(ctx context.Context, imports Imports) {
 	if worker.Poll(ctx, every, imports.Any) != nil {
 		return
 	}
-	room := int64(40 << 20)
+	room := int64(76 << 20)
 	if imports.Receiving() { // its two batches are always in the heap, and must not raise the peak
-		room = 30 << 20
+		room = 64 << 20
 	}
 	usualLimit := debug.SetMemoryLimit(-1)
 	defer debug.SetMemoryLimit(usualLimit)
