@@ -49,8 +49,9 @@ type Touch struct {
 func (v View) Touches(name string, before PageKey) ([]Touch, error) {
 	before = before.orEnd()
 	return list(v.conn, func(t *Touch) []any { return append(t.fields(), &t.Dir, &t.Path, &t.Project) },
-		`SELECT m.time, m.num, m.dir, t.path, m.project FROM touched t CROSS JOIN memories m ON m.num = t.memory
-		WHERE t.name = ? AND NOT m.duplicate AND (m.time, m.num) < (?, ?) ORDER BY m.time DESC, m.num DESC`, name, before.Time, before.Num)
+		`WITH RECURSIVE blocks (block) AS (SELECT 0 UNION ALL SELECT block + 1 FROM blocks WHERE block < (SELECT max(num) FROM memories) / 512)
+		SELECT m.time, m.num, m.dir, t.path, m.project FROM blocks CROSS JOIN touched t INDEXED BY touched_by_block CROSS JOIN memories m ON m.num = t.memory
+		WHERE t.memory / 512 = block AND t.name = ? AND NOT m.duplicate AND (m.time, m.num) < (?, ?) ORDER BY m.time DESC, m.num DESC`, name, before.Time, before.Num)
 }
 
 // ExchangeNear returns the session's exchange that began closest to a time, if one is within reach.

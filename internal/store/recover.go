@@ -225,7 +225,9 @@ func salvageTable(ctx context.Context, tx *Tx, from *conn, table string) (whole 
 	if keyless || err != nil {
 		_, whole = pass("0", "NOT INDEXED")
 		if !whole {
-			pass("0", "NOT INDEXED ORDER BY 2 DESC")
+			// Only in the order of its key is a table read from the end, and formats differ in that.
+			key, _ := first(from, column[string], "SELECT name FROM pragma_table_info(?) WHERE pk = 1", table) // if not, the pass fails
+			pass("0", fmt.Sprintf("NOT INDEXED ORDER BY %q DESC", key))
 		}
 		return whole, err
 	}

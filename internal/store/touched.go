@@ -9,7 +9,7 @@ import (
 func (tx *Tx) addTouches(memory int64, call Entry) error {
 	for _, file := range call.Files() {
 		file = slashed(file)
-		if err := tx.run("INSERT OR IGNORE INTO touched VALUES (?, ?, ?)", path.Base(file), memory, file); err != nil {
+		if err := tx.run("INSERT OR IGNORE INTO touched (name, memory, path) VALUES (?, ?, ?)", path.Base(file), memory, file); err != nil {
 			return err
 		}
 	}
@@ -22,9 +22,9 @@ func slashed(file string) string { return path.Clean(strings.ReplaceAll(file, `\
 func (v View) touching(file string) (Selection, error) {
 	file = strings.ToLower(slashed(file))
 	found := Selection{}
-	// SQLite folds the case of ASCII only, so any other letter is let through as a wildcard.
+	// SQLite folds the case of ASCII only, so other letters become wildcards. So do i and k, which İ and the Kelvin sign fold to.
 	like := strings.Map(func(r rune) rune {
-		if r >= utf8.RuneSelf {
+		if r >= utf8.RuneSelf || r == 'i' || r == 'k' {
 			return '_'
 		}
 		return r

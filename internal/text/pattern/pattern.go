@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -136,8 +137,9 @@ func (p Pattern) requiredWords(tree *syntax.Regexp) func(string) bool {
 		}
 	}
 	if starts := firstBytes(tree); starts != nil {
-		for capital := 'A'; capital <= 'Z' && p.ignoresCase; capital++ {
-			starts[capital|0x20] = starts[capital|0x20] || starts[capital]
+		for small := 'a'; small <= 'z' && p.ignoresCase; small++ {
+			// Letters from beyond ASCII fold to i, k and s.
+			starts[small] = starts[small] || starts[unicode.ToUpper(small)] || strings.ContainsRune("iks", small)
 		}
 		parts = slices.Insert(parts, 0, func(text string) bool { return mayBegin(text, starts) })
 	}

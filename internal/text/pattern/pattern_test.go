@@ -26,6 +26,7 @@ func TestNoMatchIsRuledOut(t *testing.T) {
 			`\b(?:must|mustn't|constraints?|make sure|without (?:changing|touching|breaking|adding|introducing))\b|不要|必须`,
 		`(?i)\b(?:(?:switch|mov)\w* (?:\S+ ){0,4}(?:from|off)|instead of|swap (?:\S+ )?for)\b|改用`,
 		`^(?:(?:=+ )?(?:\d+ \w+, )*[1-9]\d* days|(?i:ſwitch|use)\b|改用|(?:we )*now)`,
+		`(?i)^İ |^[^a-z] go|days`,
 	} {
 		lazy := Lazy(source)
 		var matched, ruledOut int
