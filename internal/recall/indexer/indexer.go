@@ -20,7 +20,7 @@ const (
 )
 
 // Many small segments cost far more to build and merge than a few large ones. So a
-// batch of bulkDocs or more delays the next, unless someone waits for that.
+// batch of bulkDocs or more delays the next, unless that is full or someone waits for it.
 const (
 	bulkDocs  = 100
 	bulkDelay = 1500 * time.Millisecond
@@ -33,8 +33,9 @@ type Indexer struct {
 	wake  worker.Signal
 	// updated announces each change to the fields under mu.
 	updated worker.Broadcast
-	// nextBatch is when the next batch is due. Only Run uses it.
+	// The next batch is due at nextBatch, or once there are as many changes as filled the last full one. Only Run uses these.
 	nextBatch time.Time
+	fullBatch int64
 
 	mu          sync.Mutex // guards the rest
 	at          store.Position
@@ -46,7 +47,7 @@ type Indexer struct {
 
 // New returns an Indexer that does nothing until Run.
 func New(db *store.DB, ix *index.Index) *Indexer {
-	x := &Indexer{db: db, index: ix, damage: ix.Damage(), wake: worker.NewSignal()}
+	x := &Indexer{db: db, index: ix, damage: ix.Damage(), wake: worker.NewSignal(), fullBatch: batchDocs}
 	// A mark that does not parse is no database's, which means a rebuild.
 	_, _ = fmt.Sscan(ix.Mark(), &x.at.Database, &x.at.Epoch, &x.at.Seq, &x.at.Erasures)
 	return x
@@ -188,15 +189,10 @@ func (x *Indexer) catchUp(ctx context.Context) error {
 		case at.Erasures < now.Erasures:
 			at, err = x.scrub(ctx, at)
 		case at.Seq < now.Seq:
-			if now.Seq-at.Seq < batchDocs {
-				x.awaitNextBatch(ctx)
+			if now.Seq-at.Seq < x.fullBatch && x.holdsBack(ctx) {
+				continue
 			}
-			began := time.Now()
-			from := at.Seq
-			at, _, err = x.applyBatch(ctx, x.index, at)
-			if at.Seq-from >= bulkDocs {
-				x.nextBatch = began.Add(bulkDelay)
-			}
+			at, err = x.applyNext(ctx, at)
 		default:
 			return nil
 		}
@@ -214,15 +210,26 @@ func (x *Indexer) catchUp(ctx context.Context) error {
 	}
 }
 
-// awaitNextBatch returns when the next batch is due, or as soon as someone waits for it.
-func (x *Indexer) awaitNextBatch(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, x.nextBatch)
-	defer cancel()
-	_ = x.updated.Until(ctx, func() bool {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		return x.waiting > 0
-	})
+// holdsBack waits a moment, if the next batch is not due and nobody waits for it, and reports whether it did.
+func (x *Indexer) holdsBack(ctx context.Context) bool {
+	const moment = 50 * time.Millisecond
+	x.mu.Lock()
+	awaited := x.waiting > 0
+	x.mu.Unlock()
+	return !awaited && time.Now().Before(x.nextBatch) && worker.Sleep(ctx, moment) == nil
+}
+
+// applyNext applies a batch, and notes when the next is due.
+func (x *Indexer) applyNext(ctx context.Context, from store.Position) (store.Position, error) {
+	began := time.Now()
+	at, end, err := x.applyBatch(ctx, x.index, from)
+	if size := at.Seq - from.Seq; size >= bulkDocs {
+		x.nextBatch = began.Add(bulkDelay)
+		if at.Seq < end.Seq {
+			x.fullBatch = size
+		}
+	}
+	return at, err
 }
 
 // rebuild replaces the index: with a full one if the old one can serve

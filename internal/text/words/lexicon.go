@@ -39,7 +39,7 @@ func (l *Lexicon) GiveBack() {
 
 // Number returns a term's number. They count up from zero.
 func (l *Lexicon) Number(term string) int32 {
-	number, _ := l.terms.number(term)
+	number, _ := l.terms.number(hashOf(term))
 	return number
 }
 
@@ -48,25 +48,43 @@ func (l *Lexicon) Term(number int32) []byte { return l.terms.text(number) }
 
 // AppendTerms appends the number of each term that Each would visit.
 func (l *Lexicon) AppendTerms(numbers []int32, text string) []int32 {
-	var tokens []Token
-	scan(text, func(start, end int) {
-		name, isNew := l.names.number(text[start:end])
-		if isNew {
-			tokens = appendName(tokens[:0], text[start:end], l.stem)
-			for _, token := range tokens {
-				l.parts = append(l.parts, l.Number(token.Term))
-			}
-			l.partsEnd = append(l.partsEnd, int32(len(l.parts)))
+	// Looking a name up is mostly waiting for memory, and a core can wait for a group at once.
+	group := make([]hashed, 0, 32)
+	lookUp := func() {
+		l.names.fetch(group)
+		for _, name := range group {
+			numbers = append(numbers, l.termsOf(name)...)
 		}
-		numbers = append(numbers, piece(l.parts, l.partsEnd, name)...)
-	}, func(pair Token) { numbers = append(numbers, l.Number(pair.Term)) })
+		group = group[:0]
+	}
+	scan(text, func(start, end int) {
+		if group = append(group, hashOf(text[start:end])); len(group) == cap(group) {
+			lookUp()
+		}
+	}, func(pair Token) {
+		lookUp()
+		numbers = append(numbers, l.Number(pair.Term))
+	})
+	lookUp()
 	return numbers
+}
+
+func (l *Lexicon) termsOf(name hashed) []int32 {
+	number, isNew := l.names.number(name)
+	if isNew {
+		var room [8]Token
+		for _, token := range appendName(room[:0], name.text, l.stem) {
+			l.parts = append(l.parts, l.Number(token.Term))
+		}
+		l.partsEnd = append(l.partsEnd, int32(len(l.parts)))
+	}
+	return piece(l.parts, l.partsEnd, number)
 }
 
 // stem spares the work for a word that has been met as a name of its own.
 func (l *Lexicon) stem(word string) string {
 	// A name that is still being cut has no parts yet.
-	if name, _ := l.names.find(word); name >= 0 && int(name) < len(l.partsEnd) && len(word) <= maxTerm {
+	if name := l.names.find(hashOf(word)); name >= 0 && int(name) < len(l.partsEnd) && len(word) <= maxTerm {
 		return string(l.Term(piece(l.parts, l.partsEnd, name)[0]))
 	}
 	return stemOf(word)
@@ -79,7 +97,16 @@ type table struct {
 	ends []int32
 	// slots has a power of two for its length, and is never more than half full.
 	slots []slot
+	// fetched keeps the reads of fetch from being optimised away.
+	fetched int32
 }
+
+type hashed struct {
+	text string
+	hash uint32
+}
+
+func hashOf(text string) hashed { return hashed{text, uint32(maphash.String(memoSeed, text))} }
 
 type slot struct {
 	hash uint32
@@ -103,21 +130,32 @@ func piece[T any](all []T, ends []int32, number int32) []T {
 	return all[ends[number-1]:ends[number]]
 }
 
-// find returns -1 for a text that has no number, and the text's hash.
-func (t *table) find(text string) (number int32, hash uint32) {
-	hash = uint32(maphash.String(memoSeed, text))
-	mask := uint32(len(t.slots) - 1)
-	for at := hash & mask; len(t.slots) > 0 && t.slots[at].number != 0; at = (at + 1) & mask {
-		if s := t.slots[at]; s.hash == hash && string(t.text(s.number-1)) == text {
-			return s.number - 1, hash
-		}
+// fetch brings what find will read into the core's cache. The table must hold no empty text.
+func (t *table) fetch(group []hashed) {
+	if len(t.ends) == 0 {
+		return
 	}
-	return -1, hash
+	mask, sum := uint32(len(t.slots)-1), int32(0)
+	for _, h := range group {
+		end := t.ends[max(t.slots[h.hash&mask].number, 1)-1]
+		sum += int32(t.bytes[end-1])
+	}
+	t.fetched = sum
 }
 
-func (t *table) number(text string) (number int32, isNew bool) {
-	number, hash := t.find(text)
-	if number >= 0 {
+// find returns -1 for a text that has no number.
+func (t *table) find(h hashed) int32 {
+	mask := uint32(len(t.slots) - 1)
+	for at := h.hash & mask; len(t.slots) > 0 && t.slots[at].number != 0; at = (at + 1) & mask {
+		if s := t.slots[at]; s.hash == h.hash && string(t.text(s.number-1)) == h.text {
+			return s.number - 1
+		}
+	}
+	return -1
+}
+
+func (t *table) number(h hashed) (number int32, isNew bool) {
+	if number := t.find(h); number >= 0 {
 		return number, false
 	}
 	if 2*len(t.ends) >= len(t.slots) {
@@ -129,9 +167,9 @@ func (t *table) number(text string) (number int32, isNew bool) {
 			}
 		}
 	}
-	t.bytes = append(t.bytes, text...)
+	t.bytes = append(t.bytes, h.text...)
 	t.ends = append(t.ends, int32(len(t.bytes)))
-	t.place(slot{hash, int32(len(t.ends))})
+	t.place(slot{h.hash, int32(len(t.ends))})
 	return int32(len(t.ends) - 1), true
 }
 
