@@ -122,10 +122,10 @@ func connect(ctx context.Context, home paths.Home, db *store.DB, ix *index.Index
 	}
 	p.remotes = remotes.New(p.target(), func(ctx context.Context) error { return p.scrubber.Scrub(ctx) })
 	p.notes = ingest.NewNotes(notes, db, p.writer)
-	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.importing})
+	p.vectors = vectors.New(ctx, vectors.Options{Home: home, DB: db, Rules: p.policy, Settings: p.settings, Importing: p.imports().Any})
 	p.reader = recall.New(db, ix, p.index, p.vectors)
 	p.warmer = upkeep.NewWarmer(p.reader)
-	p.pages = upkeep.NewPages(db, string(notes), p.index, p.importing)
+	p.pages = upkeep.NewPages(db, string(notes), p.index, p.imports().Any)
 	p.turns = turn.New(turn.Parts{
 		Home: home, Settings: p.settings, DB: db, Policy: p.policy, Writer: p.writer, Reader: p.reader, Ledger: p.ledger,
 		Watch: p.files.Watch, Database: p.files.Database,
@@ -190,7 +190,7 @@ func (p *parts) serve(ctx context.Context, server *rpc.Server) error {
 		workers.Go(func() { work(ctx) })
 	}
 	workers.Go(func() { upkeep.Correct(ctx, p.db, p.writer) })
-	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.importing) })
+	workers.Go(func() { upkeep.ReturnMemory(ctx, p.db, p.imports()) })
 	workers.Go(func() { _ = p.sync(ctx) }) // status reports a failure
 	group.Go(func() error { return watchForDamage(ctx, p.db, p.rolledBack) })
 	group.Go(func() error { return server.Serve(ctx) })
@@ -201,8 +201,9 @@ func (p *parts) target() archive.Target {
 	return archive.Target{DB: p.db, Policy: p.policy, Writer: p.writer}
 }
 
-// importing reports whether much is being read from files, or received from a remote.
-func (p *parts) importing() bool { return p.files.Busy() || p.remotes.Busy() }
+func (p *parts) imports() upkeep.Imports {
+	return upkeep.Imports{Reading: p.files.Busy, Receiving: p.remotes.Busy}
+}
 
 // settings leaves it to status to report a mistake in them.
 func (p *parts) settings() config.Settings {

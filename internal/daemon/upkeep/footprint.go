@@ -20,12 +20,18 @@ var SpareThreads = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(
 
 const worthReturning = 8 << 20
 
+// Imports says whether much is being read from files, or received from a remote.
+type Imports struct{ Reading, Receiving func() bool }
+
+// Any reports whether either is so.
+func (i Imports) Any() bool { return i.Reading() || i.Receiving() }
+
 // ReturnMemory gives back what a burst of work has left behind, once it is over.
 // Left alone, Go would keep it for minutes.
-func ReturnMemory(ctx context.Context, db *store.DB, importing func() bool) {
+func ReturnMemory(ctx context.Context, db *store.DB, imports Imports) {
 	changed := db.Subscribe()
 	var floor uint64
-	for waitForQuiet(ctx, importing) == nil {
+	for waitForQuiet(ctx, imports) == nil {
 		if _, held := heap(); held > floor+worthReturning {
 			words.DropMemos()
 			_ = db.DropCache(ctx) // the cache stays, at worst
@@ -38,13 +44,13 @@ func ReturnMemory(ctx context.Context, db *store.DB, importing func() bool) {
 }
 
 // waitForQuiet returns once little is being allocated.
-func waitForQuiet(ctx context.Context, importing func() bool) error {
+func waitForQuiet(ctx context.Context, imports Imports) error {
 	const quietFor = 3 * time.Second
 	ctx, stop := context.WithCancel(ctx)
 	var limiting sync.WaitGroup
 	defer limiting.Wait()
 	defer stop()
-	limiting.Go(func() { limitHeapForImport(ctx, importing) })
+	limiting.Go(func() { limitHeapForImport(ctx, imports) })
 	for {
 		before, _ := heap()
 		if err := worker.Sleep(ctx, quietFor); err != nil {
@@ -59,12 +65,15 @@ func waitForQuiet(ctx context.Context, importing func() bool) error {
 // limitHeapForImport has garbage collected by a limit on the heap, from an import's start until ctx ends.
 // What an import holds swings between little and much. Go's own rule, a share of what is held, would
 // collect fifty times a second while that is little, and double the peak while it is much.
-func limitHeapForImport(ctx context.Context, importing func() bool) {
+func limitHeapForImport(ctx context.Context, imports Imports) {
 	const every, remembered = 500 * time.Millisecond, 8
 	const leavesItToTheLimit = 1000 // percent
-	const room = 75 << 20
-	if worker.Poll(ctx, every, importing) != nil {
+	if worker.Poll(ctx, every, imports.Any) != nil {
 		return
+	}
+	room := int64(75 << 20)
+	if imports.Receiving() { // its two batches are always in the heap, and must not raise the peak
+		room = 64 << 20
 	}
 	usualLimit := debug.SetMemoryLimit(-1)
 	defer debug.SetMemoryLimit(usualLimit)
