@@ -20,17 +20,24 @@ func succeed(t *testing.T, err error) {
 	}
 }
 
-// asNewerVersion adds a migration for each script, until the test ends or undo is called.
-func asNewerVersion(t *testing.T, scripts ...string) (undo func()) {
+// migrationsIn copies the scripts of the folders that match.
+func migrationsIn(t *testing.T, folders string) fstest.MapFS {
 	t.Helper()
 	files := fstest.MapFS{}
-	names, err := fs.Glob(embedded, "migrations/*/*")
+	names, err := fs.Glob(embedded, "migrations/"+folders+"/*")
 	succeed(t, err)
 	for _, name := range names {
 		data, err := embedded.ReadFile(name)
 		succeed(t, err)
 		files[name] = &fstest.MapFile{Data: data}
 	}
+	return files
+}
+
+// asNewerVersion adds a migration for each script, until the test ends or undo is called.
+func asNewerVersion(t *testing.T, scripts ...string) (undo func()) {
+	t.Helper()
+	files := migrationsIn(t, "*")
 	for i, script := range scripts {
 		files[fmt.Sprintf("migrations/9%02d/change.sql", i)] = &fstest.MapFile{Data: []byte(script)}
 	}

@@ -3,13 +3,11 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
-	"testing/fstest"
 
 	"aforesaid/internal/base/kinds"
 	"aforesaid/internal/text/redact"
@@ -18,15 +16,7 @@ import (
 // openInFormat makes a database as the version that wrote that format did.
 func openInFormat(t *testing.T, format int) *DB {
 	t.Helper()
-	older := fstest.MapFS{}
-	names, err := fs.Glob(embedded, fmt.Sprintf("migrations/00[1-%d]/*", format))
-	succeed(t, err)
-	for _, name := range names {
-		data, err := embedded.ReadFile(name)
-		succeed(t, err)
-		older[name] = &fstest.MapFile{Data: data}
-	}
-	migrations = older
+	migrations = migrationsIn(t, fmt.Sprintf("00[1-%d]", format))
 	defer func() { migrations = embedded }()
 	db, err := Open(filepath.Join(t.TempDir(), "memory.db"))
 	succeed(t, err)
