@@ -83,7 +83,8 @@ func TestASegmentThatIsCutAlteredOrMissingHoldsUpNoOther(t *testing.T) {
 			}
 			must(t, laptop.Stop())
 			must(t, p.Delete(t.Context(), names[0]))
-			if damaged := c.damage(contents[0], contents[1]); damaged != nil {
+			damaged := c.damage(contents[0], contents[1])
+			if damaged != nil {
 				must(t, p.Put(t.Context(), names[0], damaged))
 			}
 			must(t, desktop.Start())
@@ -92,7 +93,8 @@ func TestASegmentThatIsCutAlteredOrMissingHoldsUpNoOther(t *testing.T) {
 			desktop.only("medlar")
 			desktop.wantNone("quince")
 
-			if name == "altered" { // as the message says: its size tells its machine nothing
+			// Its machine notices only a change of size, and two segments may have the same.
+			if len(damaged) == len(contents[0]) {
 				must(t, p.Delete(t.Context(), names[0]))
 			}
 			must(t, laptop.Start())
