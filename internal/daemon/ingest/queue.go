@@ -208,6 +208,9 @@ func (q *queue) finish(results []memory.FileResult, ticket int64, err error) {
 			finished--
 		}
 	}
+	if len(q.pending) == 0 { // both keep the room that an import needed
+		q.pending, q.order = map[string]*job{}, nil
+	}
 	q.stepped.Send()
 }
 

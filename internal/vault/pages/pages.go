@@ -32,8 +32,9 @@ type Writer struct {
 	root string
 
 	mu sync.Mutex // guards the rest, and the files
-	// known is every session, and stale the pages that are not on disk as they should be, by path.
-	known map[int64]*session
+	// known has every session at its number. One that does not exist is zero.
+	known []session
+	// stale is the pages that are not on disk as they should be, by path.
 	stale map[string]draft
 	// seq is the latest change of the database that known reflects.
 	seq int64
@@ -41,16 +42,25 @@ type Writer struct {
 	indexedAt int64
 }
 
-// A session is as little as will do, since every one stays in memory.
+// A session is as little as will do, since every one stays in memory. Most are one plain value:
+// small objects that outlast an import keep several times their size from going back to the system.
 type session struct {
 	num, project int64
 	projectName  unique.Handle[string]
-	// Both are in Unix milliseconds.
-	started, updated int64
-	// pages are in order of the first memory on them.
-	pages []page
+	// started is in Unix milliseconds.
+	started int64
+	// Its pages are in order of the first memory on them.
+	opening page
+	further []page
 	// listing is its line of the index page, made when that first needs it.
 	listing string
+}
+
+func (s *session) pages() []page {
+	if s.num == 0 {
+		return nil
+	}
+	return append([]page{s.opening}, s.further...)
 }
 
 // New returns a writer for the vault at root. It must Survey before it can Update.
@@ -61,7 +71,7 @@ func New(db *store.DB, root string) *Writer { return &Writer{db: db, root: root}
 func (w *Writer) Survey(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.known, w.stale = map[int64]*session{}, map[string]draft{}
+	w.known, w.stale = nil, map[string]draft{}
 	w.seq = 0
 	if err := w.noteChanges(ctx); err != nil {
 		return err
@@ -125,42 +135,44 @@ func (w *Writer) noteChanges(ctx context.Context) error {
 
 // revise plans a session again from its first page that may have changed. It needs mu.
 func (w *Writer) revise(v store.View, s store.Revised) error {
-	old := cmp.Or(w.known[s.Num], new(session))
-	now := &session{
-		num: s.Num, project: s.Project.Num, projectName: unique.Make(s.Project.Name), started: s.Started.UnixMilli(), updated: s.Updated.UnixMilli(),
+	for int64(len(w.known)) <= s.Num {
+		w.known = append(w.known, session{})
 	}
+	known, projectName := &w.known[s.Num], unique.Make(s.Project.Name)
+	pages := known.pages()
 	kept, start := 0, page{number: 1}
-	if len(old.pages) > 0 && old.pages[0].series == seriesOf(s) && old.projectName == now.projectName {
-		for i, p := range old.pages {
+	if known.opening.series == seriesOf(s) && known.projectName == projectName {
+		for i, p := range pages {
 			// With s.From at its very start, a page may be gone, and the one before it the last.
 			if i > 0 && p.long == 0 && p.from < s.From {
 				kept, start = i, p
 			}
 		}
 	}
-	drafts, err := plan(v, s, now, start.number, start.from)
+	drafts, err := plan(v, s, start.number, start.from)
 	if err != nil {
 		return err
 	}
 	before := map[string]page{}
-	for _, p := range old.pages[kept:] {
+	for _, p := range pages[kept:] {
 		before[p.path()] = p
 	}
-	now.pages = old.pages[:kept]
+	pages = pages[:kept]
 	for _, d := range drafts {
 		path := d.path()
 		if before[path] != d.page {
 			w.stale[path] = d
 		}
 		delete(before, path)
-		now.pages = append(now.pages, d.page)
+		pages = append(pages, d.page)
 	}
 	for path := range before {
 		delete(w.stale, path)
 		_ = os.Remove(filepath.Join(w.root, path)) // else the next survey does
 	}
-	if w.known[s.Num] = now; len(now.pages) == 0 {
-		delete(w.known, s.Num)
+	if *known = (session{}); len(pages) > 0 {
+		*known = session{num: s.Num, project: s.Project.Num, projectName: projectName, started: s.Started.UnixMilli(), opening: pages[0]}
+		known.further = append(known.further, pages[1:]...)
 	}
 	return nil
 }
@@ -208,7 +220,7 @@ func (w *Writer) writePage(ctx context.Context, path string) error {
 	}
 	var s store.Revised
 	memories, err := store.Read(ctx, w.db, func(v store.View) (_ []store.Memory, err error) {
-		if s, err = v.RevisedSession(d.num); err != nil {
+		if s, err = v.RevisedSession(d.session); err != nil {
 			return nil, err
 		}
 		return d.load(v)
@@ -242,18 +254,16 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 		return err
 	}
 	latest := map[int64][]string{}
-	for _, p := range slices.SortedFunc(maps.Values(w.known), func(a, b *session) int {
-		return cmp.Or(cmp.Compare(b.started, a.started), cmp.Compare(a.pages[0].key, b.pages[0].key))
-	}) {
-		if len(latest[p.project]) == maxIndexed {
+	for _, s := range w.newestFirst() {
+		if len(latest[s.project]) == maxIndexed {
 			continue
 		}
-		if p.listing == "" {
-			if p.listing, err = store.Read(ctx, w.db, p.renderListing); err != nil {
+		if s.listing == "" {
+			if s.listing, err = store.Read(ctx, w.db, s.renderListing); err != nil {
 				return err
 			}
 		}
-		latest[p.project] = append(latest[p.project], p.listing)
+		latest[s.project] = append(latest[s.project], s.listing)
 	}
 	path := filepath.Join(w.root, vault.IndexPage)
 	text := renderIndex(projects, latest)
@@ -264,6 +274,19 @@ func (w *Writer) writeIndex(ctx context.Context) (err error) {
 		_, err := io.WriteString(out, text)
 		return err
 	})
+}
+
+// newestFirst needs mu.
+func (w *Writer) newestFirst() (sessions []*session) {
+	for i := range w.known {
+		if s := &w.known[i]; s.num != 0 {
+			sessions = append(sessions, s)
+		}
+	}
+	slices.SortFunc(sessions, func(a, b *session) int {
+		return cmp.Or(cmp.Compare(b.started, a.started), slices.Compare(a.opening.key[:], b.opening.key[:]))
+	})
+	return sessions
 }
 
 // replace puts what write gives in the place of path, all or nothing.

@@ -21,7 +21,7 @@ const generated = "---\ngenerated_by: aforesaid\n"
 
 const warning = "> Generated from the database: edits here are overwritten.\n"
 
-func header(revision string) string { return generated + "revision: " + revision + "\n" }
+func header(revision id) string { return generated + "revision: r" + revision.String() + "\n" }
 
 // scalar quotes any text as YAML, of which JSON is a part.
 func scalar(text string) string {
@@ -169,5 +169,5 @@ func (s *session) renderListing(v store.View) (string, error) {
 		return "", err
 	}
 	title, err := handoff.Title(v, s.num)
-	return fmt.Sprintf("- [[%s|%s, %s]] %s\n", s.pages[0].name(1), formatTime(stored.Started), inline(agentOf(stored.Session)), inline(title)), err
+	return fmt.Sprintf("- [[%s|%s, %s]] %s\n", s.opening.name(1), formatTime(stored.Started), inline(agentOf(stored.Session)), inline(title)), err
 }
