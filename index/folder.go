@@ -87,7 +87,7 @@ type checkedWrite struct {
 func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err error) {
 	defer w.folder.releasePagesMeanwhile()()
 	err = icefile.CatchFaults(func() (err error) {
-		n, err = w.WriterTo.WriteTo(inPieces{to}, closing)
+		n, err = w.WriterTo.WriteTo(&inPieces{to: to}, closing)
 		return err
 	})
 	if damage := w.folder.verify(0); damage != nil {
@@ -97,10 +97,19 @@ func (w checkedWrite) WriteTo(to io.Writer, closing chan struct{}) (n int64, err
 }
 
 // inPieces writes a little at a time. Linux caches a file in pieces as large as its writes, and maps
-// a whole piece at the first touch, so a merge would hold some 50 MB of its segments at once.
-type inPieces struct{ to io.Writer }
+// a whole piece at the first touch, so a merge would hold some 50 MB of its segments at once. Large
+// pieces suit searches, and a segment that grows past smallSegment is seldom merged again.
+type inPieces struct {
+	to      io.Writer
+	written int
+}
 
-func (p inPieces) Write(bytes []byte) (n int, err error) {
+const smallSegment = 8 << 20
+
+func (p *inPieces) Write(bytes []byte) (n int, err error) {
+	if p.written += len(bytes); p.written > smallSegment {
+		return p.to.Write(bytes)
+	}
 	for piece := range slices.Chunk(bytes, 64<<10) {
 		written, err := p.to.Write(piece)
 		if n += written; err != nil {

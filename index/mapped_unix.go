@@ -2,6 +2,12 @@
 
 package index
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 func releasePages(mapped []byte) { _ = unix.Madvise(mapped, unix.MADV_DONTNEED) } // it is only advice
+
+func linkMapped(path, link string) error { return os.Link(path, link) }

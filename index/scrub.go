@@ -58,18 +58,23 @@ func (g *generation) copyLive(ctx context.Context, path string) error {
 	defer context.AfterFunc(ctx, func() { close(closing) })()
 
 	target := bluge.NewFileSystemDirectory(path)
+	write := func(id uint64, content bluge.WriterTo) error {
+		return target.Persist(bluge.ItemKindSegment, id, checkedWrite{content, g.folder}, closing)
+	}
 	var list segmentList
 	for _, s := range snapshot.Segments() {
 		rewrite, err := hasDeletedText(s)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		var content bluge.WriterTo = sameFile{segmentOf(s)}
-		deleted := s.Deleted()
+		name, deleted := fileName(bluge.ItemKindSegment, s.ID()), s.Deleted()
 		if rewrite {
-			content, deleted = icefile.Merge([]segment.Segment{segmentOf(s)}, []*roaring.Bitmap{deleted}, 0), nil
+			err = write(s.ID(), icefile.Merge([]segment.Segment{segmentOf(s)}, []*roaring.Bitmap{deleted}, 0))
+			deleted = nil
+		} else if linkMapped(filepath.Join(g.path, name), filepath.Join(path, name)) != nil { // not every disk has links
+			err = write(s.ID(), sameFile{segmentOf(s)})
 		}
-		if err := target.Persist(bluge.ItemKindSegment, s.ID(), checkedWrite{content, g.folder}, closing); err != nil {
+		if err != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		list = append(list, listedSegment{s.ID(), deleted})

@@ -19,7 +19,7 @@ import (
 
 const (
 	// gapsPerCommit bounds how long other writes wait.
-	gapsPerCommit = 256
+	gapsPerCommit = 1024
 	// Pages that are not part of a tree start with a page number or with zeros. Below
 	// mostPages, which is 128 GiB, that number's first byte is no kind of tree page.
 	mostPages = 2 << 24
