@@ -19,7 +19,7 @@ import (
 
 const (
 	// gapsPerCommit bounds how long other writes wait.
-	gapsPerCommit = 1024
+	gapsPerCommit = 256
 	// Pages that are not part of a tree start with a page number or with zeros. Below
 	// mostPages, which is 128 GiB, that number's first byte is no kind of tree page.
 	mostPages = 2 << 24
@@ -43,7 +43,15 @@ func zeroGap(page []byte) bool {
 	}
 	cells, firstCell := int(binary.BigEndian.Uint16(page[3:])), int(binary.BigEndian.Uint16(page[5:]))
 	from, to := headerSize+2*cells, cmp.Or(firstCell, 1<<16)
-	if from > to || to > len(page) || bytes.Count(page[from:to], []byte{0}) == to-from {
+	if from > to || to > len(page) {
+		return false
+	}
+	gap := page[from:to]
+	// An update leaves a spare pointer to a cell in most pages. It is not worth a write, since it tells nothing.
+	if len(gap) >= 2 && int(binary.BigEndian.Uint16(gap)) < len(page) {
+		gap = gap[2:]
+	}
+	if bytes.Count(gap, []byte{0}) == len(gap) {
 		return false
 	}
 	clear(page[from:to])
