@@ -24,36 +24,40 @@ import (
 // replaced, and records mark. Searches go on meanwhile.
 //
 // Bluge cannot be told to rewrite a segment, and leaks files. So the segments in
-// use go to a new generation, and the old one is deleted whole.
+// use go to a new generation, as links if they need no change, and the old one is deleted whole.
 func (ix *Index) Scrub(ctx context.Context, mark string) error {
 	if ix.current == nil {
 		return errClosed
 	}
 	number := unusedAfter(ix.dir, ix.current.number)
 	path := filepath.Join(ix.dir, strconv.Itoa(number))
-	if err := ix.use(func(g *generation) error { return g.copyLive(ctx, path) }); err != nil {
-		return errors.Join(err, os.RemoveAll(path))
-	}
-	fresh, err := reopenGeneration(ix.dir, number)
-	if err != nil {
-		if !diskFull(err) { // a copy is only as sound as its original
-			err = errors.Join(ErrDamaged, err)
+	var fresh *generation
+	err := ix.use(func(g *generation) error {
+		// Until the snapshot is closed, Bluge cannot lock one of its segments to delete it, which would keep a link to it from opening.
+		snapshot, err := g.writer.Reader()
+		if err != nil {
+			return err
 		}
+		defer snapshot.Close()
+		if err := g.copyLive(ctx, snapshot, path); err != nil {
+			return err
+		}
+		if fresh, err = reopenGeneration(ix.dir, number); err != nil && !diskFull(err) {
+			return errors.Join(ErrDamaged, err) // a copy is only as sound as its original
+		}
+		return err
+	})
+	if err != nil {
 		return errors.Join(err, os.RemoveAll(path))
 	}
 	return ix.adopt(fresh, fresh.apply(nil, nil, mark))
 }
 
-// copyLive makes a Bluge folder at path that has only g's live documents.
-func (g *generation) copyLive(ctx context.Context, path string) error {
+// copyLive makes a Bluge folder at path that has only the live documents of one of g's snapshots.
+func (g *generation) copyLive(ctx context.Context, snapshot *bluge.Snapshot, path string) error {
 	if err := disk.PrivateDir(path); err != nil {
 		return err
 	}
-	snapshot, err := g.writer.Reader()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
 	closing := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { close(closing) })()
 

@@ -8,6 +8,7 @@ import (
 	"math/rand"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +95,28 @@ func TestAScrubLeavesOnlyTheTermsOfLiveDocuments(t *testing.T) {
 			must(t, ix.Damage())
 			wantSame()
 		}
+	}
+}
+
+func TestASegmentThatNeedsNoChangeIsLinkedOrElseCopied(t *testing.T) {
+	for _, canLink := range []bool{true, false} {
+		ix, target := open(t, t.TempDir()), filepath.Join(t.TempDir(), "1")
+		must(t, ix.Apply([]Doc{prompt(1, "quince")}, nil, "one"))
+		snapshot, err := ix.current.writer.Reader()
+		must(t, err)
+		name := fileName(".seg", snapshot.Segments()[0].ID())
+		if !canLink { // the name is taken
+			must(t, errors.Join(os.Mkdir(target, 0o700), os.WriteFile(filepath.Join(target, name), nil, 0o600)))
+		}
+		must(t, errors.Join(ix.current.copyLive(t.Context(), snapshot, target), snapshot.Close()))
+		original, originalErr := os.Stat(filepath.Join(ix.current.path, name))
+		made, err := os.Stat(filepath.Join(target, name))
+		must(t, errors.Join(originalErr, err))
+		if linked := os.SameFile(original, made); linked != (canLink && runtime.GOOS != "windows") {
+			t.Errorf("canLink is %v, but linked is %v", canLink, linked)
+		}
+		must(t, os.WriteFile(filepath.Join(filepath.Dir(target), currentFile), []byte("1"), 0o600))
+		expect(t, open(t, filepath.Dir(target)), "quince", 1)
 	}
 }
 

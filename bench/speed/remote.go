@@ -22,6 +22,11 @@ func (b *bench) remote() (err error) {
 	if _, err := b.ready(); err != nil {
 		return err
 	}
+	// A run that was killed has left both.
+	_, _ = world.Call(b.World, rpc.RemoteRemove, rpc.RemoteRemoveParams{Name: add.Name})
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
 	sending, err := join(b.World, add)
 	if err != nil {
 		return err

@@ -82,10 +82,10 @@ func (rk *ranking) measurer(s situation) *measurer {
 	}}
 }
 
-func (m *measurer) evidence(c *match) odds.Evidence {
+func (m *measurer) evidence(c *match, own scores) odds.Evidence {
 	e := odds.Evidence{Overall: maps.Clone(m.ofPrompt)}
 	m.measureStanding(c, e.Overall)
-	m.measureSubject(c, e.Overall)
+	m.measureSubject(c, own, e.Overall)
 	for at := range m.query.parts {
 		part := m.measureWords(at, c)
 		if c.embedded && m.embedded(at) {
@@ -116,7 +116,7 @@ func (m *measurer) measureStanding(c *match, out odds.Measures) {
 }
 
 // measureSubject measures how c, and its session as a whole, match the prompt and the turns before it.
-func (m *measurer) measureSubject(c *match, out odds.Measures) {
+func (m *measurer) measureSubject(c *match, own scores, out odds.Measures) {
 	q := m.query
 	inRequest, inAnswer := q.termsIn(plain.Head(c.Prompt(), 400)), q.termsIn(plain.Head(c.Answer(), 3000))
 	var asked, answered, rare, subject, branch, branchSaid float64
@@ -133,7 +133,7 @@ func (m *measurer) measureSubject(c *match, out odds.Measures) {
 		branch += m.rarity(term) * flag(inBranch)
 		branchSaid += m.rarity(term) * flag(inBranch && (inRequest[term] || inAnswer[term]))
 	}
-	own, thread := m.scoresOf(c.Num), m.threads[uint32(c.Session)]
+	thread := m.threads[uint32(c.Session)]
 	out[odds.RareWords] = math.Log(0.2 + rare)
 	out[odds.InAnswer] = ratio(answered, asked)
 	out[odds.BranchWords] = ratio(branchSaid, branch)

@@ -238,13 +238,14 @@ func (d *Decision) consider(ctx context.Context, p Prompt, s situation) error {
 		}
 	}
 	for _, c := range distinct {
-		j := &Judged{Memory: c.Memory, Score: m.scoresOf(c.Num).prompt, match: c.match}
+		own := m.scoresOf(c.Num)
+		j := &Judged{Memory: c.Memory, Score: own.prompt, match: c.match}
 		if rk.near != nil {
 			if c.cosine, c.embedded = rk.near.Similarity(uint32(c.Num)); c.embedded {
 				j.Cosine = &c.cosine
 			}
 		}
-		evidence := m.evidence(c.match)
+		evidence := m.evidence(c.match, own)
 		share := evidence.Parts[0][odds.Share]
 		j.sharesSubject = share > 0
 		if tellsNothing(c.Memory, share, rk.query.ownTerms) {
