@@ -59,15 +59,14 @@ func TestClaudesMemoryFilesAreDocumentsOfTheirProject(t *testing.T) {
 }
 
 func TestClaudesMemoryIsRecalledOnlyToOtherAgentsWhileItExists(t *testing.T) {
-	t.Parallel()
 	inTime(t, func(u *user) error {
 		dir := u.mcpProject("billing")
 		u.briefSessionIn(dir)
 		path := u.claudeMemory(dir, "MEMORY.md", "The payout job deadlocks behind pgbouncer in transaction mode, so it connects to port 6543 directly.")
 		u.sync()
 		given := func(agent, session string) bool {
-			answer := u.RunHook(agent, object{"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": dir, "prompt": "Why does the payout job deadlock behind pgbouncer?"})
-			return strings.Contains(answer.Stdout, "6543")
+			answer := u.hook(agent, object{"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": dir, "prompt": "Why does the payout job deadlock behind pgbouncer?"})
+			return strings.Contains(answer.Specific.Context, "6543")
 		}
 		if !given("codex", "one") {
 			return errors.New("Codex was not given the file") //nolint:staticcheck // a name

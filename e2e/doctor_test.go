@@ -104,7 +104,7 @@ func TestDoctorExplainsTheHome(t *testing.T) {
 	u.finds(doctor.Warn, "delivery: 1 event failed", "not a JSON object")
 
 	u.must(os.Chmod(filepath.Join(u.Home, "run"), 0o755))
-	u.stop(u.claude("a"), false)
+	u.sendUntil(u.claude("a").Payload("Stop", nil), "the refusal is counted", func() bool { return u.counts().Unauthorized.Count > 0 })
 	u.finds(doctor.Fail, "permissions:", "chmod")
 	u.must(os.Chmod(filepath.Join(u.Home, "run"), 0o700))
 	u.finds(doctor.Warn, "delivery: 1 event unauthorized")

@@ -26,7 +26,7 @@ type object = world.Object
 type user struct {
 	*world.World
 	t *testing.T
-	// late counts the Stop hooks that may have given up.
+	// late counts the hooks that may have given up.
 	late   int
 	askers int
 }
@@ -148,7 +148,7 @@ func (u *user) hook(agent string, payload object) (a answer) {
 		u.t.Fatalf("%s: %s", payload["hook_event_name"], result)
 	}
 	if result.Stdout == "" {
-		if payload["hook_event_name"] == "Stop" && result.Elapsed > 150*time.Millisecond {
+		if result.Elapsed > 150*time.Millisecond {
 			u.late++
 		}
 		return a
@@ -186,7 +186,7 @@ func (u *user) recall(prompt string) (a answer) {
 	return a
 }
 
-// inTime runs a scenario that counts save requests, and reports its error. A
+// inTime runs a scenario that needs every answer, and reports its error. A
 // stub that gives up rightly misses one, so a failed run with a late hook in
 // it proves nothing and is repeated.
 func inTime(t *testing.T, scenario func(u *user) error) {

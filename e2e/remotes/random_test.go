@@ -97,6 +97,8 @@ func (r *trial) killSyncing(m *machine) {
 	must(r.t, m.Kill())
 	<-syncing
 	must(r.t, m.Start())
+	// A start begins a sync, which must not rewrite a note while the next step edits it.
+	call(m, rpc.RemoteSync, rpc.RemoteSyncParams{Environment: r.variables})
 }
 
 func (r *trial) step() {
