@@ -216,7 +216,15 @@ func (x *Indexer) holdsBack(ctx context.Context) bool {
 	x.mu.Lock()
 	awaited := x.waiting > 0
 	x.mu.Unlock()
-	return !awaited && time.Now().Before(x.nextBatch) && worker.Sleep(ctx, moment) == nil
+	if awaited || time.Now().After(x.nextBatch) {
+		return false
+	}
+	select {
+	case <-x.wake:
+	case <-time.After(moment): // the batch may be full by then
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // applyNext applies a batch, and notes when the next is due.

@@ -14,6 +14,9 @@ const ellipsis = "…"
 // Text returns s as valid UTF-8 without escape sequences, bidirectional
 // overrides, or control characters other than newline and tab.
 func Text(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, IsControl) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for _, r := range Runes(s) {
