@@ -87,6 +87,7 @@ func (w *Writer) Step(ctx context.Context, sources []Source) ([]FileResult, erro
 		}
 		portions[i] = c
 		if size.add(c.batch, max(c.after.Offset-c.before.Offset, int64(len(c.document)))); size.isFull() {
+			readingAhead.Go(func() { w.db.CheckpointAhead(ctx) })
 			readingAhead.Go(func() {
 				files, _ := store.Read(ctx, w.db, func(v store.View) ([]store.File, error) { return nextFiles(v, c, sources[i+1:]) })
 				w.early.fill(files) // after a failure there are none

@@ -26,9 +26,8 @@ import (
 )
 
 const (
-	readers        = 4
-	busyMillis     = "1000"
-	autoCheckpoint = "PRAGMA wal_autocheckpoint = 4000"
+	readers    = 4
+	busyMillis = "1000"
 )
 
 // DB is safe for concurrent use. Readers never wait for the writer.
@@ -38,6 +37,9 @@ type DB struct {
 	writer  chan *conn
 	readers chan *conn
 	all     []*conn
+
+	// checkpointing is held for the checkpoints that are not the writer's, and by a scrub, which must make them all.
+	checkpointing sync.Mutex
 
 	subscribing sync.Mutex
 	subscribers []worker.Signal

@@ -28,6 +28,8 @@ func (db *DB) Scrub(ctx context.Context) error {
 	if err := db.removeBackups(); err != nil {
 		return err
 	}
+	db.checkpointing.Lock()
+	defer db.checkpointing.Unlock()
 	if err := db.note(db.zeroGaps(ctx)); err != nil {
 		return err
 	}
@@ -62,15 +64,4 @@ func (db *DB) emptyLog(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-type checkpointResult struct {
-	busy bool
-	// frames is the length of the log.
-	frames int64
-}
-
-// checkpoint copies the log's pages to the database's file.
-func (c *conn) checkpoint(mode string) (checkpointResult, error) {
-	return first(c, func(r *checkpointResult) []any { return []any{&r.busy, &r.frames, new(int)} }, "PRAGMA wal_checkpoint("+mode+")")
 }
