@@ -129,7 +129,7 @@ func (v *victim) indexIsCurrent() bool {
 	v.must(err)
 	defer ix.Close()
 	v.must(ix.Damage())
-	return strings.HasSuffix(ix.Mark(), fmt.Sprint(" ", v.number("SELECT max(seq) FROM changes"), " ", v.number("SELECT value FROM meta WHERE key = 'erasures'")))
+	return strings.HasSuffix(ix.Mark(), fmt.Sprint(" ", v.number("SELECT coalesce(max(seq), 0) FROM changes"), " ", v.number("SELECT value FROM meta WHERE key = 'erasures'")))
 }
 
 func TestKillsDuringAMerge(t *testing.T) {
