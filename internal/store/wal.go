@@ -17,7 +17,7 @@ func (db *DB) CheckpointAhead(ctx context.Context) {
 	defer db.checkpointing.Unlock()
 	_ = borrow(ctx, db.readers, func(c *conn) error {
 		log, err := c.checkpoint("NOOP")
-		// Only once for each log, which can start again only after a checkpoint of the writer's.
+		// Only once for each log: the writer keeps adding to it, so the last pages are left to the writer.
 		if err == nil && log.frames >= checkpointAheadAt && log.copied == 0 {
 			_, err = c.checkpoint("PASSIVE")
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"aforesaid/internal/base/worker"
 	"aforesaid/internal/memory"
@@ -44,6 +45,9 @@ func (im *importer) read(ctx context.Context, work func(*importStep) error) erro
 }
 
 func (im *importer) write(ctx context.Context, work func(*importStep) error) error {
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	ahead.Go(func() { im.DB.CheckpointAhead(ctx) })
 	return im.Writer.Change(ctx, func(c memory.Change) error { return im.step(c.Tx.View, c, work) })
 }
 
