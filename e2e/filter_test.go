@@ -79,6 +79,11 @@ func TestSearchesAndSessionListsTakeTheSameFilters(t *testing.T) {
 	if got := call(u, rpc.SessionList, rpc.SessionListParams{IDStart: strings.ToUpper(id[:len(id)-1])}).Sessions; len(got) != 1 || got[0].SessionID != id {
 		t.Errorf("the start of %s lists %+v", id, got)
 	}
+	whole := u.sessions()[0]
+	brief := call(u, rpc.SessionList, rpc.SessionListParams{Brief: true, Query: whole.Title, IDStart: id}).Sessions
+	if len(brief) != 1 || brief[0].Exchanges != whole.Exchanges || brief[0].Title+brief[0].ShortID+brief[0].Ending != "" {
+		t.Errorf("in brief, %+v is listed as %+v", whole, brief)
+	}
 	for _, params := range []rpc.SessionListParams{{Commit: "HEAD~1"}, {PullRequest: "mine"}, {Sort: "best"}, {Since: april, Until: april.AddDate(0, 0, -1)}} {
 		if _, err := world.Call(u.World, rpc.SessionList, params); err == nil {
 			t.Errorf("%+v was accepted", params)

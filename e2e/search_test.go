@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,23 @@ import (
 	"aforesaid/internal/testenv/world"
 	"aforesaid/rpc"
 )
+
+func TestAPhraseIsFoundBehindMemoriesThatRankHigher(t *testing.T) {
+	t.Parallel()
+	u := withDaemon(t)
+	many, one := u.claude("many"), u.claude("one")
+	var records strings.Builder
+	for i := range 300 {
+		records.WriteString(many.Exchange(fmt.Sprint("refused connection ", i), "Fixed."))
+	}
+	u.must(many.Append(records.String()))
+	u.must(one.Append(one.Exchange("Look at the deploy", "Its log ends with CONNECTION\n  refused.")))
+	u.sync()
+	hits := call(u, rpc.MemorySearch, rpc.SearchParams{Query: `"connection refused"`}).Hits
+	if len(hits) != 1 || hits[0].SessionID != one.ID {
+		t.Errorf("want the one memory that has the phrase, got %+v", hits)
+	}
+}
 
 func TestSearchFiltersAndPhrases(t *testing.T) {
 	t.Parallel()

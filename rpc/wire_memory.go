@@ -27,6 +27,8 @@ type SessionListParams struct {
 	Query string `json:"query,omitempty"`
 	// IDStart keeps the sessions whose ids start with it, in any case.
 	IDStart string `json:"id_start,omitempty"`
+	// Brief leaves out each session's short id, title, ending, saves, commits and pull requests, which take most of the time.
+	Brief bool `json:"brief,omitempty"`
 	// Sort is "newest", the default, "oldest" or "longest".
 	Sort string `json:"sort,omitempty"`
 	// Cursor is the NextCursor of the page before.

@@ -20,7 +20,7 @@ func (b *bench) forget() error {
 	if _, err := b.ready(); err != nil {
 		return err
 	}
-	list, err := world.Call(b.World, rpc.SessionList, rpc.SessionListParams{})
+	list, err := world.Call(b.World, rpc.SessionList, rpc.SessionListParams{Brief: true})
 	if err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func forget(c *invocation, params rpc.ForgetParams, flags consent) (err error) {
 func wholeSessionID(c *invocation, id string) (whole string, stored bool, err error) {
 	const shortest = 4
 	id = strings.TrimSpace(id)
-	list, err := call(c, rpc.SessionList, rpc.SessionListParams{IDStart: id})
+	list, err := call(c, rpc.SessionList, rpc.SessionListParams{IDStart: id, Brief: true})
 	var found []string
 	for _, session := range list.Sessions {
 		if session.SessionID == id {

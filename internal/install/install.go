@@ -177,7 +177,7 @@ func (r *Report) importHistory(ctx context.Context, client *rpc.Client, opts Opt
 		return err
 	}
 	r.Status = &status
-	list, err := control.Call(ctx, client, rpc.SessionList, rpc.SessionListParams{})
+	list, err := control.Call(ctx, client, rpc.SessionList, rpc.SessionListParams{Brief: true})
 	for i := range r.Agents {
 		for _, session := range list.Sessions {
 			if session.Agent == r.Agents[i].Agent {

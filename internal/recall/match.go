@@ -22,7 +22,12 @@ type match struct {
 	embedded bool
 }
 
+// examine leaves a memory that lacks a phrase empty, like one that is gone, since thousands may be tried.
 func (m *match) examine(q *query) {
+	if !hasAll(m.Memory, q.phrases...) {
+		*m = match{}
+		return
+	}
 	m.pairs, m.shortestWith = map[pair]int{}, make([]int, len(q.terms))
 	doc := indexer.Document(m.Memory)
 	var present []int

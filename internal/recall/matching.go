@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"aforesaid/internal/base/worker"
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/mention"
 	"aforesaid/internal/text/words"
@@ -28,24 +30,44 @@ func (r *Reader) Matching(ctx context.Context, query []mention.Word) (Matches, e
 	}
 	return store.Read(ctx, r.db, func(v store.View) (Matches, error) {
 		found := Matches{Holders: make([]int, len(query))}
-		nums, err := v.AllMemories()
-		for _, num := range nums {
-			m, err := v.Memory(num, store.Whole)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return found, err
+		// A second core examines each memory while the next is read.
+		loaded := make(chan store.Memory, 16)
+		var examining sync.WaitGroup
+		examining.Go(func() {
+			for m := range loaded {
+				found.examine(m, query)
 			}
-			text := mention.NewText(allText(m))
-			for i, word := range query {
-				if text.HasLetters(word) {
-					found.Holders[i]++
-				}
-			}
-			if !slices.ContainsFunc(query, func(word mention.Word) bool { return !text.Has(word) }) {
-				found.IDs = append(found.IDs, m.ID)
-			}
-		}
+		})
+		err := sendAllMemories(ctx, v, loaded)
+		examining.Wait()
 		return found, err
 	})
+}
+
+func sendAllMemories(ctx context.Context, v store.View, to chan<- store.Memory) error {
+	defer close(to)
+	nums, err := v.AllMemories()
+	for _, num := range nums {
+		worker.GiveWay()
+		m, err := v.Memory(num, store.Whole)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		to <- m
+	}
+	return err
+}
+
+func (found *Matches) examine(m store.Memory, query []mention.Word) {
+	text := mention.NewText(allText(m))
+	for i, word := range query {
+		if text.HasLetters(word) {
+			found.Holders[i]++
+		}
+	}
+	if !slices.ContainsFunc(query, func(word mention.Word) bool { return !text.Has(word) }) {
+		found.IDs = append(found.IDs, m.ID)
+	}
 }
 
 // Mentioning presents a memory by the place where it has a word of the query, if there is one.

@@ -37,8 +37,8 @@ type query struct {
 
 	// prose is the query without what was pasted into it.
 	prose string
-	// hasPhrases is set for a search that insists on some.
-	hasPhrases bool
+	// phrases are what a search insists on.
+	phrases []pattern.Pattern
 
 	proseTerms, pastedTerms int
 	// surroundings is the position of the first term that only the rest of a paste has, such as its stack frames.

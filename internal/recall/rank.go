@@ -79,7 +79,7 @@ func (q *query) periods(now time.Time) []period {
 	return namedPeriods(prose.BothEnds(q.prose, longest), now)
 }
 
-// refine loads the hits that still exist, adds what adjacent words are worth and
+// refine loads the hits that still exist and have the phrases, adds what adjacent words are worth and
 // if asked what meaning is, and returns them best first with copies collapsed.
 func (rk *ranking) refine(ctx context.Context, hits []index.Hit, terms []int, byMeaning bool) ([]candidate, error) {
 	if err := rk.load(ctx, hits); err != nil {
@@ -164,7 +164,7 @@ func (rk *ranking) load(ctx context.Context, hits []index.Hit) error {
 // memory loads of a long memory only its outline and the chunk that matches best, and leaves
 // out long encoded data, which every later step would read again. A phrase may be anywhere.
 func (rk *ranking) memory(id uint32) (store.Memory, error) {
-	if rk.query.hasPhrases {
+	if len(rk.query.phrases) > 0 {
 		return rk.view.Memory(int64(id), rk.detail)
 	}
 	m, err := rk.view.Extract(int64(id), rk.detail, store.Outline.With(int(rk.result.BestChunk[id])))

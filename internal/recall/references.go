@@ -3,7 +3,6 @@ package recall
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,8 +50,8 @@ func lacksRequests(m store.Memory, references []reference) bool {
 	if len(numbers) == 0 {
 		return false
 	}
-	named := regexp.MustCompile(`(?i)(?:[#!/]|\b(?:[pm]r|request)[a-z -]{0,12})(?:` + strings.Join(numbers, "|") + `)\b`)
-	return !hasAll(m, []*regexp.Regexp{named})
+	named := pattern.Compile(`(?i)(?:[#!/]|\b(?:[pm]r|request)[a-z -]{0,12})(?:` + strings.Join(numbers, "|") + `)\b`)
+	return !hasAll(m, named)
 }
 
 // makersOf returns the memories that made what is referred to, the current project's first.

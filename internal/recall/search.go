@@ -2,7 +2,6 @@ package recall
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,7 +20,7 @@ const (
 	// A person waits for a search, so it may read far more than a hook.
 	searchBudget = 400_000
 	// maxExamined bounds the memories that are loaded to look for a phrase.
-	maxExamined = 4000
+	maxExamined = 15_000
 )
 
 var searchPool = int(ablate.Weight("pool", 60))
@@ -73,7 +72,9 @@ func (r *Reader) Search(ctx context.Context, s Search) (Found, error) {
 func (r *Reader) search(ctx context.Context, s Search) (result Found, err error) {
 	text := strings.TrimSpace(s.Text)
 	q, phrases := parseQuery(text), quotedPhrases(text)
-	q.hasPhrases = len(phrases) > 0
+	for _, phrase := range phrases {
+		q.phrases = append(q.phrases, literalFinder(phrase))
+	}
 	references := referencesIn(text)
 	var unfinished []string
 	if s.Typing {
@@ -107,7 +108,7 @@ func (r *Reader) search(ctx context.Context, s Search) (result Found, err error)
 		case text == "":
 			result.Hits, err = r.latest(v, s.Limit, weigh)
 		case !needsScan(q.terms):
-			if rk, found, err = r.ranked(ctx, v, q, question, phrases, s.Limit, weigh); err == nil && s.Rerank {
+			if rk, found, err = r.ranked(ctx, v, q, question, s.Limit, weigh); err == nil && s.Rerank {
 				passages, err = rk.passages(found)
 			}
 		case len(phrases) == 1:
@@ -136,13 +137,9 @@ func (r *Reader) search(ctx context.Context, s Search) (result Found, err error)
 }
 
 // ranked returns at least limit candidates if there are so many, best first.
-func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *vectors.Question, phrases []string, limit int, weigh func(index.Facts) float64) (*ranking, []candidate, error) {
-	var required []*regexp.Regexp
-	for _, phrase := range phrases {
-		required = append(required, literalFinder(phrase))
-	}
+func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *vectors.Question, limit int, weigh func(index.Facts) float64) (*ranking, []candidate, error) {
 	// Copies and phrases thin out the hits, so ask for more until there are enough.
-	for pool := max(searchPool, 2*limit); ; pool *= 4 {
+	for pool := max(searchPool, 2*limit); ; pool = min(4*pool, maxExamined) {
 		rk, err := r.propose(v, q, question, index.Query{Limit: pool, Weigh: weigh, Output: true, Budget: searchBudget}, store.Whole)
 		if err != nil {
 			return nil, nil, err
@@ -155,7 +152,6 @@ func (r *Reader) ranked(ctx context.Context, v store.View, q *query, question *v
 		if err != nil {
 			return nil, nil, err
 		}
-		found = slices.DeleteFunc(found, func(c candidate) bool { return !hasAll(c.Memory, required) })
 		if len(found) >= limit || len(rk.result.Hits) < pool || pool >= maxExamined {
 			return rk, found, nil
 		}
@@ -179,7 +175,7 @@ func quotedPhrases(text string) (phrases []string) {
 	return phrases
 }
 
-func hasAll(m store.Memory, required []*regexp.Regexp) bool {
+func hasAll(m store.Memory, required ...pattern.Pattern) bool {
 	for _, phrase := range required {
 		if !slices.ContainsFunc(m.All(), func(entry store.Entry) bool { return phrase.MatchString(entry.Shown()) }) {
 			return false
@@ -213,14 +209,14 @@ func scan(ctx context.Context, v store.View, literal string, limit int, weigh fu
 		}
 		seen[num] = true
 		m, err := v.Memory(num, store.WithoutOutput)
-		if err == nil && weigh(indexer.Facts(m.Heading(), 0)) > 0 && hasAll(m, []*regexp.Regexp{find}) {
+		if err == nil && weigh(indexer.Facts(m.Heading(), 0)) > 0 && hasAll(m, find) {
 			found = collapse(found, candidate{match: &match{Memory: m}})
 		}
 		return len(found) < limit, err
 	})
 	var hits []Hit
 	for _, c := range found {
-		hits = append(hits, Hit{Memory: c.Memory, Score: 1, Snippet: literalSnippet(c.Memory, find)})
+		hits = append(hits, Hit{Memory: c.Memory, Score: 1, Snippet: literalSnippet(c.Memory, find.Regexp)})
 	}
 	return hits, err
 }

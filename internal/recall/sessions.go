@@ -22,6 +22,8 @@ type SessionQuery struct {
 	Order   string
 	Before  store.PageKey
 	Limit   int
+	// Brief leaves out what name and describe fill in.
+	Brief bool
 }
 
 // Sessions lists sessions.
@@ -50,13 +52,19 @@ func (r *Reader) Sessions(ctx context.Context, q SessionQuery) ([]store.ListedSe
 			if passing != nil && !worked[s.Num] {
 				continue
 			}
-			if err := cmp.Or(ctx.Err(), name(v, &s)); err != nil {
-				return nil, err
+			named := s
+			if !q.Brief || len(wanted) > 0 {
+				if err := cmp.Or(ctx.Err(), name(v, &named)); err != nil {
+					return nil, err
+				}
 			}
-			if !shows(s, wanted) {
+			if !shows(named, wanted) {
 				continue
 			}
-			err := describe(v, &s)
+			if !q.Brief {
+				s = named
+				err = describe(v, &s)
+			}
 			if page = append(page, s); err != nil || len(page) == q.Limit {
 				return page, err
 			}

@@ -8,6 +8,7 @@ import (
 
 	"aforesaid/internal/store"
 	"aforesaid/internal/text/excerpt"
+	"aforesaid/internal/text/pattern"
 	"aforesaid/internal/text/prose"
 )
 
@@ -98,15 +99,15 @@ func (s *Snippet) mark(span prose.Span) {
 }
 
 // literalFinder matches literal in any case, and not inside a longer word.
-func literalFinder(literal string) *regexp.Regexp {
-	pattern := strings.Join(strings.Fields(regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))), `\s+`)
+func literalFinder(literal string) pattern.Pattern {
+	source := strings.Join(strings.Fields(regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))), `\s+`)
 	if isWordByte(literal[0]) {
-		pattern = `\b` + pattern
+		source = `\b` + source
 	}
 	if isWordByte(literal[len(literal)-1]) {
-		pattern += `\b`
+		source += `\b`
 	}
-	return regexp.MustCompile("(?i)" + pattern)
+	return pattern.Compile("(?i)" + source)
 }
 
 func isWordByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }

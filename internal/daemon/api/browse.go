@@ -47,7 +47,7 @@ func (a Browse) listSessions(ctx context.Context, p rpc.SessionListParams) (resu
 	if p.Limit > 0 {
 		size = min(size, p.Limit)
 	}
-	sessions, err := a.Reader.Sessions(ctx, recall.SessionQuery{Filter: filter, Text: p.Query, IDStart: p.IDStart, Order: order, Before: from.PageKey, Limit: size + 1})
+	sessions, err := a.Reader.Sessions(ctx, recall.SessionQuery{Filter: filter, Text: p.Query, IDStart: p.IDStart, Order: order, Before: from.PageKey, Limit: size + 1, Brief: p.Brief})
 	sessions, result.NextCursor = cutPage(sessions, size, order, store.ListedSession.PageKey)
 	result.Sessions = wireAll(sessions, wireSession)
 	return result, refusal(err)

@@ -65,7 +65,7 @@ func (c *checker) checkDaemon(ctx context.Context, installed string) {
 	}
 	var list rpc.SessionListResult
 	if c.status, err = control.Call(ctx, client, rpc.Status, rpc.Empty{}); err == nil && c.status.Outage == nil {
-		list, err = control.Call(ctx, client, rpc.SessionList, rpc.SessionListParams{})
+		list, err = control.Call(ctx, client, rpc.SessionList, rpc.SessionListParams{Brief: true})
 	}
 	if err != nil {
 		if !c.failOnOutage(ctx) {

@@ -53,7 +53,10 @@ func titleOf(openings []store.Entry) string {
 		func(store.Entry) bool { return true },
 	} {
 		for _, e := range openings {
-			if title := Subject(e, titleBytes); title != "" && fits(e) {
+			if !fits(e) {
+				continue
+			}
+			if title := Subject(e, titleBytes); title != "" {
 				return title
 			}
 		}

@@ -54,7 +54,7 @@ type Text struct{ raw, folded string }
 // NewText prepares s.
 func NewText(s string) Text {
 	t := Text{s, fold(s)}
-	if strings.ContainsAny(s, "\x1b\u009b") { // a colour may change within a word or a phrase
+	if strings.Contains(s, "\x1b") || strings.Contains(s, "\u009b") { // a colour may change within a word or a phrase
 		shown := plain.Text(s)
 		t.raw += "\n" + shown
 		t.folded += " \uFFFD " + fold(shown)
@@ -80,7 +80,9 @@ func (t Text) Has(w Word) (has bool) {
 	}
 	if w.term != "" {
 		// What counts as encoded depends on the text around it, which a search may join otherwise.
-		words.EachEvenEncoded(t.raw, func(token words.Token) { has = has || token.Term == w.term })
+		var finder words.Finder
+		finder.Add(w.term)
+		finder.EachEvenEncoded(t.raw, func(token words.Token) { has = has || token.Term == w.term })
 	}
 	return has
 }

@@ -25,10 +25,11 @@ type Pattern struct {
 
 // Lazy compiles source when it is first needed.
 func Lazy(source string) func() Pattern {
-	return sync.OnceValue(func() Pattern { return compile(source) })
+	return sync.OnceValue(func() Pattern { return Compile(source) })
 }
 
-func compile(source string) Pattern {
+// Compile panics unless source is valid.
+func Compile(source string) Pattern {
 	tree, _ := syntax.Parse(source, syntax.Perl) // MustCompile reports a mistake
 	p := Pattern{Regexp: regexp.MustCompile(source), ignoresCase: ignoresCase(tree)}
 	p.possible, p.starts = p.requiredWords(tree), firstBytes(tree)
@@ -74,7 +75,7 @@ type Alternatives []Pattern
 func LazyAlternatives(sources ...string) func() Alternatives {
 	return sync.OnceValue(func() (all Alternatives) {
 		for _, source := range sources {
-			all = append(all, compile(source))
+			all = append(all, Compile(source))
 		}
 		return all
 	})

@@ -20,12 +20,19 @@ func (f *Finder) Add(term string) {
 }
 
 // Each is the package's Each, except that a token which is none of the terms may have its word in place of its stem.
-func (f *Finder) Each(text string, visit func(Token)) {
+func (f *Finder) Each(text string, visit func(Token)) { scan(text, f.cutNames(text, visit), visit) }
+
+// EachEvenEncoded is Each, but takes encoded data for words too.
+func (f *Finder) EachEvenEncoded(text string, visit func(Token)) {
+	scanFrom(text, 0, f.cutNames(text, visit), visit)
+}
+
+func (f *Finder) cutNames(text string, visit func(Token)) func(start, end int) {
 	var tokens []Token
-	scan(text, func(start, end int) {
+	return func(start, end int) {
 		tokens = appendName(tokens[:0], text[start:end], f.stem)
 		visitAt(start, tokens, visit)
-	}, visit)
+	}
 }
 
 func (f *Finder) stem(word string) string {

@@ -23,15 +23,8 @@ type Token struct {
 
 // Each calls visit for every token of text, in order. Stop words give none.
 // Invalid UTF-8 separates words, and so does encoded data.
-func Each(text string, visit func(Token)) { scan(text, tokensOfNames(text, visit), visit) }
-
-// EachEvenEncoded is Each, but takes encoded data for words too.
-func EachEvenEncoded(text string, visit func(Token)) {
-	scanFrom(text, 0, tokensOfNames(text, visit), visit)
-}
-
-func tokensOfNames(text string, visit func(Token)) func(start, end int) {
-	return func(start, end int) { visitAt(start, analyse(text[start:end]), visit) }
+func Each(text string, visit func(Token)) {
+	scan(text, func(start, end int) { visitAt(start, analyse(text[start:end]), visit) }, visit)
 }
 
 // visitAt visits the tokens of a name that begins at start.
