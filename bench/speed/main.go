@@ -31,6 +31,7 @@ var steps = []step{
 	{"stub", (*bench).stub},
 	{"remote", (*bench).remote},
 	{"search", (*bench).searchInProcess},
+	{"commands", (*bench).commands},
 	{"forget", (*bench).forget},
 	{"idle", (*bench).idle},
 	{"stop", (*bench).stops},
