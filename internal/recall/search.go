@@ -20,7 +20,7 @@ const (
 	// A person waits for a search, so it may read far more than a hook.
 	searchBudget = 400_000
 	// maxExamined bounds the memories that are loaded to look for a phrase.
-	maxExamined = 15_000
+	maxExamined = 16_000
 )
 
 var searchPool = int(ablate.Weight("pool", 60))
