@@ -54,7 +54,7 @@ type Text struct{ raw, folded string }
 // NewText prepares s.
 func NewText(s string) Text {
 	t := Text{s, fold(s)}
-	if strings.Contains(s, "\x1b") || strings.Contains(s, "\u009b") { // a colour may change within a word or a phrase
+	if plain.HasEscape(s) { // a colour may change within a word or a phrase
 		shown := plain.Text(s)
 		t.raw += "\n" + shown
 		t.folded += " \uFFFD " + fold(shown)

@@ -77,6 +77,11 @@ func IsControl(r rune) bool {
 		'\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
 }
 
+// HasEscape reports whether s has a control that may start a colour.
+func HasEscape(s string) bool {
+	return strings.ContainsRune(s, esc) || strings.ContainsRune(s, csi) // much quicker than ContainsAny
+}
+
 // The ECMA-48 controls that start or end a sequence.
 const (
 	bel = 0x07

@@ -19,7 +19,7 @@ func clean(s string) string {
 
 // shown returns clean text without a terminal's escape sequences.
 func shown(s string) string {
-	if !strings.Contains(s, "\x1b") && !strings.Contains(s, "\u009b") {
+	if !plain.HasEscape(s) {
 		return s
 	}
 	lines := strings.Split(s, "\r") // which plain would drop, joining a progress bar's states
